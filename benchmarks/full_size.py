@@ -74,7 +74,7 @@ def _whole_way(work: Path, share: float) -> dict[str, Cost]:
             "`shard`": tool("reasonav", "shard", bench, "-o", release),
             "`push` to the loopback Hub": tool("reasonav", "push", release, "me/bench"),
             "`load_dataset` from it": [sys.executable, "-c", _LOAD.format(count)],
-            "`score`": tool("reasonav", "score", release, bench, "-o", work / "results", "--whisper", "none"),
+            "`score`": tool("reasonav", "score", release, bench, "-o", work / "results", "--models", "none"),
         }
         return {name: _cost(command) for name, command in steps.items()}
 

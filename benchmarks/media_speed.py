@@ -130,7 +130,7 @@ def score(work: Path) -> Iterator[Figure]:
         with Runner() as runner:
             assert all(frames > 0 for _, frames in runner.map(_decode, clips, ""))
 
-    command = tool("reasonav", "score", bench, method, "-o", work / "results", "--whisper", "none")
+    command = tool("reasonav", "score", bench, method, "-o", work / "results", "--models", "none")
     ours = seconds(command, 2, lambda: shutil.rmtree(work / "results", ignore_errors=True))
     yield Figure(
         f"`score`, {len(rows)} clips", "only decoding source, output and mask", ours, seconds(decode, 2), 2

@@ -39,7 +39,7 @@ def main(work: Path) -> None:
             for clip in work.glob(f"predictions/{method}/videos/*")
         )
         rows[f"{method}, re-encoded"] = reasonav.score(
-            bench, again, work / "again", whisper=None
+            bench, again, work / "again", models=None
         ).summary.metrics
     print("| method |", " | ".join(f"`{metric.name}`" for metric in EDIT), "|")
     print("|---|" + "--:|" * len(EDIT))

@@ -1,3 +1,4 @@
+from . import metrics
 from .core.errors import InputError, ReasonAVError
 from .editbench.annotating.annotate import annotate
 from .editbench.building.build import build
@@ -8,11 +9,13 @@ from .editbench.reviewing.server import review
 from .editbench.rows import decode_row
 from .editbench.scoring.baselines import baseline
 from .editbench.scoring.score import score
+from .editbench.scoring.single import score_edit
 from .folders import pull, shard, validate
 from .release.diff import diff
 from .release.extract import extract
 from .release.hub.push import push
 from .release.verify import verify
+from .report.agreement import agreement
 from .report.compare import compare
 from .tour import demo
 
@@ -21,6 +24,7 @@ __version__: str
 __all__ = [
     "InputError",
     "ReasonAVError",
+    "agreement",
     "annotate",
     "baseline",
     "build",
@@ -31,11 +35,13 @@ __all__ = [
     "extract",
     "import_published",
     "leakage",
+    "metrics",
     "pull",
     "push",
     "rederive",
     "review",
     "score",
+    "score_edit",
     "shard",
     "validate",
     "verify",

@@ -99,7 +99,7 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
     shutil.copy(demo / "corpus/synthetic_T1/clip.mp4", clips)
     train = write_lines(tmp_path / "train.jsonl", [{"video": "clips/clip.mp4"}])
     reasonav.build(corpus, local / "bench")
-    reasonav.score(local / "bench", oracle, local / "results", whisper=None)
+    reasonav.score(local / "bench", oracle, local / "results", models=None)
     assert reasonav.leakage(local / "bench", train, local / "clean.jsonl").matches
     reasonav.annotate(clips, local / "corpus", stride=32, size=256)
 
@@ -119,7 +119,7 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
     assert finish(building)[1]["rejected"] == []
     assert finish(start("validate", "remote/bench", "--deep")) == (0, {"findings": []})
     for command in (
-        ("score", "remote/bench", oracle, "-o", "remote/results", "--whisper", "none"),
+        ("score", "remote/bench", oracle, "-o", "remote/results", "--models", "none"),
         ("leakage", "remote/bench", train, "-o", "remote/clean.jsonl"),
         ("annotate", clips, "-o", "remote/corpus", "--stride", "32", "--size", "256"),
     ):

@@ -68,7 +68,7 @@ def test_a_sample_loads_is_derived_again_and_is_built_again():
 def test_results_rank_and_are_reproduced():
     board = reasonav.compare(["results/copy", "results/oracle"], "board")
     assert [standing.method for standing in board.standings] == ["oracle", "copy"]
-    reasonav.score("release", "predictions/oracle", "a", whisper=None, workers=0)
+    reasonav.score("release", "predictions/oracle", "a", models=None, workers=0)
     compass.score("compass/set", "b", answers="compass/answers.jsonl", metrics="none", workers=0)
     echoscout.score("echoscout/root", "echoscout/results/responses.jsonl", "c", split="train")
     for again, kept in (("a", "results/oracle"), ("b", "compass/results"), ("c", "echoscout/results")):

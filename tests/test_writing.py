@@ -51,7 +51,7 @@ def commands(demo, tmp_path_factory):
     reasonav.shard(at / "bench", at / "release")
     publish(at / "bench", at / "published")
     reasonav.baseline(at / "bench", "copy", at / "copy", workers=0)
-    score = partial(reasonav.score, at / "bench", at / "copy", whisper=None, workers=0)
+    score = partial(reasonav.score, at / "bench", at / "copy", models=None, workers=0)
     score(at / "first", method="first")
     score(at / "second", method="second")
     decisions = [

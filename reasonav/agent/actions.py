@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from math import inf
 
-from reasonav.agent.lexicon import PEOPLE, VOICES, is_a
 from reasonav.agent.plan import PLACES, Criterion, Step
 from reasonav.agent.tools import framing, objects, ordering, sounds, speech, timing
 from reasonav.agent.tools.call import Call, Kit, Outcome
 from reasonav.agent.tools.sources import one_of_several, stem_named
+from reasonav.language.lexicon import PEOPLE, VOICES, is_a
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from reasonav.agent.clip import Picture, Soundtrack
-from reasonav.agent.lexicon import HUMMERS, HUMS, is_a
 from reasonav.agent.tools.call import Call, Outcome
 from reasonav.agent.tools.finding import bounds, small
 from reasonav.agent.tools.objects import lab
 from reasonav.agent.tools.phrases import matches
 from reasonav.agent.tools.sources import speech_spans
 from reasonav.agent.tools.spectra import during, level, pitch
+from reasonav.language.lexicon import HUMMERS, HUMS, is_a
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.video import Image
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from reasonav.agent.actions import ACTIONS, streams_of
 from reasonav.agent.clip import Clip, Span
-from reasonav.agent.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
 from reasonav.agent.loop import Result
 from reasonav.agent.tools.call import Call, Kit, Lacking, Missed, Outcome, Tuning
 from reasonav.agent.tools.filling import widened
@@ -17,6 +16,7 @@ from reasonav.agent.tools.sources import find_source
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.layout import MEDIA, annotation_path
+from reasonav.language.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
 from reasonav.media.audio import write_wav
 from reasonav.media.images import write_image
 from reasonav.media.timeline import Window, to_frame

@@ -8,6 +8,7 @@ from reasonav.cli.options import (
     ON_THE_HUB,
     WHISPER,
     Concurrency,
+    Device,
     Engine,
     Json,
     Judge,
@@ -18,12 +19,27 @@ from reasonav.cli.options import (
     SubTracks,
     Workers,
     argument,
+    flag,
     option,
     output,
 )
-from reasonav.cli.printing import counted, finish, finish_scoring
+from reasonav.cli.printing import counted, finish, finish_scoring, listed, notes
+from reasonav.core.errors import InputError
 
 app = typer.Typer()
+
+Whisper = Annotated[str, option("MODEL", "The Whisper that hears speech edits, or none.", "--whisper")]
+Models = Annotated[
+    str,
+    option(
+        "SPEC", "What checks content: default, none, or ROLE=MODEL for picture, scene or sound.", "--models"
+    ),
+]
+Cache = Annotated[Path | None, option("DIR", "Where to keep the sources' embeddings.", "--cache")]
+
+
+def _unless_none(name: str) -> str | None:
+    return None if name.lower() == "none" else name
 
 
 @app.command()
@@ -33,7 +49,10 @@ def score(
     results: Results,
     sub_tracks: SubTracks = None,
     method: Method = None,
-    whisper: Annotated[str, option("MODEL", "The Whisper that hears speech edits, or none.")] = WHISPER,
+    models: Models = "default",
+    whisper: Whisper = WHISPER,
+    device: Device = "auto",
+    cache: Cache = None,
     judge: Judge = None,
     max_calls: MaxCalls = None,
     concurrency: Concurrency = 8,
@@ -49,7 +68,10 @@ def score(
         results,
         sub_tracks=sub_tracks or (),
         method=method,
-        whisper=None if whisper.lower() == "none" else whisper,
+        models=models,
+        whisper=_unless_none(whisper),
+        device=device,
+        cache=cache,
         judge=judge,
         max_calls=max_calls,
         concurrency=concurrency,
@@ -60,10 +82,67 @@ def score(
 
 
 @app.command()
+def score_edit(
+    source: Annotated[Path, argument("SOURCE", "The video or the sound that was edited.")],
+    edited: Annotated[Path, argument("OUTPUT", "What the editor made of it.")],
+    instruction: Annotated[str, argument("INSTRUCTION", "What was asked.")],
+    modalities: Annotated[
+        list[str] | None, option("video|audio", "A stream that was to change; may be repeated.", "--modality")
+    ] = None,
+    mask: Annotated[
+        Path | None, option("FILE", "The target: a picture, a video or a folder of PNGs.")
+    ] = None,
+    window: Annotated[str | None, option("START:END", "When the edit was to be, in seconds.")] = None,
+    ref_image: Annotated[Path | None, option("FILE", "A picture of what was to be put in.")] = None,
+    models: Models = "default",
+    whisper: Whisper = WHISPER,
+    device: Device = "auto",
+    cache: Cache = None,
+    strict: Strict = False,
+    as_json: Json = False,
+) -> None:
+    """Score one edit, with no bench."""
+    found = reasonav.score_edit(
+        source,
+        edited,
+        instruction,
+        modalities or None,
+        mask,
+        _seconds(window) if window else None,
+        ref_image=ref_image,
+        models=models,
+        whisper=_unless_none(whisper),
+        device=device,
+        cache=cache,
+    )
+    lines = [
+        f"Asked of: {' and '.join(found.modalities)}",
+        *(f"{name:<16}{value:.3f}" for name, value in found.metrics.items() if value is not None),
+        *listed((f"{name}: {value:.2f}" for name, value in found.checks.items()), "check", "by the models"),
+        *(f"aligned: {step}" for step in found.alignment),
+        *(f"{name} is unavailable: {reason}" for name, reason in found.unavailable.items()),
+        *found.notes,
+    ]
+    finish(found, lines, as_json, strict and bool(found.notes or found.unavailable))
+
+
+def _seconds(window: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, window.split(":"))
+    except ValueError as error:
+        raise InputError(f"--window {window}: write it as START:END in seconds, such as 1.5:3") from error
+    return start, end
+
+
+@app.command()
 def baseline(
     bench: Annotated[Path, argument("BENCH", "A bench or a release.")],
     method: Annotated[
-        str, argument("METHOD", "oracle, copy, wreck, wrong-region, wrong-source or wrong-time.")
+        str,
+        argument(
+            "METHOD",
+            "oracle, copy, wreck, blind, paint, whole-clip, wrong-region, wrong-source or wrong-time.",
+        ),
     ],
     predictions: Annotated[Path, output("PREDICTIONS", "The predictions to write.")],
     workers: Workers = None,
@@ -79,10 +158,29 @@ def compare(
     results: Annotated[list[Path], argument("RESULTS", "Results on the same data, by the same protocol.")],
     folder: Annotated[Path, output("DIR", "Where to write the leaderboard.")],
     metric: Annotated[str | None, option("NAME", "What to rank by.")] = None,
+    shared: Annotated[bool, flag("--shared", "Rank on the samples that all the results have.")] = False,
     as_json: Json = False,
 ) -> None:
     """Rank methods, with paired intervals."""
     from reasonav.report.pages import ranking_lines
 
-    board = reasonav.compare(results, folder, metric=metric)
+    board = reasonav.compare(results, folder, metric=metric, shared=shared)
     finish(board, [*ranking_lines(board), f"See {folder / 'leaderboard.html'}."], as_json)
+
+
+@app.command()
+def agreement(
+    results: Annotated[list[Path], argument("RESULTS", "The results of each method that was rated.")],
+    ratings: Annotated[Path, option("FILE", "A table of method, id, rating and, optionally, rater.")],
+    metric: Annotated[str | None, option("NAME", "The metric to hold against them.")] = None,
+    min_gap: Annotated[
+        float, option("X", "Count only pairs whose ratings differ by this much.", min=0)
+    ] = 0.0,
+    strict: Strict = False,
+    as_json: Json = False,
+) -> None:
+    """Measure how well a metric agrees with ratings."""
+    from reasonav.report.agreement import agreement_lines
+
+    found = reasonav.agreement(results, ratings, metric=metric, min_gap=min_gap)
+    finish(found, [*agreement_lines(found), *notes(found.notes)], as_json, strict and bool(found.notes))

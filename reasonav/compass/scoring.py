@@ -24,7 +24,8 @@ from reasonav.core.threads import CONCURRENCY
 from reasonav.models.chat import Chat
 from reasonav.report.results import Protocol, Results, results_folder, summarise, write_results
 
-NAME, VERSION = "AVE-Compass", 1
+NAME, VERSION = "AVE-Compass", 2
+_COMMAND = "reasonav compass score ROOT --edited OUTPUTS"
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def score(
             s.id: Failure(REFUSED, "; ".join(map(str, f))) for s in work.samples if (f := work.refusal(s))
         }
         protocol = _protocol(arbiter, measures, upstream)
-        details: dict[str, object] = {"bounds": judging.mean_bounds(judged.values())}
+        details: dict[str, object] = {"bounds": judging.mean_bounds(judged.values()), "command": _COMMAND}
         if isinstance(arbiter, ModelJudge):
             details["usage"] = arbiter.chat.usage
             write_file(out / ANSWERS, b"".join(to_json(j.answers) for j in judged.values() if j.answers))

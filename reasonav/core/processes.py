@@ -55,6 +55,8 @@ class Processes:
 
     def _start(self) -> Any:
         limits = thread_limits(max(loky.cpu_count() // self.size, 1))
+        # Loky would take a model's weights for a leak, and restart the worker that had just loaded them.
+        limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
         self._started.append(process)
         return process

@@ -37,6 +37,11 @@ def track_names(names: Collection[str]) -> list[str]:
     return sorted(found)
 
 
+def _is_pointer(stored: Stored) -> bool:
+    small = stored.offset is None and stored.file.stat().st_size < 200
+    return small and stored.read().startswith(b"version https://git-lfs")
+
+
 def read_samples(folder: Path) -> list[Sample]:
     """Every sample, by sub-track and id. A bench that lacks part of one is refused."""
     files = release_files(folder, read_manifest(folder)) if is_release(folder) else folder_files(folder)
@@ -48,6 +53,10 @@ def read_samples(folder: Path) -> list[Sample]:
             faults += [*map(str, findings), *(f"{p}: is missing" for p in paths.values() if p not in files)]
             if annotation and not faults:
                 samples.append(Sample(annotation, {column: files[p] for column, p in paths.items()}))
+    if pointer := next((s for sample in samples for s in sample.files.values() if _is_pointer(s)), None):
+        raise InputError(
+            f"{folder}: {pointer.path} is a Git LFS pointer, not the file itself; run git lfs pull"
+        )
     if faults:
         raise ReasonAVError(f"{folder}: is not valid:{listing(faults)}")
     if not samples:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
 from reasonav.core.files import write_file
@@ -61,3 +62,20 @@ def foreground(image: Image) -> Image:
         transparent = image.shape[2] == 4 and image[..., 3].min() < 255
         image = image[..., 3] if transparent else image[..., :3].max(axis=2)
     return cv2.compare(image, 0, cv2.CMP_GT)
+
+
+def marked_region(image: Image) -> NDArray[np.bool_]:
+    """The region that a picture marks, whatever its values: the lighter of two, as a colour map has them.
+
+    A gray picture with more values is a soft mask, and is cut in the middle. Any other is a `foreground`.
+    """
+    if image.ndim == 3 and image.shape[2] == 4 and image[..., 3].min() < 255:
+        return foreground(image) > 0
+    light = image if image.ndim == 2 else cv2.cvtColor(image[..., :3], cv2.COLOR_RGB2GRAY)
+    low, high = int(light.min()), int(light.max())
+    if low == high:
+        return np.full(light.shape, high == 1 or high > 127)
+    if np.isin(light, (low, high)).all():
+        return light == high
+    gray = image.ndim == 2 or (image[..., :3] == light[..., None]).all()
+    return light > (low + high) // 2 if gray and high > 127 else (foreground(image) > 0) & (light > low)

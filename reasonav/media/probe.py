@@ -88,6 +88,11 @@ def main_stream(container: Any, kind: str) -> Any:
     )
 
 
+def has_stream(path: Path, kind: str) -> bool:
+    with opened(path) as container:
+        return main_stream(container, kind) is not None
+
+
 def video_stream(container: Any, path: Path) -> Any:
     """The main video stream, ready to decode."""
     if (stream := main_stream(container, "video")) is None:

@@ -62,6 +62,13 @@ def reduce_frames(frames: Iterable[Frame], size: Size) -> Reduced:
     return Reduced(np.array(cells, np.uint8), matrix)
 
 
+def reduce_rgb(frames: Iterable[Image], size: Size) -> Image:
+    """The cells of RGB pictures, in BT.601."""
+    turn = np.c_[_from_rgb(BT601) / 255, (16, 128, 128)]
+    cells = [cv2.transform(shrink(np.ascontiguousarray(frame), size), turn) for frame in frames]
+    return np.ascontiguousarray(np.array(cells).transpose(0, 3, 1, 2))
+
+
 def reduce_video(info: VideoInfo, indices: Iterable[int], size: Size) -> Reduced:
     """These pictures of any video, upright and stretched to `size`."""
     doubled = (2 * size[0], 2 * size[1])

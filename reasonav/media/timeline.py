@@ -34,6 +34,10 @@ class Window:
         return self.end_frame - self.start_frame
 
     @property
+    def bounds(self) -> tuple[int, int]:
+        return self.start_frame, self.end_frame
+
+    @property
     def frames(self) -> slice:
         return slice(self.start_frame, self.end_frame)
 

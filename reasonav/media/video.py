@@ -22,7 +22,7 @@ Image = NDArray[np.uint8]
 # FFmpeg's numbers for colour matrices, ranges and HDR transfer curves.
 BT709, BT601, BT2020 = 1, 6, 9
 LIMITED, FULL = 1, 2
-_HDR = (16, 18)
+_HDR, _UNTAGGED = (16, 18), 2
 _MATRIX_NAMES = {BT709: "bt709", BT601: "smpte170m", BT2020: "bt2020"}
 
 
@@ -52,6 +52,16 @@ def pictures(info: VideoInfo, indices: Iterable[int], convert: Callable[[Frame],
         yield picture
 
 
+def _drop_odd_tags(frame: Frame) -> None:
+    """Encoders write tags that are reserved, or that the scaler refuses. Players ignore them too."""
+    if frame.color_trc in (0, 3, 9, 10) or frame.color_trc > 18:
+        frame.color_trc = _UNTAGGED
+    if frame.color_primaries in (0, 3) or frame.color_primaries > 12:
+        frame.color_primaries = _UNTAGGED
+    if frame.colorspace not in (1, 2, 4, 5, 6, 7, 9) and not frame.format.is_rgb:
+        frame.colorspace = _UNTAGGED
+
+
 class Normaliser:
     """Turns any decoded frame into framed, 8-bit, limited-range yuv420p with a colour tag."""
 
@@ -61,6 +71,7 @@ class Normaliser:
         self._matrix: int | None = None
 
     def __call__(self, frame: Frame) -> Frame:
+        _drop_odd_tags(frame)
         if self._matrix is None:
             # The source's own matrix is kept, as converting costs time and precision.
             # FFmpeg reads an untagged picture as BT.601, so that is what the mask's maker saw.
@@ -78,7 +89,7 @@ class Normaliser:
         turn, (left, top) = self.framing.orientation, self.framing.corner
         width, height = self.framing.scaled[:: -1 if turn.transposed else 1]
         scale = f"{width}:{height}:flags=bicubic:out_range=tv"
-        if frame.format.is_rgb or frame.colorspace != 2 or matrix != BT601:
+        if frame.format.is_rgb or frame.colorspace != _UNTAGGED or matrix != BT601:
             scale += f":out_color_matrix={_MATRIX_NAMES[matrix]}"
         if frame.color_trc in _HDR:
             scale += ":out_primaries=bt709:out_transfer=bt709:intent=perceptual"

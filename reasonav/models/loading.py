@@ -78,3 +78,8 @@ def load(kind: Any, name: str, device: str, **options: Any) -> Any:
     device = torch_device(device)
     with loading(name):
         return kind.from_pretrained(name, **options).to(device).float().eval().requires_grad_(False)
+
+
+def unit(embeddings: Any) -> Any:
+    """A tensor's last axis at unit length, as an array."""
+    return (embeddings / embeddings.norm(dim=-1, keepdim=True).clamp(min=1e-12)).cpu().numpy()

@@ -52,16 +52,25 @@ class Whisper(Pretrained):
     def no_speech(self, samples: Samples) -> float:
         """The posterior of the no-speech token; of a long sound, the least of its passages'."""
         model, _ = _load(self.name, self.device)
+        # Tokenizers name this token differently, and give end-of-text for a name they lack.
+        token = model.generation_config.no_timestamps_token_id - 1
+        return min(float(self._first_logits(samples[part]).softmax(-1)[token]) for part in passages(samples))
+
+    def spoken_language(self, samples: Samples) -> tuple[str, float]:
+        """The likeliest language of the first passage, such as `de`, and its probability."""
+        model, _ = _load(self.name, self.device)
+        if not model.generation_config.is_multilingual:
+            return "en", 1.0
+        names, tokens = zip(*model.generation_config.lang_to_id.items(), strict=True)
+        chances = self._first_logits(samples[next(passages(samples))])[list(tokens)].softmax(-1)
+        return names[int(chances.argmax())].strip("<|>"), float(chances.max())
+
+    def _first_logits(self, samples: Samples) -> Any:
+        model, _ = _load(self.name, self.device)
         import torch
 
         start = torch.tensor([[model.config.decoder_start_token_id]], device=model.device)
-        # Tokenizers name this token differently, and give end-of-text for a name they lack.
-        token = model.generation_config.no_timestamps_token_id - 1
-        outputs = (
-            model(encoder_outputs=self._encode(samples[part]), decoder_input_ids=start)
-            for part in passages(samples)
-        )
-        return min(float(output.logits[0, 0].softmax(-1)[token]) for output in outputs)
+        return model(encoder_outputs=self._encode(samples), decoder_input_ids=start).logits[0, 0]
 
     def transcribe(self, samples: Samples) -> str:
         """What Whisper hears. It may hear words where nobody speaks: ask `Vad` first."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, working_in, write_file
 from reasonav.core.schemas import to_json
-from reasonav.core.text import suggestion
 from reasonav.report import tables
 from reasonav.report.intervals import Estimate, paired
 from reasonav.report.leaderboard import Leaderboard, Standing
+from reasonav.report.matching import alike, ranked_metrics
 from reasonav.report.pages import page
 from reasonav.report.results import Metric, Results, read_results
 
@@ -31,20 +31,25 @@ class _Method:
         return paired(self.values(metric), other.values(metric), sources)
 
 
-def compare(results: Sequence[StrPath], folder: StrPath, *, metric: str | None = None) -> Leaderboard:
-    """Rank by `metric`, by default the protocol's first. Writes `leaderboard.{json,md,csv,tex,html}`."""
+def compare(
+    results: Sequence[StrPath], folder: StrPath, *, metric: str | None = None, shared: bool = False
+) -> Leaderboard:
+    """Write `leaderboard.{json,md,csv,tex,html}` in `folder`, and return the leaderboard.
+
+    Args:
+        metric: what to rank by; by default, the first of the protocol's metrics that every result has.
+        shared: rank results of different sets of samples, on those that all of them have.
+    """
     paths, out = [Path(path) for path in results], Path(folder)
     if not paths:
         raise InputError("there are no results to compare")
-    read = [read_results(path) for path in paths]
-    for path, other in zip(paths, read, strict=True):
-        _refuse_unlike(paths[0], read[0], path, other)
+    read, notes = alike(paths, [read_results(path) for path in paths], shared)
     namesakes = Counter(found.summary.method for found in read)
     methods = [
         _Method(name if namesakes[name := found.summary.method] == 1 else path.as_posix(), found)
         for path, found in zip(paths, read, strict=True)
     ]
-    board = _rank(methods, _metrics(read, metric))
+    board = _rank(methods, ranked_metrics(read[0].summary.protocol, read, metric), notes)
     with working_in(out, _NAMES[0], _NAMES):
         texts = (
             tables.markdown(board),
@@ -57,34 +62,7 @@ def compare(results: Sequence[StrPath], folder: StrPath, *, metric: str | None =
     return board
 
 
-def _refuse_unlike(first_path: Path, first: Results, path: Path, other: Results) -> None:
-    a, b = first.summary, other.summary
-    if a.protocol_digest != b.protocol_digest:
-        ours, theirs = (
-            {"name": p.name, "version": p.version, **p.settings} for p in (a.protocol, b.protocol)
-        )
-        differing = ", ".join(key for key in ours | theirs if ours.get(key) != theirs.get(key))
-        raise InputError(
-            f"{path}: scored by another protocol than {first_path} ({differing}); score both alike"
-        )
-    if a.data_digest != b.data_digest or {s.id for s in first.samples} != {s.id for s in other.samples}:
-        raise InputError(f"{path}: scored on other data than {first_path}; score both on the same samples")
-
-
-def _metrics(read: Sequence[Results], wanted: str | None) -> tuple[Metric, ...]:
-    """Those that any method has, with the one that ranks first."""
-    known = {
-        m.name: m for found in read for m in found.summary.protocol.metrics if found.summary.metrics[m.name].n
-    }
-    wanted = wanted or read[0].summary.protocol.metrics[0].name
-    if wanted not in known:
-        raise InputError(
-            f"no method has a score for {wanted!r}{suggestion(wanted, known)}; choose with --metric"
-        )
-    return known.pop(wanted), *known.values()
-
-
-def _rank(methods: list[_Method], metrics: tuple[Metric, ...]) -> Leaderboard:
+def _rank(methods: list[_Method], metrics: tuple[Metric, ...], notes: list[str]) -> Leaderboard:
     name, sign, absent = (
         metrics[0].name,
         -1 if metrics[0].lower_is_better else 1,
@@ -121,4 +99,6 @@ def _rank(methods: list[_Method], metrics: tuple[Metric, ...]) -> Leaderboard:
         samples=len(first.samples),
         metrics=metrics,
         standings=tuple(standings),
+        trivial={name: best for method in methods for name, best in method.results.summary.trivial.items()},
+        notes=tuple(notes),
     )

@@ -1,9 +1,10 @@
 """Means with 95% bootstrap intervals. Samples from one source are resampled together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 RESAMPLES, SEED = 2000, 0
 _CELLS = 2**21
@@ -38,6 +39,22 @@ def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate
         means.append(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
     low, high = np.percentile(np.concatenate(means), (2.5, 97.5))
     return Estimate(mean, _tidy(low), _tidy(high), len(pairs))
+
+
+def estimate_statistic(
+    statistic: Callable[[NDArray[np.intp]], float | None], sources: Sequence[str]
+) -> Estimate:
+    """The same for any statistic of the items at some indices. It gives None where it has no value."""
+    names, cluster = np.unique(sources, return_inverse=True)
+    if not len(names) or (value := statistic(np.arange(len(sources)))) is None:
+        return Estimate(None, None, None, len(sources))
+    if len(names) == 1:
+        return Estimate(_tidy(value), None, None, len(sources))
+    chance, items = np.random.default_rng(SEED), np.arange(len(sources))
+    draws = (chance.multinomial(len(names), np.full(len(names), 1 / len(names))) for _ in range(RESAMPLES))
+    values = (statistic(items.repeat(times[cluster])) for times in draws)
+    low, high = np.percentile([found for found in values if found is not None], (2.5, 97.5))
+    return Estimate(_tidy(value), _tidy(low), _tidy(high), len(sources))
 
 
 def paired(first: Sequence[float | None], second: Sequence[float | None], sources: Sequence[str]) -> Estimate:

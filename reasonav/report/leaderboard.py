@@ -1,9 +1,9 @@
 """A leaderboard, as `leaderboard.json` stores it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reasonav.report.intervals import Estimate
-from reasonav.report.results import Metric
+from reasonav.report.results import Metric, Trivial
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class Standing:
 
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
-    """The first of `metrics` ranks."""
+    """The first of `metrics` ranks. Every method's figures are of the same `samples`."""
 
     format_version: int = 1
     protocol: str
@@ -30,3 +30,6 @@ class Leaderboard:
     samples: int
     metrics: tuple[Metric, ...]
     standings: tuple[Standing, ...]
+    trivial: dict[str, Trivial] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What was left out, so that the methods are compared alike."""

@@ -1,18 +1,18 @@
 """HTML pages that load nothing from the network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reasonav.core.templates import fill
 from reasonav.report.intervals import Estimate
 from reasonav.report.leaderboard import Leaderboard
-from reasonav.report.results import Results
+from reasonav.report.results import Metric, Results, Trivial
 
 
 def page(template: str, package: str | None = None, **values: Any) -> str:
     """Render a template of `package`. It may build on `base.html`, `results.html` and `charts.html`."""
     packages = (package, __package__) if package else (__package__,)
-    return fill(template, *packages, figure=figure, interval=interval, **values)
+    return fill(template, *packages, figure=figure, interval=interval, trivial=trivial, **values)
 
 
 def figure(value: float | None, top: float | None = 1.0) -> str:
@@ -24,6 +24,11 @@ def interval(found: Estimate, top: float | None = 1.0) -> str:
     return "" if found.low is None else f"[{figure(found.low, top)}, {figure(found.high, top)}]"
 
 
+def trivial(best: Mapping[str, Trivial], metric: Metric) -> str:
+    found = best.get(metric.name)
+    return f"trivial: {figure(found.score, metric.top)} ({found.answer})" if found else ""
+
+
 def summary_lines(results: Results) -> Iterator[str]:
     """The overall figures and all that went wrong, for a terminal."""
     summary = results.summary
@@ -31,11 +36,14 @@ def summary_lines(results: Results) -> Iterator[str]:
     for metric in summary.protocol.metrics:
         if (found := summary.metrics[metric.name]).n:
             mean, bounds = figure(found.mean, metric.top), interval(found, metric.top)
-            yield f"{metric.name:<{width}}{mean:>7} {bounds:<18} n={found.n}"
+            line = f"{metric.name:<{width}}{mean:>7} {bounds:<18} n={found.n:<5}"
+            yield f"{line}{trivial(summary.trivial, metric)}".rstrip()
     for name, reason in summary.unavailable.items():
         yield f"{name} is unavailable: {reason}"
     for status, ids in summary.problems.items():
         yield f"{len(ids)} {status}: {', '.join(ids[:8])}{', ...' * (len(ids) > 8)}"
+    for what, ids in summary.unchecked.items():
+        yield f"not checked in {len(ids)} of {len(results.samples)}: {what}"
     yield from summary.notes[:20]
 
 
@@ -45,4 +53,7 @@ def ranking_lines(board: Leaderboard) -> Iterator[str]:
     for standing in board.standings:
         found = standing.metrics[metric.name]
         line = f"{standing.rank:>2}  {standing.method:<{width}}{figure(found.mean, metric.top)}"
-        yield f"{line} {interval(found, metric.top)}"
+        yield f"{line} {interval(found, metric.top):<16} n={found.n}"
+    if metric.name in board.trivial:
+        yield trivial(board.trivial, metric)
+    yield from board.notes

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import reasonav
@@ -54,6 +55,14 @@ class SampleResult:
     details: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Trivial:
+    """The best score of an answer that needs no thought, such as `a copy`."""
+
+    answer: str
+    score: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Summary:
     format_version: int = 1
@@ -74,6 +83,10 @@ class Summary:
     notes: tuple[str, ...]
     versions: dict[str, str]
     details: dict[str, Any]
+    trivial: dict[str, Trivial] = field(default_factory=dict)
+    """By metric, where the benchmark gives one."""
+    unchecked: dict[str, list[str]] = field(default_factory=dict)
+    """The ids of the samples, by what could not be checked in them."""
 
 
 @dataclass(frozen=True)
@@ -100,12 +113,14 @@ def summarise(
         return {m.name: estimate([s.metrics.get(m.name) for s in held], sources) for m in protocol.metrics}
 
     groups: dict[str, dict[str, list[SampleResult]]] = defaultdict(lambda: defaultdict(list))
-    problems = defaultdict(list)
+    problems, unchecked = defaultdict(list), defaultdict(list)
     for sample in samples:
         for breakdown, group in sample.groups.items():
             groups[breakdown][group].append(sample)
         if sample.status != "ok":
             problems[sample.status].append(sample.id)
+        for what in sample.details.get("unchecked", ()):
+            unchecked[what].append(sample.id)
     summary = Summary(
         method=method,
         protocol=protocol,
@@ -123,8 +138,28 @@ def summarise(
         notes=tuple(notes),
         versions={"reasonav": reasonav.__version__, **(versions or {})},
         details=dict(details or {}),
+        trivial=_best_trivial(samples, protocol.metrics),
+        unchecked=dict(unchecked),
     )
     return Results(summary, samples)
+
+
+def _best_trivial(samples: Sequence[SampleResult], metrics: Sequence[Metric]) -> dict[str, Trivial]:
+    """From each sample's `details["trivial"]`, which has the scores by answer and metric."""
+    scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        for answer, values in sample.details.get("trivial", {}).items():
+            for name, value in values.items():
+                if sample.metrics.get(name) is not None:
+                    scores[name][answer].append(value)
+    return {
+        metric.name: (min if metric.lower_is_better else max)(
+            (Trivial(answer, round(fmean(values), 4)) for answer, values in scores[metric.name].items()),
+            key=lambda trivial: trivial.score,
+        )
+        for metric in metrics
+        if scores[metric.name]
+    }
 
 
 def _digest(samples: Sequence[SampleResult]) -> str:

@@ -18,17 +18,25 @@ def _cells(board: Leaderboard, text: Callable[[str], str]) -> list[list[str]]:
     def with_interval(found: Estimate | None) -> str:
         return f"{figure(found.mean, first.top)} {interval(found, first.top)}".strip() if found else ""
 
-    header = ["rank", "method", first.name, "against next", *(metric.name for metric in others)]
-    return [list(map(text, header))] + [
+    header = ["rank", "method", "n", first.name, "against next", *(metric.name for metric in others)]
+    rows = [
         [
             str(standing.rank),
             text(" ".join(standing.method.split())),
+            str(standing.metrics[first.name].n),
             with_interval(standing.metrics[first.name]),
             with_interval(standing.against_next),
             *(figure(standing.metrics[metric.name].mean, metric.top) for metric in others),
         ]
         for standing in board.standings
     ]
+    if board.trivial:
+        best = [
+            figure(board.trivial[m.name].score, m.top) if m.name in board.trivial else ""
+            for m in board.metrics
+        ]
+        rows.append(["", "best trivial answer", "", best[0], "", *best[1:]])
+    return [list(map(text, header)), *rows]
 
 
 def markdown(board: Leaderboard) -> str:
@@ -42,7 +50,7 @@ def latex(board: Leaderboard) -> str:
     header, *rows = (
         " & ".join(row) + r" \\" for row in _cells(board, lambda t: t.translate(str.maketrans(_LATEX)))
     )
-    begin = rf"\begin{{tabular}}{{rl{'r' * (len(board.metrics) + 1)}}}"
+    begin = rf"\begin{{tabular}}{{rl{'r' * (len(board.metrics) + 2)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 

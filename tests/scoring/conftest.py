@@ -11,7 +11,7 @@ def scored(demo, tmp_path):
 
     def run(*codes, predictions=tmp_path / "method", bench=demo / "bench", **options):
         tracks = [name for name in TRACKS if short_name(name) in codes]
-        options = {"whisper": None, "workers": 0, **options}
+        options = {"models": None, "workers": 0, **options}
         run.results = reasonav.score(bench, predictions, tmp_path / "results", sub_tracks=tracks, **options)
         return {sample.id.removeprefix("synthetic_"): sample for sample in run.results.samples}
 

@@ -42,7 +42,7 @@ def test_the_targets_hold_on_real_footage_also_after_re_encoding(real_bench, tmp
             path.unlink()
 
     def edit_score(method):
-        results = reasonav.score(bench, tmp_path / method, tmp_path / f"{method}-results", whisper=None)
+        results = reasonav.score(bench, tmp_path / method, tmp_path / f"{method}-results", models=None)
         return results.summary.metrics["edit_score"].mean
 
     for method in ("oracle", "copy", "wreck"):

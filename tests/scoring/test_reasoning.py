@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reasonav.editbench.scoring.speech import spelt
 
 from reasonav.editbench.scoring import reasoning
-from reasonav.editbench.scoring.speech import spelt
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.images import read_image, write_image
 from reasonav.media.timeline import Window
@@ -85,6 +85,7 @@ def test_words_are_compared_as_they_sound():
 @pytest.mark.slow
 def test_whisper_hears_whether_the_words_changed(shared):
     from reasonav.editbench.scoring.speech import word_error_rate
+
     from reasonav.media.audio import read_sound
 
     said = read_sound(shared / "media/speech/libri_3536-23268-0010.flac").samples

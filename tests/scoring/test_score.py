@@ -185,7 +185,7 @@ def test_the_pages_in_a_browser(demo):
 
 def test_cached_scores_are_written_as_fresh_ones_are(demo, tmp_path):
     def written():
-        reasonav.score(demo / "bench", demo / "predictions/copy", tmp_path, sub_tracks=["W1"], whisper=None)
+        reasonav.score(demo / "bench", demo / "predictions/copy", tmp_path, sub_tracks=["W1"], models=None)
         return (tmp_path / "samples.jsonl").read_bytes()
 
     assert written() == written()

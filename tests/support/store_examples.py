@@ -37,7 +37,7 @@ def _editbench(scratch: Path) -> None:
     reasonav.shard("corpus", "plain", plain=True)
     for method in ("oracle", "copy"):
         reasonav.baseline("bench", method, f"predictions/{method}")
-        reasonav.score("bench", f"predictions/{method}", f"results/{method}", whisper=None)
+        reasonav.score("bench", f"predictions/{method}", f"results/{method}", models=None)
     reasonav.compare(["results/oracle", "results/copy"], "leaderboard")
     reasonav.leakage("bench", corpus, "clean.jsonl", content=False)
     (scratch / "clips").mkdir()

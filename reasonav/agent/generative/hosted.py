@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.agent.generative.protocol import GeneratorError, Order
-from reasonav.agent.lexicon import stems
+from reasonav.language.lexicon import stems
 from reasonav.media.images import image_bytes
 from reasonav.media.video import read_frames
 

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reasonav.agent.actions import ACTIONS, streams_of
-from reasonav.agent.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
 from reasonav.agent.plan import Criterion, Plan, Step, Survey
 from reasonav.agent.planning.checking import read_plan
 from reasonav.agent.planning.picture_rules import colouring, framing, generative, grading, placing, removal
 from reasonav.agent.planning.sound_rules import level, sound, voice, words
 from reasonav.agent.planning.time_rules import length, pace
-from reasonav.agent.planning.wording import KEEP, Clause, clauses, counts_off, unread
+from reasonav.agent.planning.wording import Clause, clauses, counts_off, unread
 from reasonav.core.schemas import plain
+from reasonav.language.clauses import KEEP
+from reasonav.language.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
 
 # The first rule that makes something of a clause has it.
 RULES = (words, pace, length, voice, framing, grading, sound, level, removal, colouring, placing, generative)

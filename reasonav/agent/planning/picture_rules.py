@@ -6,21 +6,9 @@ from typing import Any
 
 from reasonav.agent.plan import Step
 from reasonav.agent.planning.sound_rules import SOUND, source, taken_out
-from reasonav.agent.planning.wording import (
-    ADD,
-    LESS,
-    REMOVE,
-    REPLACE,
-    VERB,
-    Clause,
-    Steps,
-    degree,
-    factor,
-    is_whole,
-    split_place,
-    thing,
-)
+from reasonav.agent.planning.wording import Clause, Steps, degree, factor, split_place, thing
 from reasonav.agent.tools.objects import COLOURS
+from reasonav.language.clauses import ADD, LESS, REMOVE, REPLACE, VERB, is_whole
 
 _LOOKS = {
     "black and white": r"black[ -](?:and|&)[ -]white|gr[ae]yscale|monochrome",

@@ -5,21 +5,10 @@ from dataclasses import replace
 from math import log10
 from typing import Any
 
-from reasonav.agent.lexicon import CALLERS, CALLS, HUMMERS, HUMS, PEOPLE, VOICES, is_a
 from reasonav.agent.plan import Step
-from reasonav.agent.planning.wording import (
-    ADD,
-    LESS,
-    MORE,
-    REMOVE,
-    REPLACE,
-    Clause,
-    Steps,
-    Thing,
-    degree,
-    is_whole,
-    thing,
-)
+from reasonav.agent.planning.wording import Clause, Steps, Thing, degree, thing
+from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, REPLACE, is_whole
+from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, PEOPLE, VOICES, is_a
 
 SOUND = r"(?:sounds?|audio|noises?|volume|loudness|level|soundtrack)"
 _Q = r"(?:the (?:words?|phrase|sentence|line) )?(<\d+>)"

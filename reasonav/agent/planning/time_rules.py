@@ -3,17 +3,8 @@
 import re
 from dataclasses import replace
 
-from reasonav.agent.planning.wording import (
-    LESS,
-    REMOVE,
-    Clause,
-    Steps,
-    degree,
-    factor,
-    is_whole,
-    number,
-    thing,
-)
+from reasonav.agent.planning.wording import Clause, Steps, degree, factor, thing
+from reasonav.language.clauses import LESS, REMOVE, is_whole, number
 
 _SLOWER = r"^slow\b|slow[ -]?mo|slower|as slow"
 _FASTER = r"\bspeed\b|faster|as fast|fast[ -]forward|time[ -]?lapse|(?<=^play)(?=.* at [\d.]+x$)"

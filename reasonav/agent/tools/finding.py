@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.agent.lexicon import PEOPLE, bare, is_a, is_plural
 from reasonav.agent.plan import PLACES
 from reasonav.agent.tools.call import Call, Missed, Track
+from reasonav.language.lexicon import PEOPLE, bare, is_a, is_plural
 from reasonav.media.video import Image
 from reasonav.models.detector import Detection
 

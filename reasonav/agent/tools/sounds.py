@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.agent.clip import Soundtrack, Span
-from reasonav.agent.lexicon import HUMMERS, HUMS, is_a, stems
 from reasonav.agent.tools.call import Call, Lacking, Missed, Outcome
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.sources import Source, find_source, steady
 from reasonav.agent.tools.spectra import Spectrum, during, gate, level, placed, sounding
 from reasonav.core.hashing import seeded
+from reasonav.language.lexicon import HUMMERS, HUMS, is_a, stems
 from reasonav.media.audio import Samples
 from reasonav.media.folders import find_sounds
 from reasonav.media.native import read_mono, resampled, stretched

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter, uniform_filter, uniform_filter1d
 
 from reasonav.agent.clip import Span
-from reasonav.agent.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a, stems
 from reasonav.agent.plan import Step
 from reasonav.agent.tools.call import Call, Lacking, Missed
 from reasonav.agent.tools.finding import sightings, small
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.spectra import Flags, Grid, Spectrum, gate, level
+from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a, stems
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.native import fitted
 from reasonav.media.timeline import runs

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from reasonav.compass.metrics import picture, sound, sync
@@ -14,10 +15,12 @@ from reasonav.core.text import fold, suggestion
 from reasonav.media.audio import Samples, read_sound
 from reasonav.media.excerpts import every_frame, sound_of, spread_frames
 from reasonav.media.probe import probe
+from reasonav.media.timeline import SAMPLES_PER_FRAME
 from reasonav.media.video import Image
+from reasonav.metrics import scene_kept, sound_kept
 from reasonav.models.audiobox import Audiobox
 from reasonav.models.detector import Box, Detector
-from reasonav.models.dino import Dino
+from reasonav.models.dino import PATCH_MODEL, Dino
 from reasonav.models.dnsmos import Dnsmos
 from reasonav.models.loading import Pretrained, require_models, torch_device
 from reasonav.report.results import Metric
@@ -44,6 +47,7 @@ class Measure:
     model: Audiobox | Detector | Dino | Dnsmos | None = None
     listens: bool = False
     replaces: tuple[str, str] | None = None
+    by_default: bool = True
 
     @property
     def metric(self) -> Metric:
@@ -111,8 +115,23 @@ def _dnsmos(clips: Clips) -> float:
 
 
 def _video_similarity(clips: Clips) -> float:
-    embed = Dino(device=clips.device).embed
-    return picture.paired_likeness(embed(_frames(clips.source, 8)), embed(_frames(clips.edited, 8)))
+    source, edited = (list(_frames(path, 8)) for path in (clips.source, clips.edited))
+    beside = np.rint(np.linspace(0, len(edited) - 1, len(source))).astype(int)
+    edited = [
+        cv2.resize(edited[index], source[0].shape[1::-1], interpolation=cv2.INTER_AREA) for index in beside
+    ]
+    return scene_kept(*map(Dino(PATCH_MODEL, clips.device).patches, (source, edited)))
+
+
+def _sounds(clips: Clips) -> list[Samples]:
+    silence = np.zeros(SAMPLES_PER_FRAME, np.float32)
+    return [
+        sound_of(info) if info.has_audio else silence for info in map(probe, (clips.source, clips.edited))
+    ]
+
+
+def _sound_kept(clips: Clips) -> float:
+    return sound_kept(*_sounds(clips))
 
 
 def _audio_similarity(clips: Clips) -> float:
@@ -138,6 +157,7 @@ MEASURES = (
         _onset_sync,
         listens=True,
         replaces=("av_sync", "Synchformer"),
+        by_default=False,  # it is at chance unless something in view plainly makes the sound
     ),
     Measure(
         "picture_clarity",
@@ -179,10 +199,10 @@ MEASURES = (
     ),
     Measure(
         "dino_video_similarity",
-        "how like the source's frames the output's are to DINOv2",
+        "whether the picture is the same scene, though redrawn",
         "A",
         _video_similarity,
-        Dino(),
+        Dino(PATCH_MODEL),
         replaces=("videoclip_video_similarity", "VideoCLIP-XL"),
     ),
     Measure(
@@ -192,13 +212,17 @@ MEASURES = (
         _audio_similarity,
         listens=True,
     ),
+    Measure(
+        "sound_kept", "whether it is the same sound, though resynthesised", "V", _sound_kept, listens=True
+    ),
 )
 
 
 def chosen(names: str | Iterable[str]) -> list[Measure]:
     """From `all`, `none`, `light` (those without a model), and names. Upstream's name picks its stand-in."""
     known = {m.name: [m] for m in MEASURES} | {m.replaces[0]: [m] for m in MEASURES if m.replaces}
-    known |= {"all": list(MEASURES), "none": [], "light": [m for m in MEASURES if not m.model]}
+    usual = [measure for measure in MEASURES if measure.by_default]
+    known |= {"all": usual, "none": [], "light": [measure for measure in usual if not measure.model]}
     wanted = [fold(name) for name in (names.split(",") if isinstance(names, str) else names)]
     if unknown := [name for name in wanted if name not in known]:
         raise InputError(f"there is no metric {unknown[0]!r}{suggestion(unknown[0], known)}")

@@ -16,7 +16,7 @@ from reasonav.core.hashing import digest, sha256_file
 from reasonav.core.runner import Failure, Runner
 
 # Raise this whenever a formula changes.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

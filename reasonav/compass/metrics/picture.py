@@ -82,10 +82,3 @@ def neighbour_likeness(embeddings: Flow) -> float:
     if len(embeddings) < 2:
         raise Unmeasurable("the clip has one frame")
     return min((1 + fmean(float(a @ b) for a, b in pairwise(embeddings))) / 2, 1.0)
-
-
-def paired_likeness(first: Flow, second: Flow) -> float:
-    """(1 + the mean cosine of embeddings from the same part of each clip) / 2."""
-    places = np.linspace(0, 1, max(len(first), len(second)))
-    a, b = (held[np.rint(places * (len(held) - 1)).astype(int)] for held in (first, second))
-    return min((1 + float(np.einsum("ij,ij->i", a, b).mean())) / 2, 1.0)

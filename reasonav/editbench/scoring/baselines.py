@@ -11,24 +11,30 @@ import numpy as np
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import STATE, StrPath, working_in, write_file
+from reasonav.core.hashing import seeded
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.text import suggestion
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.samples import Sample, read_samples
-from reasonav.editbench.scoring.change import Flags, window_flags
+from reasonav.editbench.scoring.filters import FILTERS, Filter
 from reasonav.media.audio import Samples, frame_power, read_wav, write_wav
 from reasonav.media.encode import Encoder, from_planes, write_video
 from reasonav.media.images import write_image
 from reasonav.media.reduced import planes
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, Window, longest_run
 from reasonav.media.video import Frame, Image, decoded, luma, to_mask
+from reasonav.metrics.change import window_flags
+from reasonav.metrics.scales import Flags
 
 _NOTE = "baseline.txt"
 _ENCODER = Encoder("ultrafast", 20)
 # Every level moves by 80, and stays in range.
 _OTHER_LEVEL = np.array([level + 80 if level < 128 else level - 80 for level in range(256)], np.uint8)
+
+
+_MAGENTA = (106, 202, 222)
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,17 @@ class _Edit:
     picture: bool
     sound: bool
     noise: bool = False
+    flat: bool = False
+    filter: Filter | None = None
+    """Of everything, in place of all the above."""
+
+
+def _window(a: Annotation) -> Flags:
+    return window_flags(a.edit_window.bounds, a.num_frames)
 
 
 def _oracle(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
-    return _Edit(window_flags(a), lambda mask: mask, truth, "video" in a.modalities, "audio" in a.modalities)
+    return _Edit(_window(a), lambda mask: mask, truth, "video" in a.modalities, "audio" in a.modalities)
 
 
 def _copy(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
@@ -78,28 +91,47 @@ def _wrong_source(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
 
 def _wrong_time(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
     """All but the window, and a fifth of it, so that where and which can still be read."""
-    when, window = ~window_flags(a), a.edit_window
-    source = np.where(np.repeat(when, SAMPLES_PER_FRAME) & truth.any(), mix, truth)
+    when, window = ~_window(a), a.edit_window
     length = max(window.length // 5, 2)
     start = int(np.convolve(frame_power(truth)[window.frames], np.ones(length), "valid").argmax())
     when[Window(start, start + length).shifted(window.start_frame).frames] = True
-    return replace(_oracle(a, mix, truth), when=when, source=source)
+    return replace(_whole_clip(a, mix, truth), when=when)
 
 
-METHODS = {
+def _whole_clip(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
+    """Outside the window there is no stem, so all of the sound stands in for it."""
+    source = np.where(np.repeat(~_window(a), SAMPLES_PER_FRAME) & truth.any(), mix, truth)
+    return replace(_oracle(a, mix, truth), when=np.ones(a.num_frames, bool), source=source)
+
+
+def _paint(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
+    """Where picture and sound are both asked for, it has the oracle's tone, so that neither is missing."""
+    return replace(_oracle(a, mix, truth), flat=True, sound=len(a.modalities) == 2)
+
+
+def _blind(a: Annotation, mix: Samples, truth: Samples, family: str | None = None) -> _Edit:
+    chosen = FILTERS[family or seeded("blind", a.id).choice(list(FILTERS))]
+    return replace(_wreck(a, mix, truth), filter=chosen)
+
+
+METHODS: dict[str, Callable[[Annotation, Samples, Samples], _Edit]] = {
     "oracle": _oracle,
     "copy": _copy,
     "wreck": _wreck,
     "wrong-region": _wrong_region,
     "wrong-source": _wrong_source,
     "wrong-time": _wrong_time,
+    "whole-clip": _whole_clip,
+    "paint": _paint,
+    "blind": _blind,
 }
+_EVERY = METHODS | {f"blind-{family}": partial(_blind, family=family) for family in FILTERS}
 
 
 def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int | None = None) -> int:
     """Write a reference method's predictions for a bench or a release, and return for how many samples."""
-    if method not in METHODS:
-        raise InputError(f"{method!r} is not one of {', '.join(METHODS)}{suggestion(method, METHODS)}")
+    if method not in _EVERY:
+        raise InputError(f"{method!r} is not one of {', '.join(_EVERY)}{suggestion(method, _EVERY)}")
     samples, out = read_samples(Path(bench)), Path(predictions)
     with working_in(out, f"{STATE}/baseline", (_NOTE, *layout.FOLDERS)), Runner(workers) as runner:
         write_file(out / _NOTE, f"The reference method {method}, which reads the ground truth.\n")
@@ -122,7 +154,7 @@ def _predict(sample: Sample, method: str, out: Path) -> None:
         {name: out / pattern.format(sample.annotation.id) for name, pattern in layout.MEDIA.items()},
     )
     mix, truth = (read_wav(sample.files[name].read())[0] for name in ("audio", "reason_audio"))
-    edit = METHODS[method](a, mix, truth)
+    edit = _EVERY[method](a, mix, truth)
     with tempfile.TemporaryDirectory() as scratch:
         clips = {
             name: decoded(sample.files[name].on_disk(Path(scratch)))
@@ -142,27 +174,35 @@ def _predict(sample: Sample, method: str, out: Path) -> None:
 
 def _pictures(frames: Iterable[Frame], masks: list[Image], edit: _Edit) -> Iterator[Frame]:
     chance = np.random.default_rng(0)
-    for frame, mask, now in zip(frames, masks, edit.when, strict=True):
-        if not (now and edit.picture):
+    for index, (frame, mask, now) in enumerate(zip(frames, masks, edit.when, strict=True)):
+        if edit.filter:
+            if index % edit.filter.hold == 0:
+                held = edit.filter.picture(planes(frame), chance)
+            yield from_planes(held, frame.colorspace)
+        elif now and edit.picture:
+            region = edit.region(mask)
+            painted = (
+                _painted(*pair, region, edit, chance) for pair in zip(planes(frame), _MAGENTA, strict=True)
+            )
+            yield from_planes(painted, frame.colorspace)
+        else:
             yield frame
-            continue
-        region, painted = edit.region(mask), []
-        for plane in planes(frame):
-            size = plane.shape[::-1]
-            new = (
-                cv2.resize(chance.integers(16, 236, (9, 16), np.uint8), size)
-                if edit.noise
-                else cv2.LUT(plane, _OTHER_LEVEL)
-            )
-            painted.append(
-                cv2.copyTo(new, cv2.resize(region, size, interpolation=cv2.INTER_NEAREST), plane.copy())
-            )
-        yield from_planes(painted, frame.colorspace)
+
+
+def _painted(plane: Image, level: int, region: Image, edit: _Edit, chance: np.random.Generator) -> Image:
+    size = plane.shape[::-1]
+    if edit.noise:
+        new = cv2.resize(chance.integers(16, 236, (9, 16), np.uint8), size)
+    else:
+        new = np.full_like(plane, level) if edit.flat else cv2.LUT(plane, _OTHER_LEVEL)
+    return cv2.copyTo(new, cv2.resize(region, size, interpolation=cv2.INTER_NEAREST), plane.copy())
 
 
 def _sound(a: Annotation, mix: Samples, edit: _Edit) -> Samples:
     if not edit.sound:
         return mix
+    if edit.filter:
+        return edit.filter.sound(mix).astype(np.float32)
     if edit.noise:
         return np.random.default_rng(0).normal(0, 0.1, len(mix)).astype(np.float32)
     # The tone follows the loudness of what it replaces or, if it is added, of the clip.
@@ -171,6 +211,10 @@ def _sound(a: Annotation, mix: Samples, edit: _Edit) -> Samples:
     tone = (
         level
         * sum(np.sin(pitch * phase) for pitch in (660, 1320, 1980, 2640))
-        * (a.operation != "remove_sound")
+        * (not a.operation.startswith("remove"))
     )
-    return (mix + (0.7 * tone - edit.source) * np.repeat(edit.when, SAMPLES_PER_FRAME)).astype(np.float32)
+    # Where all of the sound would be the target, the tone is added, as an edit must leave something.
+    everything = a.acoustic_reasoning_kind == "mixture" and a.edit_window.length == a.num_frames
+    return (
+        mix + (0.7 * tone - (0 if everything else edit.source)) * np.repeat(edit.when, SAMPLES_PER_FRAME)
+    ).astype(np.float32)

@@ -48,11 +48,15 @@ def with_judge(
                 result,
                 status=judged.status if result.status == "ok" else result.status,
                 metrics={**result.metrics, **{name: judged.metrics.get(name) for name in _NAMES}},
-                notes=result.notes or judged.notes,
+                notes=(*result.notes, *judged.notes) if result.status == "ok" else result.notes,
             )
         )
     metrics = (*protocol.metrics, *(metric for metric in judging.METRICS if metric.name in _NAMES))
-    return replace(protocol, metrics=metrics, settings=judgement.settings), extended, list(judgement.notes)
+    return (
+        replace(protocol, metrics=metrics, settings={**protocol.settings, **judgement.settings}),
+        extended,
+        list(judgement.notes),
+    )
 
 
 def _shown(sample: Sample, scratch: Path) -> tuple[Path, Path | None]:

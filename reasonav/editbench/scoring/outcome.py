@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.scoring.change import applies
-from reasonav.editbench.scoring.protocol import EDIT, PROTOCOL, WER
-from reasonav.editbench.scoring.sample import Job, Measured
+from reasonav.editbench.scoring.edit import Measured
+from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.scoring.protocol import CONTENT, EDIT, WER, applies, protocol_for
+from reasonav.editbench.scoring.sample import Job
 from reasonav.report.results import SampleResult
 
 # The parts of a prediction from which each metric of the reasoning is read.
@@ -28,44 +28,58 @@ def ungiven(parts: Collection[str]) -> dict[str, str]:
     }
 
 
+def unavailable_content(models: Models) -> dict[str, str]:
+    """Why the metrics of content could not be had, unless nobody asked for them."""
+    reason = models.missing.get("picture")
+    return {metric.name: reason for metric in CONTENT} if reason else {}
+
+
+def unchecked_notes(measured: Measured) -> list[str]:
+    return [f"not checked: {what}" for what in measured.unchecked]
+
+
 def _owed(job: Job, parts: Collection[str]) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
-    names = [*(metric.name for metric in EDIT), *(_READ_FROM.keys() - ungiven(parts).keys())]
-    worst = {name: 0.0 for name in names if applies(name, job.sample.annotation)}
-    return worst | ({WER.name: 1.0} if job.speech_model else {})
+    metrics = (*(CONTENT if job.models.check_content else ()), *EDIT)
+    worst = dict.fromkeys(
+        [*(metric.name for metric in metrics), *(_READ_FROM.keys() - ungiven(parts).keys())], 0.0
+    )
+    if "whisper" in job.models.names:
+        worst[WER.name] = 1.0
+    return {name: value for name, value in worst.items() if applies(name, job.sample.annotation)}
 
 
 def sample_result(
-    job: Job, outcome: Measured | Failure, parts: Collection[str], folder: Path
+    job: Job, outcome: Measured | Failure, sample_digest: str, parts: Collection[str], folder: Path
 ) -> SampleResult:
     annotation, owed = job.sample.annotation, _owed(job, parts)
-    if isinstance(outcome, Failure):
-        # A prediction can crash or hang a decoder. Any other failure is not the method's.
-        if outcome.code not in ("crashed", "timed_out"):
-            return _result(annotation, "unscored", {}, [outcome.message], [])
-        outcome = Measured(faults=[outcome.message])
-    notes = [fault.replace(f"{folder}/", "") for fault in outcome.faults]
-    if not job.given.keys() & {"video", "audio"}:
-        notes.append("there is no edited clip")
-    notes += [
-        f"there is no {needed[0]} for {metric}"
-        for metric, needed in _READ_FROM.items()
-        if metric in owed and not job.given.keys() & set(needed)
-    ]
-    status = "undecodable" if outcome.faults else "missing" if notes else "ok"
-    return _result(annotation, status, {**owed, **outcome.metrics}, notes, outcome.alignment)
-
-
-def _result(
-    annotation: Annotation, status: str, metrics: dict[str, float], notes: list[str], alignment: list[str]
-) -> SampleResult:
-    values = {metric.name: metrics.get(metric.name) for metric in PROTOCOL.metrics}
+    measured = Measured(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
+    notes = [fault.replace(f"{folder}/", "") for fault in measured.faults]
+    # A prediction can crash or hang a decoder. Any other failure is not the method's.
+    if isinstance(outcome, Failure) and outcome.code not in ("crashed", "timed_out"):
+        status, owed = "unscored", {}
+    else:
+        if not job.given.keys() & {"video", "audio"}:
+            notes.append("there is no edited clip")
+        notes += [
+            f"there is no {needed[0]} for {metric}"
+            for metric, needed in _READ_FROM.items()
+            if metric in owed and not job.given.keys() & set(needed)
+        ]
+        status = "undecodable" if measured.faults else "missing" if notes else "ok"
+    values = {m.name: (owed | measured.metrics).get(m.name) for m in protocol_for(job.models).metrics}
     return SampleResult(
         id=annotation.id,
         status=status,
         source=annotation.source_id,
         groups={"category": annotation.category, "sub_track": annotation.sub_track},
         metrics={name: None if value is None else round(float(value), 6) for name, value in values.items()},
-        notes=tuple(notes),
-        details={"alignment": alignment},
+        notes=(*notes, *unchecked_notes(measured)),
+        details={
+            "alignment": measured.alignment,
+            "checks": measured.checks,
+            "unchecked": measured.unchecked,
+            "trivial": measured.trivial,
+            "digest": sample_digest,
+        },
     )

@@ -23,11 +23,12 @@ class _Shown:
 
 def results_page(results: Results, jobs: Sequence[Job], folder: Path) -> str:
     """The page. Its clips are copied beside it, so that the results can be moved or shared whole."""
+    ranking = results.summary.protocol.metrics[0].name
     scored = [
-        pair for pair in zip(results.samples, jobs, strict=True) if pair[0].metrics["edit_score"] is not None
+        pair for pair in zip(results.samples, jobs, strict=True) if pair[0].metrics[ranking] is not None
     ]
     # A sample with no clip has nothing to look at, and is listed above.
-    scored.sort(key=lambda pair: ("video" not in pair[1].given, pair[0].metrics["edit_score"]))
+    scored.sort(key=lambda pair: ("video" not in pair[1].given, pair[0].metrics[ranking]))
     shown = []
     for rank, (result, job) in enumerate(scored[:_WORST], 1):
         media = {"source": f"media/worst-{rank}-source.mp4"}

@@ -1,17 +1,20 @@
 """One method's outputs, laid out like a bench."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
-from reasonav.core.errors import InputError
+from reasonav.core.errors import InputError, MediaError
 from reasonav.core.text import suggestion
 from reasonav.editbench import layout
+from reasonav.media.probe import has_stream
 from reasonav.release.stored import folder_files
 
-VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".avi")
-_SOUND = (".wav", ".flac")
+VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mpg")
+_SOUND = (".wav", ".flac", ".mp3", ".ogg", ".m4a")
+_OTHER_MEDIA = (".gif", ".wmv", ".flv", ".ts", ".mpeg", ".aac", ".opus")
 # Each folder's part and suffixes. Where a sample has several, the earlier is taken.
 _PLACES = {
     "videos": ("video", VIDEO),
@@ -34,6 +37,16 @@ class Predictions:
     parts: frozenset[str]
     strays: tuple[str, ...]
 
+    def writes_sound(self) -> bool:
+        """Whether there is a sound for any sample, as a file or as a track."""
+        if "audio" in self.parts:
+            return True
+        for path in (parts["video"] for parts in self.files.values() if "video" in parts):
+            with suppress(MediaError):  # it is reported when it is scored
+                if has_stream(path, "audio"):
+                    return True
+        return False
+
 
 def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
     if not folder.is_dir():
@@ -43,7 +56,9 @@ def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
     strays: list[str] = []
     for path, part in _outputs(folder):
         if part is None:
-            strays.append(f"{path} is in no folder that predictions have")
+            strays.append(
+                f"{path} is not read: predictions have no such folder, or no such kind of file there"
+            )
         elif (name := known.get(normalize("NFC", path.stem))) is None:
             hint = suggestion(path.stem, ids, cutoff=0) if len(strays) < _MOST_HINTS else ""
             strays.append(f"{path} matches no sample{hint}")
@@ -54,14 +69,19 @@ def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
 
 def _outputs(folder: Path) -> Iterator[tuple[PurePosixPath, str | None]]:
     """Each file that looks like an output, with its part if it lies where one belongs."""
-    paths = list(map(PurePosixPath, folder_files(folder)))
+    linked = [place for place in _PLACES if place != "." and (folder / place).is_symlink()]
+    names = [
+        *folder_files(folder),
+        *(f"{place}/{name}" for place in linked for name in folder_files(folder / place)),
+    ]
+    unread = dict.fromkeys(map(PurePosixPath, names))
     for place, (part, suffixes) in _PLACES.items():
         for suffix in suffixes:
-            yield from ((p, part) for p in paths if str(p.parent) == place and p.suffix.lower() == suffix)
-    for path in paths:
-        if (
-            path.suffix.lower() in VIDEO
-            and str(path.parent) not in _PLACES
-            and path.parts[0] not in layout.FOLDERS
-        ):
+            for path in [p for p in unread if str(p.parent) == place and p.suffix.lower() == suffix]:
+                del unread[path]
+                yield path, part
+    # A bench's own masks and raw material are no outputs, and nor are a method's logs.
+    for path in unread:
+        ignored = path.parts[0] in layout.FOLDERS and path.parts[0] not in _PLACES
+        if path.suffix.lower() in (*VIDEO, *_SOUND, *_OTHER_MEDIA) and not ignored:
             yield path, None

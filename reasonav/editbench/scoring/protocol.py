@@ -1,10 +1,16 @@
-"""The metrics. Any change that can move a score needs a new version."""
+"""The metrics, and where each applies. Any change that can move a score needs a new version."""
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
+from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.scoring.models import Models
 from reasonav.report.results import Metric, Protocol
 
+NAME, VERSION = "ReasonAVEdit-Bench", 2
+
+CONTENT = (
+    Metric("intent_score", "content and scene together, with locality where there is a truth"),
+    Metric("content_match", "what was asked for is there, or gone if it was to go"),
+    Metric("scene_kept", "the rest is the same scene and sound, though redrawn"),
+)
 EDIT = (
     Metric("edit_score", "edit_response times preservation"),
     Metric("edit_response", "the target changed in each stream that was asked for"),
@@ -21,9 +27,20 @@ REASONING = (
 )
 WER = Metric("word_error_rate", "what is heard against the wanted sentence", lower_is_better=True)
 
-PROTOCOL = Protocol("ReasonAVEdit-Bench", 1, (*EDIT, *REASONING, WER))
+
+def protocol_for(models: Models) -> Protocol:
+    metrics = (*(CONTENT if models.check_content else ()), *EDIT, *REASONING, WER)
+    return Protocol(NAME, VERSION, metrics, {"models": models.settings} if models.names else {})
 
 
-def ramp(value: ArrayLike, low: float, high: float) -> NDArray[np.float64]:
-    """0 up to `low`, 1 from `high` on, and a straight line between."""
-    return np.clip((np.asarray(value, np.float64) - low) / (high - low), 0, 1)
+def applies(metric: str, annotation: Annotation) -> bool:
+    """Whether the sample has a truth to hold this metric against."""
+    visual, acoustic = annotation.visual_reasoning_kind, annotation.acoustic_reasoning_kind
+    stems = acoustic in ("target", "residual")
+    return {
+        "visual_iou": visual != "unavailable",
+        "si_sdr_improvement": stems,
+        "edit_where": visual == "null_anchor" or (visual == "region" and "video" in annotation.modalities),
+        "edit_which": acoustic == "null_anchor" or (stems and "audio" in annotation.modalities),
+        "word_error_rate": annotation.speech is not None,
+    }.get(metric, True)

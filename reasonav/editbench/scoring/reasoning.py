@@ -1,31 +1,96 @@
-"""The metrics of a method's stated reasoning: its region, its source and its window.
+"""Reading a method's stated region, source and window, and holding them against a sample's."""
 
-Regions are boolean arrays, and sounds are 16 kHz mono of the clip's length. Against a null anchor, an
-empty prediction scores 1 and any other 0.
-"""
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from reasonav.core.errors import InputError
+from reasonav.core.schemas import parse
+from reasonav.core.text import read_json
 from reasonav.editbench.annotation import GRAY
-from reasonav.media.audio import Samples
-from reasonav.media.timeline import SAMPLES_PER_FRAME, Window
+from reasonav.editbench.samples import Sample
+from reasonav.editbench.scoring.output import predicted_sound
+from reasonav.editbench.scoring.protocol import applies
+from reasonav.media.audio import Samples, read_wav
+from reasonav.media.images import marked_region, read_image
+from reasonav.media.timeline import Window
 from reasonav.media.video import Image
-
-Region = NDArray[np.bool_]
-
-SILENT = 1e-4
-# SI-SDR is held within 50 dB of zero, as a perfect prediction would make any mean infinite.
-_LEAST_ERROR = 1e-5
-
-
-def visual_iou(predicted: Region, truth: Region) -> float:
-    union = int((predicted | truth).sum())
-    return int((predicted & truth).sum()) / union if union else 1.0
+from reasonav.metrics.reasoning import (
+    Region,
+    acoustic_score,
+    is_silent,
+    si_sdr,
+    sounding_window,
+    temporal_iou,
+    visual_iou,
+)
 
 
-def grayed_region(predicted: Image, truth: Image, region: Region) -> Region:
+@dataclass(frozen=True)
+class _Window:
+    edit_window: Window
+
+
+class Truth:
+    """A sample's reasoning. Each method gives the metrics that the prediction's `given` files allow."""
+
+    def __init__(self, sample: Sample, given: Mapping[str, Path]) -> None:
+        self.a, self.given, files = sample.annotation, given, sample.files
+        self.mix, self.stem = (read_wav(files[name].read())[0] for name in ("audio", "reason_audio"))
+        self.region = self.grayed = None
+        if applies("visual_iou", self.a):
+            self.region = read_image(files["reason_visual_mask"].read()) > 0
+            self.grayed = read_image(files["reason_visual"].read()) if "reason_visual" in given else None
+
+    def _sized(self, image: Image) -> Image:
+        return cv2.resize(image, (self.a.width, self.a.height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def where(self) -> dict[str, float]:
+        if self.region is not None and "reason_visual_mask" in self.given:
+            predicted = (
+                self._sized(marked_region(read_image(self.given["reason_visual_mask"])).view(np.uint8)) > 0
+            )
+        elif self.region is not None and self.grayed is not None:
+            image = read_image(self.given["reason_visual"])
+            image = self._sized(image[..., :3] if image.ndim == 3 else np.dstack([image] * 3))
+            predicted = _grayed_region(image, self.grayed, self.region)
+        else:
+            return {}
+        return {"visual_iou": visual_iou(predicted, self.region)}
+
+    def which(self) -> dict[str, float]:
+        if "reason_audio" not in self.given:
+            return {}
+        predicted = predicted_sound(self.given["reason_audio"]).starting(0).cut(Window(0, self.a.num_frames))
+        silent = self.a.acoustic_reasoning_kind == "null_anchor" and is_silent(predicted)
+        when = 1.0 if silent else temporal_iou(sounding_window(predicted), self.a.edit_window.bounds)
+        return self.source_metrics(predicted) | {"temporal_iou": when}
+
+    def source_metrics(self, predicted: Samples) -> dict[str, float]:
+        mixture, part = np.zeros_like(self.mix), self.a.edit_window.samples
+        mixture[part] = self.mix[part]
+        return {
+            "acoustic_score": acoustic_score(predicted, self.stem, mixture),
+            "si_sdr_improvement": si_sdr(predicted, self.stem) - si_sdr(mixture, self.stem),
+        }
+
+    def when(self) -> dict[str, float]:
+        """A window that is given outranks the one read from the predicted sound."""
+        if (path := self.given.get("annotation")) is None:
+            return {}
+        document = read_json(path)
+        if isinstance(document, dict) and "edit_window" not in document and "reason_audio" in self.given:
+            return {}
+        window = parse(document, "predicted_annotation", _Window, path).edit_window
+        if window.length < 0:
+            raise InputError(f"{path}: edit_window ends before it starts")
+        return {"temporal_iou": temporal_iou(window.bounds, self.a.edit_window.bounds)}
+
+
+def _grayed_region(predicted: Image, truth: Image, region: Region) -> Region:
     """What a predicted picture has painted gray 127, but for the scene's own gray and stray pixels."""
     gray = cv2.inRange(predicted, (GRAY,) * 3, (GRAY,) * 3) > 0
     natural = cv2.inRange(truth, (GRAY - 3,) * 3, (GRAY + 3,) * 3) > 0
@@ -33,41 +98,3 @@ def grayed_region(predicted: Image, truth: Image, region: Region) -> Region:
         (gray & (region | ~natural)).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
     )
     return (gray & region) | (solid > 0)
-
-
-def is_silent(samples: Samples) -> bool:
-    return bool(np.abs(samples).max(initial=0) <= SILENT)
-
-
-def _error(predicted: Samples, truth: Samples) -> float:
-    """The share of the prediction's energy that is not the truth at any gain: sin² of their angle."""
-    a, b = predicted.astype(np.float64), truth.astype(np.float64)
-    energies = (a * a).sum() * (b * b).sum()
-    return float(max(1 - (a * b).sum() ** 2 / energies, 0)) if energies else 1.0
-
-
-def acoustic_score(predicted: Samples, truth: Samples, mixture: Samples) -> float:
-    """How much of the windowed `mixture`'s error the prediction removes.
-
-    Where the mixture is the truth there is nothing to separate, and it is the share that is right.
-    """
-    if is_silent(truth):
-        return float(is_silent(predicted))
-    baseline = _error(mixture, truth)
-    return max(1 - _error(predicted, truth) / (baseline if baseline > _LEAST_ERROR else 1), 0)
-
-
-def si_sdr(predicted: Samples, truth: Samples) -> float:
-    error = np.clip(_error(predicted, truth), _LEAST_ERROR, 1 - _LEAST_ERROR)
-    return float(10 * np.log10((1 - error) / error))
-
-
-def sounding_window(samples: Samples) -> Window:
-    """From the first frame that is not silent to the last."""
-    frames = np.flatnonzero(np.abs(samples) > SILENT) // SAMPLES_PER_FRAME
-    return Window(int(frames[0]), int(frames[-1]) + 1) if frames.size else Window(0, 0)
-
-
-def temporal_iou(predicted: Window, truth: Window) -> float:
-    both = (predicted & truth).length
-    return both / (predicted.length + truth.length - both)

@@ -21,4 +21,4 @@ def rank_baselines(bench: Path, out: Path, runner: Runner) -> Leaderboard:
 
 def _run(method: str, bench: Path, out: Path) -> None:
     baseline(bench, method, out / "predictions" / method, workers=0)
-    score(bench, out / "predictions" / method, out / "results" / method, whisper=None, workers=0)
+    score(bench, out / "predictions" / method, out / "results" / method, models=None, workers=0)

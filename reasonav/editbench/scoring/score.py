@@ -1,25 +1,28 @@
 """`reasonav score`: a bench and one method's predictions in, results out."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import reasonav
 from reasonav.core.cache import Cache
-from reasonav.core.errors import InputError, MissingExtra
+from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.hashing import code_digest, digest, sha256_file
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.samples import Sample, read_samples, track_names
-from reasonav.editbench.scoring.outcome import sample_result, ungiven
+from reasonav.editbench.scoring.edit import Measured
+from reasonav.editbench.scoring.models import WHISPER, find_models
+from reasonav.editbench.scoring.outcome import sample_result, unavailable_content, ungiven
 from reasonav.editbench.scoring.page import results_page
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
-from reasonav.editbench.scoring.protocol import PROTOCOL, WER
-from reasonav.editbench.scoring.sample import Job, Measured, measure
-from reasonav.editbench.scoring.speech import SPEECH_MODEL, speech_model_revision
+from reasonav.editbench.scoring.protocol import WER, protocol_for
+from reasonav.editbench.scoring.sample import Job, measure
 from reasonav.models.chat import Chat
 from reasonav.report.results import Results, results_folder, summarise, write_results
+
+_NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
 
 
 def score(
@@ -29,18 +32,27 @@ def score(
     *,
     sub_tracks: Collection[str] = (),
     method: str | None = None,
-    whisper: str | None = SPEECH_MODEL,
+    whisper: str | None = WHISPER,
     judge: str | Chat | None = None,
     max_calls: int | None = None,
     concurrency: int = CONCURRENCY,
     workers: int | None = None,
     engine: str = "local",
+    models: str | None = "default",
+    device: str = "auto",
+    cache: StrPath | None = None,
 ) -> Results:
     """Score the predictions on a bench, a release or `OWNER/NAME[@REV]`, whole or on some `sub_tracks`.
 
-    `method` is its name, by default its folder's. `whisper` gives speech edits a word error rate,
-    unless it is None. A `judge` adds Editing Intent and Realism, in at most `max_calls` calls,
-    `concurrency` at once.
+    Args:
+        method: its name on a leaderboard; by default, its folder's.
+        models: `"default"`, or other models by role, as in `"scene=facebook/dinov2-base"`. With `"none"` or
+            None, no model runs and only locality is measured.
+        whisper: the model that hears speech edits, or None to leave their words unchecked.
+        device: where the models run; by default, on an accelerator if there is one.
+        cache: where the sources' embeddings are kept for all methods; by default, in Hugging Face's cache.
+        judge: a chat model, which adds Editing Intent and Realism in at most `max_calls` calls, `concurrency`
+            at once.
     """
     tracks, folder, out = track_names(sub_tracks), Path(predictions).absolute(), Path(results).absolute()
     every = read_samples(_on_disk(bench, tracks))
@@ -48,19 +60,20 @@ def score(
     if absent := set(tracks) - {sample.annotation.sub_track for sample in samples}:
         raise InputError(f"{bench}: has no samples of {', '.join(sorted(absent))}")
     found = read_predictions(folder, [sample.annotation.id for sample in every])
-    unavailable, versions = ungiven(found.parts), {}
-    if whisper and any(sample.annotation.speech for sample in samples):
-        try:
-            versions[whisper] = speech_model_revision(whisper)
-        except MissingExtra as error:
-            whisper, unavailable[WER.name] = None, str(error)
+    chosen, writes_sound = find_models(models, whisper, device, cache), found.writes_sound()
+    unavailable = ungiven(found.parts) | unavailable_content(chosen)
+    if whisper and "whisper" in chosen.missing and any(sample.annotation.speech for sample in samples):
+        unavailable[WER.name] = chosen.missing["whisper"]
+    mute = [_NO_SOUND] if "video" in found.parts and not writes_sound else []
 
-    jobs = [Job(s, _given(s, found), whisper if s.annotation.speech else None) for s in samples]
+    jobs = [Job(sample, _given(sample, found), chosen, writes_sound) for sample in samples]
     digests = [sample.digest() for sample in samples]
     with results_folder(out) as scratch, Runner(workers, engine) as runner:
-        outcomes = _measure_all(jobs, digests, versions, Cache(out / STATE / "scores", Measured), runner)
-        lines = [sample_result(*pair, found.parts, folder) for pair in zip(jobs, outcomes, strict=True)]
-        protocol, remarks = PROTOCOL, list[str]()
+        outcomes = _measure_all(jobs, digests, Cache(out / STATE / "scores", Measured), runner)
+        lines = [
+            sample_result(*each, found.parts, folder) for each in zip(jobs, outcomes, digests, strict=True)
+        ]
+        protocol, remarks = protocol_for(chosen), list[str]()
         if judge:
             from reasonav.editbench.scoring.judged import with_judge
 
@@ -73,8 +86,9 @@ def score(
             protocol=protocol,
             data_digest=digest(sorted(digests)),
             unavailable=unavailable,
-            notes=[*remarks, *found.strays],
-            versions=versions,
+            notes=[*remarks, *mute, *found.strays],
+            versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
+            details={"command": "reasonav score BENCH PREDICTIONS"},
         )
         write_results(out, scored, results_page(scored, jobs, out))
     return scored
@@ -107,11 +121,10 @@ def _given(sample: Sample, found: Predictions) -> dict[str, Path]:
 def _measure_all(
     jobs: Sequence[Job],
     digests: Sequence[str],
-    models: Mapping[str, str],
     known: Cache[Measured],
     runner: Runner,
 ) -> list[Measured | Failure]:
-    code = code_digest("media", "editbench/scoring")
+    code = code_digest("media", "metrics", "language", "models", "editbench/scoring")
     keys = {
         job.sample.annotation.id: digest(
             code,
@@ -120,7 +133,9 @@ def _measure_all(
                 part: (path.name, sha256_file(path) if path.is_file() else None)
                 for part, path in job.given.items()
             },
-            job.speech_model and models[job.speech_model],
+            job.models.settings,
+            job.models.missing,
+            job.writes_sound,
         )
         for job, sample_digest in zip(jobs, digests, strict=True)
     }

@@ -1,0 +1,121 @@
+"""Measuring one output against its task: its locality, and with models its content."""
+
+from dataclasses import dataclass, field, replace
+from math import prod
+from pathlib import Path
+
+from reasonav.core.errors import MediaError, ReasonAVError
+from reasonav.editbench.scoring.findings import Findings
+from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.scoring.output import Output, read_output
+from reasonav.editbench.scoring.picture_content import check_picture
+from reasonav.editbench.scoring.sound_content import Listener, check_sound
+from reasonav.editbench.scoring.task import Task
+from reasonav.metrics import picture, sound
+from reasonav.metrics.change import Change, edit_metrics
+from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.words import word_error_rate
+
+_NO_TRUTH = (
+    "where and when: with no mask and no partial window, only content can tell an edit from another change"
+)
+
+
+@dataclass
+class Measured:
+    """The metrics that the given files allow, each file that was unusable, and how the clip was read."""
+
+    metrics: dict[str, float] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    alignment: list[str] = field(default_factory=list)
+    checks: dict[str, float] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)
+    trivial: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+def measure_edit(
+    task: Task, video: Path | None, audio: Path | None, writes_sound: bool, models: Models
+) -> Measured:
+    try:
+        output = read_output(task, video, audio, writes_sound=writes_sound)
+        changes = {"video": _picture_change(task, output), "audio": _sound_change(task, output)}
+    except (ReasonAVError, OSError):
+        raise
+    except Exception as error:  # the source has been read, so it is the output that cannot be measured
+        raise MediaError(f"{video or audio}: cannot be measured: {type(error).__name__}: {error}") from error
+    result = Measured(alignment=list(output.steps))
+    if (gain := changes["audio"].global_change) > 0.5:
+        result.alignment.append(f"level matched, from {gain:.1f} dB apart")
+    if (colour := changes["video"].global_change) > 2:
+        result.alignment.append(f"colour matched, from {colour:.0f} levels apart")
+    if task.modalities:
+        result.metrics = edit_metrics(
+            changes["video"], changes["audio"], task.modalities, task.window.bounds, keep=task.keep
+        )
+        if not any(map(task.has_truth, task.modalities)):
+            result.unchecked.append(_NO_TRUTH)
+    else:
+        result.metrics = {"preservation": prod(change.preservation for change in changes.values())}
+    heard = Listener(task, output.track, models)
+    if task.speech and "whisper" in models.names:
+        result.metrics["word_error_rate"] = word_error_rate(task.speech.wanted_transcript, heard.said_after)
+    if models.check_content:
+        found = Findings()
+        check_picture(task, output.picture, changes["video"], models, found)
+        check_sound(heard, output.track is not None, changes["audio"], found)
+        result.metrics |= _content_metrics(task, changes, found)
+        result.checks, result.unchecked = (
+            found.checks,
+            list(dict.fromkeys(result.unchecked + found.unchecked)),
+        )
+    return result
+
+
+def _picture_change(task: Task, output: Output) -> Change:
+    if output.picture is None or task.footage is None:
+        return Change.none(task.frames)
+    goals, cover = task.goals_of("video"), task.footage.cover
+    ask: picture.Ask = "change" if "video" in task.modalities else "keep"
+    if cover is None and any(goal.scope == "whole" for goal in goals):
+        ask = "filter"
+    elif goals and all(goal.adds for goal in goals):
+        ask = "add"
+    return picture.cell_change(
+        task.footage.reduced.cells, output.picture.registered, cover, task.window.bounds, ask
+    )
+
+
+def _sound_change(task: Task, output: Output) -> Change:
+    goals, track = task.goals_of("audio"), output.track
+    if track is None or (is_silent(task.sound) and not goals):  # a silent source has no sound to spoil
+        return Change.none(task.frames)
+    ask: sound.Ask = "change"
+    if not goals:
+        ask = "keep"
+    elif all(goal.scope == "whole" for goal in goals):
+        ask = "filter"
+    elif all(goal.removes for goal in goals):
+        ask = "remove"
+    elif all(goal.adds and goal.kind == "sound" for goal in goals):
+        ask = "add"
+    window, covers = task.window.bounds, track.covers.bounds
+    change = sound.sound_change(
+        task.sound, track.aligned, window=window, target=task.stem, ask=ask, covers=covers
+    )
+    return replace(change, response=0.0) if track.lost else change  # a lost track is no edit of it
+
+
+def _content_metrics(task: Task, changes: dict[str, Change], found: Findings) -> dict[str, float]:
+    """Where a stream has a truth, its response counts too, and its preservation beside what the models saw.
+
+    The two measure one thing, so their geometric mean is taken.
+    """
+    metrics = {"scene_kept": prod(found.kept.values())}
+    if (content := found.content_match) is None:
+        return metrics
+    response = min((changes[name].response for name in task.modalities if task.has_truth(name)), default=1.0)
+    kept = prod(
+        (value * changes[name].preservation) ** 0.5 if task.has_truth(name) else value
+        for name, value in found.kept.items()
+    )
+    return metrics | {"content_match": content, "intent_score": content * response * kept}

@@ -1,0 +1,209 @@
+"""Whether the picture shows what was asked for, and is otherwise the same scene."""
+
+from functools import cached_property
+from itertools import product
+
+import cv2
+import numpy as np
+
+from reasonav.editbench.scoring.findings import Findings
+from reasonav.editbench.scoring.models import Models, halved
+from reasonav.editbench.scoring.output import Picture
+from reasonav.editbench.scoring.task import Footage, Task
+from reasonav.language.goals import Goal
+from reasonav.media.excerpts import frames_at
+from reasonav.media.timeline import Window, to_frame
+from reasonav.media.video import Image
+from reasonav.metrics.change import Change, length_kept
+from reasonav.metrics.content import Stays, content_match, patch_likeness, scene_kept, view_change
+from reasonav.metrics.registration import Indices, visible, warp
+from reasonav.metrics.scales import Flags, Floats, falloff, ramp
+
+_MOMENTS, _SIDE = 4, 640
+_DECOYS = (
+    "a flat patch of solid colour",
+    "a silhouette filled with one flat colour",
+    "random noise",
+    "a blurry, low quality image",
+    "a distorted image with artifacts",
+)
+# Going this share of the way from the source to a reference image scores about 0.6.
+_REFERENCE_SCALE = 0.25
+_HALF_LEVELS = 60
+
+
+def check_picture(
+    task: Task, picture: Picture | None, change: Change, models: Models, found: Findings
+) -> None:
+    goals = task.goals_of("video")
+    if picture is None or task.footage is None:
+        for goal in goals:
+            found.verify(goal, 0.0)
+        return
+    pair = _Pair(task, task.footage, picture, models)
+    for goal in goals:
+        if goal.kind == "timing":
+            found.verify(goal, _timing(goal, picture.registered.speed))
+        elif goal.kind == "camera":
+            _check_camera(goal, pair, found)
+        elif task.reference is not None and not goal.removes:
+            found.verify(goal, pair.like_reference(task.reference))
+        elif text := goal.new or goal.old:
+            found.verify(goal, pair.like_text(text, gone=goal.removes))
+        else:
+            found.presume(goal, change.response, "what the picture was to show: the instruction does not say")
+    kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.lasts**0.5
+    if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
+        kept *= falloff(change.global_change, _HALF_LEVELS)
+    found.kept["video"] = found.note("scene kept", kept)
+
+
+def _timing(goal: Goal, speed: float) -> float:
+    if goal.new == "reversed":
+        return float(ramp(-speed, 0, 0.6))
+    if speed < 0.05:
+        return 0.0
+    return float(ramp(np.log(speed) * (1 if goal.new == "faster" else -1), 0.08, 0.4))
+
+
+def _check_camera(goal: Goal, pair: "_Pair", found: Findings) -> None:
+    zooms, shifts = np.array([view_change(*moment) for moment in zip(*pair.patches, strict=True)]).T
+    # A move may build up through the clip, so the two moments that moved most speak for it.
+    if goal.new is None:
+        moved = ramp(np.sort(shifts)[-2:].mean(), 0.02, 0.12)
+        found.presume(goal, moved, "which way the camera moved: only that the view changed was measured")
+    else:
+        zooms = np.log(zooms.clip(0.1, 10)) * (1 if goal.new == "closer" else -1)
+        found.verify(goal, ramp(np.sort(zooms)[-2:].mean(), 0.04, 0.25))
+
+
+class _Pair:
+    """A few moments of the source, and the same moments of the output laid over them."""
+
+    def __init__(self, task: Task, footage: Footage, picture: Picture, models: Models) -> None:
+        self.models, self.goals, registered = models, task.goals_of("video"), picture.registered
+        self.local = footage.cover is not None and bool(footage.cover.any()) and bool(self.goals)
+        self.lasts = length_kept(int(registered.frames.max()) + 1, task.frames)
+        frames = _moments(task, footage, task.frames if self.lasts == 1 else int(registered.frames.max()) + 1)
+        retimed = any(goal.kind == "timing" for goal in self.goals)
+        nearest = np.abs((registered.shows if retimed else registered.frames) - frames[:, None]).argmin(
+            axis=1
+        )
+        sources = list(frames_at(footage.info, footage.indices[frames], _SIDE))
+        wanted, places = np.unique(registered.pictures[nearest], return_inverse=True)
+        outputs = list(frames_at(picture.info, wanted, _SIDE))
+        moving = any(goal.kind == "camera" for goal in self.goals)
+        placement, like = registered.framing if moving else registered.placement, sources[0][..., 0]
+        box = visible(placement, like)
+        self.source = np.array(sources)[:, *box]
+        laid = warp(np.array([outputs[place] for place in places]).transpose(0, 3, 1, 2), placement, like)
+        self.output = np.ascontiguousarray(laid.transpose(0, 2, 3, 1)[:, *box])
+        self.masks: Flags | None = None
+        if self.local and footage.cover is not None:
+            self.masks = np.array(
+                [cv2.resize(cover, like.shape[::-1])[box] > 0 for cover in footage.cover[frames]]
+            )
+
+    @property
+    def stays(self) -> Stays:
+        if any(goal.kind in ("camera", "timing") for goal in self.goals):
+            return "contents"
+        if self.local or not self.goals:
+            return "all"
+        scopes = {goal.scope for goal in self.goals}
+        return "foreground" if "background" in scopes else "layout" if "whole" in scopes else "most"
+
+    @cached_property
+    def patches(self) -> tuple[Floats, Floats]:
+        embed = self.models.scene.patches
+        return self.models.once("scene", embed, self.source), halved(embed(list(self.output))).astype(
+            np.float32
+        )
+
+    @property
+    def target_patches(self) -> Flags | None:
+        """A patch's embedding takes in its neighbours, so those beside the target are left out too."""
+        if self.masks is None:
+            return None
+        size = self.patches[0].shape[2:0:-1]
+        covered = (
+            cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) for mask in self.masks
+        )
+        return np.array([cv2.dilate(cover, np.ones((3, 3), np.uint8)) > 0 for cover in covered])
+
+    @cached_property
+    def views(self) -> tuple[Floats, Floats]:
+        """Embeddings of the target's surroundings or, without a mask, of all and of where most changed."""
+        if self.masks is not None:
+            crops = [[_around(mask) for mask in self.masks]]
+        else:
+            crops = [[np.s_[:, :]] * len(self.source)]
+            if self.stays == "most":
+                crops.append([self._most_changed()] * len(self.source))
+        embed = self.models.picture.images
+
+        def cut(images: Image, boxes: list[tuple[slice, slice]]) -> Image:
+            parts = (image[box] for image, box in zip(images, boxes, strict=True))
+            return np.array([cv2.resize(part, (384, 384), interpolation=cv2.INTER_LINEAR) for part in parts])
+
+        before = [self.models.once("picture", embed, cut(self.source, boxes)) for boxes in crops]
+        return np.array(before), halved([embed(list(cut(self.output, boxes))) for boxes in crops]).astype(
+            np.float32
+        )
+
+    def _most_changed(self) -> tuple[slice, slice]:
+        """One of a fixed set of squares, so that methods share the source's embedding of it."""
+        height, width = self.source.shape[1:3]
+        unlike = cv2.resize(1 - patch_likeness(*self.patches).mean(axis=0), (width, height))
+        side = round(0.7 * min(height, width))
+        tops, lefts = (
+            np.linspace(0, size - side, 2 * size // side + 1).astype(int) for size in (height, width)
+        )
+        boxes = (np.s_[top : top + side, left : left + side] for top, left in product(tops, lefts))
+        return max(boxes, key=lambda box: np.square(unlike[box]).sum())
+
+    def _texts(self, *texts: str) -> Floats:
+        return self.models.once("picture", self.models.picture.texts, texts)
+
+    def like_text(self, text: str, gone: bool) -> float:
+        return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*_DECOYS))
+
+    def like_reference(self, image: Image) -> float:
+        wanted = self.models.once("picture", self.models.picture.images, [_opaque(image)])[0]
+        scale = _REFERENCE_SCALE * max(1 - float((self.views[0] @ wanted).mean()), 0.1)
+        return content_match(*self.views, wanted, decoys=self._texts(*_DECOYS), scale=scale)
+
+
+def _moments(task: Task, footage: Footage, reach: int) -> Indices:
+    """Evenly spread over the frames in which the edit should show, as far as the output reaches."""
+    window = task.window
+    for goal in () if task.partial else task.goals_of("video"):
+        named = Window(to_frame(goal.start or 0), to_frame(goal.end) if goal.end else task.frames)
+        window = window & named if (window & named).length else window
+    frames = np.arange(task.frames)[window.frames if task.goals_of("video") else slice(None)]
+    frames = frames[frames < reach] if frames[0] < reach else frames
+    if footage.cover is not None and (sizes := footage.cover[frames].sum(axis=(1, 2))).any():
+        frames = frames[sizes >= np.median(sizes[sizes > 0]) / 2]
+    return np.unique(frames[((np.arange(_MOMENTS) + 0.5) * len(frames) / _MOMENTS).astype(int)])
+
+
+def _around(mask: Flags) -> tuple[slice, slice]:
+    """The target's box, with enough around it to tell what it is."""
+    left, top, width, height = (
+        cv2.boundingRect(mask.view(np.uint8)) if mask.any() else (0, 0, *mask.shape[::-1])
+    )
+    least = max(width, height) / 1.6
+    rows, columns = (
+        slice(max(round(start + size / 2 - half), 0), round(start + size / 2 + half))
+        for start, size in ((top, height), (left, width))
+        for half in [max(0.6 * size, 0.6 * least, 24)]
+    )
+    return rows, columns
+
+
+def _opaque(image: Image) -> Image:
+    """In RGB, on white."""
+    if image.ndim == 2:
+        return np.dstack([image] * 3)
+    alpha = image[..., 3:] / 255 if image.shape[2] == 4 else 1
+    return np.rint(image[..., :3] * alpha + 255 * (1 - alpha)).astype(np.uint8)

@@ -1,0 +1,192 @@
+"""Whether the sound is what was asked for, and is otherwise the same."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from reasonav.editbench.scoring.findings import Findings
+from reasonav.editbench.scoring.models import Models, halved
+from reasonav.editbench.scoring.output import Track
+from reasonav.editbench.scoring.task import Task
+from reasonav.language.goals import Goal, is_voice
+from reasonav.media.audio import Samples, decibels
+from reasonav.media.timeline import FPS, SAMPLE_RATE, Window
+from reasonav.metrics.change import Change
+from reasonav.metrics.content import content_match
+from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.scales import ramp, share
+from reasonav.metrics.sound import sound_gone, sound_kept
+from reasonav.metrics.words import words_kept, words_match
+from reasonav.models.speaker import SpeakerEncoder
+from reasonav.models.vad import CHUNK, Vad, speech_runs
+
+# The cosines between which two voices become one: where it should stay, and where it should change.
+_SAME_VOICE, _UNCHANGED_VOICE = (0.4, 0.75), (0.7, 0.93)
+_CLAP_SCALE = 0.1
+# The same words, spoken anew, are not the same sound.
+_RESPOKEN = 0.7
+# A thing that is replaced or removed may be all that is heard, which only stems could show.
+_LEAST_KEPT = 0.35
+
+
+class Listener:
+    """What the models hear in a source and in its output. Each thing is worked out when first asked for."""
+
+    def __init__(self, task: Task, track: Track | None, models: Models) -> None:
+        self.task, self.models = task, models
+        self.track = track or Track(task.sound, Window(0, task.frames), task.sound)
+
+    @cached_property
+    def language(self) -> str:
+        """A few words tell little, so where Whisper is unsure, it is the instruction's language."""
+        name, chance = self.models.once("whisper", self.models.whisper(None).spoken_language, self.task.sound)
+        return str(name) if float(chance) >= 0.5 else "en"
+
+    @cached_property
+    def said_before(self) -> str:
+        transcribe = self.models.whisper(self.language).transcribe
+        return str(self.models.once("whisper", transcribe, self.task.sound, self.language))
+
+    @cached_property
+    def said_after(self) -> str:
+        """New words in another script than the source's are in another language, which Whisper must find."""
+        new = " ".join(goal.new or "" for goal in self.task.goals if goal.kind == "words")
+        other = re.search(r"\w", new) and self.said_before and _is_latin(new) != _is_latin(self.said_before)
+        return self.models.whisper(None if other else self.language).transcribe(self.track.whole)
+
+    @cached_property
+    def speech(self) -> tuple[Samples, Samples]:
+        """Of source and output, without pauses. Where there are stems, the rest is taken out if it can be."""
+        before, after, stem = self.task.sound, self.track.whole, self.task.stem
+        if stem is not None and not is_silent(stem):
+            part, rest = self.task.window.samples, self.task.sound - stem
+            left = np.clip(share(self.track.aligned[part] @ rest[part], rest[part] @ rest[part]), 0, 1)
+            if self.task.window.length < FPS:  # too short to know a voice by
+                part = slice(None)
+            inside = np.zeros_like(rest)
+            inside[self.task.window.samples] = left * rest[self.task.window.samples]
+            before, after = (before - inside)[part], (self.track.aligned - inside)[part]
+        return self.models.once("speech", _speech_only, before), halved(_speech_only(after)).astype(
+            np.float32
+        )
+
+    @cached_property
+    def voice_likeness(self) -> float:
+        before, after = self.speech
+        embed = SpeakerEncoder().embed
+        return float(self.models.once("speaker", embed, before) @ embed(after)) if len(after) else 0.0
+
+    def like_text(self, text: str, gone: bool) -> float:
+        model, window = self.models.sound, self.task.window
+        margin = max(FPS - window.length, 0) // 2
+        part = (
+            Window(window.start_frame - margin, window.end_frame + margin) & Window(0, self.task.frames)
+        ).samples
+        before = self.models.once("sound", model.sound, self.task.sound[part])
+        after = halved(model.sound(self.track.aligned[part])).astype(np.float32)
+        (wanted,) = self.models.once(
+            "sound", model.texts, [text if "sound" in text else f"the sound of {text}"]
+        )
+        return content_match(before[None], after[None], wanted, gone=gone, scale=_CLAP_SCALE)
+
+    def has(self, role: str, what: str, found: Findings) -> bool:
+        """Whether there is a model to check `what`. If not, the findings say so."""
+        if role not in self.models.names:
+            found.unchecked.append(f"{what}: {self.models.missing[role]}")
+        return role in self.models.names
+
+
+def _is_latin(text: str) -> bool:
+    letters = re.findall(r"[^\W\d_]", text)
+    return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+
+
+def _speech_only(samples: Samples) -> Samples:
+    runs = speech_runs(Vad().probabilities(samples))
+    return np.concatenate(
+        [samples[:0], *(samples[run.start_frame * CHUNK : run.end_frame * CHUNK] for run in runs)]
+    )
+
+
+def check_sound(heard: Listener, given: bool, change: Change, found: Findings) -> None:
+    """`given` is whether the output has a sound of its own."""
+    task, goals = heard.task, heard.task.goals_of("audio")
+    for goal in goals:
+        if not given or heard.track.lost:
+            found.verify(goal, 0.0)
+        else:
+            _check_goal(goal, heard, change, found)
+    if given and (goals or not is_silent(task.sound)):
+        found.kept["audio"] = found.note("sound kept", _kept(heard, change, found))
+
+
+def _check_goal(goal: Goal, heard: Listener, change: Change, found: Findings) -> None:
+    task, models, track = heard.task, heard.models, heard.track
+
+    def by_model(role: str, what: str) -> bool:
+        if role not in models.names:
+            found.presume(goal, change.response, f"{what}: {models.missing[role]}")
+        return role in models.names
+
+    if goal.kind == "words":
+        if by_model("whisper", "the words"):
+            found.verify(goal, words_match(heard.said_before, heard.said_after, goal.new, goal.old))
+        if task.has_picture:
+            found.unchecked.append("whether the lips follow the new words")
+    elif goal.kind == "level":
+        before, after = (
+            decibels(np.mean(sound[task.window.samples] ** 2)) for sound in (task.sound, track.aligned)
+        )
+        found.verify(goal, ramp((after - before) * (1 if goal.new == "louder" else -1), 0.5, 4))
+    elif goal.kind == "voice" and len(heard.speech[0]):
+        if by_model("speaker", "the voice"):
+            speaks = ramp(len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.4)
+            found.verify(goal, speaks * change.response * (1 - ramp(heard.voice_likeness, *_UNCHANGED_VOICE)))
+            found.unchecked.append("what the new voice is like: only that it is another was measured")
+    elif goal.removes and task.stem is not None and not is_silent(task.stem):
+        found.verify(goal, sound_gone(task.sound, track.aligned, task.stem))
+    elif goal.removes and is_voice(goal.old) and not task.partial and len(heard.speech[0]):
+        found.verify(goal, ramp(1 - len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.8))
+    elif not (text := goal.new or goal.old):
+        found.presume(goal, change.response, "what the sound was to be: the instruction does not say")
+    elif by_model("sound", "which sound came or went"):
+        found.verify(goal, heard.like_text(text, gone=goal.removes))
+
+
+def _kept(heard: Listener, change: Change, found: Findings) -> float:
+    task, goals = heard.task, heard.task.goals_of("audio")
+    if is_silent(task.sound):
+        return 1.0
+    if any(goal.kind == "timing" for goal in task.goals):
+        found.unchecked.append("whether the sound stayed through the change of speed")
+        return 1.0
+    if any(goal.kind == "level" and goal.new == "quieter" for goal in goals) and is_silent(
+        heard.track.aligned
+    ):
+        return 1.0
+    if spoken := [goal for goal in goals if goal.kind in ("words", "voice") and len(heard.speech[0])]:
+        rest = change.preservation if task.has_truth("audio") else 1.0
+        if not task.has_truth("audio"):
+            found.unchecked.append("the sound behind the speech: there are no stems and no window")
+        return rest * _speech_kept(heard, spoken, found)
+    if goals:
+        joint = "video" in task.modalities and any(goal.old for goal in goals) and not task.has_truth("audio")
+        return _LEAST_KEPT + (1 - _LEAST_KEPT) * change.preservation if joint else change.preservation
+    kept = change.preservation if task.stem is not None else sound_kept(task.sound, heard.track.aligned)
+    if kept < _RESPOKEN and len(heard.speech[0]) > SAMPLE_RATE / 2 and "whisper" in heard.models.names:
+        kept = max(kept, _RESPOKEN * _speech_kept(heard, [], found))
+    return kept
+
+
+def _speech_kept(heard: Listener, goals: list[Goal], found: Findings) -> float:
+    """The words and the voice, but for what the goals change."""
+    kept, changing = 1.0, [goal for goal in goals if goal.kind == "words"]
+    if all(goal.old or goal.adds for goal in changing) and heard.has("whisper", "the other words", found):
+        new, old = (" ".join(getattr(goal, part) or "" for goal in changing) for part in ("new", "old"))
+        kept *= found.note("other words kept", words_kept(heard.said_before, heard.said_after, new, old))
+    if all(goal.kind != "voice" for goal in goals) and heard.has(
+        "speaker", "whether the voice stayed", found
+    ):
+        kept *= found.note("voice kept", ramp(heard.voice_likeness, *_SAME_VOICE))
+    return kept

@@ -1,0 +1,1 @@
+"""Reading an instruction in English, without a language model."""

@@ -1,0 +1,79 @@
+"""The metrics of a method's stated reasoning: its region, its source and its window.
+
+Regions are boolean arrays, and sounds are 16 kHz mono of the clip's length. Against a null anchor, an
+empty prediction scores 1 and any other 0.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasonav.media.audio import Samples
+from reasonav.media.timeline import SAMPLES_PER_FRAME, Window
+from reasonav.metrics.change import Frames
+
+Region = NDArray[np.bool_]
+
+SILENT = 1e-4
+# SI-SDR is held within 50 dB of zero, as a perfect prediction would make any mean infinite.
+_LEAST_ERROR = 1e-5
+
+
+def visual_iou(predicted: Region, truth: Region) -> float:
+    """The intersection over union of two regions of one shape; 1 if both are empty.
+
+    >>> visual_iou(np.array([[True, True]]), np.array([[True, False]]))
+    0.5
+    """
+    if predicted.shape != truth.shape:
+        raise ValueError(f"the regions differ in shape: {predicted.shape} and {truth.shape}")
+    predicted, truth = predicted != 0, truth != 0
+    union = int((predicted | truth).sum())
+    return int((predicted & truth).sum()) / union if union else 1.0
+
+
+def is_silent(samples: Samples) -> bool:
+    return bool(np.abs(samples).max(initial=0) <= SILENT)
+
+
+def _error(predicted: Samples, truth: Samples) -> float:
+    """The share of the prediction's energy that is not the truth at any gain: sin² of their angle."""
+    a, b = predicted.astype(np.float64), truth.astype(np.float64)
+    energies = (a * a).sum() * (b * b).sum()
+    return float(max(1 - (a * b).sum() ** 2 / energies, 0)) if energies else 1.0
+
+
+def acoustic_score(predicted: Samples, truth: Samples, mixture: Samples) -> float:
+    """How much of the windowed `mixture`'s error the prediction removes.
+
+    Where the mixture is the truth there is nothing to separate, and it is the share that is right.
+    """
+    if is_silent(truth):
+        return float(is_silent(predicted))
+    baseline = _error(mixture, truth)
+    return max(1 - _error(predicted, truth) / (baseline if baseline > _LEAST_ERROR else 1), 0)
+
+
+def si_sdr(predicted: Samples, truth: Samples) -> float:
+    """The scale-invariant signal-to-distortion ratio in dB, held within 50 dB of zero."""
+    error = np.clip(_error(predicted, truth), _LEAST_ERROR, 1 - _LEAST_ERROR)
+    return float(10 * np.log10((1 - error) / error))
+
+
+def sounding_window(samples: Samples) -> Frames:
+    """From the first frame that is not silent to the last."""
+    frames = np.flatnonzero(np.abs(samples) > SILENT) // SAMPLES_PER_FRAME
+    return (int(frames[0]), int(frames[-1]) + 1) if frames.size else (0, 0)
+
+
+def temporal_iou(predicted: Frames, truth: Frames) -> float:
+    """The intersection over union of two half-open windows, each `(start, end)`; 1 if both are empty.
+
+    >>> temporal_iou((0, 100), (25, 50))
+    0.25
+    """
+    first, second = Window(*predicted), Window(*truth)
+    if min(first.length, second.length) < 0:
+        raise ValueError("a window ends before it starts")
+    both = (first & second).length
+    union = first.length + second.length - both
+    return both / union if union else 1.0

@@ -1,0 +1,73 @@
+"""Whether the wanted words are said, from transcripts in any script."""
+
+import re
+from unicodedata import category, normalize
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq, Levenshtein, Postfix, Prefix
+
+from reasonav.metrics.scales import ramp
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_NUMBERS = {str(n): word for n, word in enumerate(f"{_SMALL} sixteen seventeen eighteen nineteen".split())}
+for _tens, _word in enumerate(
+    ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 2
+):
+    _NUMBERS |= {
+        f"{_tens}{unit}": f"{_word} {_NUMBERS[str(unit)]}".removesuffix(" zero") for unit in range(10)
+    }
+# Thai, Japanese and Chinese are written without spaces, so each character counts as a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+
+
+def words(text: str) -> list[str]:
+    """In lower case, without punctuation, and with numbers below 100 spelt out: `F2, now` is `f two now`."""
+    plain = re.sub("['\u2019]", "", normalize("NFKC", text).casefold())
+    letters = "".join(letter if category(letter)[0] in "LMN" else " " for letter in plain)
+    found = re.findall(rf"\d+|[{_UNSPACED}]|[^\s\d{_UNSPACED}]+", letters)
+    return " ".join(_NUMBERS.get(word, word) for word in found).split()
+
+
+def word_error_rate(wanted: str, heard: str) -> float:
+    """Word edits for each wanted word, at most 1. Case, punctuation and digits are normalised.
+
+    >>> word_error_rate("bin green at F two now", "Bin blue at F2, now.") == 1 / 6
+    True
+    """
+    return min(Levenshtein.distance(words(wanted), words(heard)) / max(len(words(wanted)), 1), 1.0)
+
+
+def _absence(phrase: list[str], heard: str) -> float:
+    """0 if the phrase is in what was heard, and about 0.5 if other words are. A near spelling counts."""
+    needle = f" {' '.join(phrase)} "
+    margin = "#" * len(needle)
+    return 1 - fuzz.partial_ratio(needle, f"{margin} {' '.join(words(heard))} {margin}") / 100
+
+
+def words_match(before: str, after: str, new: str | None, old: str | None = None) -> float:
+    """How far the `new` words have come into a transcript, or, without any, the `old` ones have left it.
+
+    `before` and `after` are what is heard in the source and in the output. Where `new` and `old` are whole
+    sentences, only the words in which they differ count. A copy scores 0.
+
+    >>> words_match("bin blue at f", "bin green at f", "green"), words_match("bin blue", "bin blue", "green")
+    (1.0, 0.0)
+    """
+    wanted, former = words(new or ""), words(old or "")
+    if not wanted:
+        return float(ramp(_absence(former, after) - _absence(former, before), 0.05, 0.3))
+    first = Prefix.similarity(wanted, former)
+    last = len(wanted) - Postfix.similarity(wanted[first:], former[first:])
+    if first == last or not _absence(wanted[first:last], before):  # a cut shows in the words around it
+        first, last = max(first - 2, 0), last + 2
+    was, now = (_absence(wanted[first:last], heard) for heard in (before, after))
+    if not was:  # it was said already, elsewhere
+        return words_match(before, after, None, old) if old and not now else 0.0
+    return float(ramp(1 - now / was, 0.15, 0.8))
+
+
+def words_kept(before: str, after: str, new: str = "", old: str = "") -> float:
+    """How far a transcript's words are still there and in order, but for the `old` that became `new`."""
+    gone = set(words(old)) - set(words(new))
+    rest = [word for word in words(before) if word not in gone]
+    return float(ramp(LCSseq.similarity(rest, words(after)) / len(rest), 0.1, 0.6)) if rest else 1.0

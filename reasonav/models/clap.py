@@ -1,0 +1,49 @@
+"""Sounds and texts as embeddings in one space, by a model of the CLAP family."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import resample_poly
+
+from reasonav.media.audio import Samples
+from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.models.loading import Pretrained, load, loading, require_models, unit
+
+__all__ = ["Clap"]
+
+
+@cache
+def _load(name: str, device: str) -> tuple[Any, Any]:
+    require_models("matching sounds with texts")
+    from transformers import ClapModel, ClapProcessor
+
+    model = load(ClapModel, name, device)
+    with loading(name):
+        return model, ClapProcessor.from_pretrained(name)
+
+
+@dataclass(frozen=True)
+class Clap(Pretrained):
+    """The default was trained on general sounds, music and speech, all of which instructions name."""
+
+    name: str = "laion/larger_clap_general"
+
+    def sound(self, samples: Samples) -> NDArray[np.float32]:
+        """One unit vector. A long sound is heard in parts, as the processor would crop it at random."""
+        model, processor = _load(self.name, self.device)
+        extractor = processor.feature_extractor
+        resampled = resample_poly(samples, extractor.sampling_rate, SAMPLE_RATE)
+        parts = np.array_split(resampled, ceil(len(resampled) / extractor.nb_max_samples))
+        features = extractor(parts, sampling_rate=extractor.sampling_rate, return_tensors="pt")
+        features = features.to(device=model.device, dtype=model.dtype)
+        return unit(model.get_audio_features(**features).pooler_output.mean(dim=0))
+
+    def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        model, processor = _load(self.name, self.device)
+        tokens = processor.tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
+        return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)

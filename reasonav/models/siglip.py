@@ -1,0 +1,45 @@
+"""Pictures and texts as embeddings in one space, by a model of the SigLIP family."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasonav.media.video import Image
+from reasonav.models.loading import Pretrained, load, loading, require_models, unit
+
+__all__ = ["Siglip"]
+
+_TOKENS = 64  # it was trained on lower-case texts that were padded to this length
+
+
+@cache
+def _load(name: str, device: str) -> tuple[Any, Any]:
+    require_models("matching pictures with texts", "torchvision", "PIL")
+    from transformers import AutoModel, AutoProcessor
+
+    model = load(AutoModel, name, device)
+    with loading(name):
+        return model, AutoProcessor.from_pretrained(name)
+
+
+@dataclass(frozen=True)
+class Siglip(Pretrained):
+    name: str = "google/siglip2-base-patch16-224"
+
+    def images(self, images: Sequence[Image]) -> NDArray[np.float32]:
+        """One unit vector for each RGB image."""
+        model, processor = _load(self.name, self.device)
+        pixels = processor.image_processor(
+            list(images), input_data_format="channels_last", return_tensors="pt"
+        )
+        return unit(model.get_image_features(**pixels.to(model.device)).pooler_output)
+
+    def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        model, processor = _load(self.name, self.device)
+        options = {"padding": "max_length", "max_length": _TOKENS, "truncation": True, "return_tensors": "pt"}
+        tokens = processor.tokenizer([text.lower() for text in texts], **options)
+        return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)

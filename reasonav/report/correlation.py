@@ -1,0 +1,77 @@
+"""How well one set of verdicts puts outputs in the order of another."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.stats import kendalltau, rankdata
+
+from reasonav.report.intervals import Estimate, estimate, estimate_statistic
+
+
+@dataclass(frozen=True)
+class Rated:
+    """One output. It is paired with the others of its `sample`, and resampled with those of its `source`."""
+
+    score: float
+    rating: float
+    sample: Hashable
+    source: str
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """Each has its value as `mean`, and None there if scores or ratings are all alike."""
+
+    spearman: Estimate
+    kendall: Estimate
+    """Tau-b."""
+    pairwise: Estimate
+    """The share of a sample's pairs of outputs that the score puts in their ratings' order. A tie is half."""
+
+
+def correlation(rated: Sequence[Rated], min_gap: float = 0.0) -> Correlation:
+    """A pair counts if its ratings differ, and by at least `min_gap`."""
+    rated = sorted(rated, key=lambda one: (one.source, one.score, one.rating))
+    scores, ratings = np.array([[one.score for one in rated], [one.rating for one in rated]])
+
+    def of(statistic: Callable[[Any, Any], float]) -> Estimate:
+        def held(at: Any) -> float | None:
+            return statistic(scores[at], ratings[at]) if np.ptp(scores[at]) and np.ptp(ratings[at]) else None
+
+        return estimate_statistic(held, [one.source for one in rated])
+
+    by_sample = defaultdict(list)
+    for one in rated:
+        by_sample[one.sample].append(one)
+    pairs = [
+        (a, b)
+        for outputs in by_sample.values()
+        for a, b in combinations(outputs, 2)
+        if abs(a.rating - b.rating) > max(min_gap - 1e-9, 1e-9)
+    ]
+    right = [(1 + float(np.sign(a.score - b.score) * np.sign(a.rating - b.rating))) / 2 for a, b in pairs]
+    return Correlation(
+        spearman=of(lambda x, y: np.corrcoef(rankdata(x), rankdata(y))[0, 1]),
+        kendall=of(lambda x, y: kendalltau(x, y).statistic),
+        pairwise=estimate(right, [a.source for a, _ in pairs]),
+    )
+
+
+def krippendorff_alpha(outputs: Sequence[Sequence[float]], sources: Sequence[str]) -> Estimate:
+    """For interval ratings. Each output has two or more."""
+    counts = np.array([len(ratings) for ratings in outputs])
+    means, spreads = np.array([[np.mean(ratings), np.var(ratings)] for ratings in outputs]).T
+
+    def alpha(at: Any) -> float | None:
+        n, total = counts[at], counts[at].sum()
+        within = (n * n * spreads[at] / (n - 1)).sum() / total
+        overall = (n * (spreads[at] + (means[at] - np.average(means[at], weights=n)) ** 2)).sum() / (
+            total - 1
+        )
+        return 1 - within / overall if overall > 1e-12 else None
+
+    return estimate_statistic(alpha, sources)

@@ -1,0 +1,123 @@
+"""Bringing results to the same protocol and the same samples, or refusing those that cannot be."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reasonav.core.errors import InputError
+from reasonav.core.hashing import digest
+from reasonav.core.text import suggestion
+from reasonav.report.results import Metric, Protocol, Results, SampleResult, summarise
+
+
+def alike(paths: Sequence[Path], read: Sequence[Results], shared: bool) -> tuple[list[Results], list[str]]:
+    """The results summed up again over what all of them have, and notes on what that left out."""
+    protocol, notes = common_protocol(paths, read)
+    ids = _common_ids(paths, read, shared)
+    if (most := max(len(found.samples) for found in read)) > len(ids):
+        notes.append(f"Ranked on the {len(ids)} samples that all results share; the largest has {most}.")
+    # A value that one method lacks counts for none, or a failure to be measured could raise a mean.
+    lacking = {
+        (sample.id, metric.name)
+        for found in read
+        for metric in protocol.metrics
+        if _has(found, metric.name)
+        for sample in found.samples
+        if sample.metrics.get(metric.name) is None
+    }
+    if unscored := sorted({s.id for found in read for s in found.samples if s.status == "unscored"} & ids):
+        notes.append(
+            f"Left out for every method, as one could not be scored there: {', '.join(unscored[:8])}."
+        )
+
+    def reduced(sample: SampleResult) -> SampleResult:
+        names = (metric.name for metric in protocol.metrics)
+        return replace(
+            sample, metrics={n: None if (sample.id, n) in lacking else sample.metrics.get(n) for n in names}
+        )
+
+    digests = {found.summary.data_digest for found in read}
+    data = digests.pop() if len(digests) == 1 else digest(sorted(digests), sorted(ids))
+    return [
+        summarise(
+            [reduced(sample) for sample in found.samples if sample.id in ids],
+            method=found.summary.method,
+            protocol=protocol,
+            data_digest=data,
+        )
+        for found in read
+    ], notes
+
+
+def common_protocol(paths: Sequence[Path], read: Sequence[Results]) -> tuple[Protocol, list[str]]:
+    """Results that were scored without a model compare with others on the metrics that need none."""
+    protocols = [found.summary.protocol for found in read]
+    ranking = [protocol.metrics[0].name for protocol in protocols]
+    newest = max(range(len(read)), key=lambda index: protocols[index].version)
+    for path, found, protocol, ranks in zip(paths, read, protocols, ranking, strict=True):
+        if protocol.name == protocols[newest].name and protocol.version < protocols[newest].version:
+            command = read[newest].summary.details.get("command", "reasonav score BENCH PREDICTIONS")
+            raise InputError(
+                f"{path}: scored by another protocol than {paths[newest]} (version): {protocol.version}, not "
+                f"{protocols[newest].version}; score it again with: {command} -o {shlex.quote(str(path))} "
+                f"--method {shlex.quote(found.summary.method)}"
+            )
+        for other_path, other, other_ranks in zip(paths, protocols, ranking, strict=True):
+            if differing := _differences(protocol, other, ranks == other_ranks):
+                raise InputError(
+                    f"{other_path}: scored by another protocol than {path} ({', '.join(differing)}); "
+                    "score both alike"
+                )
+    # The first metric ranks, so one that some results lack gives way. Any other is only shown as absent.
+    lacked = {name for name in ranking if not all(name in found.summary.metrics for found in read)}
+    plain = next((protocol for protocol in protocols if protocol.metrics[0].name not in lacked), protocols[0])
+    metrics = {metric.name: metric for protocol in (plain, *protocols) for metric in protocol.metrics}
+    notes = [f"Not every result has {name}, so it does not rank." for name in sorted(lacked)]
+    return replace(plain, metrics=tuple(metrics.values())), notes
+
+
+def _differences(first: Protocol, second: Protocol, same_ranking: bool) -> list[str]:
+    """A model that only one of them has matters if both rank by what the models find."""
+    ours, theirs = ({"name": p.name, **p.settings} for p in (first, second))
+    own_models, other_models = (settings.pop("models", {}) for settings in (ours, theirs))
+    roles = (
+        own_models.keys() | other_models.keys() if same_ranking else own_models.keys() & other_models.keys()
+    )
+    return [
+        *(key for key in ours | theirs if ours.get(key) != theirs.get(key)),
+        *(
+            f"the {role} model"
+            for role in sorted(roles)
+            if own_models and other_models and own_models.get(role) != other_models.get(role)
+        ),
+    ]
+
+
+def ranked_metrics(protocol: Protocol, read: Sequence[Results], wanted: str | None) -> tuple[Metric, ...]:
+    """Those that any method has a score for, with the one that ranks first."""
+    known = {m.name: m for m in protocol.metrics if any(_has(found, m.name) for found in read)}
+    wanted = wanted or protocol.metrics[0].name
+    if wanted not in known:
+        raise InputError(
+            f"no method has a score for {wanted!r}{suggestion(wanted, known)}; choose with --metric"
+        )
+    return known.pop(wanted), *known.values()
+
+
+def _has(results: Results, metric: str) -> bool:
+    return metric in results.summary.metrics and results.summary.metrics[metric].n > 0
+
+
+def _common_ids(paths: Sequence[Path], read: Sequence[Results], shared: bool) -> set[str]:
+    """A sample is shared if it has one id, source and content, so far as the results record it."""
+    keys = [{(s.id, s.source, s.details.get("digest")) for s in found.samples} for found in read]
+    for path, found, own in zip(paths, read, keys, strict=True):
+        if not shared and (found.summary.data_digest != read[0].summary.data_digest or own != keys[0]):
+            raise InputError(
+                f"{path}: scored on other data than {paths[0]}; score both on the same samples, "
+                "or rank them on those that they share with --shared"
+            )
+    if not (common := set.intersection(*keys)):
+        raise InputError(f"{', '.join(map(str, paths))}: these results share no sample")
+    return {name for name, _, _ in common}
