@@ -84,6 +84,7 @@ TRIALS = {
     "dnsmos": [("talking heads", TALKING[:6], 75, ["hiss at 10 dB SNR"])],
     "dino_video_similarity": [("scenes", MOVING[:2], 2, ["blur, sigma 3"])],
     "audio_similarity": [("scenes", SOUNDING + TALKING[:2], 75, ["hiss at 10 dB SNR"])],
+    "sound_kept": [("scenes", SOUNDING + TALKING[:2], 75, ["sound reversed"])],
 }
 
 
@@ -96,7 +97,7 @@ def encoded(folder: Path, name: str, length: int, fault: str) -> Path:
     return path
 
 
-def main(folder: Path, metrics: str = "all") -> None:
+def main(folder: Path, metrics: str = "all,onset_sync") -> None:
     print("| metric | clips | fault | as it is | with the fault | lower in |\n|---|---|---|--:|--:|--:|")
     for measure in chosen(metrics):
         for title, names, length, faults in TRIALS[measure.name]:

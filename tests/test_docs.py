@@ -184,7 +184,7 @@ reasonav.build("corpus.jsonl", "bench", workers=0)
 reasonav.shard("bench", "release")
 assert reasonav.validate("release", deep=True, workers=0) == []
 reasonav.baseline("release", "oracle", "oracle", workers=0)
-by = reasonav.score("release", "oracle", "results", workers=0).summary.breakdowns
+by = reasonav.score("release", "oracle", "results", models=None, workers=0).summary.breakdowns
 assert by["sub_track"]["W4_large_target"]["edit_score"].mean > 0.9"""
     for arguments in (["-m", "tools.sync_schemas"], ["-c", code]):
         subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)

@@ -76,6 +76,19 @@ def test_results_rank_and_are_reproduced():
         assert reasonav.compare([kept], f"{again}-board").standings
 
 
+def test_results_of_an_earlier_protocol_are_refused_beside_new_ones_until_scored_again(cli):
+    new = reasonav.score("bench", "predictions/oracle", "new", models=None, workers=0).summary
+    if read_json(Path("results/copy/summary.json"))["protocol"]["version"] < new.protocol.version:
+        status, _, error = cli("compare", "new", "results/copy", "-o", "board")
+        command = error.partition("score it again with: reasonav")[2].replace("BENCH", "bench")
+        assert status == 2 and not Path("board").exists()
+        assert cli(*command.replace("PREDICTIONS", "predictions/copy").split(), "--models", "none")[0] == 0
+    assert [s.method for s in reasonav.compare(["new", "results/copy"], "board").standings] == [
+        "oracle",
+        "copy",
+    ]
+
+
 @pytest.mark.slow
 def test_a_trained_policy():
     seen, _ = echoscout.EchoScoutEnv("echoscout/root", "train", ["sound_order"]).reset(seed=0)

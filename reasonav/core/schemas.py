@@ -51,7 +51,8 @@ def check(document: Any, schema: str, file: object) -> list[Finding]:
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    known = load_schema(schema).get("properties", {}).get("format_version", {}).get("const")
+    rule = load_schema(schema).get("properties", {}).get("format_version", {})
+    known = max(rule.get("enum", [rule.get("const")]))
     version = document.get("format_version") if isinstance(document, dict) else None
     if known and isinstance(version, int) and version > known:
         message = f"format version {version} is newer than this reasonav reads ({known}); upgrade reasonav"

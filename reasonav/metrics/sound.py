@@ -35,6 +35,8 @@ _TARGET_SHARE, _REST_SHARE = 0.7, 0.8
 # The shares of loudness that must change for no response, and for a full one.
 _OF_TARGET, _OF_WINDOW, _OF_MOMENT = (0.08, 0.4), (0.05, 0.2), (0.1, 0.5)
 _MOMENT_FRAMES = 8
+# Where nothing else moves, this part of a moment's shares is enough; with this much noise, all is needed.
+_IF_EXACT, _NOISY = 0.3, 0.04
 # The shares of all else that may change for full preservation, and for none.
 _DAMAGE = (0.06, 0.5)
 # The likeness of detail of two unrelated sounds, and of a sound and its resynthesis.
@@ -262,6 +264,7 @@ def _moment(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:
     """The response in the window's most changed moment, which is all that a brief sound has.
 
     Resynthesis makes as many cells louder as quieter, so only the excess of one over the other counts.
+    Without it a quiet sound stands out, and so less has to change.
     """
 
     def by_moment(cells: Floats) -> Floats:
@@ -271,11 +274,16 @@ def _moment(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:
     loud = by_moment(levels.weight)
     loud = np.maximum(loud, 0.3 * loud.mean() + 1e-12)
 
-    def peak(frames: Flags) -> float:
+    def peaks(frames: Flags) -> tuple[float, float]:
+        """Of the change that was asked for, and of change in both directions."""
         up, down = (
             by_moment(levels.weight * x * frames[:, None]) / loud for x in (levels.louder, levels.quieter)
         )
         either = np.maximum(np.abs(up - down), (up + down) / 2)
-        return float({"add": up - down, "remove": down - up}.get(ask, either).max(initial=0))
+        return {"add": up - down, "remove": down - up}.get(ask, either).max(initial=0), min(
+            up.max(), down.max()
+        )
 
-    return float(ramp(beyond(peak(inside), peak(outside)), *_OF_MOMENT))
+    (found, noise), (elsewhen, _) = peaks(inside), peaks(outside)
+    needed = _IF_EXACT + (1 - _IF_EXACT) * ramp(max(noise, elsewhen), 0, _NOISY)
+    return float(ramp(beyond(found, elsewhen) / needed, *_OF_MOMENT))

@@ -23,7 +23,7 @@ class Standing:
 class Leaderboard:
     """The first of `metrics` ranks. Every method's figures are of the same `samples`."""
 
-    format_version: int = 1
+    format_version: int = 2
     protocol: str
     protocol_digest: str
     data_digest: str

@@ -65,7 +65,7 @@ class Trivial:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    format_version: int = 1
+    format_version: int = 2
     method: str
     protocol: Protocol
     protocol_digest: str

@@ -79,8 +79,10 @@ def test_a_stand_in_never_carries_upstreams_name():
         "subject_consistency",
         "audio_aesthetic",
         "audio_similarity",
+        "sound_kept",
     }
     assert [m.name for m in chosen("speech_quality, AV-sync")] == ["onset_sync", "dnsmos"]
+    assert "onset_sync" not in [m.name for m in chosen("all")]
     with pytest.raises(InputError, match="did you mean 'dnsmos'"):
         chosen("dnsmoss")
 
@@ -94,11 +96,12 @@ def test_metrics_keep_to_their_branches_and_say_why_they_cannot_run(tmp_path, mo
     results = compass.score(root, tmp_path / "out", workers=0)
     seen = {"picture_clarity", "flow_smoothness"}
     assert [{name for name, value in s.metrics.items() if value is not None} for s in results.samples] == [
-        {"onset_sync"},
-        {"onset_sync", *seen},
-        *[{"audio_similarity", *seen}] * 2,
+        set(),
+        seen,
+        *[{"audio_similarity", "sound_kept", *seen}] * 2,
     ]
-    assert [sample.metrics["audio_similarity"] for sample in results.samples[2:]] == [1, 0]
+    for name in ("audio_similarity", "sound_kept"):
+        assert [sample.metrics[name] for sample in results.samples[2:]] == [1, 0]
     unavailable = results.summary.unavailable
     assert 'pip install ".[models]"' in unavailable["dnsmos"] and "SyncNet" in unavailable["lip_sync"]
     assert results.summary.metrics["subject_consistency"].n == 0

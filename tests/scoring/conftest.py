@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import reasonav
@@ -17,3 +19,9 @@ def scored(demo, tmp_path):
 
     (tmp_path / "method").mkdir()
     return run
+
+
+@pytest.fixture
+def oracle(demo, tmp_path):
+    """The oracle's predictions, where `scored` reads them."""
+    return shutil.copytree(demo / "predictions/oracle", tmp_path / "method", dirs_exist_ok=True)

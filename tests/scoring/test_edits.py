@@ -1,5 +1,6 @@
 """What the edited clip scores: doing nothing must not pay, and codec noise is not an edit."""
 
+import re
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import reasonav
 from reasonav.core.text import short_name
 from reasonav.editbench.annotation import read_annotation
+from reasonav.editbench.scoring.filters import FILTERS
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.video import decoded, luma
 from reasonav.report.results import read_results
@@ -24,7 +26,7 @@ def test_only_the_oracle_scores(demo):
     scores = {method.name: means(method) for method in (demo / "results").iterdir()}
     assert min(scores["oracle"][name] for name in ("edit_score", *AXES)) >= 0.95
     assert max(scores["copy"][name] for name in ("edit_score", *AXES)) <= 0.01
-    assert scores["wreck"]["edit_score"] <= 0.01
+    assert scores["wreck"]["edit_score"] <= 0.01 and scores["blind"]["edit_score"] <= 0.1
     for method, own in zip(("wrong-region", "wrong-source", "wrong-time"), AXES, strict=True):
         samples = read_results(demo / "results" / method).samples
         asked = [sample.metrics["edit_score"] for sample in samples if sample.metrics[own] is not None]
@@ -171,6 +173,39 @@ def test_a_lost_track_or_a_stump_of_a_clip_is_no_edit(demo, tmp_path, scored):
     save(tmp_path / "method/synthetic_W1.mp4", frames[:12], sound[: 12 * 640])
     samples = scored("L9", "W1")
     assert samples["L9"].metrics["edit_score"] == 0 and samples["W1"].metrics["edit_score"] < 0.1
+
+
+def test_a_method_that_writes_no_sound_is_taken_to_leave_it_alone(demo, tmp_path, scored):
+    for code in ("L2", "W1"):
+        frames, _ = load(demo / f"predictions/oracle/videos/synthetic_{code}.mp4")
+        save(tmp_path / f"method/synthetic_{code}.mp4", frames, None)
+    samples = scored("L2", "W1")
+    assert samples["L2"].metrics["edit_score"] > 0.95  # it asks only for the picture
+    assert samples["W1"].metrics["edit_score"] == 0 and samples["W1"].metrics["preservation"] > 0.95
+    assert "no output has any sound" in scored.results.summary.notes[0]
+
+
+@pytest.mark.parametrize("family", FILTERS)
+def test_no_family_of_filter_is_an_edit(bench, tmp_path, scored, family):
+    for path in bench.glob("annotations/*"):
+        if path.stem.removeprefix("synthetic_") not in ("W1", "H3", "L2"):
+            path.unlink()
+    reasonav.baseline(bench, f"blind-{family}", tmp_path / "method", workers=0)
+    assert max(sample.metrics["edit_score"] for sample in scored(bench=bench).values()) <= 0.1
+
+
+def test_prores_with_a_reserved_colour_tag_is_read(demo, tmp_path, scored):
+    frames, sound = load(demo / "predictions/oracle/videos/synthetic_W1.mp4")
+    path = save(tmp_path / "method/synthetic_W1.mov", frames, sound, codec="prores_ks")
+    # In each picture's header, the transfer function is the 16th byte after the mark; 0 is reserved.
+    path.write_bytes(re.sub(b"(icpf.{15}).", b"\\1\0", path.read_bytes(), flags=re.DOTALL))
+    assert scored("W1")["W1"].metrics["edit_score"] > 0.9
+
+
+def test_without_a_truth_the_result_says_that_only_content_can_tell(scored, oracle):
+    samples = scored("L8", "W1")
+    assert "only content can tell" in samples["L8"].notes[0] and not samples["W1"].notes
+    assert list(scored.results.summary.unchecked.values()) == [["synthetic_L8"]]
 
 
 def test_a_method_that_edits_only_sound_gives_only_sound(demo, tmp_path, scored):

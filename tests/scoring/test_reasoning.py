@@ -4,19 +4,13 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from reasonav.editbench.scoring.speech import spelt
 
-from reasonav.editbench.scoring import reasoning
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.images import read_image, write_image
 from reasonav.media.timeline import Window
+from reasonav.report.results import read_results
 
 NAMES = ("visual_iou", "acoustic_score", "temporal_iou")
-windows = st.builds(
-    lambda start, length: Window(start, start + length), st.integers(0, 50), st.integers(1, 50)
-)
 
 
 def test_a_bench_is_its_own_perfect_reasoning(demo, scored):
@@ -62,35 +56,22 @@ def test_the_windowed_mixture_earns_nothing_where_there_are_stems(demo, tmp_path
     assert [samples[code].metrics["si_sdr_improvement"] for code in ("H1", "L7")] == [0, None]
 
 
-@given(st.floats(0.01, 1), st.floats(0.1, 10))
-def test_acoustic_score_follows_the_leak_at_any_gain(leak, gain):
-    time = np.arange(6400) / 6400
-    truth, other = (np.sin(2 * np.pi * pitch * time).astype(np.float32) for pitch in (100, 170))
-    predicted = gain * (truth + leak * other)
-    expected = 1 - 2 * leak**2 / (1 + leak**2)
-    assert reasoning.acoustic_score(predicted, truth, truth + other) == pytest.approx(expected, abs=1e-4)
-    assert reasoning.si_sdr(predicted, truth) == pytest.approx(-20 * np.log10(leak), abs=0.01)
+@pytest.mark.parametrize(
+    ("inside", "outside"),
+    [((2,), (0,)), ((200,), (100,)), ((255, 255, 255), (1, 1, 1)), ((253, 231, 37), (68, 1, 84))],
+)
+def test_a_mask_of_any_two_values_marks_the_lighter(demo, tmp_path, scored, inside, outside):
+    region = read_image(demo / "bench/reason_visual_mask/synthetic_W1.png") > 0
+    painted = np.where(region[..., None], inside, outside).astype(np.uint8).squeeze()
+    write_image(tmp_path / "method/reason_visual_mask/synthetic_W1.png", painted)
+    assert scored("W1")["W1"].metrics["visual_iou"] == 1
 
 
-@given(windows, windows)
-def test_temporal_iou_is_that_of_the_sets_of_frames(first, second):
-    a, b = (set(range(window.start_frame, window.end_frame)) for window in (first, second))
-    assert reasoning.temporal_iou(first, second) == len(a & b) / len(a | b)
+def test_the_best_trivial_score_is_what_that_answer_really_gets(demo):
+    def summary(method):
+        return read_results(demo / "results" / method).summary
 
-
-def test_words_are_compared_as_they_sound():
-    assert spelt("Bin blue at F2, now. It's 45!") == "bin blue at f two now its forty five"
-
-
-@pytest.mark.slow
-def test_whisper_hears_whether_the_words_changed(shared):
-    from reasonav.editbench.scoring.speech import word_error_rate
-
-    from reasonav.media.audio import read_sound
-
-    said = read_sound(shared / "media/speech/libri_3536-23268-0010.flac").samples
-    sentence = "And he walked immediately out of the apartment by another door"
-    assert word_error_rate(said, sentence, "openai/whisper-base") == 0
-    assert word_error_rate(said, sentence.replace("door", "gate"), "openai/whisper-base") == pytest.approx(
-        1 / 11
-    )
+    trivial = summary("oracle").trivial
+    assert trivial["temporal_iou"].answer == "the whole clip" and 0.5 < trivial["temporal_iou"].score < 1
+    for metric, method in (("temporal_iou", "whole-clip"), ("preservation", "copy"), ("edit_score", "copy")):
+        assert trivial[metric].score == pytest.approx(summary(method).metrics[metric].mean, abs=0.01)

@@ -1,26 +1,17 @@
-import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+import soundfile
 
 import reasonav
 from reasonav.editbench.scoring import score as module
 from reasonav.release.manifest import read_manifest
-from reasonav.report.intervals import estimate, paired
 from reasonav.report.results import read_results
 from tests.support.browser import visiting
 from tests.support.chat import ChatServer
 from tests.support.hub import loopback_hub
-
-HOSTILE = "=<b>a|b_&$</b>"
-
-
-@pytest.fixture
-def oracle(demo, tmp_path):
-    return shutil.copytree(demo / "predictions/oracle", tmp_path / "method", dirs_exist_ok=True)
 
 
 def test_missing_and_undecodable_predictions_score_0_and_strays_are_named(scored, oracle):
@@ -34,6 +25,29 @@ def test_missing_and_undecodable_predictions_score_0_and_strays_are_named(scored
     assert [sample.metrics["temporal_iou"] for sample in samples.values()] == [1, 1, 0, 1]
     assert samples["W2"].notes[0].startswith("videos/synthetic_W2.mp4: cannot be decoded")
     assert summary.notes == ("videos/synthetic-W1.mp4 matches no sample (did you mean 'synthetic_W1'?)",)
+
+
+def test_an_absurd_sound_is_the_methods_fault(scored, oracle):
+    (oracle / "audios").mkdir()
+    soundfile.write(oracle / "audios/synthetic_W1.wav", np.resize([1e37, -1e37], 41600), 16000, "FLOAT")
+    sample = scored("W1")["W1"]
+    assert (sample.status, sample.metrics["edit_score"]) == ("undecodable", 0)
+    assert "audios/synthetic_W1.wav: its samples reach 1e+37" in sample.notes[0]
+
+
+def test_a_linked_folder_is_read_and_a_misplaced_output_is_named(demo, tmp_path, scored):
+    (tmp_path / "method/videos").symlink_to(demo / "predictions/oracle/videos")
+    (tmp_path / "method/run1").mkdir()
+    (tmp_path / "method/run1/synthetic_W1.mp4").touch()
+    assert scored("W1")["W1"].metrics["edit_score"] > 0.95
+    assert scored.results.summary.notes[0].startswith("run1/synthetic_W1.mp4 is not read")
+
+
+def test_a_bench_of_lfs_pointers_is_named_as_that(scored, oracle, bench):
+    for path in bench.glob("videos/*"):
+        path.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n")
+    with pytest.raises(reasonav.InputError, match="Git LFS"):
+        scored("W1", bench=bench)
 
 
 def test_a_damaged_bench_is_not_the_methods_failure(scored, oracle, bench):
@@ -92,15 +106,32 @@ def test_a_judge_adds_intent_and_realism_and_changes_the_protocol(scored, oracle
     assert samples["T1"].metrics["edit_response"] == 1 and scored.results.summary.protocol_digest != plain
 
 
-def test_without_the_model_there_is_no_word_error_rate_and_the_reason_is_given(scored, oracle, monkeypatch):
+def test_without_the_models_their_metrics_are_unavailable_and_the_reason_is_given(
+    scored, oracle, monkeypatch
+):
     monkeypatch.setattr("reasonav.core.errors.find_spec", lambda name: None)
-    assert scored("T1", whisper="openai/whisper-base")["T1"].metrics["word_error_rate"] is None
-    assert '".[models]"' in scored.results.summary.unavailable["word_error_rate"]
+    metrics = scored("T1", models="default")["T1"].metrics
+    assert metrics["word_error_rate"] is None and "intent_score" not in metrics
+    for name in ("word_error_rate", "intent_score", "content_match", "scene_kept"):
+        assert '".[models]"' in scored.results.summary.unavailable[name]
+    with pytest.raises(reasonav.MissingExtra):
+        scored("T1", models="scene=facebook/dinov2-base")
+    with pytest.raises(reasonav.InputError, match="did you mean 'scene'"):
+        scored("T1", models="scen=facebook/dinov2-base")
 
 
 def test_the_commands_statuses(demo, tmp_path, cli):
     (tmp_path / "empty").mkdir()
-    command = ("score", demo / "bench", tmp_path / "empty", "-o", tmp_path / "r", "--sub-track")
+    command = (
+        "score",
+        demo / "bench",
+        tmp_path / "empty",
+        "-o",
+        tmp_path / "r",
+        "--models",
+        "none",
+        "--sub-track",
+    )
     status, out, _ = cli(*command, "w1_same_class_pair", "--json")
     assert status == 0 and json.loads(out)["metrics"]["edit_score"] == {
         "mean": 0,
@@ -115,58 +146,10 @@ def test_the_commands_statuses(demo, tmp_path, cli):
 
 def test_a_run_that_could_score_nothing_has_failed(bench, oracle, tmp_path, cli):
     (bench / "videos/synthetic_W1.mp4").write_bytes(b"")
-    status, out, _ = cli("score", bench, oracle, "-o", tmp_path / "r", "--sub-track", "W1", "--json")
+    status, out, _ = cli(
+        "score", bench, oracle, "-o", tmp_path / "r", "--sub-track", "W1", "--models", "none", "--json"
+    )
     assert (status, json.loads(out)["problems"]) == (1, {"unscored": ["synthetic_W1"]})
-
-
-def test_compare_ranks_with_paired_intervals(demo):
-    standings = json.loads((demo / "leaderboard/leaderboard.json").read_text())["standings"]
-    assert standings[0]["method"] == "oracle" and standings[0]["against_next"]["low"] > 0
-    assert {standing["method"] for standing in standings[-2:]} == {"copy", "wreck"}
-    assert standings[-1]["against_first"]["mean"] == -standings[0]["metrics"]["edit_score"]["mean"]
-    assert reasonav.validate(demo / "leaderboard/leaderboard.json") == []
-
-
-def test_compare_refuses_other_data_other_protocols_and_half_written_results(demo, tmp_path, scored, oracle):
-    scored("W1")
-    other = shutil.copytree(demo / "results/copy", tmp_path / "other")
-
-    def refusal(folder):
-        with pytest.raises(reasonav.InputError) as caught:
-            reasonav.compare([demo / "results/oracle", folder], tmp_path / "board")
-        return str(caught.value)
-
-    assert "other data" in refusal(tmp_path / "results")
-    summary = json.loads((other / "summary.json").read_text())
-    summary["protocol"]["version"], summary["protocol_digest"] = 2, "0" * 64
-    (other / "summary.json").write_text(json.dumps(summary))
-    assert "another protocol" in refusal(other) and "(version)" in refusal(other)
-    shutil.copy(demo / "results/oracle/samples.jsonl", other)
-    assert "score again" in refusal(other) and not (tmp_path / "board").exists()
-
-
-def test_a_methods_name_stays_text(tmp_path, scored, oracle):
-    scored("W1", method=HOSTILE)
-    reasonav.compare([tmp_path / "results"], tmp_path / "board")
-    texts = {path.suffix: path.read_text() for path in (tmp_path / "board").iterdir()}
-    assert "<b>a" not in texts[".html"] + (tmp_path / "results/report.html").read_text()
-    assert r"=\<b\>a\|b\_\&\$" in texts[".md"] and r"a\textbar{}b\_\&\$" in texts[".tex"]
-    assert next(csv.DictReader(texts[".csv"].splitlines()))["method"] == f"'{HOSTILE}"
-
-
-@given(st.lists(st.tuples(st.floats(0, 1) | st.none(), st.sampled_from("abcde")), min_size=1), st.randoms())
-def test_an_interval_holds_its_mean_in_any_order(pairs, chance):
-    found = estimate(*zip(*pairs, strict=True))
-    assert found == estimate(*zip(*chance.sample(pairs, len(pairs)), strict=True))
-    assert found.n == sum(value is not None for value, _ in pairs)
-    assert found.low is None or found.low - 1e-6 <= found.mean <= found.high + 1e-6
-
-
-def test_copies_of_a_source_do_not_narrow_an_interval_and_pairing_does():
-    values, sources = [index % 2 for index in range(100)], list(map(str, range(100)))
-    once, often = estimate(values, sources), estimate(values * 5, sources * 5)
-    assert (once.low, once.high) == (often.low, often.high) == pytest.approx((0.4, 0.6), abs=0.015)
-    assert paired([value + 0.01 for value in values], values, sources).low == pytest.approx(0.01)
 
 
 @pytest.mark.slow

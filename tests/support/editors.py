@@ -16,12 +16,25 @@ def load(path):
     return frames, read_sound(path).samples[: len(frames) * 640]
 
 
-def save(path, frames, sound, *, size=None, fps=25, retimed=False, rate=16000, layout="mono", crf=23):
+def save(
+    path,
+    frames,
+    sound,
+    *,
+    size=None,
+    fps=25,
+    retimed=False,
+    rate=16000,
+    layout="mono",
+    crf=23,
+    codec="libx264",
+):
     """With `retimed` every frame is kept and shown at `fps`; otherwise they are dropped or repeated."""
     path.parent.mkdir(parents=True, exist_ok=True)
     picks = range(len(frames)) if retimed else (np.arange(len(frames) * fps // 25) * 25 // fps)
     with av.open(str(path), "w") as out:
-        video = out.add_stream("libx264", rate=fps, options={"preset": "superfast", "crf": str(crf)})
+        video = out.add_stream(codec, rate=fps, options={"preset": "superfast", "crf": str(crf)})
+        video.pix_fmt = "yuv420p" if codec == "libx264" else "yuv422p10le"
         video.width, video.height = size or frames.shape[2:0:-1]
         audio = None if sound is None else out.add_stream("aac", rate=rate, layout=layout)
         for index, pick in enumerate(picks):

@@ -9,7 +9,14 @@ import typer
 
 from reasonav.cli import app
 
-MODULES = ("reasonav", "reasonav.agent", "reasonav.compass", "reasonav.echoscout", "reasonav.models.chat")
+MODULES = (
+    "reasonav",
+    "reasonav.agent",
+    "reasonav.compass",
+    "reasonav.echoscout",
+    "reasonav.metrics",
+    "reasonav.models.chat",
+)
 
 
 def _signature(function):
