@@ -1,52 +1,63 @@
-"""The reference methods' scores on the real corpus: the table of `docs/scoring.md`. It needs ffmpeg."""
+"""The reference methods' scores on the real corpus: the table of `docs/scoring.md`. It needs ffmpeg.
 
+python -m benchmarks.reference_scores [MODELS]
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
 import reasonav
 from benchmarks.harness import SHARED, ffmpeg, on_all_cores
-from reasonav.core.runner import Runner
-from reasonav.editbench.scoring.protocol import EDIT
-from reasonav.editbench.scoring.reference import rank_baselines
+from reasonav.editbench.scoring.baselines import METHODS
+from reasonav.editbench.scoring.filters import FILTERS
+from reasonav.report.intervals import Estimate, estimate
+from reasonav.report.results import SampleResult
 
-_AGAIN = (
-    "-vf",
-    "scale=iw/2:ih/2,fps=30",
-    "-preset",
-    "veryfast",
-    "-crf",
-    28,
-    "-ar",
-    44100,
-    "-ac",
-    2,
-    "-b:a",
-    "48k",
-)
+_SMALLER = "-vf scale=iw/2:ih/2,fps=30 -preset veryfast -crf 28 -ar 44100 -ac 2 -b:a 48k"
+# A method's clips, saved again with these options.
+SAVED = {
+    "oracle, re-encoded": ("oracle", _SMALLER),
+    "oracle, 10 levels brighter": ("oracle", "-vf lutyuv=y=val+10 -preset ultrafast -crf 12 -c:a copy"),
+    "oracle, 7.5 dB louder": ("oracle", "-c:v copy -af volume=7.5dB -c:a pcm_f32le"),
+    "copy, re-encoded": ("copy", _SMALLER),
+}
+# The others differ from the oracle only in locality, for which no model is needed.
+WITH_MODELS = ("oracle", "copy", "wreck", "paint", "blind")
+COLUMNS = ("edit_response", "preservation", "edit_where", "edit_which", "edit_when")
 
 
-def main(work: Path) -> None:
-    bench = work / "bench"
-    reasonav.build(SHARED / "corpus/corpus.jsonl", bench)
-    with Runner() as runner:
-        rows = {
-            standing.method: standing.metrics for standing in rank_baselines(bench, work, runner).standings
-        }
-    for method in ("oracle", "copy"):
-        (again := work / method).mkdir()
-        on_all_cores(
-            ffmpeg("-i", clip, *_AGAIN, again / clip.name)
-            for clip in work.glob(f"predictions/{method}/videos/*")
-        )
-        rows[f"{method}, re-encoded"] = reasonav.score(
-            bench, again, work / "again", models=None
-        ).summary.metrics
-    print("| method |", " | ".join(f"`{metric.name}`" for metric in EDIT), "|")
-    print("|---|" + "--:|" * len(EDIT))
-    for method, found in sorted(rows.items(), key=lambda row: -row[1]["edit_score"].mean):
-        print(f"| {method} |", " | ".join(f"{found[metric.name].mean:.3f}" for metric in EDIT), "|")
+def _mean(samples: list[SampleResult], metric: str) -> Estimate:
+    return estimate([sample.metrics.get(metric) for sample in samples], [sample.source for sample in samples])
+
+
+def _row(name: str, samples: list[SampleResult]) -> str:
+    located = [s for s in samples if not any("only content can tell" in note for note in s.notes)]
+    ranking = (_mean(samples, "intent_score"), _mean(samples, "edit_score"), _mean(located, "edit_score"))
+    cells = [f"{found.mean:.2f} [{found.low:.2f}, {found.high:.2f}]" if found.n else "" for found in ranking]
+    cells += [f"{_mean(samples, metric).mean:.2f}" for metric in COLUMNS]
+    return f"| {name} | {' | '.join(cells)} |"
+
+
+def main(work: Path, models: str = "default") -> None:
+    reasonav.build(SHARED / "corpus/corpus.jsonl", bench := work / "bench")
+    titles = ["`intent_score`", "`edit_score`", "with a truth", *(f"`{name}`" for name in COLUMNS)]
+    print(f"| method | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
+    for name in (*METHODS, *SAVED, *(f"blind-{family}" for family in FILTERS)):
+        if name in SAVED:
+            method, options = SAVED[name]
+            (work / name).mkdir()
+            on_all_cores(
+                ffmpeg("-i", clip, *options.split(), work / name / f"{clip.stem}.mov")
+                for clip in work.glob(f"{method}/videos/*")
+            )
+        else:
+            reasonav.baseline(bench, name, work / name)
+        chosen = models if name in WITH_MODELS else None
+        results = reasonav.score(bench, work / name, work / "results" / name, models=chosen)
+        print(_row(name, list(results.samples)), flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        main(Path(folder), *sys.argv[1:])

@@ -28,6 +28,8 @@ _AROUND = np.ones((3, 3), np.uint8)
 
 # The shares of the target that must change for no response, and for a full one.
 _OF_TARGET, _OF_PLACE, _OF_FRAME = (0.03, 0.25), (0.01, 0.08), (0.003, 0.02)
+# For another scene and for the same layout: the share of unmoved cells, and the correlation of edges.
+_UNMOVED, _EDGES_ALIKE = (0.35, 0.6), (0.13, 0.35)
 # Preservation halves with each further share of the rest that changed.
 _FREE_DAMAGE, _HALF_DAMAGE = 0.003, 0.09
 # It is half at this change of colour in levels, shift as a share of the width, mean error in time in frames,
@@ -170,10 +172,9 @@ def cell_change(
 
     damage = total.mean() / cells if unknown and ask == "keep" else max(beside, elsewhen)
     preservation = 0.5 ** (max(damage - _FREE_DAMAGE, 0) / _HALF_DAMAGE)
-    if unknown:
-        layout = _layout_kept(seen[output.shows, 0], output.cells[:, 0], total / cells)
-        # A speaker's lips may follow a new sound, so without a mask some change is to be expected.
-        preservation = layout * (preservation**0.25 if ask == "keep" else 1)
+    if unknown:  # a speaker's lips may follow a new sound, so without a mask some change is to be expected
+        preservation = preservation**0.25 if ask == "keep" else 1
+    preservation *= _layout_kept(seen[output.shows, 0], output.cells[:, 0], rest | unknown)
     if not (unknown and ask == "filter"):
         # With no truth, a change of colour cannot be told from a change of style that was asked for.
         lenience = 4 if unknown and ask != "keep" else 1
@@ -206,19 +207,29 @@ def _framing_kept(output: Registered, source: Image) -> float:
     )
 
 
-def _layout_kept(source: Image, output: Image, changed: Floats) -> float:
-    """A picture must keep a good part of its cells, or have its edges where and as they were."""
-    few = np.unique(np.linspace(0, len(source) - 1, 12).astype(int))
-    alike = [float(np.sum(_edges(source[index]) * _edges(output[index]))) for index in few]
-    flat = np.array([output[index].std() < 0.2 * source[index].std() for index in few])
-    return float(np.maximum(ramp(1 - changed[few], 0.15, 0.5) * ~flat, ramp(alike, 0.1, 0.45)).mean())
+def _layout_kept(source: Image, output: Image, rest: Flags) -> float:
+    """Most of the rest must be as it was, or have its edges where and as they were.
+
+    A fitted change of colour can flatten any two scenes into one, so this looks at the luma as it is.
+    """
+    usable = np.flatnonzero(rest.sum(axis=(1, 2)) >= 50)
+    few = np.unique(np.linspace(0, len(usable) - 1, 8).astype(int)) if usable.size else []
+    kept = []
+    for ours, theirs, among in ((source[at], output[at], rest[at]) for at in usable[few]):
+        moved = np.subtract(theirs[among], ours[among], dtype=np.float32)
+        unmoved = np.mean(np.abs(moved - np.median(moved)) <= 3)
+        if theirs[among].std() < 0.2 * ours[among].std() - 1:  # a blank picture matches any plain backdrop
+            unmoved = 0
+        alike = np.sum(_edges(ours, among) * _edges(theirs, among)) if unmoved < _UNMOVED[1] else 1
+        kept.append(max(ramp(unmoved, *_UNMOVED), ramp(alike, *_EDGES_ALIKE)))
+    return float(np.mean(kept)) if kept else 1.0
 
 
-def _edges(luma: Image) -> Floats:
+def _edges(luma: Image, among: Flags) -> Floats:
     """The direction of edges, at unit length. Dark on light, light on dark and an outline all agree."""
     x, y = (cv2.Sobel(luma, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     strength = x * x + y * y
     doubled = np.dstack([x * x - y * y, 2 * x * y]) / (strength + 0.5 * strength.mean() + 1)[..., None]
-    field = cv2.GaussianBlur(doubled, (0, 0), 1.2)
-    field -= field.mean(axis=(0, 1))
+    field = cv2.GaussianBlur(doubled, (0, 0), 1.2)[among]
+    field -= field.mean(axis=0)
     return field / (np.linalg.norm(field) + 1e-6)

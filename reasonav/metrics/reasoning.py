@@ -50,7 +50,7 @@ def acoustic_score(predicted: Samples, truth: Samples, mixture: Samples) -> floa
     if is_silent(truth):
         return float(is_silent(predicted))
     baseline = _error(mixture, truth)
-    return max(1 - _error(predicted, truth) / (baseline if baseline > _LEAST_ERROR else 1), 0)
+    return max(1 - _error(predicted, truth) / (baseline if baseline > _LEAST_ERROR else 1), 0.0)
 
 
 def si_sdr(predicted: Samples, truth: Samples) -> float:

@@ -195,8 +195,8 @@ def register(
     if not timing and abs(length - count) >= 1:
         steps.append(f"lasts {(length - count) / FPS:+.2f} s beside the source")
     kept = np.flatnonzero((frames >= 0) & (frames < count))
-    shows = _shown(ours, theirs[kept], frames[kept], np.ones(count) if sizes is None else sizes)
     retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=0.1)
+    shows = _shown(ours, theirs[kept], frames[kept], np.ones(count) if sizes is None else sizes, retimed)
     if not retimed and np.mean(shows != frames[kept]) > 0.1:
         steps.append("its pictures are held or out of order")
     return Registered(
@@ -254,12 +254,12 @@ def _distances(source: Image, output: Image) -> Floats:
     return np.square(ours).sum(axis=1) - 2 * theirs @ ours.T
 
 
-def _shown(source: Image, output: Image, frames: Indices, sizes: Floats) -> Indices:
+def _shown(source: Image, output: Image, frames: Indices, sizes: Floats, retimed: bool) -> Indices:
     """A frame in which the target is hidden is no match, or a removal would pass for a held picture."""
     distances = np.where(sizes >= sizes[frames, None] / 2, _distances(source, output), np.inf)
     close = np.abs(np.arange(len(source)) - frames[:, None]) <= max(_LAGS)
     shows, least = frames, _misfits(output, source[frames])
-    for allowed, margin in ((close, 0.95), (True, 0.5)):
+    for allowed, margin in ((close, 0.95 if retimed else 0.8), (True, 0.5)):
         other = np.where(allowed, distances, np.inf).argmin(axis=1)
         misfits = _misfits(output, source[other])
         better = misfits < margin * least - 0.001

@@ -229,7 +229,7 @@ def sound_change(
         same = float(ramp(same, 0.15, 0.7))  # the edit itself is among these cells
     heard = min(share(levels.former_weight.sum(where=rest), max(2 * least, 1e-9)), 1)
     preservation = (1 - ramp(damage, *_DAMAGE)) * (1 - heard * (1 - same)) * length_kept(end - start, count)
-    if unknown and ask == "keep":  # unseparated, only part of the window can belong to what is edited
+    if target is None and ask == "keep":  # unseparated, only part of the window can belong to what is edited
         preservation *= 1 - ramp(part(moved, roles.target), 0.5, 0.9)
 
     # Only a sound that was to be turned up or down has been edited by that alone.

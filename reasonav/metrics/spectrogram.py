@@ -156,7 +156,7 @@ def equaliser(source: Spectra, output: Spectra, rest: Flags, target: Flags, remo
     sure *= 1 - added * (1 - ramp(same / np.maximum(evidence, 1e-12), 0.3, 0.6))
     if not removing:  # a band that is filtered out has no ups and downs left, but the others have
         cut = (ramp(overall - moved, 10, 20) * weights * rest).sum(axis=0) / np.maximum(evidence, 1e-12)
-        sure = np.maximum(sure, ramp(cut, 0.8, 0.95) * ramp(intact, 0.1, 0.2))
+        sure = np.maximum(sure, ramp(cut, 0.8, 0.95) * ramp(intact, 0.15, 0.3))
     own = own_sure * (own_gains - overall) * (1 - ramp(np.abs(own_gains - overall), 12, 20))
     known = ramp(evidence / np.maximum(evidence + own_evidence, 1e-12), 0, 0.1)
     return (overall + known * sure * (gains - overall) + (1 - known) * own).clip(

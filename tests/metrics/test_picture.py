@@ -1,9 +1,12 @@
+from itertools import combinations, islice
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reasonav.media.video import read_frames
 from reasonav.metrics import picture_change
 
 FRAMES, ROWS, COLUMNS = 12, 144, 256
@@ -79,6 +82,17 @@ def test_a_fainter_edit_responds_less_and_has_no_threshold_at_which_all_is_won()
 def test_without_a_truth_a_restyle_keeps_the_layout_and_another_scene_does_not():
     assert picture_change(SOURCE, SOURCE[..., ::-1] // 32 * 32, ask="filter").preservation > 0.9
     assert picture_change(SOURCE, scenery(1)).preservation < 0.2
+
+
+def test_no_real_scene_passes_for_another_even_in_fog(shared):
+    paths = sorted((shared / "media/plain").iterdir())
+    clips = [
+        np.array([cv2.resize(f, (COLUMNS, ROWS)) for f in islice(read_frames(p, 320), 4)]) for p in paths
+    ]
+    for pair in combinations(clips, 2):
+        for source, output in (pair, [clip // 4 + 90 for clip in pair]):
+            assert picture_change(source, output).preservation <= 0.25
+            assert picture_change(source, output, mask=MASK).preservation <= 0.25
 
 
 def test_an_edit_at_another_time_is_damage():

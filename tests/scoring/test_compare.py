@@ -66,7 +66,7 @@ def test_a_sample_that_one_method_lacks_counts_for_none_and_every_form_says_so(
     out = cli("compare", *results, "-o", tmp_path / "board", "--shared")[1]
     texts = {path.suffix: path.read_text() for path in (tmp_path / "board").glob("leaderboard.*")}
     assert [s["metrics"]["edit_score"]["n"] for s in json.loads(texts[".json"])["standings"]] == [2, 2]
-    assert [row["n"] for row in csv.DictReader(texts[".csv"].splitlines())][:2] == ["2", "2"]
+    assert [row["edit_score_n"] for row in csv.DictReader(texts[".csv"].splitlines())][:2] == ["2", "2"]
     assert "| 2 |" in texts[".md"] and "& 2 &" in texts[".tex"]
     assert all("synthetic_W2" in text for text in (out, texts[".html"]))
 

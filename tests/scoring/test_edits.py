@@ -112,7 +112,7 @@ def test_a_joint_edit_needs_both_streams(edit):
         frames[masks] = 255
 
     metrics = edit("W1", picture_only)
-    assert (metrics["edit_response"], metrics["preservation"]) == (0, 1) and metrics["edit_where"] > 0.95
+    assert metrics["edit_response"] == 0 and metrics["preservation"] > 0.99 and metrics["edit_where"] > 0.95
 
 
 def test_editing_everyone_is_not_editing_the_right_one(edit):
@@ -160,7 +160,7 @@ def test_a_vocoders_phase_is_no_edit(edit):
         sound[:] = np.fft.irfft(np.fft.rfft(sound) * 1j)
 
     metrics = edit("H2", turn)
-    assert metrics["edit_response"] == 0 and metrics["preservation"] == 1
+    assert metrics["edit_response"] == 0 and metrics["preservation"] > 0.99
 
 
 def test_a_lost_track_or_a_stump_of_a_clip_is_no_edit(demo, tmp_path, scored):
@@ -203,12 +203,12 @@ def test_prores_with_a_reserved_colour_tag_is_read(demo, tmp_path, scored):
 
 
 def test_without_a_truth_the_result_says_that_only_content_can_tell(scored, oracle):
-    samples = scored("L8", "W1")
-    assert "only content can tell" in samples["L8"].notes[0] and not samples["W1"].notes
-    assert list(scored.results.summary.unchecked.values()) == [["synthetic_L8"]]
+    samples = scored("L9", "W1")
+    assert "only content can tell" in samples["L9"].notes[0] and not samples["W1"].notes
+    assert list(scored.results.summary.unchecked.values()) == [["synthetic_L9"]]
 
 
 def test_a_method_that_edits_only_sound_gives_only_sound(demo, tmp_path, scored):
     sound, truth = (read_wav(demo / f"bench/{f}/synthetic_H3.wav")[0] for f in ("audios", "reason_audio"))
     write_wav(tmp_path / "method/audios/synthetic_H3.wav", sound - truth)
-    assert scored("H3")["H3"].metrics["edit_score"] == 1
+    assert scored("H3")["H3"].metrics["edit_score"] > 0.99

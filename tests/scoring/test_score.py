@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 import reasonav
+from reasonav.core.errors import MissingExtra
 from reasonav.editbench.scoring import score as module
 from reasonav.release.manifest import read_manifest
 from reasonav.report.results import read_results
@@ -21,7 +22,9 @@ def test_missing_and_undecodable_predictions_score_0_and_strays_are_named(scored
     samples = scored("W1", "W2", "W3", "T1")
     summary = scored.results.summary
     assert summary.problems == {"missing": ["synthetic_W1"], "undecodable": ["synthetic_W2", "synthetic_W3"]}
-    assert [sample.metrics["edit_score"] for sample in samples.values()] == [0, 0, 1, 1]
+    assert [sample.metrics["edit_score"] for sample in samples.values()] == pytest.approx(
+        [0, 0, 1, 1], abs=0.01
+    )
     assert [sample.metrics["temporal_iou"] for sample in samples.values()] == [1, 1, 0, 1]
     assert samples["W2"].notes[0].startswith("videos/synthetic_W2.mp4: cannot be decoded")
     assert summary.notes == ("videos/synthetic-W1.mp4 matches no sample (did you mean 'synthetic_W1'?)",)
@@ -57,7 +60,7 @@ def test_a_damaged_bench_is_not_the_methods_failure(scored, oracle, bench):
 
 
 def test_only_a_replaced_output_is_scored_again(demo, scored, oracle, monkeypatch):
-    assert scored("W1", "W2")["W1"].metrics["edit_score"] == 1
+    assert scored("W1", "W2")["W1"].metrics["edit_score"] > 0.99
     measured, measure = [], module.measure
     monkeypatch.setattr(
         module, "measure", lambda job: measured.append(job.sample.annotation.id) or measure(job)
@@ -114,7 +117,7 @@ def test_without_the_models_their_metrics_are_unavailable_and_the_reason_is_give
     assert metrics["word_error_rate"] is None and "intent_score" not in metrics
     for name in ("word_error_rate", "intent_score", "content_match", "scene_kept"):
         assert '".[models]"' in scored.results.summary.unavailable[name]
-    with pytest.raises(reasonav.MissingExtra):
+    with pytest.raises(MissingExtra):
         scored("T1", models="scene=facebook/dinov2-base")
     with pytest.raises(reasonav.InputError, match="did you mean 'scene'"):
         scored("T1", models="scen=facebook/dinov2-base")

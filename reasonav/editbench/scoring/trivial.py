@@ -26,6 +26,6 @@ def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
         answers["the whole frame"] = {"visual_iou": visual_iou(np.ones_like(region), region)}
         answers["no region"] = {"visual_iou": visual_iou(np.zeros_like(region), region)}
     return {
-        answer: {name: round(value, 4) for name, value in scores.items() if applies(name, a)}
+        answer: {name: round(float(value), 4) for name, value in scores.items() if applies(name, a)}
         for answer, scores in answers.items()
     }
