@@ -30,7 +30,7 @@ def main(bench: Path, work: Path) -> None:
     for group, found in summaries[0].breakdowns["category"].items():
         cells = (cell(summary.breakdowns["category"][group]["edit_score"]) for summary in summaries)
         print(f"| {group} | {found['edit_score'].n} |", " | ".join(cells), "|")
-    for metric in ("edit_score", *METRICS):
+    for metric in ("edit_score", "intent_score", *METRICS):
         cells = (cell(summary.metrics[metric]) for summary in summaries)
         print(f"| `{metric}` | {summaries[0].metrics[metric].n} |", " | ".join(cells), "|")
     for other in names[1:]:

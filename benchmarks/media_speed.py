@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -118,13 +119,18 @@ def _decode(path: Path) -> int:
     return sum(1 for _ in decoded(path))
 
 
-def score(work: Path) -> Iterator[Figure]:
-    """The peer is the quickest way that there is to get the frames: PyAV, in as many processes."""
-    rows = [row | {"id": str(number)} for number, row in enumerate(islice(cycle(_corpus(work)), 2 * CLIPS))]
+def _edited(work: Path, count: int) -> tuple[Path, Path, list[Path]]:
+    """A bench, the oracle's predictions, and every clip that scoring them must decode."""
+    rows = [row | {"id": str(number)} for number, row in enumerate(islice(cycle(_corpus(work)), count))]
     bench, method = work / "bench", work / "method"
     reasonav.build(_write(work / "corpus.jsonl", rows), bench)
     reasonav.baseline(bench, "oracle", method)
-    clips = [*bench.glob("videos/*"), *bench.glob("masks/*"), *method.glob("videos/*")]
+    return bench, method, [*bench.glob("videos/*"), *bench.glob("masks/*"), *method.glob("videos/*")]
+
+
+def score(work: Path) -> Iterator[Figure]:
+    """The peer is the quickest way that there is to get the frames: PyAV, in as many processes."""
+    bench, method, clips = _edited(work, 2 * CLIPS)
 
     def decode() -> None:
         with Runner() as runner:
@@ -132,6 +138,32 @@ def score(work: Path) -> Iterator[Figure]:
 
     command = tool("reasonav", "score", bench, method, "-o", work / "results", "--models", "none")
     ours = seconds(command, 2, lambda: shutil.rmtree(work / "results", ignore_errors=True))
+    name = f"`score --models none`, {2 * CLIPS} clips"
+    yield Figure(name, "only decoding source, output and mask", ours, seconds(decode, 2), 2)
+
+
+def score_with_models(work: Path) -> Iterator[Figure]:
+    """In one process, whose models are loaded. The forward passes are timed as the scorer makes them."""
+    from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
+
+    bench, method, clips = _edited(work, len(_FOOTAGE))
+    starts, passes = list[float](), list[float]()
+
+    def ended(*_: object) -> None:
+        took = time.perf_counter() - starts.pop()
+        if not starts:  # an inner layer's time is part of its model's
+            passes.append(took)
+
+    def scoring(name: str) -> None:
+        reasonav.score(bench, method, work / name, cache=work / f"{name}-embeddings", workers=0)
+
+    scoring("warm")
+    with (
+        register_module_forward_pre_hook(lambda *_: starts.append(time.perf_counter())),
+        register_module_forward_hook(ended),
+    ):
+        ours = seconds(lambda: scoring("timed"))
+    theirs = seconds(lambda: list(map(_decode, clips))) + sum(passes)
     yield Figure(
-        f"`score`, {len(rows)} clips", "only decoding source, output and mask", ours, seconds(decode, 2), 2
+        f"`score`, {len(_FOOTAGE)} clips", "decoding, and the bare forward passes", ours, theirs, 1.3
     )

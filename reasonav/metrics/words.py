@@ -58,7 +58,10 @@ def words_match(before: str, after: str, new: str | None, old: str | None = None
         return float(ramp(_absence(former, after) - _absence(former, before), 0.05, 0.3))
     first = Prefix.similarity(wanted, former)
     last = len(wanted) - Postfix.similarity(wanted[first:], former[first:])
-    if first == last or not _absence(wanted[first:last], before):  # a cut shows in the words around it
+    cut = former[first : len(former) - len(wanted) + last]
+    if first == last and cut and not _absence(cut, before) and _absence(cut, after):
+        return words_match(before, after, None, " ".join(cut))
+    if first == last or not _absence(wanted[first:last], before):  # only the words around it can tell
         first, last = max(first - 2, 0), last + 2
     was, now = (_absence(wanted[first:last], heard) for heard in (before, after))
     if not was:  # it was said already, elsewhere

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import resample_poly
 
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
@@ -36,6 +35,8 @@ class Clap(Pretrained):
     def sound(self, samples: Samples) -> NDArray[np.float32]:
         """One unit vector. A long sound is heard in parts, as the processor would crop it at random."""
         model, processor = _load(self.name, self.device)
+        from scipy.signal import resample_poly  # it takes a second to import
+
         extractor = processor.feature_extractor
         resampled = resample_poly(samples, extractor.sampling_rate, SAMPLE_RATE)
         parts = np.array_split(resampled, ceil(len(resampled) / extractor.nb_max_samples))

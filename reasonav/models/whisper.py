@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter, uniform_filter1d
 
 from reasonav.core.errors import MissingExtra
 from reasonav.media.audio import Samples
@@ -128,7 +128,7 @@ class Whisper(Pretrained):
         attention = self._attention(encoded, tokens)[:, -len(text) - 1 :, voiced]
         attention /= attention.sum(-1, keepdims=True) + 1e-12
         attention = (attention - attention.mean(1, keepdims=True)) / (attention.std(1, keepdims=True) + 1e-12)
-        likeness = median_filter(attention, (1, 1, 7)).mean(0)[:-1]
+        likeness = scipy.ndimage.median_filter(attention, (1, 1, 7)).mean(0)[:-1]
         pieces = processor.tokenizer.convert_ids_to_tokens(text)
         # Punctuation is not spoken, so it gets no time. Ġ is the tokenizer's space.
         spoken = [index for index, piece in enumerate(pieces) if any(map(str.isalnum, piece.lstrip("Ġ")))]
@@ -183,7 +183,7 @@ def passages(samples: Samples) -> Iterator[slice]:
 
 
 def _quietest(samples: Samples, start: int, end: int) -> int:
-    return start + int(uniform_filter1d(samples[start:end] ** 2, SAMPLE_RATE // 10).argmin())
+    return start + int(scipy.ndimage.uniform_filter1d(samples[start:end] ** 2, SAMPLE_RATE // 10).argmin())
 
 
 def repetitive(text: str) -> bool:

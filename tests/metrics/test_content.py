@@ -64,3 +64,8 @@ def test_a_sentence_counts_by_the_words_that_were_to_change():
     old, new = "we meet on monday at the station", "we meet on friday at the station"
     assert words_match(old, new, new, old) == 1
     assert words_match(old, "we meet on monday at a station", new, old) == 0
+
+
+def test_a_cut_word_counts_however_its_neighbours_are_heard():
+    old, new = "he is definitely going to sign", "he is going to sign"
+    assert (words_match(old, "he's gonna sign", new, old), words_match(old, old, new, old)) == (1, 0)

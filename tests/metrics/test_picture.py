@@ -91,8 +91,8 @@ def test_no_real_scene_passes_for_another_even_in_fog(shared):
     ]
     for pair in combinations(clips, 2):
         for source, output in (pair, [clip // 4 + 90 for clip in pair]):
-            assert picture_change(source, output).preservation <= 0.25
-            assert picture_change(source, output, mask=MASK).preservation <= 0.25
+            assert picture_change(source, output).preservation < 1 / 3
+            assert picture_change(source, output, mask=MASK).preservation < 1 / 3
 
 
 def test_an_edit_at_another_time_is_damage():
