@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import ReasonAVError, listing
-from reasonav.core.files import StrPath, working_in
+from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind, if_marked, output_folder
 from reasonav.core.runner import Runner
 from reasonav.editbench.building.build import build
 from reasonav.editbench.demo.corpus import draw_corpus
@@ -38,8 +39,10 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
     out = Path(folder)
     bench, release = out / "bench", out / "release"
     names = ("corpus", "bench", "release", "predictions", "results", "leaderboard")
-    with working_in(out, "corpus/synthetic_W1", names) as scratch, Runner(workers) as runner:
-        corpus = draw_corpus(out / "corpus", runner)
+    adopt = if_marked(FolderKind.DEMO, "corpus/corpus.jsonl", "corpus/refs/*", "corpus/synthetic_*/*")
+    with output_folder(out, FolderKind.DEMO, names, adopt=adopt) as held, Runner(workers) as runner:
+        corpus = out / draw_corpus((staged := held.stage()) / "corpus", runner).relative_to(staged)
+        held.put(FolderKind.DEMO.marker, staged)
         report = build(corpus, bench, workers=workers)
         if faults := [*report.rejected, *validate(bench, deep=True, workers=workers)]:
             raise ReasonAVError(f"{bench}: the demo's bench is not whole:{listing(faults)}")
@@ -48,7 +51,7 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
             from datasets import load_dataset
 
             row = decode_row(
-                load_dataset(str(release.resolve()), _SHOWN, split="test", cache_dir=str(scratch))[0]
+                load_dataset(str(release.resolve()), _SHOWN, split="test", cache_dir=str(held.scratch))[0]
             )
         board, page = rank_baselines(bench, out, runner), out / "leaderboard/leaderboard.html"
     return Demo(

@@ -5,24 +5,26 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 
-import reasonav
+import msgspec
+
 from reasonav.agent.clip import Clip
 from reasonav.agent.editor import Agent, begin, deliver, identity_of, kit_of
 from reasonav.agent.generative.studio import Purse
 from reasonav.agent.reasoning import reasoning_paths, write_reasoning
-from reasonav.agent.trace import write_trace
+from reasonav.agent.trace import Trace, write_trace
 from reasonav.compass import sets
-from reasonav.core.cache import Cache
 from reasonav.core.errors import InputError
-from reasonav.core.files import STATE, StrPath, working_in
+from reasonav.core.files import StrPath
 from reasonav.core.hashing import content_digest, digest
 from reasonav.core.names import id_fault
+from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
 from reasonav.editbench.layout import MEDIA, METADATA
 
-_TRACES, _RECORDS = "traces", f"{STATE}/agent"
+_TRACES = "traces"
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,6 @@ class RunReport:
     spent: float
 
 
-@dataclass(frozen=True)
-class _Finished:
-    key: str
-    ending: Ending
-    files: dict[str, str | None]
-
-
 def run(
     source: StrPath,
     predictions: StrPath,
@@ -65,24 +60,42 @@ def run(
 ) -> RunReport:
     """Write predictions for a bench, or `{id}.mp4` for each instruction of a Compass set.
 
-    A sample whose inputs, settings and files are as they were is not done again.
+    A sample is not done again while its inputs and files, the settings, the code and the models are the same.
     """
-    agent, root, out = agent or Agent(), Path(source), Path(predictions)
+    agent, root = agent or Agent(), Path(source)
     compass = sets.is_set(root)
     tasks, endings = _compass_tasks(root) if compass else _bench_tasks(root)
     paths = [path for task in tasks for path in _paths(task.id, compass)]
-    with working_in(out, _RECORDS, paths) as scratch, Runner(workers, engine) as runner:
-        (out / _RECORDS).mkdir(exist_ok=True)
-        ledger = scratch.absolute() / "spent"
-        work, resumed = partial(_edit, agent, identity_of(agent), out.absolute(), ledger, compass), 0
-        for task, outcome in runner.map(work, tasks, "Editing"):
+    # A Compass set has a place for the outputs.
+    inputs = [] if compass and Path(predictions).resolve() == (root / sets.EDITED).resolve() else [root]
+
+    def adopt(folder: Path) -> dict[str, list[str]]:
+        traced = (task.id for task in tasks if is_ours(folder / _trace(task.id)))
+        return {_trace(name): _paths(name, compass) for name in traced}
+
+    with (
+        output_folder(predictions, FolderKind.AGENT, paths, inputs, adopt=adopt) as out,
+        Runner(workers, engine) as runner,
+    ):
+        out.refuse_foreign(paths)  # before anything is paid for
+        identity, ledger = identity_of(agent), out.scratch / "spent"
+        keys = {_trace(task.id): _key(identity, task) for task in tasks}
+        resumed = {Path(trace).stem for trace in out.current(keys)}
+        for name in resumed:
+            endings[name] = msgspec.json.decode((out.path / _trace(name)).read_bytes(), type=Ending)
+        work = partial(_edit, agent, out.scratch, ledger, compass)
+        for task, outcome in runner.map(work, [task for task in tasks if task.id not in resumed], "Editing"):
             if isinstance(outcome, Failure):
                 endings[task.id] = Ending("error", (outcome.message,))
+                if task.clip.exists():  # else it is only out of reach, and the earlier edit may well be right
+                    out.remove(reversed(_paths(task.id, compass)))
             else:
-                endings[task.id], resumed = outcome[0], resumed + outcome[1]
+                staged, trace = outcome
+                out.put(_trace(task.id), staged, key="" if trace.interrupted else keys[_trace(task.id)])
+                endings[task.id] = Ending(trace.status, trace.reasons)
         spent = Purse(ledger, agent.max_spend).spent
     counts = Counter(ending.status for ending in endings.values())
-    return RunReport(dict(counts.most_common()), dict(sorted(endings.items())), resumed, spent)
+    return RunReport(dict(counts.most_common()), dict(sorted(endings.items())), len(resumed), spent)
 
 
 def _bench_tasks(bench: Path) -> tuple[list[Task], dict[str, Ending]]:
@@ -115,34 +128,28 @@ def _compass_tasks(root: Path) -> tuple[list[Task], dict[str, Ending]]:
     return tasks, faults
 
 
+def _trace(name: str) -> str:
+    return f"{_TRACES}/{name}.json"
+
+
 def _paths(name: str, compass: bool) -> list[str]:
     """A sample's files, the clip first."""
     own = [f"{name}.mp4"] if compass else [MEDIA["video"].format(name), *reasoning_paths(name)]
-    return [*own, f"{_TRACES}/{name}.json", f"{_TRACES}/{name}.txt"]
+    return [*own, f"{_TRACES}/{name}.txt", _trace(name)]
 
 
-def _edit(
-    agent: Agent, identity: str, out: Path, ledger: Path, compass: bool, task: Task
-) -> tuple[Ending, bool]:
-    """How the sample ended, and whether it had been finished before."""
-    inputs = [path and content_digest(path) for path in (task.clip, task.reference)]
-    key, paths = digest(reasonav.__version__, identity, task.instruction, inputs), _paths(task.id, compass)
+def _key(identity: str, task: Task) -> str:
+    return digest(
+        identity, task.instruction, [path and content_digest(path) for path in (task.clip, task.reference)]
+    )
 
-    def written() -> dict[str, str | None]:
-        return {path: content_digest(out / path) for path in paths}
 
-    records = Cache(out / _RECORDS, _Finished)
-    if (before := records.get(digest(task.id))) and (before.key, before.files) == (key, written()):
-        return before.ending, True
-    for path in paths:
-        (out / path).unlink(missing_ok=True)
+def _edit(agent: Agent, scratch: Path, ledger: Path, compass: bool, task: Task) -> tuple[Path, Trace]:
+    staged = Path(mkdtemp(dir=scratch))
     clip, kit = Clip.open(task.clip), kit_of(agent, ledger, task.reference)
     result = begin(agent, task.instruction, clip, kit).edited()
-    trace = deliver(result, out / paths[0])
+    trace = deliver(result, staged / _paths(task.id, compass)[0])
     if not compass:
-        write_reasoning(out, task.id, clip, result, kit)
-    write_trace(trace, out / _TRACES / task.id)
-    ending = Ending(trace.status, trace.reasons)
-    if not trace.interrupted:
-        records.put(digest(task.id), _Finished(key, ending, written()))
-    return ending, False
+        write_reasoning(staged, task.id, clip, result, kit)
+    write_trace(trace, staged / _TRACES / task.id)
+    return staged, trace

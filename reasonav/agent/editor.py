@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from reasonav.agent.clip import Clip
 from reasonav.agent.generative.protocol import CAPABILITIES, Generator
@@ -17,8 +16,9 @@ from reasonav.agent.senses import LocalSenses, Models, Senses
 from reasonav.agent.tools.call import Kit
 from reasonav.agent.trace import Trace, write_trace
 from reasonav.core.errors import InputError
-from reasonav.core.files import StrPath, drop_partials
-from reasonav.core.hashing import content_digest, digest
+from reasonav.core.files import StrPath, drop_partials, temporary_folder
+from reasonav.core.hashing import code_digest, content_digest, digest
+from reasonav.core.output import refuse_overwrite
 from reasonav.media.assemble import MUXERS
 from reasonav.media.images import read_image
 from reasonav.models.chat import Chat, open_chat
@@ -66,7 +66,9 @@ def identity_of(agent: Agent) -> str:
     chats = [chat and open_chat(chat).identity for chat in (agent.planner, agent.judge)]
     sounds = agent.sounds and content_digest(Path(agent.sounds))
     tools = {name: generator.identity for name, generator in generators.items()}
-    return digest(chats, tools, models, sounds, agent.reflect, agent.senses and type(agent.senses).__name__)
+    senses = type(agent.senses).__name__ if agent.senses else (models, models.revisions())
+    code = code_digest("agent", "language", "media", "metrics", "models")
+    return digest(code, chats, tools, senses, sounds, agent.reflect)
 
 
 def kit_of(agent: Agent, ledger: Path, reference: Path | None) -> Kit:
@@ -123,13 +125,17 @@ def edit(
     source = Clip.open(Path(clip), sources)
     if path and path.exists() and (path.is_dir() or any(map(path.samefile, (clip, *sources.values())))):
         raise InputError(f"{path}: is a folder or one of the inputs; choose another output")
-    with TemporaryDirectory() as folder:
-        kit = kit_of(agent, Path(folder, "spent"), Path(reference) if reference else None)
+    if path:
+        refuse_overwrite(path.with_suffix(".trace.json"), path, path.with_suffix(".trace.txt"))
+    with temporary_folder() as folder:
+        kit = kit_of(agent, folder / "spent", Path(reference) if reference else None)
         session = begin(agent, instruction, source, kit)
         if path is None:
             return session.planned().trace
+        result = session.edited()
         drop_partials(path)
-        trace = deliver(session.edited(), path)
+        write_trace(result.trace, path.with_suffix(".trace"))  # it shows a later run that the clip is ours
+        trace = deliver(result, path)
         if spent := kit.studio.purse.spent:
             trace = replace(trace, notes=(*trace.notes, f"spent {spent:g}"))
     write_trace(trace, path.with_suffix(".trace"))

@@ -11,11 +11,13 @@ import numpy as np
 
 from reasonav.agent.clip import Span
 from reasonav.core.cache import Cache
-from reasonav.core.hashing import digest
+from reasonav.core.errors import MissingExtra
+from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
 from reasonav.models.detector import Box, Detection, Detector
+from reasonav.models.loading import require_models
 from reasonav.models.sam2 import Sam2
 from reasonav.models.tts import Tts
 from reasonav.models.vad import CHUNK, Vad, speech_runs
@@ -52,6 +54,23 @@ class Models:
     high_voice: str = "en_US-ljspeech-medium"
     device: str = "auto"
 
+    def revisions(self) -> list[str | None]:
+        """None for a model that cannot be had, so that what was refused for want of it is tried again."""
+        found: list[str | None] = []
+        for model in (
+            Detector(self.detector),
+            Sam2(self.segmenter),
+            Whisper(self.whisper),
+            Whisper(self.careful_whisper),
+            Vad(),
+        ):
+            try:
+                require_models("the agent")
+                found.append(model.revision)
+            except MissingExtra:
+                found.append(None)
+        return found
+
 
 @dataclass(frozen=True)
 class LocalSenses:
@@ -63,7 +82,7 @@ class LocalSenses:
             (a.shape, hashlib.sha256(a.tobytes()).hexdigest()) if isinstance(a, np.ndarray) else a
             for a in given
         ]
-        key = digest(type(model).__name__, model.name, model.revision, arrays)
+        key = digest(code_digest("models"), type(model).__name__, model.name, model.revision, arrays)
         return Cache(self.cache / "found", record).fetch(key, compute)
 
     def detect(self, image: Image, name: str) -> list[Detection]:

@@ -64,6 +64,10 @@ def main(arguments: list[str] | None = None) -> None:
     shown = SHOWN.set(True)
     try:
         app(arguments, prog_name="reasonav")
+    except SystemExit as stop:
+        if stop.code == 130:  # Typer's answer to Ctrl-C
+            print("interrupted; run the same command again to finish", file=sys.stderr)
+        raise
     except ReasonAVError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

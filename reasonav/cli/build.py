@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import Engine, Json, Strict, Workers, argument, option, output
-from reasonav.cli.printing import counted, finish, notes, reasons
+from reasonav.cli.options import AllowEmptying, Engine, Json, Strict, Workers, argument, flag, option, output
+from reasonav.cli.printing import counted, finish, listed, notes, reasons
 from reasonav.core.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from reasonav.editbench.building.report import BuildReport
+    from reasonav.editbench.building.report import Built
 
 app = typer.Typer()
 
@@ -26,18 +26,29 @@ def build(
     bench: Annotated[Path, output("BENCH", "The bench to write or bring up to date.")],
     recipe: Annotated[Path | None, option("FILE", "Quotas and thresholds, in TOML.")] = None,
     decisions: Decisions = None,
+    reselect: Annotated[bool, flag("--reselect", "Choose all samples afresh, as for a new bench.")] = False,
+    allow_emptying: AllowEmptying = False,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Build a bench from a corpus."""
-    report = reasonav.build(corpus, bench, recipe=recipe, decisions=decisions, workers=workers, engine=engine)
+    report = reasonav.build(
+        corpus,
+        bench,
+        recipe=recipe,
+        decisions=decisions,
+        workers=workers,
+        engine=engine,
+        reselect=reselect,
+        allow_emptying=allow_emptying,
+    )
     short = bool(report.rejected or report.unapplied or any(report.shortfall.values()))
     finish(report, _summary(report, bench), as_json, strict and short)
 
 
-def _summary(report: "BuildReport", bench: Path) -> Iterator[str]:
+def _summary(report: "Built", bench: Path) -> Iterator[str]:
     from reasonav.core.text import short_name
     from reasonav.editbench.tracks import TRACKS
 
@@ -51,9 +62,16 @@ def _summary(report: "BuildReport", bench: Path) -> Iterator[str]:
             yield f"{track:<26}{count:>6} of {quota:<6}{why}".rstrip()
     if unpinned:
         yield f"Legacy sub-tracks take only rows pinned to them; these have no sample: {', '.join(unpinned)}."
-    yield from reasons(report.rejected, "row", "became no sample")
+    kept = {why.id for why in report.kept}
+    yield from reasons((why for why in report.rejected if why.id not in kept), "row", "became no sample")
+    yield from reasons(report.kept, "sample", "could not be built again, and stayed as before")
     yield from reasons(report.unapplied, "decision", "could not be applied")
     yield from notes(report.notes)
+    if len(report.added) < report.samples:
+        yield from listed(report.added, "sample", "added")
+    yield from listed(report.changed, "sample", "changed")
+    yield from reasons(report.removed, "sample", "removed")
+    yield f"Added {len(report.added):,}, changed {len(report.changed):,}, removed {len(report.removed):,}."
     yield f"Built {counted(report.samples, 'sample')} in {bench}; build_report.json has the details."
 
 
@@ -86,7 +104,10 @@ def rederive(
         + listing(result.changed),
     ]
     if result.removed:
-        lines.append(f"Removed {counted(len(result.removed), 'rejected sample')}; `build` fills the gap.")
+        lines.append(
+            f"Removed {counted(len(result.removed), 'rejected sample')}; `build` fills the gap."
+            + listing(result.removed)
+        )
     finish(result, lines, as_json, strict and bool(result.failed or result.unapplied))
 
 

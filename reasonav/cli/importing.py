@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import Engine, Json, Strict, Workers, argument, option, output, pairs
+from reasonav.cli.options import AllowEmptying, Engine, Json, Strict, Workers, argument, option, output, pairs
 from reasonav.cli.printing import counted, finish, reasons
 
 app = typer.Typer()
@@ -18,6 +18,7 @@ def import_published(
         list[str] | None,
         option("FIELD=COLUMN", "The published name of a field; may be repeated.", "--map"),
     ] = None,
+    allow_emptying: AllowEmptying = False,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -25,7 +26,9 @@ def import_published(
 ) -> None:
     """Turn a download of the published edition into a bench."""
     columns = pairs(mapping, "--map", "FIELD=COLUMN")
-    report = reasonav.import_published(published, bench, mapping=columns, workers=workers, engine=engine)
+    report = reasonav.import_published(
+        published, bench, mapping=columns, workers=workers, engine=engine, allow_emptying=allow_emptying
+    )
     lines = [
         *report.lines(),
         *reasons(report.rejected, "row", "became no sample"),

@@ -21,7 +21,7 @@ def leakage(
     bench: Annotated[Path, argument("BENCH", "The bench; it need not have raw/.")],
     train: Annotated[Path | None, argument("TRAIN", "A table, or a list of ids or paths.")] = None,
     clean: Annotated[Path | None, output("CLEAN", "Where to write TRAIN without its matches.")] = None,
-    column: Annotated[list[str] | None, option("NAME", "A column of ids or paths; may be repeated.")] = None,
+    column: Annotated[list[str] | None, option("NAME", "Search only this column; may be repeated.")] = None,
     root: Annotated[Path | None, option("DIR", "Where relative paths start.")] = None,
     no_content: Annotated[bool, flag("--no-content", "Compare only names, not pictures and sound.")] = False,
     workers: Workers = None,
@@ -59,6 +59,7 @@ def _struck(report: "LeakageReport", clean: Path | None) -> Iterator[str]:
     if report.matches:
         yield f"Matches:{listing(f'{m.place}, {m.name}, with {m.sample}: {m.why}' for m in report.matches)}"
     yield from _unchecked(report)
+    yield f"Searched {'the columns ' + ', '.join(report.columns) if report.columns else 'every line'}."
     yield (
         f"{report.matched:,} of {counted(report.rows, 'row')} matched the bench; "
         f"{report.compared:,} could be compared by content."

@@ -10,7 +10,8 @@ from reasonav.compass.prompts import TEXTS
 from reasonav.compass.records import Checklist, Instruction, Question, Subdimension, Tag
 from reasonav.compass.sets import Sample, checklist_path, read_set
 from reasonav.core.errors import InputError, MediaError
-from reasonav.core.files import STATE, StrPath, working_in, write_file
+from reasonav.core.files import STATE, StrPath, write_file
+from reasonav.core.locking import locked
 from reasonav.core.schemas import to_json
 from reasonav.core.threads import CONCURRENCY, threaded
 from reasonav.models.chat import Chat, ChatError, Clip, Part, Request, open_chat
@@ -48,7 +49,7 @@ def draft(
     kept = {sample.id for sample in samples if (folder / checklist_path(sample.id)).exists()}
     todo = [sample for sample in samples if sample.id not in kept]
     chat = Metered(open_chat(judge), folder / STATE / "cache", max_calls)
-    with working_in(folder):
+    with locked(folder):
         faults = threaded(partial(_write, chat, folder), todo, "Drafting", concurrency)
     failed = {sample.id: fault for sample, fault in zip(todo, faults, strict=True) if fault}
     return Drafted(tuple(s.id for s in todo if s.id not in failed), tuple(sorted(kept)), failed, chat.usage)

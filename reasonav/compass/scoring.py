@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from reasonav.compass import judging, scores
 from reasonav.compass.judge import Case, Judge, RecordedJudge
@@ -16,7 +15,7 @@ from reasonav.compass.records import Checklist
 from reasonav.compass.reporting import ANSWERS, report, sample_result
 from reasonav.compass.sets import EDITED, Sample, read_set, set_digest
 from reasonav.core.errors import Finding, InputError, listing
-from reasonav.core.files import STATE, StrPath, write_file
+from reasonav.core.files import STATE, StrPath, temporary_folder
 from reasonav.core.hashing import sha256_file
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
@@ -101,8 +100,8 @@ def estimate(
     """What `score` would ask of the judge. Nothing is sent, and nothing is written."""
     work = _Work.read(root, edited, True, upstream_compatible)
     model = ModelJudge(judge, _cache(results, cache) / "judge", upstream=upstream_compatible)
-    with TemporaryDirectory() as scratch:
-        cases = [case for held in work.cases(Path(scratch)).values() for case in held]
+    with temporary_folder() as scratch:
+        cases = [case for held in work.cases(scratch).values() for case in held]
         return model.cost(judging.to_ask(cases, judging.examine(cases), upstream_compatible))
 
 
@@ -127,7 +126,7 @@ def score(
 
     The checklists go to the model `judge`, or are read from the file `answers`, or are left out.
     """
-    out, upstream, store = Path(results), upstream_compatible, _cache(results, cache)
+    folder, upstream, store = Path(results), upstream_compatible, _cache(results, cache)
     measures = catalogue.chosen(metrics)
     if judge and answers:
         raise InputError("give a judge or recorded answers, not both")
@@ -138,8 +137,12 @@ def score(
     notes = [*work.strays(), *(arbiter.remarks(work.samples) if isinstance(arbiter, RecordedJudge) else ())]
     if judge:
         arbiter = ModelJudge(judge, store / "judge", max_calls, upstream)
-    with Runner(workers, engine) as runner, results_folder(out, ANSWERS) as scratch:
-        by_branch = work.cases(scratch)
+    asked = [ANSWERS] if judge else []
+    with (
+        Runner(workers, engine) as runner,
+        results_folder(folder, [root, work.edited, answers], *asked) as out,
+    ):
+        by_branch = work.cases(out.scratch)
         cases = {case.id: case for held in by_branch.values() for case in held}
         faults = judging.examine(list(cases.values()))
         judged: dict[str, Judged] = {}
@@ -157,15 +160,16 @@ def score(
         details: dict[str, object] = {"bounds": judging.mean_bounds(judged.values()), "command": _COMMAND}
         if isinstance(arbiter, ModelJudge):
             details["usage"] = arbiter.chat.usage
-            write_file(out / ANSWERS, b"".join(to_json(j.answers) for j in judged.values() if j.answers))
+            out.write(ANSWERS, {ANSWERS: b"".join(to_json(j.answers) for j in judged.values() if j.answers)})
         found = summarise(
             [
                 sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
                 for s in work.samples
             ],
-            method=method or (work.edited if edited and work.edited.name != EDITED else out).resolve().name,
+            method=method
+            or (work.edited if edited and work.edited.name != EDITED else folder).resolve().name,
             protocol=protocol,
-            data_digest=work.digest(scratch),
+            data_digest=work.digest(out.scratch),
             unavailable=measured.unavailable,
             notes=notes,
             versions=measured.versions,

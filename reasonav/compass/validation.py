@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from reasonav.compass.contents import row
 from reasonav.compass.sets import (
@@ -16,6 +15,7 @@ from reasonav.compass.sets import (
 )
 from reasonav.compass.taxonomy import BRANCHES
 from reasonav.core.errors import Finding
+from reasonav.core.files import temporary_folder
 from reasonav.core.names import collisions, id_fault
 from reasonav.core.runner import Failure, Runner
 from reasonav.release.manifest import Manifest
@@ -39,6 +39,8 @@ def _faults(sample: Sample) -> Iterator[Finding]:
     path, asked, checklist = instruction_path(sample.id), sample.instruction, sample.checklist
     if fault := id_fault(sample.id):
         yield Finding(path, "id", f"its id is unsafe as a file name: {fault}")
+    if sample.source and not sample.source.length:
+        yield Finding(sample.source.path, "empty", "is empty")
     if asked and asked.operation and BRANCHES[asked.operation[0]] != asked.branch:
         yield Finding(path, "branch", f"{asked.operation} is no operation of the branch {asked.branch}")
     if asked and checklist and checklist.video and Path(checklist.video).stem != Path(asked.video).stem:
@@ -59,8 +61,8 @@ def _membership(samples: Sequence[Sample], files: Mapping[str, Stored]) -> Itera
 def _decode(source: Stored) -> None:
     from reasonav.compass.outputs import plays
 
-    with TemporaryDirectory() as scratch:
-        plays(source.on_disk(Path(scratch)))
+    with temporary_folder() as scratch:
+        plays(source.on_disk(scratch))
 
 
 def _check_rows(release: Path, manifest: Manifest, samples: Sequence[Sample]) -> Iterator[Finding]:

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import msgspec
-
 from reasonav.core.files import remove, walk, write_file
-from reasonav.core.schemas import to_json
+from reasonav.core.schemas import peek, to_json
 
 T = TypeVar("T")
 
@@ -21,10 +19,7 @@ class Cache(Generic[T]):
     record: type[T]
 
     def get(self, key: str) -> T | None:
-        try:
-            return msgspec.json.decode((self.folder / f"{key}.json").read_bytes(), type=self.record)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return None
+        return peek(self.folder / f"{key}.json", self.record)
 
     def put(self, key: str, value: T) -> T:
         write_file(self.folder / f"{key}.json", to_json(value))
@@ -33,9 +28,6 @@ class Cache(Generic[T]):
     def fetch(self, key: str, compute: Callable[[], T]) -> T:
         value = self.get(key)
         return self.put(key, compute()) if value is None else value
-
-    def keys(self) -> list[str]:
-        return [name.removesuffix(".json") for name in walk(self.folder) if not name.startswith(".")]
 
     def keep(self, keys: Collection[str]) -> None:
         """Drop every other entry."""

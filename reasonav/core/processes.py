@@ -1,5 +1,6 @@
 """Local workers. Each is a process of its own, so a decoder that crashes or hangs costs one sample."""
 
+import multiprocessing.resource_tracker
 import os
 import signal
 import threading
@@ -59,4 +60,9 @@ class Processes:
         limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
         self._started.append(process)
+        if (
+            os.name == "posix"
+        ):  # the worker inherits this thread's mask, so Ctrl-C cannot catch it starting up
+            multiprocessing.resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         return process

@@ -62,6 +62,14 @@ def check(document: Any, schema: str, file: object) -> list[Finding]:
     return [Finding(str(file), "schema", message) for message in sorted(messages)]
 
 
+def peek(path: Path, record: type[T]) -> T | None:
+    """One of our own records without its schema's check, or None if it is absent or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=record)
+    except (FileNotFoundError, ValueError):
+        return None
+
+
 def _explain(error: "ValidationError") -> Iterator[str]:
     place = ".".join(map(str, error.absolute_path))
     place = f"{place}: " if place else ""

@@ -2,35 +2,30 @@
 
 import json
 import re
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Iterator
 
-from reasonav.core.tables import Row
-from reasonav.core.text import encoding_of, read_bytes
+from reasonav.core.text import TextFile
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # The list is the whole document, or the value of its one field.
-_LIST = re.compile(r'\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*)?\[\s*')
+_LIST = re.compile(r'\ufeff*\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*)?\[\s*')
 _COMMA = re.compile(r"\s*,\s*")
 
 
-def without(path: Path, rows: Collection[Row]) -> bytes:
-    """The file's content without these rows, which were read from it."""
-    data = read_bytes(path)
-    # These codecs would lose the byte order, or the mark.
-    encoding = {"utf-8-sig": "utf-8"}.get(found := encoding_of(data), found)
-    if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if data.startswith(b"\xff") else "-be"
-    text = data.decode(encoding)
-    body = text.lstrip("\ufeff")
-    if items := {row.extent for row in rows if isinstance(row.extent, int)}:
-        kept = _without_items(body, items)
-    else:
-        lines = {line for row in rows if isinstance(row.extent, range) for line in row.extent}
-        kept = "".join(line for number, line in enumerate(_LINE.findall(body), 1) if number not in lines)
-        if rows and not kept and path.suffix.lower() == ".json":
-            kept = "[]\n"
-    return (text[: len(text) - len(body)] + kept).encode(encoding)
+def without(file: TextFile, extents: Collection[range | int]) -> Iterator[bytes]:
+    """The file's content in pieces, without the rows that have these extents."""
+    if items := {extent for extent in extents if isinstance(extent, int)}:
+        text = "".join(file.stored_lines())
+        yield _without_items(text, items).encode(file.encoding)
+        return
+    struck, left = {line for extent in extents if isinstance(extent, range) for line in extent}, False
+    for number, line in enumerate(file.stored_lines(), 1):
+        if number not in struck:
+            left = True
+            yield line.encode(file.encoding)
+        elif number == 1 and line.startswith("\ufeff"):
+            yield line[0].encode(file.encoding)
+    if struck and not left and file.path.suffix.lower() == ".json":
+        yield "[]\n".encode(file.encoding)
 
 
 def _without_items(text: str, struck: Collection[int]) -> str:

@@ -4,19 +4,22 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from reasonav.core.errors import InputError
-from reasonav.core.text import MAX_TEXT_BYTES, fold, parse_json, read_text
+from reasonav.core.text import MAX_TEXT_BYTES, TextFile, check_size, fold, parse_json
 
 DELIMITED = (".csv", ".tsv")
 SUFFIXES = (".jsonl", ".ndjson", ".json", *DELIMITED)
 _DELIMITERS = ",;\t|"
-_TITLE_ROWS = 50
-_Record = tuple[range, list[str]]
+TITLE_ROWS = 50
+_Record = tuple[range, list[str], bool]
 
 
 class NoHeader(InputError):
@@ -38,6 +41,8 @@ class Row:
     """Its lines, counted from 1, or its index in a JSON list."""
     bare: str | None = field(default=None, compare=False)
     """The text or number that stands where a JSON object should."""
+    others: tuple[str, ...] = field(default=(), compare=False)
+    """What is in no column: cells under an empty heading, or a JSON object's keys as they were written."""
 
 
 def read_table(path: Path, required: Collection[str], any_of: Collection[str] = ()) -> list[Row]:
@@ -45,28 +50,31 @@ def read_table(path: Path, required: Collection[str], any_of: Collection[str] = 
 
     The header is the first row that names all `required` columns, and one of `any_of` if there are any.
     """
-    suffix = path.suffix.lower()
-    if path.is_dir() or suffix not in SUFFIXES:
+    if path.is_dir() or path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: not a table; give a .jsonl, .json, .csv or .tsv file")
-    text = read_text(path)
-    rows = _delimited(text, path, required, any_of) if suffix in DELIMITED else _json_rows(text, path)
-    return [row for row in rows if row.cells or row.fault]
+    with suppress(OSError):  # opening it says why
+        check_size(path.stat().st_size, path)
+    return [row for row in table_rows(TextFile(path), required, any_of) if row.cells or row.fault]
 
 
-def read_headless(path: Path) -> list[Row]:
+def table_rows(file: TextFile, required: Collection[str], any_of: Collection[str] = ()) -> Iterator[Row]:
+    """One at a time. Only a table that is one JSON document is held whole, as text."""
+    return _delimited(file, required, any_of) if file.path.suffix.lower() in DELIMITED else _json_rows(file)
+
+
+def headless_rows(file: TextFile) -> Iterator[Row]:
     """The rows of a .csv or .tsv without a header. Its columns are named `1`, `2`, ..."""
-    text = read_text(path)
-    delimiter = max(_DELIMITERS, key=lambda d: sum(len(c) for _, c in islice(_records(text, d), _TITLE_ROWS)))
-    rows = (
-        replace(
-            _row(f"line {lines.start}", ((str(n), cell) for n, cell in enumerate(cells, 1))), extent=lines
-        )
-        for lines, cells in _closed(_records(text, delimiter), text, path)
-    )
-    return [row for row in rows if row.cells]
+    start = list(islice(file, TITLE_ROWS))
+    delimiter = max(_DELIMITERS, key=lambda d: sum(len(cells) for _, cells, _ in _records(start, d)))
+    for lines, cells in _closed(_records(file, delimiter), file.path):
+        row = _row(f"line {lines.start}", ((str(n), cell) for n, cell in enumerate(cells, 1)), lines)
+        if row.cells:
+            yield row
 
 
-def _row(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
+def _row(
+    place: str, pairs: Iterable[tuple[str, Any]], extent: range | int, others: Iterable[str] = ()
+) -> Row:
     cells: dict[str, Any] = {}
     for name, value in pairs:
         if type(value) is str:
@@ -74,8 +82,8 @@ def _row(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
         if value is None or value == "":
             continue
         if cells.setdefault(fold(name), value) != value:
-            return Row(place, cells, f"column {name!r} is given twice")
-    return Row(place, cells)
+            return Row(place, cells, f"column {name!r} is given twice", extent)
+    return Row(place, cells, None, extent, others=tuple(others))
 
 
 def loads(text: str, where: object) -> Any:
@@ -85,18 +93,32 @@ def loads(text: str, where: object) -> Any:
 
 def _json_row(place: str, record: Any, extent: range | int) -> Row:
     if isinstance(record, dict):
-        return replace(_row(place, record.items()), extent=extent)
+        return _row(place, record.items(), extent, record)
     return Row(
         place, fault="not a JSON object", extent=extent, bare=record if isinstance(record, str) else None
     )
 
 
-def _json_rows(text: str, path: Path) -> list[Row]:
+def _json_rows(file: TextFile) -> Iterator[Row]:
     """Rows of one JSON document or of JSON Lines; each is met under the other's suffix."""
+    start = list(islice(filter(str.strip, file), 2))
+    if len(start) == 2 and not next(_json_lines(start)).fault:
+        return _json_lines(file)
+    del start
+    text = file.read()
+    with suppress(ValueError, RecursionError):  # a long list is parsed a row at a time
+        items = msgspec.json.decode(text, type=list[msgspec.Raw])
+        return (
+            _json_row(f"row {n + 1}", loads(str(item, "utf-8"), file.path), n) for n, item in enumerate(items)
+        )
+    return iter(_json_document(text, file.path))
+
+
+def _json_document(text: str, path: Path) -> list[Row]:
     try:
         document = loads(text, path)
     except InputError:
-        rows = list(_json_lines(text))
+        rows = list(_json_lines(text.split("\n")))
         if rows and (text.lstrip().startswith("[") or all(row.fault for row in rows)):
             raise
         return rows
@@ -110,8 +132,8 @@ def _json_rows(text: str, path: Path) -> list[Row]:
     return [_json_row(f"row {index + 1}", record, index) for index, record in enumerate(document)]
 
 
-def _json_lines(text: str) -> Iterator[Row]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _json_lines(lines: Iterable[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
         if line := line.strip().lstrip("\ufeff"):
             place, extent = f"line {number}", range(number, number + 1)
             try:
@@ -120,44 +142,44 @@ def _json_lines(text: str) -> Iterator[Row]:
                 yield Row(place, fault=str(error), extent=extent)
 
 
-def _records(text: str, delimiter: str) -> Iterator[_Record]:
-    """Each record's lines and cells."""
+def _records(lines: Iterable[str], delimiter: str) -> Iterator[_Record]:
+    """Each record's lines and cells, and whether a stray quote in it has swallowed the lines after it."""
     csv.field_size_limit(MAX_TEXT_BYTES)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    first = 1
+    lines, counted = tee(lines)
+    reader, first = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     for cells in reader:
-        yield range(first, reader.line_num + 1), cells
-        first = reader.line_num + 1
+        extent, first = range(first, reader.line_num + 1), reader.line_num + 1
+        quotes = "".join(islice(counted, len(extent))).count('"')
+        yield extent, cells, len(extent) > 1 and quotes % 2 == 1
 
 
-def _closed(records: Iterable[_Record], text: str, path: Path) -> Iterator[_Record]:
-    """The records, up to one in which a stray quote has swallowed the lines after it."""
-    physical = text.split("\n")
-    for lines, cells in records:
-        if len(lines) > 1 and "".join(physical[lines.start - 1 : lines.stop - 1]).count('"') % 2:
+def _closed(records: Iterable[_Record], path: Path) -> Iterator[tuple[range, list[str]]]:
+    for lines, cells, is_open in records:
+        if is_open:
             raise InputError(f"{path}: line {lines.start} opens a quote that is not closed")
         yield lines, cells
 
 
-def _delimited(text: str, path: Path, required: Collection[str], any_of: Collection[str]) -> Iterator[Row]:
+def _delimited(file: TextFile, required: Collection[str], any_of: Collection[str]) -> Iterator[Row]:
     headers = [
         (index, -len(cells), delimiter)
         for delimiter in _DELIMITERS
-        for index, (_, cells) in enumerate(islice(_records(text, delimiter), _TITLE_ROWS))
+        for index, (_, cells, _) in enumerate(islice(_records(file, delimiter), TITLE_ROWS))
         if set(required) <= (names := set(map(fold, cells))) and (not any_of or names & set(any_of))
     ]
     if not headers:
-        raise NoHeader(f"{path}: no header row names the columns {', '.join(required or any_of)}")
+        raise NoHeader(f"{file.path}: no header row names the columns {', '.join(required or any_of)}")
     index, _, delimiter = min(headers)
-    records = islice(_records(text, delimiter), index, None)
-    _, header = next(records)
-    for lines, cells in _closed(records, text, path):
-        place = f"line {lines.start}"
-        row = _row(place, ((name, cell) for name, cell in zip(header, cells, strict=False) if name.strip()))
+    records = islice(_records(file, delimiter), index, None)
+    _, header, _ = next(records)
+    for lines, cells in _closed(records, file.path):
+        pairs = list(zip(header, cells, strict=False))
+        unnamed = (cell.strip() for name, cell in pairs if cell.strip() and not name.strip())
+        row = _row(f"line {lines.start}", (pair for pair in pairs if pair[0].strip()), lines, unnamed)
         if any(cell.strip() for cell in cells[len(header) :]):
             row = replace(row, fault=f"more cells than the header; quote cells that hold {delimiter!r}")
         if cells != header:
-            yield replace(row, extent=lines)
+            yield row
 
 
 # A spreadsheet runs a cell that starts with one of these. `-a1_b`, a common id, cannot call anything.

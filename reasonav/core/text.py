@@ -1,14 +1,19 @@
 """Reading text, JSON and TOML as people's tools save them, within limits."""
 
 import codecs
+import io
 import json
 import math
+import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from reasonav.core.errors import InputError
 
@@ -23,24 +28,27 @@ _LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY})[ \t]*+){{{MAX_NESTING}}}")
 
 # UTF-32 LE comes before UTF-16 LE, whose mark it starts with.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 
 
-def encoding_of(data: bytes) -> str:
-    """The codec that `data` was saved with: by its mark, else UTF-16, UTF-8 or Windows-1252."""
+def encoding_of(file: BinaryIO, where: object) -> str:
+    """Its codec: by its byte order mark, else UTF-16, UTF-8 or Windows-1252. Decoding keeps the mark."""
+    start = file.read(512)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{where}: a spreadsheet or archive, not text; save it as CSV")
     for mark, encoding in _MARKS:
-        if data.startswith(mark):
+        if start.startswith(mark):
             return encoding
-    even, odd = data[0:512:2].count(0), data[1:512:2].count(0)
-    if max(even, odd) > len(data[:512]) // 4:
+    even, odd = start[::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) // 4:
         return "utf-16-le" if odd > even else "utf-16-be"
     try:
-        data.decode("utf-8")
+        deque(codecs.iterdecode(chain([start], iter(partial(file.read, 2**20), b"")), "utf-8"), maxlen=0)
     except UnicodeDecodeError:
         return "cp1252"
     return "utf-8"
@@ -68,15 +76,48 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 def decode_text(data: bytes, path: object) -> str:
     """A file's text, whatever its encoding, with `\\n` for every line ending."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path}: a spreadsheet or archive, not text; save it as CSV")
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(encoding_of(io.BytesIO(data), path))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not text (byte {error.start}); save it as UTF-8") from error
+    return _plain(text, path)
+
+
+def _plain(text: str, path: object) -> str:
     if "\0" in text:
         raise InputError(f"{path}: not text (it holds NUL bytes); save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
+
+
+class TextFile:
+    """A file of any length, whose lines can be read as `read_text` gives them, any number of times."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._piped = path, None if os.path.isfile(path) else read_bytes(path)  # noqa: PTH113
+        with self._open() as file:
+            self.encoding = encoding_of(file, path)
+
+    def _open(self) -> BinaryIO:
+        try:
+            return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}", "missing_file") from error
+
+    def stored_lines(self) -> Iterator[str]:
+        """With their own endings and marks, so that they encode to the same bytes."""
+        with io.TextIOWrapper(self._open(), self.encoding, newline="") as file:
+            try:
+                while line := file.readline(MAX_TEXT_BYTES + 1):
+                    check_size(len(line), f"{self.path}, one line", MAX_TEXT_BYTES)
+                    yield line
+            except UnicodeDecodeError as error:
+                raise InputError(f"{self.path}: not text; save it as UTF-8") from error
+
+    def __iter__(self) -> Iterator[str]:
+        return (_plain(line, self.path) for line in self.stored_lines())
+
+    def read(self) -> str:
+        return read_text(self.path) if self._piped is None else decode_text(self._piped, self.path)
 
 
 def parse_json(text: str, where: object, **hooks: Any) -> Any:
@@ -131,6 +172,7 @@ def _check_nesting(document: Any, where: object) -> None:
     raise InputError(f"{where}: {_TOO_DEEP}")
 
 
+@lru_cache(1024)
 def fold(name: str) -> str:
     """A column name or fixed value without its case and spacing: ` Sub Track` is `sub_track`."""
     return "_".join(name.replace("-", " ").replace("_", " ").casefold().split())

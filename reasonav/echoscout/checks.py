@@ -39,6 +39,7 @@ def check_root(folder: Path, manifest: Manifest | None, deep: bool, runner: Runn
     findings += [
         Finding(p, "missing", f"is missing; {e.id} needs it") for p, e in needed.items() if p not in files
     ]
+    findings += [Finding(p, "empty", "is empty") for p in needed.keys() & files.keys() if not files[p].length]
     panoramas = {episode.panorama for episode in episodes} & files.keys()
     sha256 = {path: hashlib.sha256(files[path].read()).hexdigest() for path in panoramas}
     findings += [Finding("episodes", "isolation", leak) for leak in leaks((episodes, sha256))]

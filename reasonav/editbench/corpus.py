@@ -75,6 +75,7 @@ class Rejection:
 class Corpus:
     """The usable rows by id, the others with their faults, and remarks on the table as a whole."""
 
+    path: Path
     base: Path
     rows: tuple[CorpusRow, ...]
     rejected: tuple[Rejection, ...]
@@ -104,7 +105,7 @@ def read_corpus(path: Path) -> Corpus:
             rejected.append(replace(result, reason=f"{path.name}, {row.place}: {result.reason}"))
     notes = [f"ignored column {name!r}{suggestion(name, known)}" for name in sorted(columns - set(known))]
     rows.sort(key=lambda row: row.id)
-    return Corpus(path.absolute().parent.resolve(), tuple(rows), tuple(sorted(rejected)), tuple(notes))
+    return Corpus(path, path.absolute().parent.resolve(), tuple(rows), tuple(sorted(rejected)), tuple(notes))
 
 
 def _id(row: Row) -> str:

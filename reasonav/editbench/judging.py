@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from reasonav.compass.judge import Case
 from reasonav.compass.judging import Judged, examine, judge_all, remarks
 from reasonav.compass.model_judge import ModelJudge
 from reasonav.compass.scores import METRICS
+from reasonav.core.files import temporary_folder
 from reasonav.core.hashing import digest
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.annotation import Annotation
@@ -44,10 +44,10 @@ def judge_edits(
 ) -> Judgement:
     """An output must carry its sound: one that is missing, broken or without a track scores 0."""
     judge = ModelJudge(spec, cache, max_calls)
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         cases = []
         for number, (annotation, fetch, edited) in enumerate(edits):
-            (scratch := Path(folder, str(number))).mkdir()
+            (scratch := folder / str(number)).mkdir()
             source, reference = fetch(scratch)
             edited = edited or Path(folder, "absent", f"{annotation.id}.mp4")
             checklist = checklist_for(annotation)

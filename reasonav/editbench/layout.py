@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import STATE
 from reasonav.core.hashing import digest
 from reasonav.editbench.annotation import Annotation, read_annotation
 
@@ -27,9 +26,6 @@ REPORT = "build_report.json"
 REVIEW = "review.html"
 DECISIONS = "decisions.json"
 LOOSE = (METADATA, EXCLUDED_META, EXCLUDED_SOURCES, REPORT, REVIEW, DECISIONS)
-NAMES = (*FOLDERS, *LOOSE)
-# An imported bench has a build report too, so this tells it from a built one.
-IMPORTED = f"{STATE}/imported"
 
 
 def annotation_path(sample_id: str) -> str:

@@ -1,12 +1,11 @@
 """A row of `load_dataset` as numpy arrays, without torch."""
 
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from reasonav.core.files import temporary_folder
 from reasonav.media.audio import read_wav
 from reasonav.media.images import read_image
 from reasonav.media.video import Image, decoded, luma, to_mask, to_rgb
@@ -31,8 +30,8 @@ def decode_row(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _video(content: bytes, as_mask: bool = False) -> np.ndarray:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "row.mp4")
+    with temporary_folder() as folder:
+        path = folder / "row.mp4"
         path.write_bytes(content)
         return np.stack([to_mask(luma(frame)) > 0 if as_mask else to_rgb(frame) for frame in decoded(path)])
 

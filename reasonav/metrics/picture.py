@@ -213,7 +213,7 @@ def _layout_kept(source: Image, output: Image, rest: Flags) -> float:
     A fitted change of colour can flatten any two scenes into one, so this looks at the luma as it is.
     """
     usable = np.flatnonzero(rest.sum(axis=(1, 2)) >= 50)
-    few = np.unique(np.linspace(0, len(usable) - 1, 8).astype(int)) if usable.size else []
+    few = np.unique(np.linspace(0, len(usable) - 1, min(len(usable), 8)).astype(int))
     kept = []
     for ours, theirs, among in ((source[at], output[at], rest[at]) for at in usable[few]):
         moved = np.subtract(theirs[among], ours[among], dtype=np.float32)

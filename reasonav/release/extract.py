@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import StrPath, move
+from reasonav.core.files import StrPath, flush, move_all
+from reasonav.core.locking import locked
+from reasonav.core.output import holds_work
 from reasonav.core.progress import progress
 from reasonav.release.manifest import ARCHIVES, FILES, Entry
 from reasonav.release.stored import chunks
-from reasonav.release.unpacking import has, need_room, refuse_unsafe, unpacking_in
+from reasonav.release.unpacking import has, need_room, refuse_links, refuse_unsafe
 from reasonav.release.verify import CHANGED, verified
 
 
@@ -24,10 +26,11 @@ def extract(release: StrPath, folder: StrPath, *, overwrite: bool = False) -> li
     source, out = Path(release), Path(folder)
     manifest, _ = verified(source)
     entries = manifest.unpacked
-    with unpacking_in(out) as scratch:
+    refuse_links(out)
+    with locked(out) as scratch:
         refuse_unsafe(out, [entry.path for entry in entries], scratch)
         lacking = [entry for entry in entries if not has(out, entry)]
-        taken = [entry.path for entry in lacking if (out / entry.path).exists()]
+        taken = [entry.path for entry in lacking if holds_work(out / entry.path)]
         if out.samefile(source) and (own := {ARCHIVES, FILES, *manifest.stored}.intersection(taken)):
             raise InputError(f"{out}: the release's own {min(own)} would be lost; choose another folder")
         if taken and not overwrite:
@@ -43,8 +46,7 @@ def extract(release: StrPath, folder: StrPath, *, overwrite: bool = False) -> li
         ):
             for copied in pool.map(partial(_copy, source), lacking, staged):
                 advance(copied)
-        for entry, path in zip(lacking, staged, strict=True):
-            move(path, out / entry.path)
+        move_all({entry.path: path for entry, path in zip(lacking, staged, strict=True)}, out)
     return entries
 
 
@@ -56,4 +58,5 @@ def _copy(release: Path, entry: Entry, target: Path) -> int:
             file.write(chunk)
     if found.hexdigest() != entry.sha256:
         raise ReasonAVError(f"{release / entry.holder}: {entry.path} {CHANGED}; nothing was unpacked")
+    flush(target)
     return entry.size

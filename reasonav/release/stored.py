@@ -25,8 +25,12 @@ class Stored:
             stream.seek(self.offset or 0)
             return stream.read(self.size)
 
+    @property
+    def length(self) -> int:
+        return self.file.stat().st_size if self.size < 0 else self.size
+
     def text(self) -> str:
-        check_size(self.file.stat().st_size if self.size < 0 else self.size, self.path)
+        check_size(self.length, self.path)
         return decode_text(self.read(), self.path)
 
     def on_disk(self, scratch: Path) -> Path:

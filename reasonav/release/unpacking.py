@@ -3,11 +3,10 @@
 import os
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import STATE, working_in
+from reasonav.core.files import STATE
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import collisions, id_fault
 from reasonav.release.manifest import Entry
@@ -23,25 +22,12 @@ def has(folder: Path, entry: Entry) -> bool:
     return path.is_file() and path.stat().st_size == entry.size and sha256_file(path) == entry.sha256
 
 
-@contextmanager
-def unpacking_in(folder: Path) -> Iterator[Path]:
-    """`working_in`, for a folder whose state may have come with it."""
+def refuse_links(folder: Path) -> None:
+    """A folder's state may have come with it."""
     state = folder / STATE
     inside = (Path(at, name) for at, folders, files in os.walk(state) for name in (*folders, *files))
     if link := state if state.is_symlink() else next(filter(Path.is_symlink, inside), None):
         raise InputError(f"{link}: is a link, and none is followed; remove it")
-    was_there, was_ours = folder.exists(), state.exists()
-    try:
-        with working_in(folder) as scratch:
-            yield scratch
-    except InputError:
-        # A state folder would tell later commands that a folder which we refused is ours.
-        if not was_ours and not (state / "lock").exists():
-            shutil.rmtree(state, ignore_errors=True)
-            if not was_there:
-                with suppress(OSError):
-                    folder.rmdir()
-        raise
 
 
 def refuse_unsafe(folder: Path, paths: Collection[str], scratch: Path) -> None:

@@ -4,14 +4,17 @@ import hashlib
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
-from reasonav.core.errors import InputError, ReasonAVError
-from reasonav.core.files import move, refuse_taken, remove, working_in, write_file
-from reasonav.core.hashing import HASHING_THREADS, content_digest
+from reasonav.core.errors import InputError
+from reasonav.core.files import write_file
+from reasonav.core.hashing import HASHING_THREADS
+from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.progress import progress
+from reasonav.core.text import read_bytes
 from reasonav.release.contents import Contents
-from reasonav.release.manifest import ARCHIVES, CARD, CROISSANT, FILES, Entry, Manifest, read_manifest
+from reasonav.release.manifest import ARCHIVES, CARD, CROISSANT, FILES, Entry, Manifest, parse_entry
 from reasonav.release.names import check_name
 from reasonav.release.tars import plan_tars, write_tar
 
@@ -33,26 +36,22 @@ def write_release(contents: Contents, release: Path, shard_size: int | str | Non
     """Write all beside its place, then move it in. An earlier release there loses only its own files."""
     limit = None if shard_size is None else parse_size(shard_size)
     check_name(release.resolve().name, contents.loose)
-    if release.resolve().is_relative_to(contents.root.resolve()):
-        raise InputError(f"{release}: lies in the folder that is being sharded; choose another output folder")
     names = ["archives", "metadata", *contents.loose, *(["data", CARD, CROISSANT] if contents.tables else [])]
-    with working_in(release, ARCHIVES, names) as staged:
-        manifest = _stage(contents, staged, limit)
-        _make_way(release, manifest)
-        for path in (*manifest.stored, FILES, ARCHIVES):
-            move(staged / path, release / path)
+    with output_folder(release, FolderKind.RELEASE, names, [contents.root], adopt=_own_files) as out:
+        manifest = _stage(contents, staged := out.stage(), limit)
+        out.put(ARCHIVES, staged, digests={path: file.sha256 for path, file in manifest.stored.items()})
     return manifest
 
 
-def _make_way(release: Path, manifest: Manifest) -> None:
-    try:
-        old, new = read_manifest(release).stored, manifest.stored
-    except ReasonAVError:  # with no readable manifest, nothing is known to be ours
-        return
-    # Such as someone's README.md beside a plain release. One that a killed run moved in is the same.
-    added = (path for path in new.keys() - old.keys() if "/" not in path)
-    refuse_taken(release, [path for path in added if content_digest(release / path) != new[path].sha256])
-    remove(release, old.keys() - new.keys())
+def _own_files(release: Path) -> dict[str, list[str]]:
+    """What the manifest lists, as far as it can still be read."""
+    if not FolderKind.RELEASE.marks(release):
+        return {}
+    paths = [ARCHIVES, FILES]
+    with suppress(InputError):
+        for line in read_bytes(release / FILES).splitlines():
+            paths.append(parse_entry(line, FILES, 0).holder)
+    return {ARCHIVES: list(dict.fromkeys(paths))}
 
 
 def _stage(contents: Contents, staged: Path, limit: int | None) -> Manifest:
@@ -81,12 +80,16 @@ def _stage(contents: Contents, staged: Path, limit: int | None) -> Manifest:
             pool.submit(write_tar, contents.root, members, staged, name, advance)
             for name, members in plan_tars(contents.members, sizes, limit_of).items()
         ]
-    parquet = {table: future.result() for table, future in tables.items()}
-    members = [entry for future in tars for entry in future.result()[1]]
+        try:
+            parquet = {table: future.result() for table, future in tables.items()}
+            written = [future.result() for future in tars]
+        finally:  # after Ctrl-C or a full disk, no further file is begun
+            pool.shutdown(cancel_futures=True)
+    members = [entry for _, entries in written for entry in entries]
     loose = {
         name: file if isinstance(file, bytes) else file.read_bytes() for name, file in contents.loose.items()
     }
-    archives = tuple(future.result()[0] for future in tars)
+    archives = tuple(archive for archive, _ in written)
     digest = contents.digest({entry.path: entry.sha256 for entry in members})
     if contents.tables:
         loose[CARD] = card(contents, parquet).encode()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import StrPath, working_in, write_file
+from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind, if_marked, output_folder
 from reasonav.core.schemas import to_json
 from reasonav.report import tables
 from reasonav.report.intervals import Estimate, paired
@@ -40,7 +41,7 @@ def compare(
         metric: what to rank by; by default, the first of the protocol's metrics that every result has.
         shared: rank results of different sets of samples, on those that all of them have.
     """
-    paths, out = [Path(path) for path in results], Path(folder)
+    paths, kind = [Path(path) for path in results], FolderKind.LEADERBOARD
     if not paths:
         raise InputError("there are no results to compare")
     read, notes = alike(paths, [read_results(path) for path in paths], shared)
@@ -50,15 +51,14 @@ def compare(
         for path, found in zip(paths, read, strict=True)
     ]
     board = _rank(methods, ranked_metrics(read[0].summary.protocol, read, metric), notes)
-    with working_in(out, _NAMES[0], _NAMES):
+    with output_folder(folder, kind, _NAMES, paths, adopt=if_marked(kind, *_NAMES)) as out:
         texts = (
             tables.markdown(board),
             tables.csv(board),
             tables.latex(board),
             page("leaderboard.html", board=board),
         )
-        for name, text in zip(_NAMES, (to_json(board, indent=2).decode(), *texts), strict=True):
-            write_file(out / name, text)
+        out.write(kind.marker, dict(zip(_NAMES, (to_json(board, indent=2).decode(), *texts), strict=True)))
     return board
 
 

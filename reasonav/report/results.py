@@ -1,8 +1,8 @@
 """What every scorer writes: `samples.jsonl` and `summary.json`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -10,9 +10,10 @@ from typing import Any
 
 import reasonav
 from reasonav.core.errors import InputError
-from reasonav.core.files import working_in, write_file
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import digest
-from reasonav.core.schemas import parse, read_record, to_json
+from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
+from reasonav.core.schemas import parse, peek, read_record, to_json
 from reasonav.core.text import parse_json, read_text
 from reasonav.report.intervals import SEED, Estimate, estimate
 
@@ -167,15 +168,33 @@ def _digest(samples: Sequence[SampleResult]) -> str:
     return digest([(s.id, [None if v is None else float(v) for v in s.metrics.values()]) for s in samples])
 
 
-def results_folder(folder: Path, *more: str) -> AbstractContextManager[Path]:
-    """Hold a folder for a scorer's run, and give its scratch folder. `more` are the scorer's own files."""
-    return working_in(folder, SUMMARY, (SAMPLES, PAGE, "media", *more))
+@contextmanager
+def results_folder(folder: Path, inputs: Iterable[StrPath | None], *more: str) -> Iterator[OutputFolder]:
+    """`more` are files of the scorer's own, each a part by itself, as a later run may read it."""
+    names = (SUMMARY, SAMPLES, PAGE, "media", *more)
+    with output_folder(folder, FolderKind.RESULTS, names, inputs, adopt=_own_files) as out:
+        if not out.record.damaged:  # else only their content can tell, once it has been made again
+            out.refuse_foreign(more)
+        yield out
 
 
-def write_results(folder: Path, results: Results, page: str) -> None:
-    write_file(folder / SAMPLES, b"".join(map(to_json, results.samples)))
-    write_file(folder / PAGE, page)
-    write_file(folder / SUMMARY, to_json(results.summary, indent=2))
+def _own_files(folder: Path) -> dict[str, Iterable[str]]:
+    """A judge's answers and a policy's responses are ours if the summary shows that its run made them."""
+    parts = dict(
+        if_marked(FolderKind.RESULTS, SUMMARY, SAMPLES, PAGE, "media/worst-*", "media/echoscout-*")(folder)
+    )
+    details = summary.details if (summary := peek(folder / SUMMARY, Summary)) else {}
+    made = {"judge_answers.jsonl": "usage", "responses.jsonl": "muted"}
+    return parts | {name: [name] for name, detail in made.items() if detail in details}
+
+
+def write_results(out: OutputFolder, results: Results, page: str, staged: Path | None = None) -> None:
+    """`staged` is a folder with the page's media, which are replaced together with it."""
+    staged = staged or out.stage()
+    write_file(staged / SAMPLES, b"".join(map(to_json, results.samples)))
+    write_file(staged / PAGE, page)
+    write_file(staged / SUMMARY, to_json(results.summary, indent=2))
+    out.put(SUMMARY, staged)
 
 
 def read_results(folder: Path) -> Results:

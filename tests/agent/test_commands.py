@@ -117,7 +117,7 @@ def test_statuses(scene, small_bench, tmp_path, cli):
     assert cli("agent", "edit", scene, "Mute it", "-o", scene / "out.mp4")[0] == 2
     assert cli("agent", "edit", tmp_path / "none.mp4", "Mute it", "-o", out)[0] == 2
     (small_bench / ".reasonav").mkdir()
-    assert "did not write" in cli("agent", "run", small_bench, "-o", small_bench)[2]
+    assert "is or lies in the input" in cli("agent", "run", small_bench, "-o", small_bench)[2]
 
 
 @pytest.mark.slow

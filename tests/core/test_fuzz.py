@@ -7,9 +7,10 @@ import pytest
 
 from reasonav import InputError
 from reasonav.core.striking import without
+from reasonav.core.text import TextFile
 from reasonav.editbench.corpus import read_corpus
 from reasonav.editbench.evidence.words import read_words
-from reasonav.editbench.leakage.training import read_training
+from reasonav.editbench.leakage.training import entries_of
 from reasonav.editbench.recipe import read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 
@@ -36,8 +37,8 @@ PIECES = (
 
 def struck(path):
     """A training list without its first row must still be one."""
-    rows = [entry.row for entry in read_training(path)]
-    without(path, rows[:1])
+    extents = [entry.row.extent for entry in entries_of(TextFile(path))]
+    list(without(TextFile(path), extents[:1]))
 
 
 WORD = '{"word": "a", "start": 0.5, "end": 1}'

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from reasonav import InputError
-from reasonav.core.files import working_in
+from reasonav.core.locking import locked
 from reasonav.core.runner import Failure, Runner
 
 
@@ -41,6 +41,6 @@ def test_a_full_disk_stops_the_run(workers):
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with working_in(tmp_path), pytest.raises(InputError, match="another run"), working_in(tmp_path):
+    with locked(tmp_path), pytest.raises(InputError, match="another run"), locked(tmp_path):
         pass
     assert list(tmp_path.iterdir()) == []

@@ -6,8 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasonav.core.striking import without
-from reasonav.core.tables import read_headless, read_table
+from reasonav.core import striking
+from reasonav.core.tables import headless_rows, read_table
+from reasonav.core.text import TextFile
+
+
+def without(path, rows):
+    return b"".join(striking.without(TextFile(path), [row.extent for row in rows]))
 
 
 def as_csv(rows, ending):
@@ -64,6 +69,6 @@ def test_layout_and_unreadable_rows_stay(tmp_path, name, before, after):
 
 def test_a_table_without_a_header_keeps_its_first_row(tmp_path):
     (path := tmp_path / "t.csv").write_text('a;1;"x, y"\nb;2;z\n')
-    rows = read_headless(path)
+    rows = list(headless_rows(TextFile(path)))
     assert [row.cells for row in rows] == [{"1": "a", "2": "1", "3": "x, y"}, {"1": "b", "2": "2", "3": "z"}]
     assert without(path, rows[:1]) == b"b;2;z\n"

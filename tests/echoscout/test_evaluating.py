@@ -173,7 +173,7 @@ def test_the_page_replays_an_episode(lamp, tmp_path):
 def test_eval_keeps_responses_that_it_did_not_record(lamp, tmp_path):
     mine = write_lines(tmp_path / "responses.jsonl", [{"id": "s-0-1", "responses": [SUBMIT]}])
     echoscout.score(lamp, mine, tmp_path)
-    with pytest.raises(InputError, match="that eval did not write"):
+    with pytest.raises(InputError, match="already has responses"):
         echoscout.evaluate(lamp, tmp_path, policy="oracle", workers=0)
 
 

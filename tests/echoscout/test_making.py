@@ -164,8 +164,14 @@ def test_a_rebuild_replaces_only_its_own_files(sources):
     before = tree(out)
     with pytest.raises(ReasonAVError, match="gave no episode"):
         build(sources, [rows_of(sources)[0] | {"panorama": "unmounted.jpg"}])
+    with pytest.raises(InputError, match="has this scene and would lose it"):
+        build(
+            sources,
+            [row | {"panorama": "away/synthetic_0.jpg"} for row in rows_of(sources)[:5]]
+            + rows_of(sources)[5:],
+        )
     assert tree(out) == before
-    with pytest.raises(InputError, match="already has panoramas"):
+    with pytest.raises(InputError, match="lies where this command writes"):
         echoscout.build(sources / "objects.jsonl", sources)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -14,10 +15,11 @@ from reasonav.core.schemas import check
 from reasonav.editbench.leakage import picture, sound
 from reasonav.editbench.leakage.index import THRESHOLDS, Index, Print, fingerprint
 from reasonav.editbench.leakage.postings import Postings
-from reasonav.editbench.leakage.training import read_training
 from reasonav.media.audio import write_wav
 from reasonav.media.encode import Encoder, from_rgb, write_video
 from tests.support.paths import write_lines
+
+UPLOAD = "Zq3_x7Lm0Aw"
 
 
 def footage(look, take, frames=75):
@@ -51,7 +53,7 @@ def small(tmp_path_factory):
     folder = tmp_path_factory.mktemp("leakage")
     rows = [
         {"id": "007", "video": "set/a/clip.mp4", "source_id": "Yt_0.0_3.0", "meta": "meta/007.json"},
-        {"id": "other", "video": "set/b/clip.mp4"},
+        {"id": "other", "video": "set/b/clip.mp4", "source_id": UPLOAD},
         {"id": "again", "video": "set/c/clip.mp4"},
     ]
     for row, look, seed in zip(rows, (1, 2, 1), (1, 2, 3), strict=True):
@@ -130,23 +132,71 @@ def test_ids_and_paths(small, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "names"),
+    ("name", "text"),
     [
-        ("t.csv", "My set\n\nVideo ID,speaker_id,mask,x\n007,3,m.mp4,v.MP4\n", [("007", "v.MP4")]),
-        ("t.csv", "007,30\nb,40\n", [("007", "30"), ("b", "40")]),
-        ("t.json", '["a", 1.50]', [("a",), ("1.50",)]),
-        ("t.jsonl", '{"id": 7, "media": {"clips": ["a.mp4"], "text": "b"}}\n{', [("7", "a.mp4"), ()]),
+        ("t.csv", "My set\n\nVideo ID,speaker_id\nb,3\n{},4\n"),
+        ("t.csv", "b,30\n{},40\n"),
+        ("t.csv", "id,key\n0,b\n1,{}\n"),
+        ("t.csv", ",id\nb,0\n{},1\n"),
+        ("t.csv", "{},dog\nb,video\nc,cat\n"),
+        ("t.json", '["b", "{}"]'),
+        ("t.json", '[{{"key": "{}"}}]'),
+        ("t.jsonl", '{{"id": 7}}\n{{"id": 8, "media": {{"clips": ["{}"]}}}}\n'),
+        ("t.jsonl", '{{"b": {{"n": 1}}}}\n{{"{}": {{"n": 2}}}}\n'),
+        ("t.txt", "b\tc\nd\t{}\n"),
     ],
 )
-def test_names_in_tables(tmp_path, name, text, names):
-    (tmp_path / name).write_text(text)
-    assert [entry.names for entry in read_training(tmp_path / name)] == names
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "007",
+        "https://example.org/get?n=2&clip=007#top",
+        f"https://www.youtube.com/watch?v={UPLOAD}&t=30s",
+        f"youtu.be/{UPLOAD}?t=30",
+        f"https://example.org/out?to=https%3A%2F%2Fyoutu.be%2F{UPLOAD}",
+        f"frames/{UPLOAD}_000030/1.jpg",
+        f"Y{UPLOAD}_30.000_40.000.wav",
+    ],
+)
+def test_an_id_is_found_in_any_cell(small, tmp_path, name, text, cell):
+    (train := tmp_path / name).write_text(text.format(cell))
+    assert reasonav.leakage(small, train, tmp_path / f"clean_{name}", content=False, workers=0).matched == 1
+    assert cell not in (tmp_path / f"clean_{name}").read_text()
+
+
+def test_named_columns_are_the_only_ones_searched_and_the_report_says_which(small, tmp_path, cli):
+    (train := tmp_path / "t.csv").write_text(f"id,label,caption\nb,007,the other one\nc,8,x{UPLOAD}\n")
+    command = ("leakage", small, train, "--no-content", "--strict")
+    (status, out, _), (narrow_status, narrow, _) = cli(*command), cli(*command, "--column", "ID")
+    assert status == 1 and "Searched the columns id, label, caption." in out and "1 of 2 rows" in out
+    assert narrow_status == 0 and "Searched the columns id." in narrow
+
+
+@pytest.mark.parametrize("line", ["v{:010d},a dog barks twice\n", '{{"id": "v{:010d}", "text": "a dog"}}\n'])
+def test_memory_does_not_grow_with_the_list(small, tmp_path, line):
+    def peak(rows):
+        train = tmp_path / ("t.jsonl" if "id" in line else "t.csv")
+        train.write_text("".join(map(line.format, range(rows))))
+        tracemalloc.start()
+        reasonav.leakage(small, train, train.with_stem("clean"), content=False, workers=0)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(10)
+    assert peak(8000) - peak(1000) < 100 * 7000  # a row that was held would take about 1,000 bytes
+
+
+def test_a_file_that_leakage_did_not_write_is_not_replaced(small, tmp_path):
+    for name in ("t.txt", "clean.txt"):
+        (tmp_path / name).write_text("mine\n")
+    with pytest.raises(reasonav.InputError, match=r"already has clean\.txt"):
+        reasonav.leakage(small, tmp_path / "t.txt", tmp_path / "clean.txt", content=False)
 
 
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        ('[{"key": "007"}]', [], "--column"),
         ('{"train": ["007.mp4"], "test": ["b.mp4"]}', [], "no list of rows"),
         ('[{"key": "007"}]', ["--column", "kye"], "did you mean 'key'"),
         ('["007"]', ["-o", "t.json"], "TRAIN itself"),

@@ -71,7 +71,7 @@ def test_the_real_bench_comes_back_from_raw_alone(real_bench, tmp_path):
     shutil.copytree(real_bench / "raw", tmp_path / "raw")
     shutil.copy(real_bench / "build_report.json", tmp_path)
     assert len(reasonav.rederive(tmp_path).changed) == 30
-    assert tree(tmp_path) == product(real_bench)
+    assert product(tmp_path) == product(real_bench)
 
 
 def test_damage_is_mended_and_one_broken_sample_stops_no_other(small):
@@ -167,11 +167,13 @@ def test_decisions_about_another_sample_are_reported(small):
 
 def test_a_correction_waits_while_its_sample_is_something_else(small, demo):
     rederive(small, id=W1, window=(20, 40))
-    (row,) = demo_rows(demo, "W1")
+    row, *others = demo_rows(demo, "W1", "T1", "C4")
     for _ in range(2):
-        assert codes(build(small, [row | {"sub_track": "W2_spatial_reference"}]).unapplied) == {W1: "stale"}
+        assert codes(build(small, [row | {"sub_track": "W2_spatial_reference"}, *others]).unapplied) == {
+            W1: "stale"
+        }
     assert sample(small, W1).anchor_frame == 0
-    assert build(small, [row]).unapplied == () and sample(small, W1).anchor_frame == 20
+    assert build(small, [row, *others]).unapplied == () and sample(small, W1).anchor_frame == 20
 
 
 def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
@@ -193,7 +195,8 @@ def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
     shutil.copy(decide(tmp_path), tmp_path / "bench/decisions.json")
     assert build(tmp_path, recipe=recipe).rejected == (rejected,)
     back = build(tmp_path, recipe=recipe, decisions=decide(tmp_path, {"id": bad, "action": "withdraw"}))
-    assert back.rejected == (spare,)
+    assert [(why.id, why.code) for why in back.rejected] == [(bad, "quota_full")]  # the spare may be reviewed
+    assert build(tmp_path, recipe=recipe, reselect=True).rejected == (spare,)
 
 
 def test_filling_a_place_does_not_move_a_corrected_sample(demo, tmp_path):

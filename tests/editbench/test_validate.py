@@ -107,6 +107,8 @@ BREAKS = [
     ("videos/synthetic_T1.mp4", remove, "missing"),
     ("ref_images/synthetic_R3.png", remove, "missing"),
     ("raw/synthetic_T1/mask.mp4", remove, "missing"),
+    ("raw/synthetic_T1/mask.mp4", lambda p: p.write_bytes(b""), "empty"),
+    ("reason_audio/synthetic_T1.wav", lambda p: p.write_bytes(b""), "empty"),
     ("raw/synthetic_T1/origin.json", remove, "missing"),
     ("metadata.csv", remove, "missing"),
     ("masks/synthetic_L7.mp4", copy_of("T1"), "extra"),
@@ -149,7 +151,7 @@ DEEP_BREAKS = [
     ("reason_visual_mask/synthetic_H3.png", copy_of("T1"), "region"),
     ("reason_visual_mask/synthetic_T1.png", copy_of("R3"), "instances"),
     ("masks/synthetic_T1.mp4", move_mask, "region"),
-    ("ref_images/synthetic_R3.png", lambda p: p.write_bytes(b""), "undecodable"),
+    ("ref_images/synthetic_R3.png", lambda p: p.write_bytes(b"torn"), "undecodable"),
     ("ref_images/synthetic_R3.png", lambda p: p.write_bytes(image_bytes(read_image(p), ".bmp")), "format"),
 ]
 

@@ -119,7 +119,7 @@ def test_an_update_takes_what_changed_and_removes_only_its_own(hub, published, s
     assert reasonav.pull(REPO, out).fetched_bytes == 100_000 + len("a1 b1 b2")
     assert list(tree(out / "sounds")) == ["a1.wav", "b1.wav", "b2.wav", "mine.wav"]
     (out / "sounds/a2.wav").write_text("mine too")
-    with pytest.raises(reasonav.InputError, match=r"no pull wrote[\s\S]*sounds/a2.wav"):
+    with pytest.raises(reasonav.InputError, match=r"sounds/a2.wav, which this command did not write"):
         reasonav.pull(REPO, out, "v1")
 
 

@@ -8,7 +8,7 @@ from scipy.stats import kendalltau, spearmanr
 
 import reasonav
 from reasonav.report.correlation import Rated, correlation, krippendorff_alpha
-from reasonav.report.results import Metric, Protocol, SampleResult, summarise, write_results
+from reasonav.report.results import Metric, Protocol, SampleResult, results_folder, summarise, write_results
 
 PROTOCOL = Protocol("ours", 1, (Metric("score", "any"), Metric("errors", "any", lower_is_better=True)))
 SCORES = {"A": [0.9, 0.8, 0.3], "B": [0.5, 0.4, 0.6]}
@@ -25,7 +25,8 @@ def results(tmp_path):
             for n, x in enumerate(scores)
         ]
         found = summarise(samples, method=method, protocol=PROTOCOL, data_digest="0" * 64)
-        write_results(tmp_path / method, found, "")
+        with results_folder(tmp_path / method, ()) as out:
+            write_results(out, found, "")
     return [tmp_path / method for method in SCORES]
 
 

@@ -66,8 +66,46 @@ def killed(folder, step, work):
     return next(steps)
 
 
+def interrupted(folder, step, work):
+    """Ctrl-C comes before this change to the folder."""
+    steps = count()
+
+    def interrupt():
+        if next(steps) == step:
+            raise KeyboardInterrupt
+
+    _watch(folder, ("open", "os.rename", "os.remove", "os.rmdir", "shutil.rmtree"), interrupt)
+    try:
+        work()
+    except KeyboardInterrupt:
+        return "interrupted"
+
+
+def unflushed(folder, work):
+    """What a power cut could tear or lose: files renamed before a flush, and folders not flushed after."""
+    flushed, faults, folders, fsync = set(), [], set(), os.fsync
+
+    def note(descriptor):
+        flushed.add(os.fstat(descriptor).st_ino)
+        folders.discard(Path(f"/proc/self/fd/{descriptor}").readlink())
+        fsync(descriptor)
+
+    def hook(event, arguments):
+        if event == "os.rename" and str(arguments[1]).startswith(str(folder)):
+            inode = Path(arguments[0]).stat().st_ino
+            if ".reasonav" not in str(arguments[1]):
+                folders.add(Path(arguments[1]).parent)
+                faults.extend([] if inode in flushed else [str(arguments[1])])
+            flushed.discard(inode)
+
+    os.fsync = note
+    sys.addaudithook(hook)
+    work()
+    return [*faults, *folders]
+
+
 def disk_fills(folder, step, work):
-    """From this step on, there is no room for another file."""
+    """From this step on, there is no room for another file. If it ends, how many it wrote."""
     steps = count()
 
     def refuse():
@@ -76,7 +114,7 @@ def disk_fills(folder, step, work):
 
     _watch(folder, ("open", "os.rename"), refuse)
     work()
-    return "finished"
+    return next(steps)
 
 
 def files_capped(size, work):

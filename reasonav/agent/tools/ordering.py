@@ -1,7 +1,6 @@
 """Steps that a generative tool carries out, and how its results are fitted to the clip."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ from reasonav.agent.clip import Clip
 from reasonav.agent.generative.protocol import Order
 from reasonav.agent.tools.call import Call, Lacking, Outcome
 from reasonav.agent.tools.framing import repainted
+from reasonav.core.files import temporary_folder
 from reasonav.media.audio import Samples, write_wav
 from reasonav.media.native import read_channels, resampled
 from reasonav.media.video import Image
@@ -20,11 +20,11 @@ def _order(call: Call, capability: str, prompt: str, seconds: float, style: str 
         raise Lacking(f"needs a {capability} tool (--tools)")
     if capability in ("video", "sound"):  # elsewhere the prompt is words to say, or a source's name
         prompt = f"{prompt} {call.tuning.guidance}".strip()
-    with TemporaryDirectory() as folder:
-        video, audio, sound = None, Path(folder, "sound.wav"), call.clip.sound
+    with temporary_folder() as folder:
+        video, audio, sound = None, folder / "sound.wav", call.clip.sound
         write_wav(audio, sound.bed if capability == "separation" else sound.mixed, sound.rate)
         if capability in ("video", "lip_sync", "sound"):
-            call.clip.write(video := Path(folder, "clip.mkv"), lossless=True)
+            call.clip.write(video := folder / "clip.mkv", lossless=True)
         reference = call.kit.reference
         order = Order(capability, prompt, round(seconds, 3), call.tuning.seed, style, video, audio, reference)
         return call.kit.studio.make(order)

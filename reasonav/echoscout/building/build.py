@@ -11,6 +11,7 @@ from typing import Any
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
+from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.building.library import Clip, Library, take_sounds
 from reasonav.echoscout.building.report import Rejection, RootReport, write_root
@@ -19,8 +20,8 @@ from reasonav.echoscout.building.scenes import Picture, Scene, read_scenes, spli
 from reasonav.echoscout.building.schedule import compose
 from reasonav.echoscout.building.splits import Shares
 from reasonav.echoscout.episodes import FOLDERS, MARKER, SPLITS, STARTS, TASKS, Episode, Split
+from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
-from reasonav.echoscout.output import staging
 from reasonav.echoscout.questions import clear_questions
 from reasonav.echoscout.sound.head import Head, load_head
 from reasonav.media.audio import write_wav
@@ -48,11 +49,13 @@ def build(
     table, shares, head = Path(objects), Shares(validation_share, test_share), load_head(hrtf)
     scenes, rejected = read_scenes(table)
     with (
-        staging(Path(root).absolute(), "root", (MARKER, *FOLDERS)) as staged,
+        staging(
+            root, FolderKind.ROOT, (MARKER, *FOLDERS), [table, sounds, *(s.file for s in scenes)]
+        ) as staged,
         Runner(workers, engine) as runner,
     ):
         library = take_sounds(Path(sounds), staged, shares, seed, runner) if sounds else Library({})
-        pictures, unreadable = take_panoramas(scenes, staged, runner)
+        pictures, unreadable = take_panoramas(scenes, Path(root), staged, runner)
         splits = split_scenes(pictures, shares, seed)
         jobs = [
             _Job(scene, picture, splits[scene.id], library.clips.get(splits[scene.id], []))

@@ -9,6 +9,7 @@ from typing import Any
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import load_schema, parse
 from reasonav.core.text import read_json
@@ -16,8 +17,8 @@ from reasonav.echoscout.building.report import Rejection, RootReport, write_root
 from reasonav.echoscout.building.scenes import Scene, split_scenes, take_panoramas
 from reasonav.echoscout.building.splits import Shares
 from reasonav.echoscout.episodes import FOLDERS, MARKER, SPLITS, STARTS, Episode, Split, choose
+from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
-from reasonav.echoscout.output import staging
 
 _ANNOTATION, _SCHEMA = "annotation.json", "echoscout_hstar_item"
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
@@ -83,10 +84,10 @@ def import_hstar(
     ]
     shares = Shares() if split == "auto" else Shares(split == "validation", split == "test")
     with (
-        staging(Path(root).absolute(), "root", (MARKER, *FOLDERS)) as staged,
+        staging(root, FolderKind.ROOT, (MARKER, *FOLDERS), [source]) as staged,
         Runner(workers, engine) as runner,
     ):
-        pictures, unreadable = take_panoramas(scenes, staged, runner)
+        pictures, unreadable = take_panoramas(scenes, Path(root), staged, runner)
         splits = split_scenes(pictures, shares, seed)
         episodes = [
             episode

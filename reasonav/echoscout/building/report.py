@@ -9,7 +9,7 @@ from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.files import remove, walk, write_file
 from reasonav.core.schemas import to_json
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
-from reasonav.echoscout.output import write_lines
+from reasonav.echoscout.files import write_lines
 
 
 @dataclass(frozen=True, order=True)

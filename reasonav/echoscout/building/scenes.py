@@ -102,14 +102,19 @@ def read_scenes(table: Path) -> tuple[list[Scene], list[Rejection]]:
 
 
 def take_panoramas(
-    scenes: Sequence[Scene], staged: Path, runner: Runner
+    scenes: Sequence[Scene], root: Path, staged: Path, runner: Runner
 ) -> tuple[dict[Scene, Picture], list[Rejection]]:
-    """Copy each panorama that decodes, and whose scene has a name of its own, into a root."""
+    """Copy each panorama that decodes, and whose scene has a name of its own, into `staged`."""
     shared = {name for group in collisions(scene.id for scene in scenes) for name in group}
     pictures, rejected = {}, []
     for scene, outcome in runner.map(
         partial(_take, staged=staged, shared=shared), scenes, "Reading panoramas"
     ):
+        if isinstance(outcome, Failure) and scene.id not in shared and (root / scene.panorama).is_file():
+            raise InputError(
+                f"{outcome.message}; {root} has this scene and would lose it, so it stays as it was. "
+                "Mend the file, or take the scene out"
+            )
         if isinstance(outcome, Failure):
             rejected.append(Rejection.of(scene.id, outcome.message, scene.file))
         else:

@@ -9,7 +9,7 @@ from typing import Any
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.runner import Failure, Runner, attempt
-from reasonav.core.schemas import plain
+from reasonav.core.schemas import plain, to_json
 from reasonav.core.text import suggestion
 from reasonav.core.threads import CONCURRENCY, threaded
 from reasonav.echoscout.episodes import Episode, by_scene, require_episodes
@@ -18,7 +18,6 @@ from reasonav.echoscout.evaluating.chatting import ChatPolicy
 from reasonav.echoscout.evaluating.responses import RESPONSES, Recorded
 from reasonav.echoscout.evaluating.score import data_digest, replay, report
 from reasonav.echoscout.observations import Policy, Stage
-from reasonav.echoscout.output import write_lines
 from reasonav.echoscout.protocol import Search
 from reasonav.echoscout.sound.head import load_head
 from reasonav.echoscout.sound.locating import Locator
@@ -26,7 +25,7 @@ from reasonav.echoscout.train.run import load_policy, read_training
 from reasonav.models.chat import ChatRefused, open_chat
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import readable
-from reasonav.report.results import SUMMARY, Results, read_results, results_folder
+from reasonav.report.results import Results, results_folder
 
 BASELINES = ("random", "oracle", "listener")
 _BATCH = 64
@@ -81,7 +80,7 @@ def evaluate(
     trained policy always does. `hrtf` is the head that `listener` assumes, and `mute` replaces every
     recording with silence.
     """
-    folder, out = Path(root).absolute(), Path(results).absolute()
+    folder, replies = Path(root).absolute(), Path(results, STATE, "replies").absolute()
     episodes = require_episodes(root, split, tasks)
     if hrtf and policy != "listener":
         raise InputError("an HRTF is the head that `listener` assumes; no other policy takes one")
@@ -100,17 +99,10 @@ def evaluate(
         chosen, name, workers, engine = load_policy(policy), Path(policy).resolve().name, 0, "local"
         details["training"] = plain(read_training(policy).config)
     else:
-        chat = _open(policy, any(e.audio for e in episodes) and not mute, out / STATE / "replies", max_calls)
+        chat = _open(policy, any(e.audio for e in episodes) and not mute, replies, max_calls)
         chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
     player, data = _Player(folder, chosen, mute), data_digest(folder, episodes)
-    # A folder that `score` wrote may hold the user's own responses.
-    if (out / RESPONSES).exists() and not (
-        (out / SUMMARY).exists() and "muted" in read_results(out).summary.details
-    ):
-        raise InputError(
-            f"{results} already has a {RESPONSES} that eval did not write; choose another folder"
-        )
-    with results_folder(out):
+    with results_folder(Path(results), [folder], RESPONSES) as out:
         played = (
             _in_threads(player, episodes, concurrency)
             if chat
@@ -121,9 +113,9 @@ def evaluate(
         if not answered:
             first = next(outcome for outcome in outcomes.values() if isinstance(outcome, Failure))
             raise ReasonAVError(f"{name} finished no episode: {first.message}")
-        # Only the summary shows that they are ours, so responses never stand without it.
-        (out / RESPONSES).unlink(missing_ok=True)
-        found = report(
+        recorded = (Recorded(e.id, answered[e.id]) for e in episodes if e.id in answered)
+        out.write(RESPONSES, {RESPONSES: b"".join(map(to_json, recorded))})
+        return report(
             folder,
             out,
             episodes,
@@ -132,8 +124,6 @@ def evaluate(
             data_digest=data,
             details=details | ({"model": chat.identity, "usage": chat.usage} if chat else {}),
         )
-        write_lines(out / RESPONSES, (Recorded(e.id, answered[e.id]) for e in episodes if e.id in answered))
-    return found
 
 
 def _open(spec: str, with_sound: bool, cache: Path, max_calls: int | None) -> Metered:

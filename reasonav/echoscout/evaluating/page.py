@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from reasonav.core.errors import MediaError
-from reasonav.core.files import remove, write_file
+from reasonav.core.files import write_file
 from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import Episode
+from reasonav.echoscout.files import way_to
 from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH
-from reasonav.echoscout.output import way_to
 from reasonav.echoscout.panorama import Panorama
 from reasonav.echoscout.sound.recording import FRAMES
 from reasonav.media.images import image_bytes
@@ -21,12 +21,9 @@ _WIDTH = 1280
 _PREFIX = "media/echoscout-"
 
 
-def results_page(root: Path, out: Path, episodes: Sequence[Episode], results: Results) -> str:
+def results_page(root: Path, out: Path, staged: Path, episodes: Sequence[Episode], results: Results) -> str:
     """Small copies of the panoramas go beside it. Recordings are many and large, so it plays the root's."""
-    pictures = {path: _copy(root / path, out) for path in {episode.panorama for episode in episodes}}
-    remove(
-        out, {path.relative_to(out).as_posix() for path in out.glob(f"{_PREFIX}*.jpg")} - {*pictures.values()}
-    )
+    pictures = {path: _copy(root / path, staged) for path in {episode.panorama for episode in episodes}}
     way = way_to(root, out)
     replays = [
         {

@@ -8,6 +8,7 @@ from typing import Any
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import content_digest, digest
+from reasonav.core.output import OutputFolder
 from reasonav.core.runner import Failure
 from reasonav.echoscout import geometry
 from reasonav.echoscout.episodes import Episode, require_episodes
@@ -65,7 +66,7 @@ def score(
     method: str | None = None,
 ) -> Results:
     """Score every episode of the split. One with no usable responses has failed."""
-    folder, path, out = Path(root), Path(responses), Path(results)
+    folder, path = Path(root), Path(responses)
     episodes = require_episodes(root, split, tasks)
     recorded, notes = read_responses(path)
     strangers = sorted(recorded.keys() - {episode.id for episode in episodes})
@@ -81,7 +82,7 @@ def score(
     absent = Unusable("missing", f"{path.name} has no row for it")
     samples = [replay(episode, recorded.get(episode.id, absent)) for episode in episodes]
     data = data_digest(folder, episodes)
-    with results_folder(out):
+    with results_folder(Path(results), [folder, path]) as out:
         return report(
             folder,
             out,
@@ -143,8 +144,13 @@ def data_digest(root: Path, episodes: Sequence[Episode]) -> str:
 
 
 def report(
-    root: Path, out: Path, episodes: Sequence[Episode], samples: Sequence[SampleResult], **summary: Any
+    root: Path,
+    out: OutputFolder,
+    episodes: Sequence[Episode],
+    samples: Sequence[SampleResult],
+    **summary: Any,
 ) -> Results:
     results = summarise(samples, protocol=PROTOCOL, **summary)
-    write_results(out, results, results_page(root, out, episodes, results))
+    staged = out.stage()
+    write_results(out, results, results_page(root, out.path, staged, episodes, results), staged)
     return results

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.building.report import Rejection
 from reasonav.echoscout.episodes import Episode, by_scene, read_episodes
+from reasonav.echoscout.files import staging, way_to, write_lines
 from reasonav.echoscout.geometry import Pose
 from reasonav.echoscout.observations import Stage
-from reasonav.echoscout.output import staging, way_to, write_lines
 from reasonav.media.images import write_image
 
 
@@ -64,7 +65,7 @@ def prepare(
         raise InputError(f"{root}: has no such episodes in train or validation, and test is never prepared")
     lines: dict[str, list[object]] = defaultdict(list)
     skipped = []
-    with staging(Path(out), part, [part]) as staged, runner:
+    with staging(out, FolderKind.PREPARED, [part], [root]) as staged, runner:
         writer = partial(SceneWriter, Path(root).absolute(), Path(out).absolute(), staged.absolute(), part)
         for held, outcome in runner.map(
             partial(_scene, writer, work), by_scene(episodes), "Preparing scenes"

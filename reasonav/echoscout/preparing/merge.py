@@ -8,10 +8,11 @@ from pathlib import Path
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import sha256_file
+from reasonav.core.output import FolderKind
 from reasonav.echoscout.episodes import SPLITS, Episode, require_episodes
+from reasonav.echoscout.files import staging, way_to, write_lines
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.isolation import leaks
-from reasonav.echoscout.output import staging, way_to, write_lines
 from reasonav.echoscout.preparing.job import Prepared
 
 
@@ -43,7 +44,7 @@ def prepare_merge(roots: Sequence[StrPath], folder: StrPath) -> Prepared:
     if found := leaks(*hashed):
         raise ReasonAVError(f"the merged splits would not be isolated:{listing(found)}")
     ways, records = {root: way_to(root, Path(folder)) for root in read}, {}
-    with staging(Path(folder), "merged", ["merged"]) as staged:
+    with staging(folder, FolderKind.PREPARED, ["merged"], roots) as staged:
         for split in SPLITS:
             if lines := [
                 _indexed(e, ways[root]) for root, held in read.items() for e in held if e.split == split

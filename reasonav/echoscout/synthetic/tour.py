@@ -6,11 +6,12 @@ from pathlib import Path
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
+from reasonav.core.output import FolderKind
 from reasonav.echoscout.building.build import build
 from reasonav.echoscout.building.report import RootReport
 from reasonav.echoscout.contents import root_contents
 from reasonav.echoscout.evaluating.evaluate import evaluate
-from reasonav.echoscout.output import staging, write_lines
+from reasonav.echoscout.files import staging, write_lines
 from reasonav.echoscout.synthetic.drawing import draw_scene
 from reasonav.echoscout.synthetic.synthesis import LABELS, synthesise
 from reasonav.media.audio import write_wav
@@ -33,7 +34,7 @@ class Demo:
 
 def draw_sources(folder: Path, scenes: int, takes: int = 3, seed: int = 0) -> None:
     """Write what `build` reads: `objects.jsonl` with its panoramas, and `takes` sounds of each label."""
-    with staging(folder, "sources", (OBJECTS, "panoramas", SOUNDS)) as staged:
+    with staging(folder, FolderKind.SOURCES, (OBJECTS, "panoramas", SOUNDS)) as staged:
         rows = []
         for number in range(scenes):
             path, (image, boxes) = f"panoramas/synthetic_{number}.jpg", draw_scene(seeded(seed, number))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import StrPath, working_in, write_file
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import digest
+from reasonav.core.output import FolderKind, if_marked, output_folder
 from reasonav.core.schemas import parse, plain, read_record, to_json
 from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.observations import Policy
@@ -63,8 +64,11 @@ def train_policy(
     from reasonav.echoscout.train.loop import Checkpoint, Loop, new_accelerator
 
     accelerator = new_accelerator()
-    held = working_in(folder, REPORT, (CHECKPOINT, ENCODER, POLICY))
-    with held if accelerator.is_main_process else nullcontext():
+    kind, names = FolderKind.TRAINING, (REPORT, CHECKPOINT, ENCODER, POLICY)
+    held = output_folder(folder, kind, names, [root], adopt=if_marked(kind, *names))
+    with held if accelerator.is_main_process else nullcontext() as out:
+        if out:
+            out.claim(REPORT, names)
         checkpoint = Checkpoint.resume(folder / CHECKPOINT, digest(settings, splits))
         learner = _new_learner(settings)
         train, validation = (Lessons(Path(root), episodes, learner.view_width) for episodes in splits)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import reasonav
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import STATE, StrPath, move, refuse_foreign, working_in, write_file
+from reasonav.core.files import StrPath
 from reasonav.core.hashing import sha256_file
+from reasonav.core.output import FolderKind, OutputFolder, holds_work, if_marked, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import plain, to_json
 from reasonav.core.tables import SUFFIXES
@@ -77,16 +78,17 @@ def annotate(
         options.labels, Detector(detector, device), Sam2(tracker, device, size), threshold, stride
     )
     speech, plugin = Whisper(whisper, device, language), Plugin(separator) if separator else None
-    refuse_foreign(table.parent, REPORT, (table.name, FOLDER))  # before any model is downloaded
-    require_models("annotating", "torchvision", "silero_vad")
-    if engine == "local" and device not in ("auto", "cpu"):
-        torch_device(device)
-    roles: dict[str, Pretrained | Vad | Plugin | None]
-    roles = {"detector": masker.detector, "tracker": masker.tracker, "whisper": speech}
-    roles |= {"vad": Vad(), "separator": plugin}
-    models = {role: Model(_shown(model.name), model.revision) for role, model in roles.items() if model}
-
-    with working_in(table.parent, REPORT, (table.name, FOLDER)):
+    kind, names = FolderKind.CORPUS, (REPORT, table.name, FOLDER)
+    inputs = [path for row in sources.rows for path in row.files(sources.base).values()]
+    with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
+        require_models("annotating", "torchvision", "silero_vad")
+        if engine == "local" and device not in ("auto", "cpu"):
+            torch_device(device)
+        roles: dict[str, Pretrained | Vad | Plugin | None]
+        roles = {"detector": masker.detector, "tracker": masker.tracker, "whisper": speech}
+        roles |= {"vad": Vad(), "separator": plugin}
+        models = {role: Model(_shown(model.name), model.revision) for role, model in roles.items() if model}
+        out.claim(FOLDER, [FOLDER])
         run = _Run(sources, options, Labeller(Products(table.parent), masker, speech, plugin, models))
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
@@ -96,9 +98,9 @@ def annotate(
         if not run.rows:
             reasons = listing(rejection.reason for rejection in run.rejected)
             raise ReasonAVError(f"{clips}: no video became a row:{reasons}")
-        run.write_table(table)
+        run.write_table(out, table)
         report = run.report(table)
-        write_file(table.parent / REPORT, to_json(report, indent=2))
+        out.write(REPORT, {REPORT: to_json(report, indent=2)})
     return report
 
 
@@ -184,19 +186,14 @@ class _Run:
             if subject.instances > 1 and (row.words or row.target_audio):
                 yield f"give {row.id} a target_point, to say which of {subject.instances} is heard"
 
-    def write_table(self, table: Path) -> None:
+    def write_table(self, out: OutputFolder, table: Path) -> None:
         """A table that someone has changed since it was written is kept beside the new one."""
-        written = table.parent / STATE / f"{table.name}.sha256"
         cells = ({name: cell for name, cell in plain(row).items() if cell} for row in self.rows)
         content = b"".join(map(to_json, cells))
-        if table.is_file() and table.read_bytes() != content:
-            found = sha256_file(table)
-            if not written.is_file() or written.read_text() != found:
-                kept = table.with_suffix(f".edited-{found[:8]}.jsonl")
-                move(table, kept)
-                self.notes.append(f"{table.name} had been edited, and is kept as {kept.name}")
-        write_file(table, content)
-        write_file(written, sha256_file(table))
+        if holds_work(table) and table.read_bytes() != content and not out.is_intact(table.name):
+            kept = table.rename(table.with_suffix(f".edited-{sha256_file(table)[:8]}.jsonl"))
+            self.notes.append(f"{table.name} had been edited, and is kept as {kept.name}")
+        out.write(table.name, {table.name: content})
 
     def report(self, table: Path) -> AnnotateReport:
         return AnnotateReport(

@@ -38,9 +38,15 @@ def keep_raw(
         span=span,
         paired_mask=ingredients.paired_mask,
         files=files,
-        row=shown if isinstance(shown.words, str) else replace(shown, words=None),
+        row=stored_row(row, base),
         settings=settings,
     )
+
+
+def stored_row(row: CorpusRow, base: Path) -> CorpusRow:
+    """As an origin has it. Words that stand in the row go to a file of their own."""
+    shown = row.portable(base)
+    return shown if isinstance(shown.words, str) else replace(shown, words=None)
 
 
 def _copies(

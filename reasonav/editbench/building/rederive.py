@@ -8,22 +8,21 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import StrPath, working_in, write_file
+from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind, OutputFolder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import check, plain, read_record, to_json
 from reasonav.core.text import suggestion
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation, read_annotation
+from reasonav.editbench.bench_folder import open_bench, put_indexes, remove_sample
 from reasonav.editbench.building.correcting import REFUSED, STALE
 from reasonav.editbench.building.render import render
 from reasonav.editbench.building.report import BuildReport
-from reasonav.editbench.building.store import Store
 from reasonav.editbench.corpus import Rejection
-from reasonav.editbench.indexes import write_indexes
 from reasonav.editbench.origin import Origin, read_origin
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
 from reasonav.editbench.reviewing.ledger import REJECTED, Ledger
-from reasonav.editbench.reviewing.page import write_page
 from reasonav.media.timeline import Window
 
 __all__ = ["Rederived", "rederive"]
@@ -55,7 +54,6 @@ def rederive(
     `window`, in half-open frames, and `instruction` correct the sample `id`.
     """
     folder = Path(bench).absolute()
-    store = Store(folder)
     with_raw = {path.parent.name for path in folder.glob(layout.origin_path("*"))}
     if not with_raw:
         raise InputError(f"{bench}: has no raw/*/origin.json to derive from; is it a bench, with its raw/?")
@@ -67,8 +65,12 @@ def rederive(
     named = {decision.id for decision in new} | ({id} if id else set())
     everything = id is None and decisions is None
 
-    with working_in(folder) as scratch, Runner(workers, engine) as runner:
+    with open_bench(folder, FolderKind.BENCH, also=[*FolderKind]) as out, Runner(workers, engine) as runner:
         ledger = Ledger(folder, new)
+        for name in set(ledger.withdrawn_rejections()) - present:
+            ledger.set_aside(
+                name, "absent", "it left with its raw/, so only build can withdraw its rejection"
+            )
         for decision in (*ledger.unconfirmed(), *ledger.standing("correct")):
             if decision.id not in present and (everything or decision.id in named):
                 ledger.set_aside(decision.id, "absent", "the bench has no such sample")
@@ -76,18 +78,17 @@ def rederive(
         if removed == present:
             raise InputError(f"{bench}: these decisions reject every sample, so none was applied")
         ids = sorted((present if everything else present & named) - removed)
-        run = _Run(store, ledger, scratch, runner)
+        run = _Run(out, ledger, runner)
         run.derive(ids)
         ledger.save()
         for name in removed:
-            store.remove(name)
+            remove_sample(out, name)
         annotations = _readable(folder, {failure.id for failure in run.failed})
         if annotations is not None:
-            write_indexes(folder, annotations)
-            write_page(folder, annotations)
-            if (report := folder / layout.REPORT).is_file():
-                decided = removed | {d.id for d in new} - {why.id for why in ledger.unapplied}
-                _revise_report(report, annotations, ledger.rejections().values(), decided)
+            decided = removed | {d.id for d in new} - {why.id for why in ledger.unapplied}
+            put_indexes(
+                out, annotations, _revised_report(folder, annotations, ledger.rejections().values(), decided)
+            )
 
     if ids and len(run.failed) == len(ids):
         raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_line, run.failed))}")
@@ -121,9 +122,8 @@ def _asked(sample_id: str | None, window: tuple[int, int] | None, instruction: s
 
 @dataclass
 class _Run:
-    store: Store
+    out: OutputFolder
     ledger: Ledger
-    scratch: Path
     runner: Runner
     changed: list[str] = field(default_factory=list)
     failed: list[Rejection] = field(default_factory=list)
@@ -131,13 +131,15 @@ class _Run:
 
     def derive(self, ids: Sequence[str]) -> None:
         """A sample whose correction is refused is made again without it."""
-        work = partial(_derive, bench=self.store.bench, scratch=self.scratch)
+        work = partial(_derive, bench=self.out.path, scratch=self.out.scratch)
         while ids:
             origins, ids = [origin for origin in map(self._origin, ids) if origin], []
             for origin, outcome in self.runner.map(work, origins, "Deriving"):
                 name = origin.row.id
                 if not isinstance(outcome, Failure):
-                    self.changed += [name] * self.store.update(name, outcome)
+                    # The rest of raw/ stays, as it may be the only copy.
+                    if self.out.put(layout.annotation_path(name), outcome, replaces=()):
+                        self.changed.append(name)
                 elif outcome.code in (REFUSED, STALE):
                     self.ledger.set_aside(name, outcome.code, outcome.message)
                     self.refused |= {name} if outcome.code == REFUSED else set()
@@ -147,7 +149,7 @@ class _Run:
 
     def _origin(self, name: str) -> Origin | None:
         try:
-            origin = read_origin(self.store.bench / layout.origin_path(name))
+            origin = read_origin(self.out.path / layout.origin_path(name))
             if origin.row.id != name:
                 raise InputError(f"{layout.origin_path(name)}: is the origin of {origin.row.id!r}")
         except InputError as error:
@@ -156,7 +158,7 @@ class _Run:
         return replace(origin, correction=self.ledger.correction(name, Seen(origin.sub_track, origin.span)))
 
     def _fail(self, name: str, code: str, message: str) -> None:
-        self.failed.append(Rejection(name, code, message.replace(f"{self.store.bench}/", "")))
+        self.failed.append(Rejection(name, code, message.replace(f"{self.out.path}/", "")))
 
 
 def _derive(origin: Origin, bench: Path, scratch: Path) -> Path:
@@ -175,10 +177,12 @@ def _readable(bench: Path, failed: Collection[str]) -> list[Annotation] | None:
     return layout.read_annotations(bench)
 
 
-def _revise_report(
-    path: Path, annotations: Sequence[Annotation], rejections: Iterable[Rejection], decided: Collection[str]
-) -> None:
+def _revised_report(
+    bench: Path, annotations: Sequence[Annotation], rejections: Iterable[Rejection], decided: Collection[str]
+) -> dict[str, bytes]:
     """What the report said of the samples just `decided` on gives way to their `rejections`."""
+    if not (path := bench / layout.REPORT).is_file() or not path.stat().st_size:
+        return {}
     old, counts = read_record(path, "build_report", BuildReport), Counter(a.sub_track for a in annotations)
     others = [why for why in old.rejected if why.code != REJECTED or why.id not in decided]
     new = replace(
@@ -189,5 +193,4 @@ def _revise_report(
         rejected=tuple(sorted([*others, *(why for why in rejections if why.id in decided)])),
         unapplied=tuple(why for why in old.unapplied if why.id not in decided),
     )
-    if new != old:
-        write_file(path, to_json(new, indent=2))
+    return {layout.REPORT: path.read_bytes() if new == old else to_json(new, indent=2)}

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reasonav.core.text import short_name
 from reasonav.editbench.building.selection import Candidate
@@ -28,6 +28,17 @@ class BuildReport:
     unapplied: tuple[Rejection, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Built(BuildReport):
+    """The report, and what this run did. That is not stored, so that the bench is the same after any run."""
+
+    added: tuple[str, ...] = field(compare=False)
+    changed: tuple[str, ...] = field(compare=False)
+    removed: tuple[Rejection, ...] = field(compare=False)
+    kept: tuple[Rejection, ...] = field(compare=False)
+    """The samples that stay as they were, though their rows could not be built."""
+
+
 def report(
     chosen: Collection[Candidate],
     quota: Mapping[str, int],
@@ -37,7 +48,9 @@ def report(
     unapplied: Iterable[Rejection],
 ) -> BuildReport:
     counts = Counter(candidate.track for candidate in chosen)
-    shortfall = {track: wanted - counts[track] for track, wanted in quota.items()}
+    shortfall = {track: max(wanted - counts[track], 0) for track, wanted in quota.items()}
+    if over := [short_name(track) for track, wanted in quota.items() if counts[track] > wanted]:
+        notes = (*notes, f"{', '.join(over)} keep more samples than their quotas; --reselect chooses afresh")
     unfit: dict[str, Counter[str]] = defaultdict(Counter)
     for survey in surveys:
         for track, reason in survey.unfit.items():

@@ -5,14 +5,15 @@ as far as possible, and prefer the strongest evidence. This is a minimum-cost fl
 programme has a whole-numbered optimum.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import digest
+from reasonav.editbench.tracks import TRACKS
 
 _STRENGTH_STEPS = 1000
 
@@ -28,8 +29,25 @@ class Candidate:
     pinned: bool = False
 
 
-def select(candidates: Iterable[Candidate], quota: Mapping[str, int], seed: int = 0) -> list[Candidate]:
-    """The best assignment, sorted. It does not depend on the order of `candidates`."""
+def fill(
+    candidates: Collection[Candidate], placed: Collection[Candidate], quota: Mapping[str, int], seed: int
+) -> list[Candidate]:
+    """The best for the places that are vacant. Legacy samples may share a source, but not with a new one."""
+    counts = Counter(candidate.track for candidate in placed)
+    vacant = {track: wanted - counts[track] for track, wanted in quota.items()}
+    sources = {candidate.id: candidate.source for candidate in candidates}
+    taken = {c.source for c in placed if not TRACKS[c.track].legacy}
+    apart = [replace(c, source=c.id) for c in candidates if TRACKS[c.track].legacy and c.source not in taken]
+    legacy = [replace(c, source=sources[c.id]) for c in select(apart, vacant, seed, counts)]
+    taken = {candidate.source for candidate in (*placed, *legacy)}
+    new = [c for c in candidates if not TRACKS[c.track].legacy and c.source not in taken]
+    return sorted(legacy + select(new, vacant, seed, counts))
+
+
+def select(
+    candidates: Iterable[Candidate], quota: Mapping[str, int], seed: int = 0, begun: Collection[str] = ()
+) -> list[Candidate]:
+    """The best assignment, sorted, whatever the order of `candidates`. The tracks `begun` have a sample."""
     merit = _shortlist(candidates, quota, seed)
     if not merit:
         return []
@@ -61,7 +79,7 @@ def select(candidates: Iterable[Candidate], quota: Mapping[str, int], seed: int 
         )
     )
     result = linprog(
-        -np.r_[gain, [opening, 0] * len(tracks)],
+        -np.r_[gain, [worth for name in tracks for worth in (0 if name in begun else opening, 0)]],
         A_ub=once,
         b_ub=np.ones(len(sources)),
         A_eq=balance,

@@ -14,7 +14,7 @@ from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
 from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.bodies import Bodies, find_bodies
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
-from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure
+from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisions
 from reasonav.editbench.ingredients import Ingredients, open_row
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.tracks import TRACKS, is_legacy
@@ -42,7 +42,7 @@ class Survey:
 def survey(row: CorpusRow, base: Path, settings: Settings, known: Cache[Survey]) -> Survey:
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
     undeclared = (row.target_audio or row.residual_audio) and not (row.target_kind and row.residual_kind)
-    voice = settings.voice if undeclared and can_measure() else None
+    voice = (settings.voice, revisions()) if undeclared and can_measure() else None
     key = digest(
         code_digest("media", "models", "editbench"),
         row.portable(base),

@@ -17,6 +17,13 @@ def can_measure() -> bool:
     return all(find_spec(module) for module in ("torch", "transformers", "silero_vad"))
 
 
+def revisions() -> tuple[str, str]:
+    from reasonav.models.vad import Vad
+    from reasonav.models.whisper import Whisper
+
+    return Vad().revision, Whisper().revision
+
+
 def measure(stem: str, model: VoiceModel, samples: Samples) -> VoiceScore:
     """Rounded as the evidence is, so that the decision can be checked from the annotation."""
     from reasonav.models.vad import Vad

@@ -3,25 +3,32 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
-from reasonav.core.files import StrPath, working_in, write_file
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.names import collisions, id_fault
+from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench_folder import (
+    open_bench,
+    put_indexes,
+    put_sample,
+    refuse_emptying,
+    remove_sample,
+    sample_ids,
+)
 from reasonav.editbench.building.report import BuildReport
-from reasonav.editbench.building.store import Receipt, Store
 from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.importing.fields import Names, key, leaves, names_for
 from reasonav.editbench.importing.published import PublishedSample, read_list, read_published
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
-from reasonav.editbench.indexes import exclusions, list_text, write_indexes
-from reasonav.editbench.reviewing.page import write_page
+from reasonav.editbench.indexes import exclusions, list_text
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.validation.folder import check_folder
 
@@ -61,36 +68,59 @@ def import_published(
     mapping: Mapping[str, str] | None = None,
     workers: int | None = None,
     engine: str = "local",
+    allow_emptying: bool = False,
 ) -> ImportReport:
-    """Write the download as a bench. `mapping` gives the published name of a field that is not recognised."""
-    source, out, names = Path(published).absolute(), Path(bench).absolute(), names_for(mapping or {})
+    """Write the download as a bench.
+
+    Args:
+        mapping: the published name of each field that is not recognised.
+        allow_emptying: go on even if more than half of the bench's samples are not in this download.
+    """
+    source, names = Path(published).absolute(), names_for(mapping or {})
     notes: list[str] = []
     samples = read_published(source, names, notes)
     _check_mapping(mapping or {}, samples, source)
-    rejected, store, done = _bad_ids(samples), Store(out), []
-    with working_in(out, layout.IMPORTED, layout.NAMES) as scratch, Runner(workers, engine) as runner:
+    rejected, done = _bad_ids(samples), []
+    with open_bench(bench, FolderKind.IMPORTED, [source]) as out, Runner(workers, engine) as runner:
+        earlier = sample_ids(out)
+        gone = earlier - {sample.id for sample in samples}
+        if not allow_emptying:
+            refuse_emptying(out, gone, earlier, published)
         usable = [sample for sample in samples if sample.id not in rejected]
-        for sample, outcome in runner.map(partial(_stage, names=names, scratch=scratch), usable, "Importing"):
+        for sample, outcome in runner.map(
+            partial(_stage, names=names, scratch=out.scratch), usable, "Importing"
+        ):
             if isinstance(outcome, Failure):
-                reason = outcome.message.replace(f"{scratch / sample.id}/", "")
+                reason = outcome.message.replace(f"{out.scratch / sample.id}/", "")
                 rejected[sample.id] = Rejection(sample.id, outcome.code, reason)
             else:
-                store.put(sample.id, outcome[1], scratch / sample.id)
-                done.append(outcome[0])
+                write_file(out.path / FolderKind.IMPORTED.marker, "", flushed=True)
+                put_sample(out, sample.id, out.scratch / sample.id)
+                done.append(outcome)
         if not done:
             reasons = listing((f"{r.id}: {r.reason}" for r in rejected.values()), 5)
             raise ReasonAVError(f"{source}: no sample could be imported:{listing(notes)}{reasons}")
-        annotations = [converted.annotation for converted in done]
-        write_file(out / layout.IMPORTED, "")
-        store.keep({annotation.id for annotation in annotations})
-        notes += _write_indexes(source, out, annotations)
-        report = _report(done, sorted(rejected.values()), check_folder(out, None, False, runner), notes)
-        write_file(out / layout.REPORT, to_json(_as_built(report, annotations), indent=2))
-    return report
+        for name in sorted(gone):
+            remove_sample(out, name)
+        for name in earlier & rejected.keys():
+            rejected[name] = replace(
+                rejected[name], reason=f"{rejected[name].reason}; its sample stays as it was"
+            )
+        annotations = layout.read_annotations(out.path)
+        lists = _published_lists(source, annotations, notes)
+        put_indexes(out, annotations, lists)
+        report = _report(done, sorted(rejected.values()), check_folder(out.path, None, False, runner), notes)
+        put_indexes(
+            out, annotations, {**lists, layout.REPORT: to_json(_as_built(report, annotations), indent=2)}
+        )
+    return replace(
+        report,
+        notes=(*report.notes, *(f"{name} was removed: the download lacks it" for name in sorted(gone))),
+    )
 
 
-def _stage(sample: PublishedSample, names: Names, scratch: Path) -> tuple[Converted, Receipt]:
-    return convert(sample, names, scratch / sample.id), Receipt.of("imported", scratch / sample.id)
+def _stage(sample: PublishedSample, names: Names, scratch: Path) -> Converted:
+    return convert(sample, names, scratch / sample.id)
 
 
 def _check_mapping(mapping: Mapping[str, str], samples: Sequence[PublishedSample], source: Path) -> None:
@@ -113,15 +143,15 @@ def _bad_ids(samples: Sequence[PublishedSample]) -> dict[str, Rejection]:
     return {name: Rejection(name, "id", reason) for name, reason in faults.items()}
 
 
-def _write_indexes(source: Path, out: Path, annotations: Sequence[Annotation]) -> Iterator[str]:
+def _published_lists(source: Path, annotations: Sequence[Annotation], notes: list[str]) -> dict[str, str]:
     """The published exclusion lists are kept whole, as they may name sources that no annotation does."""
-    write_indexes(out, annotations)
-    write_page(out, annotations)
+    lists = {}
     for name, own in exclusions(annotations).items():
         if (listed := read_list(source / name)) is None:
-            yield f"the download has no {name}, so this one lists only what the annotations name"
+            notes.append(f"the download has no {name}, so this one lists only what the annotations name")
         else:
-            write_file(out / name, list_text(listed | own))
+            lists[name] = list_text(listed | own)
+    return lists
 
 
 def _report(
@@ -154,7 +184,7 @@ def _report(
 def _as_built(report: ImportReport, annotations: Sequence[Annotation]) -> BuildReport:
     counts = Counter(annotation.sub_track for annotation in annotations)
     return BuildReport(
-        samples=report.samples,
+        samples=len(annotations),
         counts={name: counts[name] for name in TRACKS},
         shortfall={name: max(track.quota - counts[name], 0) for name, track in TRACKS.items()},
         rejected=report.rejected,

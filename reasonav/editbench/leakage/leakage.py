@@ -1,25 +1,27 @@
 """`reasonav leakage`: what a training set shares with a bench, or a bench with itself."""
 
 import os
-import tempfile
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import StrPath, drop_partials, write_file
+from reasonav.core.files import StrPath, drop_partials, replacing, temporary_folder, write_file
 from reasonav.core.names import resolve
+from reasonav.core.output import refuse_overwrite
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.striking import without
 from reasonav.core.tables import SUFFIXES
+from reasonav.core.text import TextFile, fold
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.leakage.index import Index, Searched, fingerprint, search
 from reasonav.editbench.leakage.matching import against, within
 from reasonav.editbench.leakage.names import Names
 from reasonav.editbench.leakage.report import LeakageReport
-from reasonav.editbench.leakage.training import read_training
+from reasonav.editbench.leakage.training import entries_of
 
 __all__ = ["leakage"]
 
@@ -37,6 +39,7 @@ def leakage(
 ) -> LeakageReport:
     """Match the rows of `train` with the bench or, without `train`, the bench's samples with each other.
 
+    Every cell is searched, or only those of `columns`.
     `clean` gets `train` without the rows that match, and the report is written beside it. Relative paths
     start at `root`; by default beside `train` or, if nothing is there, in the working folder.
     """
@@ -47,26 +50,30 @@ def leakage(
         _check_output(table, out)
     if root is not None and not Path(root).is_dir():
         raise InputError(f"{root}: no such folder")
-    entries = [] if table is None else read_training(table, columns)
-    if table is not None and not entries:
-        raise InputError(f"{table}: has no rows, so there is nothing to check")
     with Runner(workers, engine) as runner:
         # A cluster's workers share the working folder, but not this machine's temporary one.
         finder = partial(_search, folder, annotations, runner, Path.cwd() if engine == "ray" else None)
         if table is None:
             videos = [folder / layout.media_paths(annotation)["video"] for annotation in annotations]
             return within(annotations, videos, finder(videos if content else []))
+        text = TextFile(table)
         bases = [table.absolute().parent, Path.cwd()] if root is None else [Path(root).absolute()]
-        files = {name: _locate(name, bases) for entry in entries for name in entry.recordings if content}
+        entries = entries_of(text, columns) if content else ()
+        files = {name: _locate(name, bases) for entry in entries for name in entry.recordings}
         found = finder(list(dict.fromkeys(files.values())))
     by_name = {name: found[path] for name, path in files.items()}
-    report = against(annotations, Names(folder, annotations), entries, by_name)
+    report, struck = against(annotations, Names(folder, annotations), entries_of(text, columns), by_name)
+    if not report.rows:
+        raise InputError(f"{table}: has no rows, so there is nothing to check")
+    if columns:
+        report = replace(report, columns=tuple(map(fold, columns)))
     if out is not None:
-        struck = {match.place for match in report.matches}
-        kept = without(table, [entry.row for entry in entries if entry.row.place in struck])
-        for path, data in ((out, kept), (report_path(out), to_json(report, indent=2))):
+        for path in (out, report_path(out)):
             drop_partials(path)
-            write_file(path, data)
+        with replacing(out) as partial_file:
+            with partial_file.open("wb") as file:
+                file.writelines(without(text, struck))
+            write_file(report_path(out), to_json(report, indent=2))  # first, as it shows that CLEAN is ours
     return report
 
 
@@ -82,6 +89,7 @@ def _check_output(train: Path | None, clean: Path) -> None:
     suffixes = {path.suffix.lower() for path in (train, clean)}
     if len(suffixes) == 2 and not suffixes.isdisjoint(SUFFIXES) and clean.suffix:
         raise InputError(f"{clean}: it will have the format of {train.name}, so give it the same suffix")
+    refuse_overwrite(report_path(clean), clean)
 
 
 def _locate(name: str, bases: Sequence[Path]) -> Path:
@@ -99,9 +107,9 @@ def _search(
         if not os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
     }
     if present := [path for path in files if path not in found]:
-        with tempfile.TemporaryDirectory(prefix=".reasonav-", dir=scratch) as index:
-            _index(bench, annotations, runner).save(Path(index))
-            for path, outcome in runner.map(partial(search, index=Path(index)), present, "Searching"):
+        with temporary_folder(scratch) as index:
+            _index(bench, annotations, runner).save(index)
+            for path, outcome in runner.map(partial(search, index=index), present, "Searching"):
                 found[path] = Searched((), outcome) if isinstance(outcome, Failure) else outcome
     return found
 

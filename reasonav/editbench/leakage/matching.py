@@ -1,7 +1,7 @@
 """Gathering the matches by name and by content into a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -14,16 +14,22 @@ from reasonav.editbench.leakage.report import LeakageReport, Match, Unchecked
 from reasonav.editbench.leakage.training import Entry
 from reasonav.media.folders import printable
 
+_MOST_COLUMNS = 100
+
 
 def against(
-    annotations: Sequence[Annotation], names: Names, entries: list[Entry], found: dict[str, Searched]
-) -> LeakageReport:
-    """The training set's matches in its order. `found` has the search for each recording, by its name."""
+    annotations: Sequence[Annotation], names: Names, entries: Iterable[Entry], found: Mapping[str, Searched]
+) -> tuple[LeakageReport, list[range | int]]:
+    """The training set's matches in its order, and the extents of their rows.
+
+    `found` has the search for each recording, by its name.
+    """
     matches: list[Match] = []
     unchecked: list[Unchecked] = []
-    compared = 0
+    extents, columns, rows, compared = [], dict[str, None](), 0, 0
     for entry in entries:
-        place, searched = entry.row.place, {name: found[name] for name in entry.names if name in found}
+        place, searched = entry.row.place, {name: found[name] for name in entry.recordings if name in found}
+        before = len(matches)
         named = {
             (s, by): Match(place, printable(n), s, by, why)
             for n in entry.names
@@ -39,14 +45,22 @@ def against(
         unchecked += (Unchecked(place, fault.code, printable(fault.message)) for fault in faults)
         if not entry.names or (entry.row.fault and not entry.row.bare):
             unchecked.append(Unchecked(place, "invalid_row", entry.row.fault or "it has no id and no path"))
-    return LeakageReport(
+        if len(matches) > before:
+            extents.append(entry.row.extent)
+        if len(matches) > before or not entry.is_title:
+            rows += 1
+        if len(columns) < _MOST_COLUMNS and not entry.is_title:
+            columns |= dict.fromkeys(entry.row.cells)
+    report = LeakageReport(
         samples=len(annotations),
-        rows=len(entries),
+        rows=rows,
         compared=compared,
-        matched=len({match.place for match in matches}),
+        matched=len(extents),
         matches=tuple(matches),
         unchecked=tuple(unchecked),
+        columns=tuple(map(printable, columns)),
     )
+    return report, extents
 
 
 def within(

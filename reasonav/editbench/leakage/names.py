@@ -1,16 +1,24 @@
 """The ids and paths that a bench consumes, and which of them a training set's name is."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal
+from urllib.parse import unquote
 
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.origin import read_origin
 
 _Parts = tuple[str, ...]
+_Found = tuple[str, Literal["id", "path"], str]
+
+_ADDRESS = re.compile(r"(?:\w+://|www\.|youtu\.be/)\S+")
+_YOUTUBE_ID = re.compile(r"[\w-]{11}", re.ASCII)
+# Each place where one could stand by itself, as in `ID_000030.mp4`. AudioSet's files put a Y before it.
+_WITHIN = re.compile(r"(?<![A-Za-z0-9])(?=([\w-]{11})(?![A-Za-z0-9])|Y([\w-]{11})(?![A-Za-z0-9]))", re.ASCII)
 
 
 def _parts(name: str) -> _Parts:
@@ -23,6 +31,17 @@ def _tails(parts: _Parts) -> list[_Parts]:
     return [parts[start:] for start in range(len(parts))]
 
 
+def _address_parts(text: str) -> Iterator[str]:
+    """Of each web address in the text: its path, and each value of its query."""
+    for address in _ADDRESS.findall(text) if "/" in text else ():
+        yield from (unquote(part.rpartition("=")[2]) for part in re.split(r"[?&#]", address))
+
+
+def _is_upload(name: str) -> bool:
+    """Whether it looks like a YouTube id, which is unlike any word and so can be found within other text."""
+    return bool(_YOUTUBE_ID.fullmatch(name)) and not name.islower()
+
+
 class Names:
     """Ids are compared with their case, as YouTube's differ by it. Paths are compared by their ends."""
 
@@ -30,7 +49,10 @@ class Names:
         self._ids: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._paths: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._ends: dict[_Parts, dict[str, str]] = defaultdict(dict)
+        self._uploads: dict[str, list[str]] = defaultdict(list)
         for annotation in annotations:
+            for upload in filter(_is_upload, {annotation.source_id, *_address_parts(annotation.source_id)}):
+                self._uploads[upload].append(annotation.id)
             self._ids[_parts(annotation.id)][annotation.id] = "id"
             self._ids[_parts(annotation.source_id)][annotation.id] = "source id"
             origin = bench / layout.origin_path(annotation.id)
@@ -41,9 +63,25 @@ class Names:
                     for tail in _tails(_parts(path))[:-1]:
                         self._ends[tail][annotation.id] = f"{role} {path}"
 
-    def find(self, name: str) -> Iterator[tuple[str, Literal["id", "path"], str]]:
-        """Each sample that `name` stands for, by what, and why."""
-        if not (parts := _parts(name)):
+        self._stems = {parts[-1].partition(".")[0] for parts in (*self._ids, *self._paths) if parts}
+
+    def find(self, name: str) -> Iterator[_Found]:
+        """Each sample that the cell `name` stands for or holds, by what, and why."""
+        within = (
+            {text for pair in _WITHIN.findall(unquote(name)) for text in pair} if self._uploads else set()
+        )
+        found = {(sample, by): why for sample, by, why in self._named(name)}
+        for part in _address_parts(name):
+            found = {
+                (sample, by): f"part of its address {why.removeprefix('it ')}"
+                for sample, by, why in self._named(part)
+            } | found
+        for sample in {s for text in within for s in self._uploads.get(text, ())} - {s for s, _ in found}:
+            found[sample, "id"] = "it holds the source id"
+        return ((sample, by, why) for (sample, by), why in found.items())
+
+    def _named(self, name: str) -> Iterator[_Found]:
+        if not (parts := _parts(name)) or parts[-1].partition(".")[0] not in self._stems:
             return
         for sample, what in self._ids.get(parts, {}).items():
             yield sample, "id", f"it is the {what}"

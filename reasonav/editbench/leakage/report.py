@@ -41,10 +41,11 @@ class Unchecked:
 
 @dataclass(frozen=True, kw_only=True)
 class LeakageReport:
-    format_version: int = 1
+    format_version: int = 2
     samples: int
     rows: int
     compared: int
     matched: int
     matches: tuple[Match, ...]
     unchecked: tuple[Unchecked, ...]
+    columns: tuple[str, ...] = ()

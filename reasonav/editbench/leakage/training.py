@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from reasonav.core.errors import InputError
-from reasonav.core.tables import DELIMITED, SUFFIXES, NoHeader, Row, read_headless, read_table
-from reasonav.core.text import fold, read_text, suggestion
+from reasonav.core.tables import DELIMITED, SUFFIXES, TITLE_ROWS, NoHeader, Row, headless_rows, table_rows
+from reasonav.core.text import TextFile, fold, suggestion
 from reasonav.media.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
-# Not every `*_id`: a speaker's or a class's number is no clip's.
+# A header is known by one of these.
 COLUMNS = (
     *("id", "uid", "vid", "ytid", "source", "source_id", "video_id", "videoid", "clip_id", "sample_id"),
     *("youtube_id", "video", "clip", "audio", "path", "file", "url", "meta", "video_name", "video_path"),
@@ -24,57 +24,74 @@ _LABELLED = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, _MEDIA))}))[\s,;|].*|(
 
 @dataclass(frozen=True)
 class Entry:
-    """A row, and the ids and paths in it."""
+    """A row, all that is to be searched in it, and the recordings among that."""
 
     row: Row
     names: tuple[str, ...]
+    recordings: tuple[str, ...]
+    is_title: bool = False
+    """A line above the header is searched too, since the header may be a row that only looks like one."""
 
-    @property
-    def recordings(self) -> list[str]:
-        return list(filter(_is_recording, self.names))
+
+def entries_of(file: TextFile, columns: Collection[str] = ()) -> Iterator[Entry]:
+    """The rows one at a time, with the cells of `columns` or, by default, of all."""
+    is_table = file.path.suffix.lower() in SUFFIXES
+    if columns and not is_table:
+        raise InputError(f"{file.path}: a plain list has no columns; a table is .jsonl, .json, .csv or .tsv")
+    if columns:
+        return _of_columns(file, [fold(column) for column in columns])
+    return _of_all_cells(file) if is_table else _listed(file)
 
 
-def read_training(path: Path, columns: Collection[str] = ()) -> list[Entry]:
-    """Names come from `columns`; by default from the usual ones, and from any that names a recording."""
-    asked = [fold(column) for column in columns]
-    if path.suffix.lower() not in SUFFIXES:
-        if asked:
-            raise InputError(f"{path}: a plain list has no columns; a table is .jsonl, .json, .csv or .tsv")
-        return list(_listed(read_text(path)))
+def _of_columns(file: TextFile, asked: Collection[str]) -> Iterator[Entry]:
+    present = set[str]()
+    for row in filter(_has_text, table_rows(file, asked)):
+        present |= row.cells.keys()
+        yield _entry(row, asked)
+    if present and (absent := [column for column in asked if column not in present]):
+        raise InputError(f"{file.path}: no row has {absent[0]!r}{suggestion(absent[0], present)}")
+
+
+def _of_all_cells(file: TextFile) -> Iterator[Entry]:
+    rows = filter(_has_text, table_rows(file, (), COLUMNS))
     try:
-        rows = read_table(path, asked, () if asked else COLUMNS)
+        start = list(islice(rows, 2))
     except NoHeader:
-        if asked:
-            raise
-        return [Entry(row, tuple(row.cells.values())) for row in read_headless(path)]
-    present = {name for row in rows for name in row.cells}
-    if rows and (absent := [column for column in asked if column not in present]):
-        raise InputError(f"{path}: no row has {absent[0]!r}{suggestion(absent[0], present)}")
-    entries = [Entry(row, tuple(dict.fromkeys(_names(row, asked)))) for row in rows]
-    # One object that holds many clips, by id or by split, could only be struck as a whole.
-    lumped = (
-        len(rows) == 1 and path.suffix.lower() not in DELIMITED and present.isdisjoint((*COLUMNS, *asked))
-    )
-    if rows and (not any(entry.names for entry in entries) or (lumped and len(entries[0].names) > 1)):
-        raise InputError(f"{path}: found no list of rows with ids or paths; name their column with --column")
-    return entries
+        yield from map(_entry, headless_rows(file))
+        return
+    if file.path.suffix.lower() in DELIMITED:
+        above = takewhile(lambda row: not start or row.place != start[0].place, headless_rows(file))
+        yield from (replace(_entry(row), is_title=True, recordings=()) for row in islice(above, TITLE_ROWS))
+    elif len(start) == 1 and _is_lumped(start[0]):
+        raise InputError(
+            f"{file.path}: found no list of rows with ids or paths; name their column with --column"
+        )
+    yield from map(_entry, chain(start, rows))
 
 
-def _names(row: Row, asked: Collection[str]) -> Iterator[str]:
-    if row.bare:
-        yield row.bare.strip()
-    for column, cell in row.cells.items():
-        if column in (asked or COLUMNS):
-            yield from _texts(cell)
-        elif not asked and "mask" not in column:
-            yield from filter(_is_recording, _texts(cell))
+def _has_text(row: Row) -> bool:
+    return bool(row.cells or row.fault or row.others)
+
+
+def _is_lumped(row: Row) -> bool:
+    """One object that holds many clips, by id or by split, could only be struck as a whole."""
+    return row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1
+
+
+def _entry(row: Row, asked: Collection[str] = ()) -> Entry:
+    cells = {column: list(_texts(cell)) for column, cell in row.cells.items() if not asked or column in asked}
+    bare = [row.bare.strip()] if row.bare else []
+    others = () if asked else (text for text in row.others if fold(text) not in COLUMNS)
+    names = (*bare, *chain(*cells.values()), *others)
+    footage = chain(bare, *(texts for column, texts in cells.items() if asked or "mask" not in column))
+    return Entry(row, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(filter(_is_recording, footage))))
 
 
 def _texts(cell: Any) -> Iterator[str]:
     if isinstance(cell, str):
         yield str(cell).strip()
     elif isinstance(cell, list | dict):
-        parts: Iterable[Any] = cell.values() if isinstance(cell, dict) else cell
+        parts: Iterable[Any] = chain(cell, cell.values()) if isinstance(cell, dict) else cell
         yield from (text for part in parts for text in _texts(part))
 
 
@@ -82,11 +99,11 @@ def _is_recording(name: str) -> bool:
     return name.lower().endswith(_MEDIA)
 
 
-def _listed(text: str) -> Iterator[Entry]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _listed(lines: Iterable[str]) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
         if line := line.strip():
-            first, *rest = (field.strip().strip("\"'\ufeff") for field in line.split("\t"))
-            names = [first, *filter(_is_recording, rest)]
-            if (labelled := _LABELLED.fullmatch(first)) and not _is_recording(first):
+            names = [field.strip().strip("\"'\ufeff") for field in line.split("\t")]
+            if (labelled := _LABELLED.fullmatch(names[0])) and not _is_recording(names[0]):
                 names.append(labelled[1] or labelled[2])
-            yield Entry(Row(f"line {number}", extent=range(number, number + 1)), tuple(names))
+            row = Row(f"line {number}", extent=range(number, number + 1))
+            yield Entry(row, tuple(names), tuple(filter(_is_recording, names)))

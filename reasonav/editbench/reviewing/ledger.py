@@ -8,19 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
-
-import msgspec
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.core.schemas import to_json
+from reasonav.core.schemas import peek, to_json
 from reasonav.editbench import layout
 from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
-
-T = TypeVar("T")
 
 REJECTED = "reviewer"
 _REASON = "rejected in review"
@@ -78,13 +73,20 @@ class Ledger:
         earlier = {name for name, decision in self._kept.items() if decision.action == "reject"}
         return [d for d in self.standing("reject") if d.id not in earlier and not self.seen(d.id)]
 
+    def withdrawn_rejections(self) -> list[str]:
+        return [
+            name
+            for name, history in sorted(self._history.items())
+            if [decision.action for decision in history[-2:]] == ["reject", "withdraw"]
+        ]
+
     def held(self) -> dict[str, Seen]:
-        """What each corrected sample should stay, unless the bench has already made it something else."""
+        """What each sample was when it was decided on, unless the bench has since made it something else."""
         return {
             name: decision.sample
             for name in self._history
             for decision in self._history[name]
-            if self.get(name) and decision.sample and not decision.outdated_by(self.seen(name))
+            if decision.sample and not decision.outdated_by(self.seen(name))
         }
 
     def rejections(self) -> dict[str, Rejection]:
@@ -132,13 +134,13 @@ class _Report:
 
 def _applied(bench: Path) -> Iterator[Decision]:
     """The decisions that the build report and the samples' origins show to have been applied."""
-    report = _peek(bench / layout.REPORT, _Report)
+    report = peek(bench / layout.REPORT, _Report)
     for rejection in report.rejected if report else ():
         if rejection.code == REJECTED:
             note = rejection.reason.removeprefix(_REASON).removeprefix(": ")
             yield Decision(id=rejection.id, action="reject", note=note or None)
     for path in bench.glob(layout.origin_path("*")):
-        if (origin := _peek(path, Origin)) and (made := origin.correction):
+        if (origin := peek(path, Origin)) and (made := origin.correction):
             seen = Seen(origin.sub_track, origin.span, made.built_instruction)
             yield Decision(
                 id=origin.row.id,
@@ -147,11 +149,3 @@ def _applied(bench: Path) -> Iterator[Decision]:
                 instruction=made.instruction,
                 sample=seen,
             )
-
-
-def _peek(path: Path, record: type[T]) -> T | None:
-    """A record without its schema's check, which every build would pay for every sample."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=record)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None

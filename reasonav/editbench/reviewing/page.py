@@ -14,7 +14,6 @@ from urllib.parse import quote
 import numpy as np
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import write_file
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import plain
 from reasonav.editbench import layout
@@ -42,10 +41,6 @@ class _Card:
     @property
     def corrected(self) -> bool:
         return any(found.name.startswith("built_") for found in self.annotation.evidence)
-
-
-def write_page(bench: Path, annotations: Sequence[Annotation]) -> None:
-    write_file(bench / layout.REVIEW, review_page(bench, annotations))
 
 
 def review_page(bench: Path, annotations: Sequence[Annotation], samples: int = SAMPLES) -> str:

@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 
 from reasonav.core.errors import InputError, ReasonAVError
-from reasonav.core.files import STATE, StrPath, working_in, write_file
+from reasonav.core.files import StrPath, temporary_folder, write_file
 from reasonav.core.hashing import seeded
+from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
-from reasonav.core.text import suggestion
+from reasonav.core.text import read_text, suggestion
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.samples import Sample, read_samples
@@ -28,7 +29,7 @@ from reasonav.media.video import Frame, Image, decoded, luma, to_mask
 from reasonav.metrics.change import window_flags
 from reasonav.metrics.scales import Flags
 
-_NOTE = "baseline.txt"
+_NOTE, _ABOUT = "baseline.txt", "The reference method {}, which reads the ground truth.\n"
 _ENCODER = Encoder("ultrafast", 20)
 # Every level moves by 80, and stays in range.
 _OTHER_LEVEL = np.array([level + 80 if level < 128 else level - 80 for level in range(256)], np.uint8)
@@ -132,14 +133,24 @@ def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int 
     """Write a reference method's predictions for a bench or a release, and return for how many samples."""
     if method not in _EVERY:
         raise InputError(f"{method!r} is not one of {', '.join(_EVERY)}{suggestion(method, _EVERY)}")
-    samples, out = read_samples(Path(bench)), Path(predictions)
-    with working_in(out, f"{STATE}/baseline", (_NOTE, *layout.FOLDERS)), Runner(workers) as runner:
-        write_file(out / _NOTE, f"The reference method {method}, which reads the ground truth.\n")
-        for sample, outcome in runner.map(
-            partial(_predict, method=method, out=out), samples, f"Editing as {method}"
-        ):
-            if isinstance(outcome, Failure):
-                raise ReasonAVError(f"{bench}: sample {sample.annotation.id}: {outcome.message}")
+    samples, kind = read_samples(Path(bench)), FolderKind.BASELINE
+
+    def adopt(folder: Path) -> dict[str, list[str]]:
+        ids = [path.stem for path in layout.annotation_files(folder)]
+        parts = {layout.annotation_path(name): _paths(name) for name in ids} | {_NOTE: [_NOTE]}
+        is_ours = (folder / _NOTE).is_file() and _ABOUT.startswith(
+            " ".join(read_text(folder / _NOTE).split()[:3])
+        )
+        return parts if is_ours else {}
+
+    names = [_NOTE, *{Path(path).parts[0] for path in _paths("")}]
+    with output_folder(predictions, kind, names, [bench], adopt=adopt) as out, Runner(workers) as runner:
+        out.write(_NOTE, {_NOTE: _ABOUT.format(method)})
+        work = partial(_predict, method=method, scratch=out.scratch)
+        for sample, staged in runner.map(work, samples, f"Editing as {method}"):
+            if isinstance(staged, Failure):
+                raise ReasonAVError(f"{bench}: sample {sample.annotation.id}: {staged.message}")
+            out.put(layout.annotation_path(sample.annotation.id), staged)
     return len(samples)
 
 
@@ -148,16 +159,19 @@ def _middle(a: Annotation) -> Image:
     return cv2.rectangle(region, (a.width // 3, a.height // 3, a.width // 3, a.height // 3), 255, -1)
 
 
-def _predict(sample: Sample, method: str, out: Path) -> None:
-    a, paths = (
-        sample.annotation,
-        {name: out / pattern.format(sample.annotation.id) for name, pattern in layout.MEDIA.items()},
-    )
+def _paths(name: str) -> list[str]:
+    media = (layout.MEDIA[part].format(name) for part in ("video", "reason_visual_mask", "reason_audio"))
+    return [*media, layout.annotation_path(name)]
+
+
+def _predict(sample: Sample, method: str, scratch: Path) -> Path:
+    a, staged = sample.annotation, Path(tempfile.mkdtemp(dir=scratch))
+    video, region, source, window = (staged / path for path in _paths(a.id))
     mix, truth = (read_wav(sample.files[name].read())[0] for name in ("audio", "reason_audio"))
     edit = _EVERY[method](a, mix, truth)
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as copies:
         clips = {
-            name: decoded(sample.files[name].on_disk(Path(scratch)))
+            name: decoded(sample.files[name].on_disk(copies))
             for name in ("video", "mask")
             if name in sample.files
         }
@@ -166,10 +180,11 @@ def _predict(sample: Sample, method: str, out: Path) -> None:
             if "mask" in clips
             else [_middle(a)] * a.num_frames
         )
-        write_video(paths["video"], _pictures(clips["video"], masks, edit), _sound(a, mix, edit), _ENCODER)
-    write_image(paths["reason_visual_mask"], edit.region(masks[a.anchor_frame]))
-    write_wav(paths["reason_audio"], edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME))
-    write_file(out / layout.annotation_path(a.id), to_json({"edit_window": longest_run(edit.when)}))
+        write_video(video, _pictures(clips["video"], masks, edit), _sound(a, mix, edit), _ENCODER)
+    write_image(region, edit.region(masks[a.anchor_frame]))
+    write_wav(source, edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME))
+    write_file(window, to_json({"edit_window": longest_run(edit.when)}))
+    return staged
 
 
 def _pictures(frames: Iterable[Frame], masks: list[Image], edit: _Edit) -> Iterator[Frame]:

@@ -1,11 +1,11 @@
 """`report.html`: the charts, and the worst samples with source and output side by side."""
 
-import shutil
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reasonav.core.files import remove, replacing, write_file
+from reasonav.core.files import write_file
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.scoring.sample import Job
 from reasonav.report.pages import page
@@ -30,15 +30,17 @@ def results_page(results: Results, jobs: Sequence[Job], folder: Path) -> str:
     # A sample with no clip has nothing to look at, and is listed above.
     scored.sort(key=lambda pair: ("video" not in pair[1].given, pair[0].metrics[ranking]))
     shown = []
-    for rank, (result, job) in enumerate(scored[:_WORST], 1):
-        media = {"source": f"media/worst-{rank}-source.mp4"}
-        write_file(folder / media["source"], job.sample.files["video"].read())
+    for result, job in scored[:_WORST]:
+        media = {"source": _copy(job.sample.files["video"].read(), ".mp4", folder)}
         for part in ("video", "audio"):
             if (path := job.given.get(part)) and path.is_file():
-                media[part] = f"media/worst-{rank}-{part}{path.suffix.lower()}"
-                with replacing(folder / media[part]) as partial:
-                    shutil.copyfile(path, partial)
+                media[part] = _copy(path.read_bytes(), path.suffix.lower(), folder)
         shown.append(_Shown(result, job.sample.annotation, media))
-    earlier = {f"media/{path.name}" for path in folder.glob("media/worst-*")}
-    remove(folder, earlier.difference(*(sample.media.values() for sample in shown)))
     return page("edits.html", __package__, results=results, worst=shown)
+
+
+def _copy(clip: bytes, suffix: str, folder: Path) -> str:
+    """Named by its content, so that no browser shows an earlier run's clip from its cache."""
+    path = f"media/worst-{hashlib.sha256(clip).hexdigest()[:16]}{suffix}"
+    write_file(folder / path, clip)
+    return path

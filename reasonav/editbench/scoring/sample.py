@@ -1,11 +1,11 @@
 """Scoring one sample: a pure function of its files and its prediction's."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
+from reasonav.core.files import temporary_folder
 from reasonav.editbench.samples import Sample
 from reasonav.editbench.scoring.edit import Measured, measure_edit
 from reasonav.editbench.scoring.models import Models
@@ -28,9 +28,9 @@ class Job:
 def measure(job: Job) -> Measured:
     """A prediction that cannot be read is a fault in the result. A sample that cannot is raised."""
     a, given, result = job.sample.annotation, job.given, Measured()
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as scratch:
         try:
-            truth, task = Truth(job.sample, given), sample_task(job.sample, Path(scratch), "video" in given)
+            truth, task = Truth(job.sample, given), sample_task(job.sample, scratch, "video" in given)
         except InputError as error:
             raise ReasonAVError(f"the bench is damaged: {error}", "damaged_bench") from error
         try:

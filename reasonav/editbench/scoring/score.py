@@ -54,8 +54,8 @@ def score(
         judge: a chat model, which adds Editing Intent and Realism in at most `max_calls` calls, `concurrency`
             at once.
     """
-    tracks, folder, out = track_names(sub_tracks), Path(predictions).absolute(), Path(results).absolute()
-    every = read_samples(_on_disk(bench, tracks))
+    tracks, folder = track_names(sub_tracks), Path(predictions).absolute()
+    every = read_samples(source := _on_disk(bench, tracks))
     samples = [sample for sample in every if not tracks or sample.annotation.sub_track in tracks]
     if absent := set(tracks) - {sample.annotation.sub_track for sample in samples}:
         raise InputError(f"{bench}: has no samples of {', '.join(sorted(absent))}")
@@ -68,8 +68,8 @@ def score(
 
     jobs = [Job(sample, _given(sample, found), chosen, writes_sound) for sample in samples]
     digests = [sample.digest() for sample in samples]
-    with results_folder(out) as scratch, Runner(workers, engine) as runner:
-        outcomes = _measure_all(jobs, digests, Cache(out / STATE / "scores", Measured), runner)
+    with results_folder(Path(results), [source, folder]) as out, Runner(workers, engine) as runner:
+        outcomes = _measure_all(jobs, digests, Cache(out.path / STATE / "scores", Measured), runner)
         lines = [
             sample_result(*each, found.parts, folder) for each in zip(jobs, outcomes, digests, strict=True)
         ]
@@ -78,7 +78,7 @@ def score(
             from reasonav.editbench.scoring.judged import with_judge
 
             protocol, lines, remarks = with_judge(
-                protocol, lines, jobs, judge, max_calls, concurrency, scratch
+                protocol, lines, jobs, judge, max_calls, concurrency, out.scratch
             )
         scored = summarise(
             lines,
@@ -90,7 +90,7 @@ def score(
             versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
             details={"command": "reasonav score BENCH PREDICTIONS"},
         )
-        write_results(out, scored, results_page(scored, jobs, out))
+        write_results(out, scored, results_page(scored, jobs, staged := out.stage()), staged)
     return scored
 
 

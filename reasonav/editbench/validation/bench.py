@@ -48,6 +48,9 @@ def _membership(files: Files, annotations: Sequence[Annotation], unread: set[str
     expected = {path for a in annotations for path in layout.media_paths(a).values()}
     for path in expected - files.keys():
         yield Finding(path, "missing", "is missing")
+    for path in files:
+        if (path in expected or (path.startswith("raw/") and path.count("/") > 1)) and not files[path].length:
+            yield Finding(path, "empty", "is empty")
     ids = {annotation.id for annotation in annotations}
     for path in files.keys() - expected:
         folder, inside, _ = path.partition("/")

@@ -1,6 +1,5 @@
 """`--deep`: decoding a sample's media and checking them against its annotation."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import cv2
 import numpy as np
 
 from reasonav.core.errors import Finding, MediaError
+from reasonav.core.files import temporary_folder
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import GRAY, Annotation
 from reasonav.editbench.origin import Origin
@@ -48,11 +48,11 @@ class Sample:
 
 def check_media(sample: Sample) -> list[Finding]:
     findings = []
-    with tempfile.TemporaryDirectory() as scratch:
-        checker = _Checker(sample, Path(scratch))
+    with temporary_folder() as scratch:
+        checker = _Checker(sample, scratch)
         for name in filter(sample.files.__contains__, _ORDER):
             stored = sample.files[name]
-            path = stored.on_disk(Path(scratch))
+            path = stored.on_disk(scratch)
             try:
                 for fault in getattr(checker, name)(path):
                     findings.append(Finding(stored.path, *fault))

@@ -3,11 +3,10 @@
 import json
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from reasonav.core.errors import MissingExtra
+from reasonav.core.files import temporary_folder
 from reasonav.media.audio import wav_bytes
 from reasonav.media.excerpts import write_copy
 from reasonav.media.images import image_bytes
@@ -59,8 +58,8 @@ class GeminiChat:
                 return _inline("audio/wav", wav_bytes(samples))
             case Clip(path, with_sound):
                 info = probe(path)
-                with TemporaryDirectory() as folder:
-                    copy = Path(folder) / "clip.mp4"
+                with temporary_folder() as folder:
+                    copy = folder / "clip.mp4"
                     write_copy(info, copy, self.traits.side, with_sound=with_sound and self.traits.hears)
                     fps = min(round(self.traits.frames / info.duration, 3), _MOST_FPS)
                     return _inline("video/mp4", copy.read_bytes()) | {"video_metadata": {"fps": fps}}

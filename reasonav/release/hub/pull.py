@@ -2,21 +2,23 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from reasonav.core.cache import Cache
 from reasonav.core.errors import InputError, listing
-from reasonav.core.files import STATE, move, remove, write_file
-from reasonav.core.hashing import sha256_file
+from reasonav.core.files import STATE, write_file
+from reasonav.core.output import FolderKind, OutputFolder, output_folder, refuse_taken
 from reasonav.core.text import fold, short_name, suggestion
 from reasonav.release.hub.download import Download
 from reasonav.release.hub.repo import Repo, Snapshot
 from reasonav.release.kind import Kind, Narrow
 from reasonav.release.manifest import Entry, Manifest
 from reasonav.release.stored import Stored
-from reasonav.release.unpacking import has, refuse_unsafe, unpacking_in
+from reasonav.release.unpacking import refuse_links, refuse_unsafe
+
+_PART = "pull"
+_UNPACKED = (FolderKind.BENCH, FolderKind.ROOT)
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,6 @@ class Pulled:
     fetched_bytes: int
 
 
-@dataclass(frozen=True)
-class _Written:
-    """A file that a pull wrote. While its `stamp` is the same, it need not be hashed again."""
-
-    sha256: str
-    stamp: tuple[int, ...] = ()
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    found = path.stat()
-    return found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
 def pull_release(
     repo_id: str,
     folder: Path,
@@ -55,14 +44,20 @@ def pull_release(
     kind_named: Callable[[str], Kind | None],
 ) -> Pulled:
     snapshot = Repo(repo_id).at(revision)
-    with unpacking_in(folder) as scratch:
-        manifest = snapshot.manifest(folder / STATE / "pull")
-        kind = kind_named(manifest.kind)
-        target = _Target(folder, scratch, Download(snapshot, folder / STATE / "pull/incoming"))
-        wanted = _chosen(manifest, _groups(manifest, names, snapshot), raw, kind, target.ours)
-        groups = {entry.group for entry in wanted if entry.group}
-        whole = groups == _groups(manifest, (), snapshot)
-        files = target.update(wanted, kind.narrow if kind and not whole else None)
+    refuse_links(folder)
+    state = folder / STATE / _PART
+    with output_folder(folder, FolderKind.PULLED, (), also=_UNPACKED) as out:
+        try:
+            manifest = snapshot.manifest(state)
+            kind, target = kind_named(manifest.kind), _Target(out, Download(snapshot, state / "incoming"))
+            wanted = _chosen(manifest, _groups(manifest, names, snapshot), raw, kind, out.record.owners)
+            groups = {entry.group for entry in wanted if entry.group}
+            whole = groups == _groups(manifest, (), snapshot)
+            files = target.update(wanted, kind.narrow if kind and not whole else None)
+        except InputError:
+            if not (out.record.parts or (state / "incoming").exists()):  # leave a refused folder as it was
+                shutil.rmtree(state, ignore_errors=True)
+            raise
     held = tuple(sorted(groups))
     return Pulled(
         repo_id, snapshot.commit, manifest.kind, manifest.digest, folder, held, files, target.download.fetched
@@ -100,20 +95,18 @@ def _chosen(
     return [entry for entry in entries if part(entry) in parts]
 
 
+@dataclass(frozen=True)
 class _Target:
-    """The folder, with a receipt of the files that are ours to replace or remove."""
-
-    def __init__(self, folder: Path, scratch: Path, download: Download) -> None:
-        self.folder, self.scratch, self.download = folder, scratch, download
-        self._receipt = Cache(folder / STATE / "pull", dict[str, _Written])
-        found = self._receipt.get("receipt") or {}
-        self.ours = {path: file for path, file in found.items() if _inside(path)}
+    out: OutputFolder
+    download: Download
 
     def update(self, wanted: Sequence[Entry], narrow: Narrow | None) -> int:
         """Make the folder hold these files, and return how many it has."""
-        refuse_unsafe(self.folder, {*self.ours, *(entry.path for entry in wanted)}, self.scratch)
+        out, pulled = self.out, self.out.files(_PART)
+        refuse_unsafe(out.path, {*pulled, *(entry.path for entry in wanted)}, out.scratch)
         lacking = [entry for entry in wanted if not self._has(entry)]
-        self._refuse_foreign(lacking)
+        # What `rederive` has changed is ours too, but it is a reviewer's work.
+        refuse_taken(out.path, (entry.path for entry in lacking if entry.path not in pulled))
         if narrow:
             wanted = self._narrowed(wanted, [entry for entry in lacking if entry.archive], narrow)
             loose = [entry for entry in wanted if not entry.archive and not self._has(entry)]
@@ -121,13 +114,22 @@ class _Target:
             lacking = [*(entry for entry in lacking if entry.archive), *loose]
         else:
             self.download.fetch(lacking)
-        self._move_in(wanted, {entry.path: self.download.place(entry) for entry in lacking})
+        digests = {entry.path: entry.sha256 for entry in wanted}
+        untouched = filter(out.is_intact, pulled - digests.keys())
+        out.put(
+            _PART,
+            {e.path: self.download.place(e) for e in lacking},
+            replaces=untouched,
+            digests=digests,
+            stamped=True,
+        )
+        shutil.rmtree(self.download.incoming)
         return len(wanted)
 
     def _narrowed(self, wanted: Sequence[Entry], lacking: Sequence[Entry], narrow: Narrow) -> list[Entry]:
         """Fetch the members, and make the loose files that describe them as if those had been fetched too."""
         self.download.fetch(lacking)
-        places = {entry.path: self.folder / entry.path for entry in wanted if entry.archive}
+        places = {entry.path: self.out.path / entry.path for entry in wanted if entry.archive}
         places |= {entry.path: self.download.place(entry) for entry in lacking}
         made = narrow({path: Stored(path, place) for path, place in places.items()})
         entries = [entry for entry in wanted if entry.path not in made]
@@ -138,29 +140,4 @@ class _Target:
         return entries
 
     def _has(self, entry: Entry) -> bool:
-        path = self.folder / entry.path
-        untouched = path.is_file() and self.ours.get(entry.path) == _Written(entry.sha256, _stamp(path))
-        return untouched or has(self.folder, entry)
-
-    def _refuse_foreign(self, lacking: Sequence[Entry]) -> None:
-        if taken := [e.path for e in lacking if e.path not in self.ours and (self.folder / e.path).exists()]:
-            raise InputError(
-                f"{self.folder}: has other files of these names, which no pull wrote; "
-                f"choose another output folder:{listing(taken)}"
-            )
-
-    def _move_in(self, wanted: Sequence[Entry], staged: Mapping[str, Path]) -> None:
-        claimed = {entry.path: _Written(entry.sha256) for entry in wanted}
-        if staged:  # so that a run which is killed below still knows its own files
-            self._receipt.put("receipt", self.ours | claimed)
-        stale = [path for path in self.ours.keys() - claimed.keys() if (self.folder / path).is_file()]
-        remove(self.folder, [p for p in stale if sha256_file(self.folder / p) == self.ours[p].sha256])
-        for path, source in staged.items():
-            move(source, self.folder / path)
-        stamped = {path: replace(file, stamp=_stamp(self.folder / path)) for path, file in claimed.items()}
-        self._receipt.put("receipt", stamped)
-        shutil.rmtree(self.download.incoming)
-
-
-def _inside(path: str) -> bool:
-    return not Path(path).anchor and ".." not in Path(path).parts
+        return self.out.has(entry.path, entry.sha256)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status, validate_repo_id
 
 from reasonav.core.errors import InputError, ReasonAVError
-from reasonav.core.files import write_file
+from reasonav.core.files import temporary_folder, write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.text import check_size
 from reasonav.release.hub.retries import NotFound, asked
@@ -150,8 +149,8 @@ class Snapshot:
     def manifest(self, kept: Path | None = None) -> Manifest:
         """The manifest. With a folder to keep it in, an unchanged list of files is not fetched again."""
         if kept is None:
-            with tempfile.TemporaryDirectory() as folder:
-                return self.manifest(Path(folder))
+            with temporary_folder() as folder:
+                return self.manifest(folder)
         self._fetch_manifest(kept)
         with suppress(ReasonAVError):  # it may have been damaged on the way
             return read_manifest(kept, self)

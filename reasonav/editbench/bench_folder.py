@@ -1,0 +1,89 @@
+"""A bench as an output folder. Each sample is a part, marked by its annotation; the indexes are another."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from reasonav.core.errors import InputError, listing
+from reasonav.core.files import StrPath, walk
+from reasonav.core.output import FolderKind, OutputFolder, is_ours, output_folder
+from reasonav.core.schemas import peek
+from reasonav.editbench import layout
+from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.indexes import index_texts
+from reasonav.editbench.origin import Origin
+from reasonav.editbench.reviewing.page import review_page
+
+# decisions.json is the user's to edit or bring along, so it is read and written back, but never owned.
+_INDEXES = tuple(name for name in layout.LOOSE if name != layout.DECISIONS)
+
+
+def open_bench(
+    path: StrPath, kind: FolderKind, inputs: Iterable[StrPath] = (), also: Collection[FolderKind] = ()
+) -> AbstractContextManager[OutputFolder]:
+    return output_folder(path, kind, (*layout.FOLDERS, *_INDEXES), inputs, adopt=_own_files, also=also)
+
+
+def _own_files(bench: Path) -> dict[str, Sequence[str]]:
+    markers = [*layout.annotation_files(bench), *bench.glob(layout.origin_path("*"))]
+    ids = {_id_of(path.relative_to(bench).as_posix()) for path in markers if is_ours(path)}
+    parts: dict[str, Sequence[str]] = {
+        layout.annotation_path(name): sample_files(bench, name) for name in ids
+    }
+    return parts | ({"indexes": _INDEXES} if ids or FolderKind.BENCH.marks(bench) else {})
+
+
+def _id_of(marker: str) -> str:
+    return marker.split("/")[1] if marker.startswith("raw/") else Path(marker).stem
+
+
+def sample_ids(out: OutputFolder) -> set[str]:
+    """The samples that have files here, even if a killed run left only some."""
+    names = (*out.record.parts, *out.record.owners)
+    return {_id_of(name) for name in names if name.startswith("annotations/") and name.endswith(".json")}
+
+
+def sample_files(bench: Path, name: str) -> list[str]:
+    """The files that the sample's own records name. Its annotation comes first, and its origin last."""
+    marker, raw = layout.annotation_path(name), layout.raw_folder(name)
+    annotation, origin = peek(bench / marker, Annotation), peek(bench / layout.origin_path(name), Origin)
+    media = (
+        layout.media_paths(annotation).values()
+        if annotation
+        else (p.format(name) for p in layout.MEDIA.values())
+    )
+    copies = {copy.file for copy in origin.files} if origin else set()
+    kept = (f"{raw}/{path}" for path in walk(bench / raw) if path.partition("/")[0] in copies)
+    return [marker, *media, *kept, layout.origin_path(name)]
+
+
+def _earlier_files(out: OutputFolder, name: str) -> list[str]:
+    """In a pulled bench, a sample has no part of its own."""
+    return [*sample_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
+
+
+def put_sample(out: OutputFolder, name: str, staged: Path, key: str | None = None) -> bool:
+    return out.put(layout.annotation_path(name), staged, key=key, replaces=_earlier_files(out, name))
+
+
+def remove_sample(out: OutputFolder, name: str) -> None:
+    out.remove(_earlier_files(out, name))
+
+
+def refuse_emptying(
+    out: OutputFolder, gone: Collection[str], present: Collection[str], source: StrPath
+) -> None:
+    if 2 * len(gone) > len(present):
+        raise InputError(
+            f"{out.path}: {len(gone)} of its {len(present)} samples are not in {source}, and would be "
+            "removed; choose another output folder or, if that is meant, give --allow-emptying:"
+            + listing(sorted(gone), 5)
+        )
+
+
+def put_indexes(
+    out: OutputFolder, annotations: Sequence[Annotation], more: Mapping[str, bytes | str]
+) -> None:
+    """`more` are the report, and any list that is not the annotations' own."""
+    page = {layout.REVIEW: review_page(out.path, annotations)}
+    out.write("indexes", {**index_texts(annotations), **page, **more})

@@ -1,0 +1,224 @@
+"""Giving each sample its place: those that the bench has keep theirs, and other rows fill what is vacant."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from reasonav.core.cache import Cache
+from reasonav.core.files import STATE
+from reasonav.core.hashing import digest
+from reasonav.core.output import OutputFolder
+from reasonav.core.runner import Failure, Runner
+from reasonav.core.schemas import peek
+from reasonav.editbench import layout
+from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench_folder import put_sample, sample_ids
+from reasonav.editbench.building.correcting import REFUSED, STALE
+from reasonav.editbench.building.making import Job, make
+from reasonav.editbench.building.raw import stored_row
+from reasonav.editbench.building.report import passed_over
+from reasonav.editbench.building.selection import Candidate, fill
+from reasonav.editbench.building.survey import Survey, survey
+from reasonav.editbench.corpus import Corpus, CorpusRow, Rejection
+from reasonav.editbench.evidence.scene import Unfit
+from reasonav.editbench.origin import Correction, Origin
+from reasonav.editbench.recipe import Settings
+from reasonav.editbench.reviewing.decisions import Seen
+from reasonav.editbench.reviewing.ledger import Ledger
+
+_OTHERWISE = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """A sample as the bench has it. A kill may have cost its annotation, and a bench may lack `raw/`."""
+
+    track: str
+    source: str
+    annotation: Annotation | None
+    origin: Origin | None
+
+    @classmethod
+    def find(cls, bench: Path, name: str) -> "_Earlier | None":
+        annotation = peek(bench / layout.annotation_path(name), Annotation)
+        if origin := peek(bench / layout.origin_path(name), Origin):
+            return cls(origin.sub_track, origin.row.source, annotation, origin)
+        return cls(annotation.sub_track, annotation.source_id, annotation, None) if annotation else None
+
+    def has(self, correction: Correction | None) -> bool:
+        own = self.origin.correction if self.origin else None
+        return (own and (own.window, own.instruction)) == (
+            correction and (correction.window, correction.instruction)
+        )
+
+
+class Placer:
+    """`placed` are the bench's samples. Of those, `kept` could not be made again, and are as they were."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        quota: Mapping[str, int],
+        out: OutputFolder,
+        ledger: Ledger,
+        runner: Runner,
+    ) -> None:
+        self.settings, self.quota, self.out, self.ledger, self.runner = settings, quota, out, ledger, runner
+        self.base, self.rows, self.failed = (
+            corpus.base,
+            {row.id: row for row in corpus.rows},
+            [*corpus.rejected],
+        )
+        self.earlier = {
+            name: found for name in sorted(sample_ids(out)) if (found := _Earlier.find(out.path, name))
+        }
+        self.surveys: dict[str, Survey] = {}
+        self.placed: dict[str, Candidate] = {}
+        self.kept: dict[str, Rejection] = {}
+        self.changed: set[str] = set()
+        self._known, self._pinned = Cache(out.path / STATE / "surveys", Survey), ledger.held()
+
+    def without_row(self) -> set[str]:
+        """The samples whose rows were taken out. A row whose id cannot be read may be any sample's."""
+        listed = {*self.rows, *(why.id for why in self.failed), *self.ledger.rejections()}
+        return set() if "" in listed else self.earlier.keys() - listed
+
+    def place(self, reselect: bool) -> None:
+        self._survey()
+        staying = self.earlier.keys() - self.without_row() - self.ledger.rejections().keys()
+        faults = {why.id: why for why in self.failed}
+        for name in staying - self.surveys.keys():
+            self._keep(replace(faults.get(name) or faults[""], id=name))
+        if not reselect:
+            self._renew(staying)
+            self._fill(lambda c: c.id in staying and c.track == self.earlier[c.id].track)
+            self._fill(lambda c: c.id in staying)
+            by_source = {candidate.source: candidate for candidate in self.placed.values()}
+            for name in staying - self.placed.keys():
+                self._keep(
+                    passed_over(self.rows[name], self.surveys[name], by_source.get(self.rows[name].source))
+                )
+        self._fill(lambda _: True)
+        for name in {d.id for d in self.ledger.standing("correct")} - self.placed.keys():
+            self.ledger.set_aside(name, "absent", "the bench has no such sample")
+
+    def forget_other_surveys(self) -> None:
+        """But not while a source is out of reach, whose survey will be wanted again."""
+        if not self.kept:
+            self._known.keep({found.key for found in self.surveys.values()})
+
+    def _survey(self) -> None:
+        work = partial(survey, base=self.base, settings=self.settings, known=self._known)
+        for row, outcome in self.runner.map(work, list(self.rows.values()), "Measuring"):
+            if isinstance(outcome, Failure):
+                self._fail(row, outcome)
+            else:
+                self.surveys[row.id] = outcome
+        for decision in self.ledger.unconfirmed():
+            fits = self.surveys[decision.id].fits if decision.id in self.surveys else {}
+            if all(decision.outdated_by(Seen(track, fit.span)) for track, fit in fits.items()):
+                self.ledger.set_aside(decision.id, "absent", "the corpus gives no such sample")
+
+    def _renew(self, names: set[str]) -> None:
+        """Place each sample whose inputs are what they were, with its sub-track and span."""
+        origins = {}
+        for name in sorted(names - self.placed.keys()):
+            origin, row = self.earlier[name].origin, stored_row(self.rows[name], self.base)
+            if origin and (origin.row, origin.settings) == (row, self.settings):
+                origins[name] = origin
+        while origins:
+            jobs = [self._job(name, origin.sub_track, origin) for name, origin in origins.items()]
+            origins = {name: origins[name] for name in self._make(jobs)}
+
+    def _fill(self, among: Callable[[Candidate], bool]) -> None:
+        """Select and render until nothing more can be placed. A failure's place is filled again."""
+        while True:
+            free = self.surveys.keys() - self.placed.keys() - self.ledger.rejections().keys()
+            options = (self._candidate(name, track) for name in free for track in self.surveys[name].fits)
+            chosen = fill(list(filter(among, options)), self.placed.values(), self.quota, self.settings.seed)
+            self._make([self._job(candidate.id, candidate.track) for candidate in chosen])
+            if all(candidate.id in self.placed for candidate in chosen):
+                return
+
+    def _candidate(self, name: str, track: str) -> Candidate:
+        """A sample that was decided on is pinned to what it was then."""
+        row, fit, seen = self.rows[name], self.surveys[name].fits[track], self._pinned.get(name)
+        pinned = bool(row.sub_track) or (seen is not None and not seen.change(Seen(track, fit.span)))
+        return Candidate(name, track, row.source, fit.strength, pinned)
+
+    def _job(self, name: str, track: str, earlier: Origin | None = None) -> Job:
+        span = earlier.span if earlier else self.surveys[name].fits[track].span
+        return Job(self.rows[name], track, span, self.ledger.correction(name, Seen(track, span)), earlier)
+
+    def _key(self, job: Job) -> str:
+        correction = job.correction and (job.correction.window, job.correction.instruction)
+        return digest(self.surveys[job.row.id].key, job.track, job.span, self.settings, correction)
+
+    def _make(self, jobs: list[Job]) -> list[str]:
+        """Returns the samples whose corrections were refused, and which are to be made without them."""
+        parts = {layout.annotation_path(job.row.id): job for job in jobs}
+        for part in self.out.current({part: self._key(job) for part, job in parts.items()}):
+            self._place(parts[part])
+        work = partial(
+            make, base=self.base, settings=self.settings, bench=self.out.path, scratch=self.out.scratch
+        )
+        again = []
+        for job, outcome in self.runner.map(
+            work, [j for j in jobs if j.row.id not in self.placed], "Rendering"
+        ):
+            name = job.row.id
+            if not isinstance(outcome, Failure):
+                self._put(job, outcome)
+            elif outcome.code in (REFUSED, STALE) and job.earlier and self.earlier[name].has(job.correction):
+                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+            elif outcome.code in (REFUSED, STALE):
+                self.ledger.set_aside(name, outcome.code, outcome.message)
+                again.append(name)
+            elif outcome.code == Unfit.code and job.earlier:
+                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+            elif outcome.code == Unfit.code:
+                found = self.surveys[name]
+                fits = {track: fit for track, fit in found.fits.items() if track != job.track}
+                self.surveys[name] = replace(
+                    found, fits=fits, unfit=found.unfit | {job.track: outcome.message}
+                )
+            elif not job.earlier:  # with one, its inputs have changed, and it is placed anew
+                self._fail(job.row, outcome)
+                if name in self.earlier:
+                    self._keep(self.failed[-1])
+        return again
+
+    def _put(self, job: Job, staged: Path) -> None:
+        name, marker = job.row.id, layout.annotation_path(job.row.id)
+        if job.earlier and self.earlier[name].has(job.correction) and self.out.is_intact(marker):
+            old, new = self.earlier[name].annotation, peek(staged / marker, Annotation)
+            if old and new and (old.instruction, old.edit_window) != (new.instruction, new.edit_window):
+                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+                return
+        if put_sample(self.out, name, staged, self._key(job)):
+            self.changed.add(name)
+        self._place(job)
+
+    def _place(self, job: Job) -> None:
+        self.placed[job.row.id] = Candidate(job.row.id, job.track, job.row.source, 0)
+
+    def _keep(self, why: Rejection) -> None:
+        earlier = self.earlier[why.id]
+        self.placed[why.id], self.kept[why.id] = Candidate(why.id, earlier.track, earlier.source, 0), why
+        span = earlier.origin.span if earlier.origin else None
+        if (asked := self.ledger.correction(why.id, Seen(earlier.track, span))) and not earlier.has(asked):
+            self.ledger.set_aside(
+                why.id, REFUSED, "the sample could not be built again; apply it with rederive"
+            )
+
+    def _fail(self, row: CorpusRow, failure: Failure) -> None:
+        # The report goes into the release, which shows no one's disk.
+        reason, shown = failure.message, row.portable(self.base)
+        for column, path in row.files(self.base).items():
+            reason = reason.replace(str(path), getattr(shown, column))
+        if reason == failure.message:
+            reason = f"{shown.video}: {reason}"
+        self.surveys.pop(row.id, None)
+        self.failed.append(Rejection(row.id, failure.code, reason))
