@@ -109,7 +109,10 @@ def import_published(
         annotations = layout.read_annotations(out.path)
         lists = _published_lists(source, annotations, notes)
         put_indexes(out, annotations, lists)
-        report = _report(done, sorted(rejected.values()), check_folder(out.path, None, False, runner), notes)
+        findings = [
+            found for found in check_folder(out.path, None, False, runner) if found.file != layout.REPORT
+        ]
+        report = _report(done, sorted(rejected.values()), findings, notes)
         put_indexes(
             out, annotations, {**lists, layout.REPORT: to_json(_as_built(report, annotations), indent=2)}
         )
