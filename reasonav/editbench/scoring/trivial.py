@@ -19,9 +19,8 @@ def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
         "silence": truth.source_metrics(np.zeros_like(truth.mix)),
     }
     if a.speech:
-        answers["a copy"]["word_error_rate"] = word_error_rate(
-            a.speech.wanted_transcript, a.speech.transcript
-        )
+        unchanged = word_error_rate(a.speech.wanted_transcript, a.speech.transcript)
+        answers["a copy, heard without error"] = {"word_error_rate": unchanged}
     if (region := truth.region) is not None:
         answers["the whole frame"] = {"visual_iou": visual_iou(np.ones_like(region), region)}
         answers["no region"] = {"visual_iou": visual_iou(np.zeros_like(region), region)}
