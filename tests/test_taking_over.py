@@ -3,6 +3,7 @@
 import shutil
 import tarfile
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -103,3 +104,26 @@ def test_a_root_and_a_policys_responses():
     shutil.rmtree("hstar/b")
     echoscout.import_hstar("hstar", "root", workers=0)
     assert [path.name for path in Path("root/panoramas").glob("*.png")] == ["a.png"]
+
+
+def test_extract_restores_a_commands_files_and_adds_none_to_its_folder():
+    reasonav.build("corpus", "bench", workers=0)
+    Path("bench/videos/synthetic_T1.mp4").unlink()
+    reasonav.extract("release", "bench", overwrite=True)
+    assert reasonav.validate("bench", workers=0) == []
+    for folder in ("root", "release/archives"):
+        with pytest.raises(reasonav.InputError, match="choose another output"):
+            reasonav.extract("release", folder)
+
+
+def test_an_edit_replaces_only_the_clip_that_its_trace_is_about(tmp_path):
+    edit = partial(
+        agent.edit, "set/videos/a.mp4", "Make the audio louder.", agent=agent.Agent(cache=tmp_path)
+    )
+    Path("take.mp4").write_text("mine")
+    for _ in range(2):
+        with pytest.raises(reasonav.InputError, match="already has take"):
+            edit("take.mp4")
+        assert edit("new.mp4").delivered
+        Path("take.mkv").unlink(missing_ok=True)
+        edit("take.mkv")

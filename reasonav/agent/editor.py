@@ -18,7 +18,7 @@ from reasonav.agent.trace import Trace, write_trace
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, temporary_folder
 from reasonav.core.hashing import code_digest, content_digest, digest
-from reasonav.core.output import refuse_overwrite
+from reasonav.core.output import refuse_overwrite, refuse_taken
 from reasonav.media.assemble import MUXERS
 from reasonav.media.images import read_image
 from reasonav.models.chat import Chat, open_chat
@@ -127,6 +127,8 @@ def edit(
         raise InputError(f"{path}: is a folder or one of the inputs; choose another output")
     if path:
         refuse_overwrite(path.with_suffix(".trace.json"), path, path.with_suffix(".trace.txt"))
+        if any(path.with_suffix(suffix).exists() for suffix in MUXERS if suffix != path.suffix.lower()):
+            refuse_taken(path.parent, [path.name])  # the trace may be the other clip's
     with temporary_folder() as folder:
         kit = kit_of(agent, folder / "spent", Path(reference) if reference else None)
         session = begin(agent, instruction, source, kit)

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 import tempfile
 import uuid
 import zlib
@@ -79,7 +80,13 @@ def move_all(sources: Mapping[str, Path], root: Path) -> None:
     """Rename files, which have been flushed, to these places under `root`."""
     for path, source in sources.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
-        source.replace(root / path)
+        try:
+            source.replace(root / path)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            with replacing(root / path) as partial:  # its folder is a link to another disk
+                shutil.copyfile(source, partial)
     for folder in {folder for path in sources for folder in Path(path).parents}:
         flush(root / folder)
 

@@ -4,6 +4,7 @@ Files are made in a scratch folder, flushed, recorded and renamed into place. A 
 """
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -59,7 +60,7 @@ def is_ours(marker: Path) -> bool:
         return marker.exists()
     with marker.open("rb") as file:
         start = file.read(2**20).rstrip(b"\0")
-    return b'"format_version"' in start or b'{\n  "format_version"'.startswith(start)
+    return bool(re.search(rb'"format_version": ?\d', start)) or b'{\n  "format_version": '.startswith(start)
 
 
 def if_marked(kind: FolderKind, *patterns: str) -> Adopt:
@@ -236,7 +237,7 @@ def output_folder(
         also: other kinds of folder that the command can bring up to date.
     """
     folder = Path(path).absolute()
-    _refuse_overlap(folder, names, [Path(given) for given in inputs if given])
+    refuse_overlap(folder, names, [Path(given) for given in inputs if given])
     with locked(folder) as scratch:
         record = Record(folder)
         if (kinds := _kinds(folder, record)) and kinds.isdisjoint((kind, *also)):
@@ -266,7 +267,7 @@ def _kinds(folder: Path, record: Record) -> set[FolderKind]:
     return kinds
 
 
-def _refuse_overlap(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
+def refuse_overlap(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
     """An input may lie beside the output's own files, as a corpus does beside a bench, but not among them."""
     out, written = f"{os.path.realpath(folder)}{os.sep}", {name.partition("/")[0] for name in names}
     for given in inputs:

@@ -66,7 +66,7 @@ def peek(path: Path, record: type[T]) -> T | None:
     """One of our own records without its schema's check, or None if it is absent or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=record)
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
 
 

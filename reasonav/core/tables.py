@@ -65,7 +65,12 @@ def table_rows(file: TextFile, required: Collection[str], any_of: Collection[str
 def headless_rows(file: TextFile) -> Iterator[Row]:
     """The rows of a .csv or .tsv without a header. Its columns are named `1`, `2`, ..."""
     start = list(islice(file, TITLE_ROWS))
-    delimiter = max(_DELIMITERS, key=lambda d: sum(len(cells) for _, cells, _ in _records(start, d)))
+
+    def fit(delimiter: str) -> tuple[bool, int]:
+        widths = [len(cells) for _, cells, _ in _records(start, delimiter) if cells]
+        return len(set(widths)) == 1 and widths[0] > 1, sum(widths)
+
+    delimiter = max(_DELIMITERS, key=fit)
     for lines, cells in _closed(_records(file, delimiter), file.path):
         row = _row(f"line {lines.start}", ((str(n), cell) for n, cell in enumerate(cells, 1)), lines)
         if row.cells:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath, walk
-from reasonav.core.output import FolderKind, OutputFolder, is_ours, output_folder
+from reasonav.core.output import FolderKind, OutputFolder, output_folder
 from reasonav.core.schemas import peek
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
@@ -25,28 +25,37 @@ def open_bench(
 
 
 def _own_files(bench: Path) -> dict[str, Sequence[str]]:
-    markers = [*layout.annotation_files(bench), *bench.glob(layout.origin_path("*"))]
-    ids = {_id_of(path.relative_to(bench).as_posix()) for path in markers if is_ours(path)}
-    parts: dict[str, Sequence[str]] = {
-        layout.annotation_path(name): sample_files(bench, name) for name in ids
+    names = {path.stem for path in layout.annotation_files(bench)} | {
+        path.name for path in bench.glob("raw/*")
     }
+    ids = [name for name in names if any(read_sample(bench, name))]
+    parts: dict[str, Sequence[str]] = {layout.annotation_path(name): _files(bench, name) for name in ids}
     return parts | ({"indexes": _INDEXES} if ids or FolderKind.BENCH.marks(bench) else {})
 
 
-def _id_of(marker: str) -> str:
-    return marker.split("/")[1] if marker.startswith("raw/") else Path(marker).stem
+def read_sample(bench: Path, name: str) -> tuple[Annotation | None, Origin | None]:
+    """Each is None if it is lost or damaged, or is a user's copy of another sample's."""
+    annotation = peek(bench / layout.annotation_path(name), Annotation)
+    origin = peek(bench / layout.origin_path(name), Origin)
+    return (
+        annotation if annotation and annotation.id == name else None,
+        origin if origin and origin.row.id == name else None,
+    )
 
 
 def sample_ids(out: OutputFolder) -> set[str]:
     """The samples that have files here, even if a killed run left only some."""
     names = (*out.record.parts, *out.record.owners)
-    return {_id_of(name) for name in names if name.startswith("annotations/") and name.endswith(".json")}
+    return {Path(name).stem for name in names if name.startswith("annotations/") and name.endswith(".json")}
 
 
-def sample_files(bench: Path, name: str) -> list[str]:
+def _files(bench: Path, name: str) -> list[str]:
     """The files that the sample's own records name. Its annotation comes first, and its origin last."""
-    marker, raw = layout.annotation_path(name), layout.raw_folder(name)
-    annotation, origin = peek(bench / marker, Annotation), peek(bench / layout.origin_path(name), Origin)
+    marker, raw, (annotation, origin) = (
+        layout.annotation_path(name),
+        layout.raw_folder(name),
+        read_sample(bench, name),
+    )
     media = (
         layout.media_paths(annotation).values()
         if annotation
@@ -59,7 +68,7 @@ def sample_files(bench: Path, name: str) -> list[str]:
 
 def _earlier_files(out: OutputFolder, name: str) -> list[str]:
     """In a pulled bench, a sample has no part of its own."""
-    return [*sample_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
+    return [*_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
 
 
 def put_sample(out: OutputFolder, name: str, staged: Path, key: str | None = None) -> bool:
@@ -75,8 +84,8 @@ def refuse_emptying(
 ) -> None:
     if 2 * len(gone) > len(present):
         raise InputError(
-            f"{out.path}: {len(gone)} of its {len(present)} samples are not in {source}, and would be "
-            "removed; choose another output folder or, if that is meant, give --allow-emptying:"
+            f"{out.path}: {len(gone)} of its {len(present)} samples would be removed, as {source} "
+            "no longer gives them; choose another output folder or, if that is meant, give --allow-emptying:"
             + listing(sorted(gone), 5)
         )
 

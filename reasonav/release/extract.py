@@ -9,7 +9,8 @@ from pathlib import Path
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath, flush, move_all
 from reasonav.core.locking import locked
-from reasonav.core.output import holds_work
+from reasonav.core.output import holds_work, refuse_overlap
+from reasonav.core.ownership import Record
 from reasonav.core.progress import progress
 from reasonav.release.manifest import ARCHIVES, FILES, Entry
 from reasonav.release.stored import chunks
@@ -27,12 +28,15 @@ def extract(release: StrPath, folder: StrPath, *, overwrite: bool = False) -> li
     manifest, _ = verified(source)
     entries = manifest.unpacked
     refuse_links(out)
+    refuse_overlap(out, (), [source / Path(path).parts[0] for path in (ARCHIVES, *manifest.stored)])
     with locked(out) as scratch:
         refuse_unsafe(out, [entry.path for entry in entries], scratch)
         lacking = [entry for entry in entries if not has(out, entry)]
         taken = [entry.path for entry in lacking if holds_work(out / entry.path)]
         if out.samefile(source) and (own := {ARCHIVES, FILES, *manifest.stored}.intersection(taken)):
             raise InputError(f"{out}: the release's own {min(own)} would be lost; choose another folder")
+        if (owned := Record(out).owners) and any(entry.path not in owned for entry in lacking):
+            raise InputError(f"{out}: holds another command's output; choose another output folder")
         if taken and not overwrite:
             raise InputError(
                 f"{out}: has other files of these names; --overwrite replaces them:{listing(taken)}"

@@ -19,7 +19,7 @@ from reasonav.media.audio import write_wav
 from reasonav.media.encode import Encoder, from_rgb, write_video
 from tests.support.paths import write_lines
 
-UPLOAD = "Zq3_x7Lm0Aw"
+UPLOAD = "-q3_x7lm0aw"
 
 
 def footage(look, take, frames=75):
@@ -144,6 +144,9 @@ def test_ids_and_paths(small, tmp_path):
         ("t.jsonl", '{{"id": 7}}\n{{"id": 8, "media": {{"clips": ["{}"]}}}}\n'),
         ("t.jsonl", '{{"b": {{"n": 1}}}}\n{{"{}": {{"n": 2}}}}\n'),
         ("t.txt", "b\tc\nd\t{}\n"),
+        ("t.txt", "b,cat\n{},dog\n"),
+        ("t.tsv", "name\tcaption\n{}\ta dog, a cat, and a cow\nb\tone, two, three, four\n"),
+        ("t.tsv", 'id\tcaption\na\t"one\n{}\ttwo\nb\tthree"\n'),
     ],
 )
 @pytest.mark.parametrize(
@@ -153,6 +156,8 @@ def test_ids_and_paths(small, tmp_path):
         "https://example.org/get?n=2&clip=007#top",
         f"https://www.youtube.com/watch?v={UPLOAD}&t=30s",
         f"youtu.be/{UPLOAD}?t=30",
+        f"youtube.com/watch?v={UPLOAD} playing guitar",
+        "frames/Yt_0.0_3.0/1.jpg",
         f"https://example.org/out?to=https%3A%2F%2Fyoutu.be%2F{UPLOAD}",
         f"frames/{UPLOAD}_000030/1.jpg",
         f"Y{UPLOAD}_30.000_40.000.wav",
@@ -198,6 +203,7 @@ def test_a_file_that_leakage_did_not_write_is_not_replaced(small, tmp_path):
     ("text", "arguments", "message"),
     [
         ('{"train": ["007.mp4"], "test": ["b.mp4"]}', [], "no list of rows"),
+        ('{"source": "web", "clips": [{"id": "007"}, {"id": "b"}]}', [], "no list of rows"),
         ('[{"key": "007"}]', ["--column", "kye"], "did you mean 'key'"),
         ('["007"]', ["-o", "t.json"], "TRAIN itself"),
         ('["007"]', ["-o", "c.csv"], "same suffix"),

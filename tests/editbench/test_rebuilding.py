@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import reasonav
+from reasonav.core.files import write_file
 from reasonav.editbench.building import making
 from reasonav.editbench.layout import read_annotations
 from reasonav.editbench.tracks import TRACKS
@@ -145,9 +146,8 @@ def test_another_version_of_the_toolkit_does_not_reword_a_sample(project, monkey
 def test_rederive_keeps_a_rejection_whose_sample_it_cannot_bring_back(project):
     before = project.samples()
     reasonav.rederive(project.bench, decisions=project.decisions("reject", "C3"), workers=0)
-    (why,) = reasonav.rederive(
-        project.bench, decisions=project.decisions("withdraw", "C3"), workers=0
-    ).unapplied
+    withdrawal = shutil.copy(project.decisions("withdraw", "C3"), project.bench / "decisions.json")
+    (why,) = reasonav.rederive(project.bench, decisions=withdrawal, workers=0).unapplied
     assert "only build can withdraw" in why.reason and project.build().added == ()
     assert project.build(decisions=project.decisions("withdraw", "C3")).added == ("C3",)
     assert project.samples() == before
@@ -162,3 +162,35 @@ def test_a_users_file_in_a_samples_place_is_neither_replaced_nor_removed(project
     shutil.rmtree(project.bench / ".reasonav")
     project.build()
     assert (project.bench / "annotations/H2.json").read_text() == '{"by": "me"}'
+
+
+def test_a_users_backup_of_a_sample_is_no_sample(project):
+    shutil.copy(project.bench / "annotations/W1.json", project.bench / "annotations/W1.backup.json")
+    shutil.copytree(project.bench / "raw/C1", project.bench / "raw/C1_backup")
+    shutil.rmtree(project.bench / ".reasonav")
+    before = tree(project.bench)
+    assert project.build().removed == () and before.items() <= tree(project.bench).items()
+
+
+@pytest.mark.parametrize("note", ["", '{"format_version": 2, "boxes": []}'])
+def test_a_folder_that_only_looks_like_a_bench_is_refused(project, note):
+    project.bench = project.folder / "theirs"
+    write_file(project.bench / "annotations/note.json", note)
+    with pytest.raises(reasonav.InputError, match="already has annotations"):
+        project.build()
+
+
+def test_a_correction_is_not_withdrawn_from_a_sample_that_cannot_be_built(project):
+    reasonav.rederive(project.bench, id="C3", instruction="Make it meow.", workers=0)
+    shutil.rmtree(project.folder / "C3")
+    (why,) = project.build(decisions=project.decisions("withdraw", "C3")).unapplied
+    assert "apply it with rederive" in why.reason and "meow" in (project.bench / "decisions.json").read_text()
+
+
+def test_a_lowered_quota_removes_nothing_and_freezes_nothing(project):
+    (project.folder / "recipe.toml").write_text("[quota]\n" + "".join(f"{track} = 0\n" for track in TRACKS))
+    project.rows["W1"]["license"] = "CC0"
+    built = project.build()
+    assert (built.samples, built.changed, built.kept) == (3, ("W1",), ()) and "--reselect" in built.notes[0]
+    with pytest.raises(reasonav.InputError, match="--allow-emptying"):
+        project.build(reselect=True)

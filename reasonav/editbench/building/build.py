@@ -46,7 +46,7 @@ def build(
     Args:
         decisions: a file exported from the review page. The bench keeps them for later builds.
         reselect: choose all samples afresh, as for a new bench.
-        allow_emptying: go on even if more than half of the samples have no row any more.
+        allow_emptying: go on even if more than half of the samples would be removed.
     """
     table = read_corpus(Path(corpus))
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
@@ -59,8 +59,11 @@ def build(
     ):
         ledger = Ledger(out.path, decided)
         placer = Placer(table, rules.settings, quota, out, ledger, runner)
-        if not allow_emptying:
-            refuse_emptying(out, placer.without_row(), placer.earlier, corpus)
+        # Another corpus is refused before it is measured; only a new selection needs the measurements.
+        refuse_emptying(out, () if allow_emptying else placer.leaving(reselect=False), placer.earlier, corpus)
+        placer.survey()
+        if reselect and not allow_emptying:
+            refuse_emptying(out, placer.leaving(reselect=True), placer.earlier, corpus)
         placer.place(reselect)
         chosen, kept = sorted(placer.placed.values()), tuple(sorted(placer.kept.values()))
         stored = report(

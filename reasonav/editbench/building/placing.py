@@ -13,7 +13,7 @@ from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import peek
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.bench_folder import put_sample, sample_ids
+from reasonav.editbench.bench_folder import put_sample, read_sample, sample_ids
 from reasonav.editbench.building.correcting import REFUSED, STALE
 from reasonav.editbench.building.making import Job, make
 from reasonav.editbench.building.raw import stored_row
@@ -41,8 +41,8 @@ class _Earlier:
 
     @classmethod
     def find(cls, bench: Path, name: str) -> "_Earlier | None":
-        annotation = peek(bench / layout.annotation_path(name), Annotation)
-        if origin := peek(bench / layout.origin_path(name), Origin):
+        annotation, origin = read_sample(bench, name)
+        if origin:
             return cls(origin.sub_track, origin.row.source, annotation, origin)
         return cls(annotation.sub_track, annotation.source_id, annotation, None) if annotation else None
 
@@ -80,20 +80,30 @@ class Placer:
         self.changed: set[str] = set()
         self._known, self._pinned = Cache(out.path / STATE / "surveys", Survey), ledger.held()
 
-    def without_row(self) -> set[str]:
-        """The samples whose rows were taken out. A row whose id cannot be read may be any sample's."""
-        listed = {*self.rows, *(why.id for why in self.failed), *self.ledger.rejections()}
-        return set() if "" in listed else self.earlier.keys() - listed
+    def leaving(self, reselect: bool) -> list[str]:
+        """The samples that would go unrejected. Each row whose id cannot be read is taken to be one's."""
+        gone = self._unlisted()
+        if reselect:
+            chosen = {candidate.id for candidate in self._select(lambda _: True, self.quota)}
+            gone |= (self.earlier.keys() & self.surveys.keys()) - chosen - self.ledger.rejections().keys()
+        return sorted(gone)[sum(not why.id for why in self.failed) :]
+
+    def _unlisted(self) -> set[str]:
+        return self.earlier.keys() - {*self.rows, *(why.id for why in self.failed), *self.ledger.rejections()}
 
     def place(self, reselect: bool) -> None:
-        self._survey()
-        staying = self.earlier.keys() - self.without_row() - self.ledger.rejections().keys()
+        staying = self.earlier.keys() - self.ledger.rejections().keys()
+        if all(why.id for why in self.failed):  # a row whose id cannot be read may be any sample's
+            staying -= self._unlisted()
         faults = {why.id: why for why in self.failed}
         for name in staying - self.surveys.keys():
             self._keep(replace(faults.get(name) or faults[""], id=name))
         if not reselect:
             self._renew(staying)
-            self._fill(lambda c: c.id in staying and c.track == self.earlier[c.id].track)
+            self._fill(
+                lambda c: c.id in staying and c.track == self.earlier[c.id].track,
+                dict.fromkeys(self.quota, len(staying)),
+            )
             self._fill(lambda c: c.id in staying)
             by_source = {candidate.source: candidate for candidate in self.placed.values()}
             for name in staying - self.placed.keys():
@@ -109,7 +119,7 @@ class Placer:
         if not self.kept:
             self._known.keep({found.key for found in self.surveys.values()})
 
-    def _survey(self) -> None:
+    def survey(self) -> None:
         work = partial(survey, base=self.base, settings=self.settings, known=self._known)
         for row, outcome in self.runner.map(work, list(self.rows.values()), "Measuring"):
             if isinstance(outcome, Failure):
@@ -132,12 +142,15 @@ class Placer:
             jobs = [self._job(name, origin.sub_track, origin) for name, origin in origins.items()]
             origins = {name: origins[name] for name in self._make(jobs)}
 
-    def _fill(self, among: Callable[[Candidate], bool]) -> None:
+    def _select(self, among: Callable[[Candidate], bool], quota: Mapping[str, int]) -> list[Candidate]:
+        free = self.surveys.keys() - self.placed.keys() - self.ledger.rejections().keys()
+        options = (self._candidate(name, track) for name in free for track in self.surveys[name].fits)
+        return fill(list(filter(among, options)), self.placed.values(), quota, self.settings.seed)
+
+    def _fill(self, among: Callable[[Candidate], bool], quota: Mapping[str, int] | None = None) -> None:
         """Select and render until nothing more can be placed. A failure's place is filled again."""
         while True:
-            free = self.surveys.keys() - self.placed.keys() - self.ledger.rejections().keys()
-            options = (self._candidate(name, track) for name in free for track in self.surveys[name].fits)
-            chosen = fill(list(filter(among, options)), self.placed.values(), self.quota, self.settings.seed)
+            chosen = self._select(among, quota or self.quota)
             self._make([self._job(candidate.id, candidate.track) for candidate in chosen])
             if all(candidate.id in self.placed for candidate in chosen):
                 return
@@ -208,10 +221,9 @@ class Placer:
         earlier = self.earlier[why.id]
         self.placed[why.id], self.kept[why.id] = Candidate(why.id, earlier.track, earlier.source, 0), why
         span = earlier.origin.span if earlier.origin else None
-        if (asked := self.ledger.correction(why.id, Seen(earlier.track, span))) and not earlier.has(asked):
-            self.ledger.set_aside(
-                why.id, REFUSED, "the sample could not be built again; apply it with rederive"
-            )
+        if not earlier.has(asked := self.ledger.correction(why.id, Seen(earlier.track, span))):
+            undo = self.ledger.set_aside if asked else self.ledger.keep_standing
+            undo(why.id, REFUSED, "the sample could not be built again; apply it with rederive")
 
     def _fail(self, row: CorpusRow, failure: Failure) -> None:
         # The report goes into the release, which shows no one's disk.

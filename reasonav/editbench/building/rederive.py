@@ -67,8 +67,8 @@ def rederive(
 
     with open_bench(folder, FolderKind.BENCH, also=[*FolderKind]) as out, Runner(workers, engine) as runner:
         ledger = Ledger(folder, new)
-        for name in set(ledger.withdrawn_rejections()) - present:
-            ledger.set_aside(
+        for name in ledger.ever_rejected() - present:
+            ledger.keep_standing(
                 name, "absent", "it left with its raw/, so only build can withdraw its rejection"
             )
         for decision in (*ledger.unconfirmed(), *ledger.standing("correct")):

@@ -9,7 +9,7 @@ from pathlib import Path
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, replacing, temporary_folder, write_file
 from reasonav.core.names import resolve
-from reasonav.core.output import refuse_overwrite
+from reasonav.core.output import refuse_overlap, refuse_overwrite
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.striking import without
@@ -48,6 +48,7 @@ def leakage(
     table, out = (None if path is None else Path(path) for path in (train, clean))
     if out is not None:
         _check_output(table, out)
+        refuse_overlap(out.parent, (), [folder / name for name in layout.FOLDERS])
     if root is not None and not Path(root).is_dir():
         raise InputError(f"{root}: no such folder")
     with Runner(workers, engine) as runner:

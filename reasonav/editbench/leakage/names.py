@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Literal
 from urllib.parse import unquote
@@ -15,9 +16,10 @@ from reasonav.editbench.origin import read_origin
 _Parts = tuple[str, ...]
 _Found = tuple[str, Literal["id", "path"], str]
 
-_ADDRESS = re.compile(r"(?:\w+://|www\.|youtu\.be/)\S+")
-_YOUTUBE_ID = re.compile(r"[\w-]{11}", re.ASCII)
-# Each place where one could stand by itself, as in `ID_000030.mp4`. AudioSet's files put a Y before it.
+# What parts the fields of a cell, or the path and the values of a web address.
+_BETWEEN_FIELDS = re.compile(r"\s*[,;|\t\n?&#=]\s*")
+_TOKEN = re.compile(r"[\w-]+(?:\.\d[\w-]*)*")
+# Each place where a YouTube id could stand, as in `ID_000030.mp4`. AudioSet's files put a Y before it.
 _WITHIN = re.compile(r"(?<![A-Za-z0-9])(?=([\w-]{11})(?![A-Za-z0-9])|Y([\w-]{11})(?![A-Za-z0-9]))", re.ASCII)
 
 
@@ -31,15 +33,13 @@ def _tails(parts: _Parts) -> list[_Parts]:
     return [parts[start:] for start in range(len(parts))]
 
 
-def _address_parts(text: str) -> Iterator[str]:
-    """Of each web address in the text: its path, and each value of its query."""
-    for address in _ADDRESS.findall(text) if "/" in text else ():
-        yield from (unquote(part.rpartition("=")[2]) for part in re.split(r"[?&#]", address))
-
-
-def _is_upload(name: str) -> bool:
-    """Whether it looks like a YouTube id, which is unlike any word and so can be found within other text."""
-    return bool(_YOUTUBE_ID.fullmatch(name)) and not name.islower()
+def _is_distinctive(name: str) -> bool:
+    """Whether an id is unlike any word or small number, and so can be looked for within other text."""
+    if name.isdigit():
+        return len(name) >= 8
+    return (len(name) >= 6 and any(map(str.isdigit, name))) or (
+        len(name) == 11 and name[1:] != name[1:].lower()
+    )
 
 
 class Names:
@@ -49,10 +49,12 @@ class Names:
         self._ids: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._paths: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._ends: dict[_Parts, dict[str, str]] = defaultdict(dict)
-        self._uploads: dict[str, list[str]] = defaultdict(list)
+        self._distinctive: dict[str, list[str]] = defaultdict(list)
         for annotation in annotations:
-            for upload in filter(_is_upload, {annotation.source_id, *_address_parts(annotation.source_id)}):
-                self._uploads[upload].append(annotation.id)
+            source = annotation.source_id  # which may itself be an address
+            own = {annotation.id, source, *(_TOKEN.findall(source)[-1:] if "://" in source else ())}
+            for name in filter(_is_distinctive, own):
+                self._distinctive[name].append(annotation.id)
             self._ids[_parts(annotation.id)][annotation.id] = "id"
             self._ids[_parts(annotation.source_id)][annotation.id] = "source id"
             origin = bench / layout.origin_path(annotation.id)
@@ -67,17 +69,15 @@ class Names:
 
     def find(self, name: str) -> Iterator[_Found]:
         """Each sample that the cell `name` stands for or holds, by what, and why."""
-        within = (
-            {text for pair in _WITHIN.findall(unquote(name)) for text in pair} if self._uploads else set()
-        )
-        found = {(sample, by): why for sample, by, why in self._named(name)}
-        for part in _address_parts(name):
-            found = {
-                (sample, by): f"part of its address {why.removeprefix('it ')}"
-                for sample, by, why in self._named(part)
-            } | found
-        for sample in {s for text in within for s in self._uploads.get(text, ())} - {s for s, _ in found}:
-            found[sample, "id"] = "it holds the source id"
+        text = unquote(name)
+        fields = (field for field in _BETWEEN_FIELDS.split(text) if field != name)
+        found = {(s, by): f"part of {why}" for field in fields for s, by, why in self._named(field)}
+        found |= {(sample, by): why for sample, by, why in self._named(name)}
+        tokens = (*_TOKEN.findall(text), *chain(*_WITHIN.findall(text))) if self._distinctive else ()
+        for sample in {s for token in tokens for s in self._distinctive.get(token, ())} - {
+            s for s, _ in found
+        }:
+            found[sample, "id"] = "it holds the id or the source id"
         return ((sample, by, why) for (sample, by), why in found.items())
 
     def _named(self, name: str) -> Iterator[_Found]:

@@ -75,7 +75,13 @@ def _has_text(row: Row) -> bool:
 
 def _is_lumped(row: Row) -> bool:
     """One object that holds many clips, by id or by split, could only be struck as a whole."""
-    return row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1
+    inner = (
+        cell.values() if isinstance(cell, dict) else cell
+        for cell in row.cells.values()
+        if isinstance(cell, list | dict)
+    )
+    has_rows = any(sum(isinstance(item, dict) for item in items) > 1 for items in inner)
+    return has_rows or (row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1)
 
 
 def _entry(row: Row, asked: Collection[str] = ()) -> Entry:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
+from reasonav.core.output import holds_work
 from reasonav.core.schemas import peek, to_json
 from reasonav.editbench import layout
 from reasonav.editbench.corpus import Rejection
@@ -26,8 +27,9 @@ class Ledger:
         self._bench, self._file = bench, bench / layout.DECISIONS
         self._history: dict[str, list[Decision]] = defaultdict(list)
         self._unapplied: set[Rejection] = set()
-        own = [*_applied(bench), *(read_decisions(self._file) if self._file.is_file() else ())]
+        own = [*_applied(bench), *(read_decisions(self._file) if holds_work(self._file) else ())]
         self._kept = {decision.id: self._enter(decision) for decision in own}
+        self._rejected_before = self.ever_rejected()
         for decision in new:
             self._enter(decision)
 
@@ -70,15 +72,18 @@ class Ledger:
 
     def unconfirmed(self) -> list[Decision]:
         """This run's rejections of samples that the bench does not have."""
-        earlier = {name for name, decision in self._kept.items() if decision.action == "reject"}
-        return [d for d in self.standing("reject") if d.id not in earlier and not self.seen(d.id)]
-
-    def withdrawn_rejections(self) -> list[str]:
         return [
-            name
-            for name, history in sorted(self._history.items())
-            if [decision.action for decision in history[-2:]] == ["reject", "withdraw"]
+            d for d in self.standing("reject") if d.id not in self._rejected_before and not self.seen(d.id)
         ]
+
+    def keep_standing(self, sample_id: str, code: str, reason: str) -> None:
+        """Set aside a withdrawal that cannot be carried out, so that what it withdraws is not forgotten."""
+        history = self._history.get(sample_id, [])
+        while any(d.action != "withdraw" for d in history) and history[-1].action == "withdraw":
+            self.set_aside(sample_id, code, reason)
+
+    def ever_rejected(self) -> set[str]:
+        return {name for name, history in self._history.items() if any(d.action == "reject" for d in history)}
 
     def held(self) -> dict[str, Seen]:
         """What each sample was when it was decided on, unless the bench has since made it something else."""
