@@ -1,6 +1,7 @@
 """Plain tars with no times, owners or modes of their own, hashed as they are written."""
 
 import hashlib
+import os
 import tarfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,8 @@ from reasonav.release.manifest import Archive, Entry
 from reasonav.release.names import tar_stems
 
 _BLOCK = tarfile.BLOCKSIZE
+# The disk works while other tars are hashed, which leaves little to flush at the end.
+_FLUSH_BYTES = 32 * 2**20
 _CHUNK = 2**20
 _BLANK = tarfile.TarInfo("").tobuf(tarfile.PAX_FORMAT)
 # A header's checksum counts its own eight bytes as spaces.
@@ -56,7 +59,7 @@ def write_tar(
     root: Path, members: Sequence[Member], release: Path, name: str, advance: Callable[[int], None]
 ) -> tuple[Archive, list[Entry]]:
     (release / name).parent.mkdir(exist_ok=True)
-    whole, entries = hashlib.sha256(), []
+    whole, entries, flushed = hashlib.sha256(), [], 0
     with (release / name).open("wb") as tar:
 
         def put(data: bytes) -> None:
@@ -79,6 +82,9 @@ def write_tar(
                 Entry(member.path, size, own.hexdigest(), name, offset, member.sample, member.group)
             )
             advance(size)
+            if tar.tell() - flushed > _FLUSH_BYTES:
+                os.fsync(tar.fileno())
+                flushed = tar.tell()
         put(bytes(2 * _BLOCK))
         return Archive(name, tar.tell(), whole.hexdigest(), len(entries)), entries
 
