@@ -17,9 +17,10 @@ import numpy as np
 
 import reasonav
 from reasonav.editbench.corpus import CorpusRow, read_corpus
-from reasonav.editbench.evidence.words import Word, read_words
+from reasonav.editbench.evidence.words import Word
 from reasonav.editbench.ingredients import open_row
 from reasonav.editbench.recipe import Thresholds
+from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image, decoded, luma, to_mask
 
@@ -59,7 +60,7 @@ def compare(row: CorpusRow, base: Path, span: Window, video: Path) -> tuple[floa
     truth = open_row(given, media, Thresholds())
     ours = (to_mask(luma(frame)) for frame in decoded(files["mask"]))
     overlap = np.mean([iou(*pair) for pair in zip(ours, truth.masks(span & truth.covered), strict=False)])
-    words = read_words(files["words"]) if "words" in files else ()
+    words = read_transcript(files["words"]).words if "words" in files else ()
     print(f"{row.source} says: {' '.join(word.word for word in words)}")
     return (
         float(overlap),

@@ -11,13 +11,12 @@ import numpy as np
 
 from reasonav.agent.clip import Span
 from reasonav.core.cache import Cache
-from reasonav.core.errors import MissingExtra
 from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
 from reasonav.models.detector import Box, Detection, Detector
-from reasonav.models.loading import require_models
+from reasonav.models.loading import revisions
 from reasonav.models.sam2 import Sam2
 from reasonav.models.tts import Tts
 from reasonav.models.vad import CHUNK, Vad, speech_runs
@@ -55,21 +54,8 @@ class Models:
     device: str = "auto"
 
     def revisions(self) -> list[str | None]:
-        """None for a model that cannot be had, so that what was refused for want of it is tried again."""
-        found: list[str | None] = []
-        for model in (
-            Detector(self.detector),
-            Sam2(self.segmenter),
-            Whisper(self.whisper),
-            Whisper(self.careful_whisper),
-            Vad(),
-        ):
-            try:
-                require_models("the agent")
-                found.append(model.revision)
-            except MissingExtra:
-                found.append(None)
-        return found
+        whispers = Whisper(self.whisper), Whisper(self.careful_whisper)
+        return revisions(Detector(self.detector), Sam2(self.segmenter), *whispers, Vad())
 
 
 @dataclass(frozen=True)

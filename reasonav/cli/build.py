@@ -21,7 +21,7 @@ Decisions = Annotated[Path | None, option("FILE", "Decisions exported from the r
 @app.command()
 def build(
     corpus: Annotated[
-        Path, argument("CORPUS", "A .jsonl, .json, .csv or .tsv table of clips, or annotate's folder.")
+        Path, argument("CORPUS", "A JSON, CSV, Parquet or Excel table of clips, or annotate's folder.")
     ],
     bench: Annotated[Path, output("BENCH", "The bench to write or bring up to date.")],
     recipe: Annotated[Path | None, option("FILE", "Quotas and thresholds, in TOML.")] = None,

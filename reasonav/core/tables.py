@@ -1,4 +1,4 @@
-"""The reader of users' tables (.jsonl, .json, .csv, .tsv) and the writer of ours."""
+"""The reader of users' tables (.jsonl, .json, .csv, .tsv, Parquet, workbooks) and the writer of ours."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from reasonav.core.errors import InputError
+from reasonav.core.sheets import PARQUET, WORKBOOKS, parquet_lines, sheet_lines
 from reasonav.core.text import MAX_TEXT_BYTES, TextFile, check_size, fold, parse_json
 
 DELIMITED = (".csv", ".tsv")
@@ -50,16 +51,37 @@ def read_table(path: Path, required: Collection[str], any_of: Collection[str] = 
 
     The header is the first row that names all `required` columns, and one of `any_of` if there are any.
     """
-    if path.is_dir() or path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: not a table; give a .jsonl, .json, .csv or .tsv file")
+    suffix = path.suffix.lower()
+    if path.is_dir() or suffix not in (*SUFFIXES, PARQUET, *WORKBOOKS):
+        raise InputError(f"{path}: not a table; give a .jsonl, .json, .csv, .tsv, .parquet or .xlsx file")
     with suppress(OSError):  # opening it says why
         check_size(path.stat().st_size, path)
-    return [row for row in table_rows(TextFile(path), required, any_of) if row.cells or row.fault]
+    if suffix in WORKBOOKS:
+        rows = _first_sheet(path, required, any_of)
+    else:
+        rows = (
+            _json_lines(parquet_lines(path))
+            if suffix == PARQUET
+            else table_rows(TextFile(path), required, any_of)
+        )
+    return [row for row in rows if row.cells or row.fault]
+
+
+def _first_sheet(path: Path, required: Collection[str], any_of: Collection[str]) -> Iterator[Row]:
+    """The first that has the header."""
+    for lines in sheet_lines(path):
+        with suppress(NoHeader):
+            return iter(list(_delimited(lines, path, required, any_of)))
+    raise NoHeader(f"{path}: no sheet has a header row with the columns {', '.join(required or any_of)}")
 
 
 def table_rows(file: TextFile, required: Collection[str], any_of: Collection[str] = ()) -> Iterator[Row]:
     """One at a time. Only a table that is one JSON document is held whole, as text."""
-    return _delimited(file, required, any_of) if file.path.suffix.lower() in DELIMITED else _json_rows(file)
+    return (
+        _delimited(file, file.path, required, any_of)
+        if file.path.suffix.lower() in DELIMITED
+        else _json_rows(file)
+    )
 
 
 def headless_rows(file: TextFile) -> Iterator[Row]:
@@ -165,7 +187,9 @@ def _closed(records: Iterable[_Record], path: Path) -> Iterator[tuple[range, lis
         yield lines, cells
 
 
-def _delimited(file: TextFile, required: Collection[str], any_of: Collection[str]) -> Iterator[Row]:
+def _delimited(
+    file: Iterable[str], path: Path, required: Collection[str], any_of: Collection[str]
+) -> Iterator[Row]:
     headers = [
         (index, -len(cells), delimiter)
         for delimiter in _DELIMITERS
@@ -173,11 +197,11 @@ def _delimited(file: TextFile, required: Collection[str], any_of: Collection[str
         if set(required) <= (names := set(map(fold, cells))) and (not any_of or names & set(any_of))
     ]
     if not headers:
-        raise NoHeader(f"{file.path}: no header row names the columns {', '.join(required or any_of)}")
+        raise NoHeader(f"{path}: no header row names the columns {', '.join(required or any_of)}")
     index, _, delimiter = min(headers)
     records = islice(_records(file, delimiter), index, None)
     _, header, _ = next(records)
-    for lines, cells in _closed(records, file.path):
+    for lines, cells in _closed(records, path):
         pairs = list(zip(header, cells, strict=False))
         unnamed = (cell.strip() for name, cell in pairs if cell.strip() and not name.strip())
         row = _row(f"line {lines.start}", (pair for pair in pairs if pair[0].strip()), lines, unnamed)

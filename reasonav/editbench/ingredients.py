@@ -17,12 +17,13 @@ from reasonav.core.errors import MediaError
 from reasonav.editbench.annotation import LONG_SIDE, SIDE_MULTIPLE
 from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.stems import stem_start
-from reasonav.editbench.evidence.words import Word, read_words, tidy
+from reasonav.editbench.evidence.words import Word, tidy
 from reasonav.editbench.origin import Origin
 from reasonav.editbench.recipe import Thresholds
+from reasonav.editbench.transcripts import aligned, check_times, read_transcript
 from reasonav.media.audio import Sound, read_sound
 from reasonav.media.geometry import Framing
-from reasonav.media.masks import Mask, open_mask
+from reasonav.media.masks import Mask, check_in_step, open_mask
 from reasonav.media.probe import VideoInfo, probe
 from reasonav.media.timeline import Window, on_screen, to_frame
 from reasonav.media.video import Frame, Image, Normaliser, pictures
@@ -90,15 +91,23 @@ def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
     mix = mix.starting(mix.start - video.start)
     stems = {role: read_sound(files[role]) for role in STEMS if role in files}
     start = stem_start(mix, {files[role]: stem for role, stem in stems.items()}, thresholds.stem_error_db)
-    words = read_words(files["words"]) if "words" in files else tidy(row.words or (), "words")  # type: ignore[arg-type]
     mask = open_mask(files["mask"], video) if "mask" in files else None
+    if mask:
+        check_in_step(mask, video)
+    if "words" in files:
+        spoken = stems.get("target_audio", mix).samples
+        words = aligned(read_transcript(files["words"]), spoken, files["words"])
+    else:
+        words = tidy(row.words or (), "words")  # type: ignore[arg-type]
+    check_times(words, video.duration, files.get("words", "words"))
     return Ingredients(
         video=video,
         mix=mix,
         stems={role: stem.starting(start) for role, stem in stems.items()},
         words=tuple(word.shifted(start) for word in words),
         mask=mask,
-        paired_mask=mask is not None and (mask.path.is_dir() or len(mask) == len(video.times)),
+        paired_mask=mask is not None
+        and (not isinstance(mask.stored, VideoInfo) or len(mask) == len(video.times)),
     )
 
 
@@ -124,8 +133,8 @@ def open_raw(folder: Path, origin: Origin) -> Ingredients:
             for role in STEMS
             if role in files
         },
-        words=read_words(folder / files["words"].file) if "words" in files else (),
-        mask=open_mask(folder / mask.file, video) if mask else None,
+        words=read_transcript(folder / files["words"].file).words if "words" in files else (),
+        mask=open_mask(folder / mask.file, video, plain=True) if mask else None,
         paired_mask=origin.paired_mask,
         video_start=clip.start,
         mask_start=mask.start if mask else 0.0,

@@ -1,7 +1,6 @@
-"""A mask over a video: a video of its own, or a folder with one PNG for each of the video's pictures."""
+"""A mask over a video: a video of its own, or one still for each of the video's pictures."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,16 +9,24 @@ from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
 from reasonav.media.geometry import Framing, Orientation
-from reasonav.media.images import foreground, read_image
+from reasonav.media.images import foreground
+from reasonav.media.mask_files import Stills, open_stills
+from reasonav.media.mask_values import Reading, still_reading, video_reading
 from reasonav.media.probe import VideoInfo, probe
-from reasonav.media.video import Image, luma, pictures, to_mask
+from reasonav.media.timeline import FPS
+from reasonav.media.video import Image, decoded, luma, pictures, to_mask, to_rgb
+
+_SAMPLED = 7
 
 
 @dataclass(frozen=True)
 class Mask:
+    """Without a `reading`, it is a video in white on black."""
+
     path: Path
-    stored: VideoInfo | Sequence[Path]
+    stored: VideoInfo | Stills
     orientation: Orientation
+    reading: Reading | None
 
     def __len__(self) -> int:
         return len(self.stored.times if isinstance(self.stored, VideoInfo) else self.stored)
@@ -27,20 +34,35 @@ class Mask:
     def read(self, indices: NDArray[np.intp], framing: Framing) -> Iterator[Image]:
         """These pictures as 0 or 255, with the transform that their video gets."""
         framing = replace(framing, orientation=self.orientation)
-        if isinstance(self.stored, VideoInfo):
-            return pictures(self.stored, indices, lambda frame: to_mask(framing.apply(luma(frame))))
-        files = self.stored
-        return (to_mask(framing.apply(foreground(read_image(files[index])))) for index in indices)
+        stored, reading = self.stored, self.reading
+        if isinstance(stored, Stills):
+            return (
+                to_mask(framing.apply((reading or foreground)(stored.picture(index)))) for index in indices
+            )
+        if reading:
+            return pictures(stored, indices, lambda frame: to_mask(framing.apply(reading(to_rgb(frame)))))
+        return pictures(stored, indices, lambda frame: to_mask(framing.apply(luma(frame))))
+
+    def plain_pictures(self, indices: NDArray[np.intp]) -> Iterator[Image]:
+        """As they are stored, in a form whose `foreground` is the mask."""
+        stored, reading = self.stored, self.reading or foreground
+        if isinstance(stored, VideoInfo):
+            turn = Framing.fit(stored.display_size, self.orientation, max(stored.width, stored.height), 1)
+            yield from self.read(indices, turn)
+            return
+        for picture in map(stored.picture, indices):
+            yield picture if np.array_equal(foreground(picture), marked := reading(picture)) else marked
 
 
-def open_mask(path: Path, video: VideoInfo) -> Mask:
-    """The mask may have any size, in the shape in which its video is shown or is stored."""
-    stored: VideoInfo | Sequence[Path]
-    if path.is_dir():
-        stored = _numbered(path)
-        (height, width), own = read_image(stored[0]).shape[:2], Orientation()
+def open_mask(path: Path, video: VideoInfo, *, plain: bool = False) -> Mask:
+    """The mask may have any size, in the shape in which its video is shown or is stored.
+
+    `plain` is for copies that we made, whose values need not be looked into.
+    """
+    stored: VideoInfo | Stills = open_stills(path) or probe(path)
+    if isinstance(stored, Stills):
+        (height, width), own = stored.picture(0).shape[:2], Orientation()
     else:
-        stored = probe(path)
         width, height, own = stored.width, stored.height, stored.orientation
 
     def fits(orientation: Orientation) -> bool:
@@ -55,18 +77,38 @@ def open_mask(path: Path, video: VideoInfo) -> Mask:
             f"{path}: is {width}x{height}, not the shape of its video ({video.width}x{video.height})",
             "mask_mismatch",
         )
-    return Mask(path, stored, orientation)
+    return Mask(path, stored, orientation, None if plain else _reading(stored, path))
 
 
-def _numbered(folder: Path) -> list[Path]:
-    """The folder's PNGs in the order of their numbers, which must have no gap."""
-    files = [path for path in folder.iterdir() if path.suffix.lower() == ".png" and path.name[0] != "."]
-    if not files:
-        raise MediaError(f"{folder}: holds no PNG files", "missing_file")
-    numbered = sorted(([int(n) for n in re.findall(r"\d+", path.stem)], path) for path in files)
-    for (before, _), (after, path) in zip(numbered, numbered[1:], strict=False):  # noqa: RUF007
-        if sum(after) - sum(before) != 1:
-            raise MediaError(
-                f"{path}: a mask needs one PNG for each picture, numbered without gaps", "mask_mismatch"
-            )
-    return [path for _, path in numbered]
+def _reading(stored: VideoInfo | Stills, path: Path) -> Reading | None:
+    if isinstance(stored, Stills):
+        some = np.unique(np.linspace(0, len(stored) - 1, _SAMPLED).astype(int))
+        return still_reading([stored.picture(index) for index in some], path)
+    brightest, peak = None, 0
+    for frame in decoded(path):
+        if (level := int(luma(frame).max())) > peak:
+            brightest, peak = frame, level
+        if peak > 200:
+            break
+    # Pure blue is only 25 levels above black.
+    return video_reading(to_rgb(brightest), path) if brightest and peak > 28 else None
+
+
+def check_in_step(mask: Mask, video: VideoInfo) -> None:
+    """Refuse a mask that has not a picture for each of the video's, unless it is sure where they belong."""
+    stored, count, fault = mask.stored, len(video.times), None
+    if len(mask) == count:
+        return
+    if isinstance(stored, Stills):
+        if stored.first > 1 and len(mask) < count:
+            fault = f"its {len(mask)} masks start at number {stored.first}; add empty ones before them"
+    else:
+        rate, wanted = len(mask) / stored.duration, count / video.duration
+        if stored.start - video.start > 0.2:
+            fault = f"the mask starts {stored.start - video.start:.2f} s after its video"
+        elif rate < 0.75 * min(wanted, FPS) or (abs(len(mask) - count) <= 2 and abs(rate / wanted - 1) > 0.1):
+            fault = f"the mask has {rate:.3g} pictures a second, and its video {wanted:.3g}"
+        elif mask.reading:
+            fault = "a mask that is not white on black needs a picture for each of its video's"
+    if fault:
+        raise MediaError(f"{mask.path}: {fault}", "mask_mismatch")

@@ -40,6 +40,18 @@ def revision(name: str, file: str = "config.json") -> str:
     return path.parents[file.count("/")].name
 
 
+def revisions(*models: Any) -> list[str | None]:
+    """For a cache's key. One that cannot be had is None, so that work without it is done again with it."""
+    found: list[str | None] = []
+    for model in models:
+        try:
+            require_models(model.name)
+            found.append(model.revision)
+        except MissingExtra:
+            found.append(None)
+    return found
+
+
 def torch_device(name: str = "auto") -> str:
     """`auto` is the accelerator if there is one. A device that was asked for and is absent is an error."""
     import torch

@@ -1,7 +1,7 @@
 """Whisper: whether there is speech, what is said, and when."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -86,6 +86,21 @@ class Whisper(Pretrained):
             for part, encoded, tokens in self._read(samples, passage) if speech[passage].any() else ():
                 voiced = np.flatnonzero(speech[part][_STEP // 2 :: _STEP])
                 words += self._align(encoded, tokens, voiced, part.start / SAMPLE_RATE)
+        return words
+
+    def align(self, samples: Samples, cues: Sequence[tuple[str, slice]]) -> list[TimedWord]:
+        """Time the words of texts that are known to be said in these parts, of at most 30 s each."""
+        _, processor = _load(self.name, self.device)
+        tokenizer, speech, words = processor.tokenizer, _speech(samples), list[TimedWord]()
+        language = self.spoken_language(samples)[0]
+        prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
+        for text, part in cues:
+            voiced = np.flatnonzero(speech[part][_STEP // 2 :: _STEP])
+            if voiced.size and len(samples[part]) <= _HEARD:
+                tokens = tokenizer.convert_tokens_to_ids(prompt) + tokenizer.encode(
+                    f" {text}", add_special_tokens=False
+                )
+                words += self._align(self._encode(samples[part]), tokens, voiced, part.start / SAMPLE_RATE)
         return words
 
     def _read(self, samples: Samples, part: slice) -> Iterator[tuple[slice, Any, list[int]]]:

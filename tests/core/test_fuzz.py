@@ -9,10 +9,11 @@ from reasonav import InputError
 from reasonav.core.striking import without
 from reasonav.core.text import TextFile
 from reasonav.editbench.corpus import read_corpus
-from reasonav.editbench.evidence.words import read_words
 from reasonav.editbench.leakage.training import entries_of
 from reasonav.editbench.recipe import read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
+from reasonav.editbench.transcripts import read_transcript
+from reasonav.media.mask_files import open_stills
 
 PIECES = (
     *'{}[]()",;:.=#-\t\r\n\0\\ é\ufeff\u2028',
@@ -45,8 +46,22 @@ WORD = '{"word": "a", "start": 0.5, "end": 1}'
 GOOD = {
     "corpus.csv": (read_corpus, "id,video,edit_frac,words\na,v,\"[0, 1]\",\"[{'word': 'a', 'start': 0}]\"\n"),
     "corpus.jsonl": (read_corpus, f'{{"id": "a", "video": "v", "edit_frac": [0, 1], "words": [{WORD}]}}\n'),
-    "words.json": (read_words, f"[{WORD}, {WORD}]"),
-    "words.tsv": (read_words, "word\tstart\tend\na\t0\t1\n"),
+    "words.json": (read_transcript, f"[{WORD}, {WORD}]"),
+    "whisper.json": (
+        read_transcript,
+        f'{{"text": "a", "segments": [{{"words": [{WORD}, {{"word": "2"}}, {WORD}]}}]}}',
+    ),
+    "words.srt": (read_transcript, "1\n00:00:00,500 --> 00:00:01,000\n<u>a</u> b\n"),
+    "words.vtt": (read_transcript, "WEBVTT\n\n00:00.500 --> 00:01.000\na\n"),
+    "words.TextGrid": (
+        read_transcript,
+        '"ooTextFile short"\n"TextGrid"\n\n0\n1\n<exists>\n1\n"IntervalTier"\n"words"\n0\n1\n1\n0\n1\n"a"\n',
+    ),
+    "masks.json": (
+        lambda path: open_stills(path).picture(0),
+        '[{"size": [2, 3], "counts": [1, 4, 1]}, null]',
+    ),
+    "words.tsv": (read_transcript, "word\tstart\tend\na\t0\t1\n"),
     "recipe.toml": (read_recipe, "seed = 1\n[quota]\nW1_same_class_pair = 2\n[encoder]\ncrf = 18\n"),
     "decisions.json": (
         read_decisions,

@@ -7,8 +7,9 @@ import pytest
 
 from reasonav import InputError
 from reasonav.editbench.corpus import read_corpus
-from reasonav.editbench.evidence.words import Word, read_words
+from reasonav.editbench.evidence.words import Word
 from reasonav.editbench.recipe import Recipe, read_recipe
+from reasonav.editbench.transcripts import read_transcript
 from tests.support.paths import write_lines
 
 WORDS = [{"word": "café", "start": 0.5, "end": 1}]
@@ -124,7 +125,7 @@ def test_a_broken_line_costs_one_row_and_a_misspelt_column_is_noted(tmp_path):
         ("c.csv", b"PK\x03\x04...", "save it as CSV"),
         ("c.json", b'[{"id": "a"', "not valid JSON"),
         ("c.json", b"[" * 100_000, "nested too deeply"),
-        ("c.xlsx", b"", "not a table"),
+        ("c.docx", b"", "not a table"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -139,7 +140,7 @@ def test_words_are_put_in_order_without_an_aligners_marks(tmp_path):
     (tmp_path / "w.json").write_text(
         json.dumps([{"word": w, "start": s, "end": e, "p": 1} for w, s, e in words])
     )
-    assert read_words(tmp_path / "w.json") == (Word("One,", 0.5, 1), Word("two", 1, 1.2))
+    assert read_transcript(tmp_path / "w.json").words == (Word("One,", 0.5, 1), Word("two", 1, 1.2))
 
 
 def test_a_recipe_changes_only_what_it_names(tmp_path):
@@ -172,7 +173,7 @@ def test_a_folder_stands_for_its_table(demo):
 def test_words_with_decimal_commas_and_accents_saved_apart(tmp_path):
     path = tmp_path / "words.csv"
     path.write_text("word;start;end\ncafe\u0301,;0,125;1,25\nहिंदी।;2;2,5\n", "utf-8")
-    words = read_words(path)
+    words = read_transcript(path).words
     assert [(w.bare, w.start, w.end) for w in words] == [("café", 0.125, 1.25), ("हिंदी", 2, 2.5)]
     for content, cause in (
         ("word;start;end\na;1;1,250\n", "'1,250' can be read"),
@@ -181,10 +182,40 @@ def test_words_with_decimal_commas_and_accents_saved_apart(tmp_path):
         path = tmp_path / ("words.csv" if content else "words.json")
         path.write_text(content)
         with pytest.raises(InputError, match=cause):
-            read_words(path)
+            read_transcript(path)
 
 
 def test_a_recipes_values_may_be_quoted_or_in_capitals(tmp_path):
     (tmp_path / "recipe.toml").write_text('[encoder]\npreset = "FAST"\ncrf = "20"\n')
     encoder = read_recipe(tmp_path / "recipe.toml").encoder
     assert (encoder.preset, encoder.crf) == ("fast", 20)
+
+
+def test_parquet_and_a_workbook_give_what_json_gives(tmp_path):
+    import openpyxl
+    import pandas as pd
+
+    rows = [
+        {"id": "007", "video": "é.mp4", "target_point": [0.25, 0.5], "empty_scene": True},
+        {"id": "12", "video": "b.mp4", "target_point": None, "empty_scene": False},
+    ]
+    expected = read_corpus(write_lines(tmp_path / "c.jsonl", rows))
+    pd.DataFrame(rows, index=[4, 2]).to_parquet(tmp_path / "c.parquet")
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for cells in (
+        ["Clips"],
+        [],
+        ["ID", "Video", "Target point", "Empty scene"],
+        ["007", "é.mp4", "0.25, 0.5", True],
+    ):
+        sheet.append(cells)
+    sheet.append([12, "b.mp4", None, False])
+    book.save(tmp_path / "c.xlsx")
+    for name in ("c.parquet", "c.xlsx"):
+        found = read_corpus(tmp_path / name)
+        assert (found.rows, found.rejected, found.notes) == (expected.rows, (), ())
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:200])
+        with pytest.raises(InputError, match=f"{name}: cannot be read as"):
+            read_corpus(tmp_path / name)

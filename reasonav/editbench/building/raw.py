@@ -88,13 +88,13 @@ def _video(
 
 def _mask(ingredients: Ingredients, kept: Window, folder: Path) -> RawFile:
     assert ingredients.mask is not None
-    stored, (first, last) = ingredients.mask.stored, ingredients.mask_indices(kept)[[0, -1]].tolist()
-    if isinstance(stored, VideoInfo):
+    mask, (first, last) = ingredients.mask, ingredients.mask_indices(kept)[[0, -1]].tolist()
+    if isinstance(stored := mask.stored, VideoInfo) and not mask.reading:
         return _video(stored, "mask", ("video",), (stored.times[first], stored.times[last]), folder)[0]
     if ingredients.video.duration <= WHOLE_SECONDS:
-        first, last = 0, min(len(stored), len(ingredients.video.times)) - 1
-    for index in range(first, last + 1):
-        write_image(folder / "mask" / f"{index:06d}.png", read_image(stored[index]))
+        first, last = 0, min(len(mask), len(ingredients.video.times)) - 1
+    for index, picture in enumerate(mask.plain_pictures(np.arange(first, last + 1)), first):
+        write_image(folder / "mask" / f"{index:06d}.png", picture)
     start, end = ingredients.video.times[[first, last]].round(6).tolist()
     return RawFile(role="mask", file="mask", source=None, start=start, end=end, first_picture=first)
 

@@ -18,6 +18,7 @@ from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisio
 from reasonav.editbench.ingredients import Ingredients, open_row
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.tracks import TRACKS, is_legacy
+from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window
 
@@ -42,7 +43,8 @@ class Survey:
 def survey(row: CorpusRow, base: Path, settings: Settings, known: Cache[Survey]) -> Survey:
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
     undeclared = (row.target_audio or row.residual_audio) and not (row.target_kind and row.residual_kind)
-    voice = (settings.voice, revisions()) if undeclared and can_measure() else None
+    unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
+    voice = (settings.voice, revisions()) if (undeclared or unaligned) and can_measure() else None
     key = digest(
         code_digest("media", "models", "editbench"),
         row.portable(base),

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from reasonav.core.errors import ReasonAVError
@@ -92,7 +93,7 @@ class Scene:
         start = min(start, self.span.length - 1)
         return Window(start, max(end, start + 1))
 
-    @property
+    @cached_property
     def heard(self) -> slice:
         """Which of `words` lie wholly in the span."""
         inside = [i for i, w in enumerate(self.words) if w.start >= 0 and w.end <= self.span.length / FPS]

@@ -17,11 +17,12 @@ def can_measure() -> bool:
     return all(find_spec(module) for module in ("torch", "transformers", "silero_vad"))
 
 
-def revisions() -> tuple[str, str]:
+def revisions() -> list[str | None]:
+    from reasonav.models import loading
     from reasonav.models.vad import Vad
     from reasonav.models.whisper import Whisper
 
-    return Vad().revision, Whisper().revision
+    return loading.revisions(Vad(), Whisper())
 
 
 def measure(stem: str, model: VoiceModel, samples: Samples) -> VoiceScore:

@@ -4,14 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
-from pathlib import Path
 
-from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
-from reasonav.core.schemas import load_schema, parse
-from reasonav.core.tables import read_table
-from reasonav.core.text import read_text
 from reasonav.media.timeline import Window
 
 _PAUSE_SECONDS = 0.6
@@ -34,24 +30,13 @@ class Word:
         return replace(self, start=round(self.start + seconds, 6), end=round(self.end + seconds, 6))
 
 
+@lru_cache(4096)
 def strip(word: str) -> str:
     """An accent or a vowel sign on the last letter is no punctuation."""
     word = unicodedata.normalize("NFC", word)
     if not (inner := re.search(r"\w(.*\w)?", word, re.DOTALL)):
         return ""
     return inner[0] + "".join(takewhile(lambda c: unicodedata.category(c)[0] == "M", word[inner.end() :]))
-
-
-def read_words(path: Path) -> tuple[Word, ...]:
-    schema, words = load_schema("word"), []
-    rows = read_table(path, required=("word", "start", "end"))
-    if not rows and not read_text(path).strip():
-        raise InputError(f"{path}: is empty; a clip without speech has the words []")
-    for row in rows:
-        if row.fault:
-            raise InputError(f"{path}, {row.place}: {row.fault}")
-        words.append(parse(typed({"word": "", **row.cells}, schema), "word", Word, f"{path}, {row.place}"))
-    return tidy(words, path)
 
 
 def tidy(words: Iterable[Word], where: object) -> tuple[Word, ...]:

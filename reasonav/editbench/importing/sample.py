@@ -139,7 +139,7 @@ class _Converter:
             instances=() if track.operation == "add_instance" else self.media.instances(region),
             speech=self.speech(),
             license=take("license", _text),
-            meta=take("meta", _text),
+            meta=(meta := take("meta", _text)) and meta.replace("\\", "/"),
             evidence=tuple(self.media.evidence),
             extra=json.dumps(self.fields.rest(), ensure_ascii=False),
         )

@@ -51,11 +51,11 @@ def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
     said, heard = scene.words[change.place], scene.heard
     need(heard.start <= change.place.start and change.place.stop <= heard.stop, "the words are cut off")
     spoken = window_of(said) & scene.whole
-    window, speech = scene.given_window or spoken, speech_of(scene, change)
+    window, original = scene.given_window or spoken, text_of(said)
     if not scene.row.instruction:
         need(window.holds(spoken), "no words that can be changed lie within edit_frac")
         need(spoken.length >= _LEAST_FRAMES, "the words are too brief")
-        need(len(occurrences(speech.original, scene.words[heard])) == 1, "the words are said more than once")
+        need(len(occurrences(original, scene.words[heard])) == 1, "the words are said more than once")
     need(
         not scene.stems or scene.stems.target.active[window.frames].any(), "the target is silent at its words"
     )
@@ -64,13 +64,18 @@ def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
         rivalry(scene, window) if rivalry else (min(spoken.length / (0.3 * FPS * len(said)), 1), ())
     )
     instruction = f'Make {english.speaker(name.phrase, name.relation)} say "{change.new}" '
-    instruction += f'instead of "{speech.original}"'
+    instruction += f'instead of "{original}"'
     instruction += (
         f", and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged." if rivalry else "."
     )
-    evidence += (Evidence.declared("words", speech.original), Evidence.measured("word_count", len(said)))
+    evidence += (Evidence.declared("words", original), Evidence.measured("word_count", len(said)))
     return Proposal(
-        strength, window, instruction, evidence + name.evidence(window), (scene.target(),), speech=speech
+        strength,
+        window,
+        instruction,
+        evidence + name.evidence(window),
+        (scene.target(),),
+        speech=speech_of(scene, change),
     )
 
 
