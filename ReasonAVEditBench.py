@@ -93,6 +93,8 @@ ANNOTATION = {
     "license": _TEXT,
     "meta": _TEXT,
     "extra": _TEXT,
+    "stem_origin": _TEXT,
+    "mixed_in": {"source_id": _TEXT, "credit": _TEXT, "license": _TEXT},
 }
 
 

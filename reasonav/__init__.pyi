@@ -1,10 +1,11 @@
-from . import metrics
+from . import agent, compass, echoscout, metrics
 from .core.errors import InputError, ReasonAVError
 from .editbench.annotating.annotate import annotate
 from .editbench.building.build import build
 from .editbench.building.rederive import rederive
 from .editbench.importing.importer import import_published
 from .editbench.leakage.leakage import leakage
+from .editbench.mixing.mix import mix
 from .editbench.reviewing.server import review
 from .editbench.rows import decode_row
 from .editbench.scoring.baselines import baseline
@@ -24,18 +25,22 @@ __version__: str
 __all__ = [
     "InputError",
     "ReasonAVError",
+    "agent",
     "agreement",
     "annotate",
     "baseline",
     "build",
     "compare",
+    "compass",
     "decode_row",
     "demo",
     "diff",
+    "echoscout",
     "extract",
     "import_published",
     "leakage",
     "metrics",
+    "mix",
     "pull",
     "push",
     "rederive",

@@ -34,9 +34,16 @@ def means(results):
 
 @pytest.mark.parametrize(
     ("release", "folder"),
-    [("release", "bench"), ("compass/release", "compass/set"), ("echoscout/release", "echoscout/root")],
+    [
+        ("release", "bench"),
+        ("mixed-release", "mixed"),
+        ("compass/release", "compass/set"),
+        ("echoscout/release", "echoscout/root"),
+    ],
 )
 def test_folders_and_their_releases(release, folder):
+    if folder == "mixed" and not Path(folder).exists():
+        pytest.skip("version 0.1 made no mixtures")
     assert reasonav.validate(folder, release, deep=True, workers=0) == reasonav.verify(release) == []
     reasonav.shard(folder, "again")
     changes = reasonav.diff(release, "again")

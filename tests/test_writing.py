@@ -31,12 +31,13 @@ from tests.support import networks
 from tests.support.commands import COMMANDS, options
 from tests.support.hub import loopback_hub
 from tests.support.mishaps import apart, disk_fills, files_capped, interrupted, killed, unflushed
+from tests.support.mixing import mixing_inputs
 from tests.support.paths import demo_rows, tree, write_lines
 
 KILLS = int(os.environ.get("REASONAV_TEST_KILLS", 2))
 # Each is a command, or a command and the folder that it starts from.
 WRITERS = (
-    *("annotate", "build", "build, again", "rederive", "import", "shard", "shard, again", "extract"),
+    *("annotate", "mix", "build", "build, again", "rederive", "import", "shard", "shard, again", "extract"),
     *(
         "pull",
         "pull, again",
@@ -98,6 +99,7 @@ def commands(demo, tmp_path_factory):
     build_root(at / "heard")
     one_task = {"tasks": ["sound_duration"], "workers": 0}
     write_video(at / "clips/walk.mp4", map(from_rgb, map(networks.scene, range(75))), networks.VOICE)
+    mixing_inputs(demo / "corpus", at)
     editor = agent.Agent(cache=at / "cache")
     with loopback_hub(at / "hub"):
         reasonav.push(at / "old-release", "me/bench")
@@ -106,6 +108,7 @@ def commands(demo, tmp_path_factory):
         yield {
             "inputs": at,
             "annotate": (partial(networks.annotate_standing_in, at / "clips"), None),
+            "mix": (partial(reasonav.mix, at / "corpus.jsonl", sounds=at / "sounds", workers=0), None),
             "build": (build, None),
             "build, again": (build, at / "old"),
             "rederive": (partial(reasonav.rederive, decisions=at / "decided.json", workers=0), at / "old"),

@@ -19,6 +19,7 @@ from reasonav.core.progress import SHOWN
 _MODULES = (
     "demo",
     "annotate",
+    "mix",
     "build",
     "importing",
     "review",

@@ -67,7 +67,7 @@ def _summary(report: "AnnotateReport", table: Path) -> Iterator[str]:
     if bare := len(report.rows) - report.rows_with_stems:
         yield (
             f"{counted(bare, 'row')} of {len(report.rows):,} had no stems. Put "
-            "NAME.target.wav beside a video, or give --separator, to fill "
+            "NAME.target.wav beside a video, give --separator, or run `reasonav mix`, to fill "
             f"{', '.join(track.partition('_')[0] for track in report.tracks_needing_stems)}."
         )
     videos = counted(len({row.file for row in report.rows}), "video")

@@ -51,3 +51,11 @@ def discreet(path: Path, base: Path) -> str:
     if common != base and common.name in ("", "home", "Users"):
         return path.name
     return Path(os.path.relpath(path, base)).as_posix()
+
+
+def way_to(target: Path, start: Path) -> str:
+    """`target` as a path from the folder `start`."""
+    try:
+        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return target.resolve().as_posix()

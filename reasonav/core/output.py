@@ -32,6 +32,7 @@ class FolderKind(Enum):
     PULLED = "a pulled release", f"{STATE}/pull/receipt.json"
     RELEASE = "a release", "metadata/archives.json"
     CORPUS = "an annotated corpus", "annotate_report.json"
+    MIXED = "a mixed corpus", f"{STATE}/mixed"
     BASELINE = "a reference method's predictions", f"{STATE}/baseline"
     AGENT = "the agent's predictions", f"{STATE}/agent"
     RESULTS = "results", "summary.json"

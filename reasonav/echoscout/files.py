@@ -1,6 +1,5 @@
-"""The files that EchoScout's commands write: whole parts of a folder, tables, and paths between folders."""
+"""The files that EchoScout's commands write: whole parts of a folder, and tables."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,11 +21,3 @@ def staging(
 
 def write_lines(path: Path, records: Iterable[object]) -> None:
     write_file(path, b"".join(map(to_json, records)))
-
-
-def way_to(target: Path, start: Path) -> str:
-    """`target` as a path from the folder `start`."""
-    try:
-        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
-    except ValueError:  # on another drive
-        return target.resolve().as_posix()

@@ -1,8 +1,10 @@
 """A sample's annotation. `schemas/annotation.schema.json` defines each field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
+
+from msgspec import UNSET, UnsetType
 
 from reasonav.core.schemas import read_record
 from reasonav.media.timeline import Window
@@ -10,6 +12,7 @@ from reasonav.media.timeline import Window
 Modality = Literal["video", "audio"]
 VisualKind = Literal["region", "null_anchor", "unavailable"]
 AcousticKind = Literal["target", "residual", "mixture", "null_anchor"]
+StemOrigin = Literal["given", "mixed", "separated"]
 
 LENGTHS = (121, 105, 97, 89, 81, 73, 65)
 LEGACY_LENGTHS = (*LENGTHS, 57, 49)
@@ -58,8 +61,20 @@ class Speech:
     wanted_transcript: str
 
 
+@dataclass(frozen=True)
+class MixedIn:
+    """The recording that was laid over a clip."""
+
+    source_id: str
+    # msgspec does not write a plain default that it filled in itself, and an annotation has every field.
+    credit: str | None = field(default_factory=lambda: None)
+    license: str | None = field(default_factory=lambda: None)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Annotation:
+    """An unset field of version 2 is not written, so that a sample of version 1 keeps its bytes."""
+
     format_version: int = 1
     id: str
     source_id: str
@@ -85,6 +100,13 @@ class Annotation:
     license: str | None
     meta: str | None
     extra: str | None = None
+    stem_origin: StemOrigin | UnsetType | None = UNSET
+    mixed_in: MixedIn | UnsetType | None = UNSET
+
+    @property
+    def source_ids(self) -> set[str]:
+        """Of all that can be seen or heard in it."""
+        return {self.source_id, *([self.mixed_in.source_id] if self.mixed_in else [])}
 
 
 def read_annotation(path: Path) -> Annotation:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from reasonav.core.templates import fill
 from reasonav.core.text import short_name
-from reasonav.editbench.annotation import LENGTHS, Annotation
+from reasonav.editbench.annotation import LENGTHS, Annotation, MixedIn
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.timeline import FPS
 from reasonav.release.contents import Columns
@@ -45,6 +45,8 @@ def card_text(annotations: Sequence[Annotation], columns: Columns, with_raw: Col
         gaps=[(text, count) for text, count in _gaps(annotations, with_raw) if count],
         terms=sorted((_literal(text), count) for text, count in terms.items() if text),
         no_terms=terms[None],
+        stems=Counter(a.stem_origin for a in annotations),
+        mixed_in=sorted({_credit(a.mixed_in) for a in annotations if a.mixed_in}),
     )
 
 
@@ -67,6 +69,10 @@ def _gaps(annotations: Sequence[Annotation], with_raw: Collection[str]) -> Itera
     }
     for text, test in tests.items():
         yield text, sum(map(test, annotations))
+
+
+def _credit(sound: MixedIn) -> tuple[str, ...]:
+    return tuple(_literal(text or "none stated") for text in (sound.source_id, sound.credit, sound.license))
 
 
 def _literal(text: str) -> str:

@@ -1,20 +1,21 @@
 """The corpus: a table of clips and their ingredients. `schemas/corpus_row.schema.json` defines a row."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
 from reasonav.core.names import collision_key, discreet, id_fault, resolve
-from reasonav.core.schemas import check, load_schema
+from reasonav.core.schemas import check, load_schema, plain, to_json
 from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
-from reasonav.editbench.annotation import Modality
+from reasonav.editbench.annotation import MixedIn, Modality, StemOrigin
 from reasonav.editbench.evidence.words import Word
 
 Kind = Literal["voice", "sound"]
@@ -46,6 +47,13 @@ class CorpusRow:
     modalities: tuple[Modality, ...] | None = None
     license: str | None = None
     meta: str | None = None
+    stem_origin: StemOrigin | UnsetType | None = UNSET
+    mixed_in: MixedIn | UnsetType | None = UNSET
+
+    @property
+    def format_version(self) -> int:
+        """Of the records that are made from it."""
+        return 2 if self.stem_origin or self.mixed_in else 1
 
     @property
     def source(self) -> str:
@@ -106,6 +114,11 @@ def read_corpus(path: Path) -> Corpus:
     notes = [f"ignored column {name!r}{suggestion(name, known)}" for name in sorted(columns - set(known))]
     rows.sort(key=lambda row: row.id)
     return Corpus(path, path.absolute().parent.resolve(), tuple(rows), tuple(sorted(rejected)), tuple(notes))
+
+
+def corpus_lines(rows: Iterable[CorpusRow]) -> bytes:
+    """As JSON Lines, without empty cells."""
+    return b"".join(to_json({name: cell for name, cell in plain(row).items() if cell}) for row in rows)
 
 
 def _id(row: Row) -> str:

@@ -46,7 +46,7 @@ def exclusions(annotations: Sequence[Annotation]) -> dict[str, set[str]]:
     """What each exclusion list must hold."""
     return {
         layout.EXCLUDED_META: {annotation.meta for annotation in annotations if annotation.meta},
-        layout.EXCLUDED_SOURCES: {annotation.source_id for annotation in annotations},
+        layout.EXCLUDED_SOURCES: {name for annotation in annotations for name in annotation.source_ids},
     }
 
 

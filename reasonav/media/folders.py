@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reasonav.core.files import walk
+from reasonav.core.tables import SUFFIXES
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .ts .webm .wmv".split()  # noqa: SIM905
@@ -22,6 +23,21 @@ def find_videos(folder: Path) -> list[str]:
 
 def find_sounds(folder: Path) -> list[str]:
     return _find(folder, AUDIO_SUFFIXES)
+
+
+def find_index(given: Path) -> Path | None:
+    """The table that lists a folder's recordings, or `given` itself if it is a file."""
+    return (
+        given
+        if given.is_file()
+        else next(filter(Path.is_file, (given / f"index{s}" for s in SUFFIXES)), None)
+    )
+
+
+def label_of(name: str) -> str:
+    """Of a recording named `label/name.wav` or `label__name.wav`; empty if it is neither."""
+    label, marked, _ = Path(name).name.partition("__")
+    return label if marked else Path(name).parent.name
 
 
 def _find(folder: Path, suffixes: frozenset[str]) -> list[str]:

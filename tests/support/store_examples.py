@@ -19,7 +19,9 @@ from reasonav.core.files import STATE, write_file
 from reasonav.core.runner import Runner
 from reasonav.echoscout.synthetic.tour import draw_sources
 from reasonav.editbench.demo.corpus import draw_corpus
+from reasonav.editbench.tracks import TRACKS
 from tests.support.compass import add_sample, recorded
+from tests.support.mixing import mixing_inputs
 from tests.support.paths import ROOT, write_lines
 
 
@@ -40,6 +42,13 @@ def _editbench(scratch: Path) -> None:
         reasonav.score("bench", f"predictions/{method}", f"results/{method}", models=None)
     reasonav.compare(["results/oracle", "results/copy"], "leaderboard")
     reasonav.leakage("bench", corpus, "clean.jsonl", content=False)
+    mixing_inputs(table.parent, scratch)
+    reasonav.mix(scratch / "corpus.jsonl", scratch / "mixed", voices=scratch / "voices")
+    write_file(
+        scratch / "recipe.toml", "[quota]\n" + "".join(f"{name} = {int('H1' in name)}\n" for name in TRACKS)
+    )
+    reasonav.build(scratch / "mixed", "mixed", recipe=scratch / "recipe.toml")
+    reasonav.shard("mixed", "mixed-release")
     (scratch / "clips").mkdir()
     shutil.copy(corpus.parent / row["video"], scratch / "clips")
     reasonav.annotate(scratch / "clips", "annotated", stride=25)

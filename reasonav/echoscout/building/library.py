@@ -12,14 +12,14 @@ from reasonav.core.errors import InputError, MediaError
 from reasonav.core.files import write_file
 from reasonav.core.names import discreet, resolve
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.tables import SUFFIXES, read_table
+from reasonav.core.tables import read_table
 from reasonav.echoscout.building.report import Credit, Rejection
 from reasonav.echoscout.building.rows import parse_row, spoken
 from reasonav.echoscout.building.splits import Item, Shares, deal
 from reasonav.echoscout.episodes import SPLITS, Split
 from reasonav.echoscout.sound.recording import MIN_FRAMES, Stretch, stretches
 from reasonav.media.audio import read_sound, wav_bytes
-from reasonav.media.folders import find_sounds
+from reasonav.media.folders import find_index, find_sounds, label_of
 
 # Stricter than what is audible in a mix, so that a file's own background does not pass for its sound.
 _FOREGROUND_DB = 20
@@ -85,9 +85,8 @@ def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Rejection]]:
     """From an index, if there is one; else a file is labelled `label/name.wav` or `label__name.wav`."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
-    indexes = (given / f"index{suffix}" for suffix in SUFFIXES)
     found: list[SoundRow | Rejection]
-    if table := given if given.is_file() else next(filter(Path.is_file, indexes), None):
+    if table := find_index(given):
         base = table.parent
         found = [
             parse_row(row, table, "echoscout_sound", SoundRow) for row in read_table(table, ("file", "label"))
@@ -99,9 +98,7 @@ def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Rejection]]:
 
 
 def _named(name: str) -> SoundRow | Rejection:
-    path = Path(name)
-    label, marked, _ = path.name.partition("__")
-    if label := spoken(label if marked else path.parent.name):
+    if label := spoken(label_of(name)):
         return SoundRow(name, label)
     return Rejection(
         name, "has no label; name it label__name, put it in a label's folder, or add an index.csv"

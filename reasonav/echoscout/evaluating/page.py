@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from reasonav.core.errors import MediaError
 from reasonav.core.files import write_file
+from reasonav.core.names import way_to
 from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import Episode
-from reasonav.echoscout.files import way_to
 from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH
 from reasonav.echoscout.panorama import Panorama
 from reasonav.echoscout.sound.recording import FRAMES

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import StrPath
+from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.building.report import Rejection
 from reasonav.echoscout.episodes import Episode, by_scene, read_episodes
-from reasonav.echoscout.files import staging, way_to, write_lines
+from reasonav.echoscout.files import staging, write_lines
 from reasonav.echoscout.geometry import Pose
 from reasonav.echoscout.observations import Stage
 from reasonav.media.images import write_image

@@ -8,9 +8,10 @@ from pathlib import Path
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import sha256_file
+from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.echoscout.episodes import SPLITS, Episode, require_episodes
-from reasonav.echoscout.files import staging, way_to, write_lines
+from reasonav.echoscout.files import staging, write_lines
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.preparing.job import Prepared

@@ -11,7 +11,7 @@ from reasonav.core.files import StrPath
 from reasonav.core.hashing import sha256_file
 from reasonav.core.output import FolderKind, OutputFolder, holds_work, if_marked, output_folder
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import plain, to_json
+from reasonav.core.schemas import to_json
 from reasonav.core.tables import SUFFIXES
 from reasonav.editbench.annotating.cutting import Clip, cut
 from reasonav.editbench.annotating.labelling import Labelled, Labeller
@@ -21,7 +21,7 @@ from reasonav.editbench.annotating.report import AnnotateReport, Made, Model, Op
 from reasonav.editbench.annotating.separating import Plugin
 from reasonav.editbench.annotating.sources import Sources, find_sources
 from reasonav.editbench.annotation import LENGTHS
-from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection
+from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection, corpus_lines
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.folders import printable
 from reasonav.media.timeline import FPS, to_frame
@@ -188,8 +188,7 @@ class _Run:
 
     def write_table(self, out: OutputFolder, table: Path) -> None:
         """A table that someone has changed since it was written is kept beside the new one."""
-        cells = ({name: cell for name, cell in plain(row).items() if cell} for row in self.rows)
-        content = b"".join(map(to_json, cells))
+        content = corpus_lines(self.rows)
         if holds_work(table) and table.read_bytes() != content and not out.is_intact(table.name):
             kept = table.rename(table.with_suffix(f".edited-{sha256_file(table)[:8]}.jsonl"))
             self.notes.append(f"{table.name} had been edited, and is kept as {kept.name}")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from msgspec import UNSET
+
 from reasonav.core.files import write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.schemas import to_json
@@ -62,6 +64,7 @@ class Labeller:
             label=subject.label,
             target_audio=target,
             residual_audio=residual,
+            stem_origin="separated" if target and target not in clip.stems else UNSET,
             # The build takes words for the target's own, and a dog does not say them.
             words=self._words(clip, target or clip.video) if is_person(subject.label) else None,
         )

@@ -34,6 +34,7 @@ def keep_raw(
         for file in _copies(ingredients, row.files(base), kept, folder)
     )
     return Origin(
+        format_version=row.format_version,
         sub_track=sub_track,
         span=span,
         paired_mask=ingredients.paired_mask,

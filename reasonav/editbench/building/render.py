@@ -79,6 +79,7 @@ def _annotate(
     given = (Evidence.declared("edit_frac", "{:g}-{:g}".format(*row.edit_frac)),) if row.edit_frac else ()
     visual = "unavailable" if track.visual == "region" and not has_region else track.visual
     return Annotation(
+        format_version=row.format_version,
         id=row.id,
         source_id=row.source,
         sub_track=track.name,
@@ -102,6 +103,8 @@ def _annotate(
         speech=proposal.speech,
         license=row.license,
         meta=row.meta,
+        stem_origin=row.stem_origin,
+        mixed_in=row.mixed_in,
     )
 
 

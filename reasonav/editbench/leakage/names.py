@@ -52,11 +52,18 @@ class Names:
         self._distinctive: dict[str, list[str]] = defaultdict(list)
         for annotation in annotations:
             source = annotation.source_id  # which may itself be an address
-            own = {annotation.id, source, *(_TOKEN.findall(source)[-1:] if "://" in source else ())}
+            own = {
+                annotation.id,
+                *annotation.source_ids,
+                *(_TOKEN.findall(source)[-1:] if "://" in source else ()),
+            }
             for name in filter(_is_distinctive, own):
                 self._distinctive[name].append(annotation.id)
             self._ids[_parts(annotation.id)][annotation.id] = "id"
-            self._ids[_parts(annotation.source_id)][annotation.id] = "source id"
+            for name in annotation.source_ids:
+                self._ids[_parts(name)][annotation.id] = (
+                    "source id" if name == source else "id of the sound mixed in"
+                )
             origin = bench / layout.origin_path(annotation.id)
             paths = {"meta": annotation.meta, "video": origin.is_file() and read_origin(origin).row.video}
             for role, path in paths.items():

@@ -68,11 +68,13 @@ def sample_result(
         ]
         status = "undecodable" if measured.faults else "missing" if notes else "ok"
     values = {m.name: (owed | measured.metrics).get(m.name) for m in protocol_for(job.models).metrics}
+    has_stems = annotation.acoustic_reasoning_kind in ("target", "residual")
+    stems = {"stem_origin": annotation.stem_origin or "given"} if has_stems else {}
     return SampleResult(
         id=annotation.id,
         status=status,
         source=annotation.source_id,
-        groups={"category": annotation.category, "sub_track": annotation.sub_track},
+        groups={"category": annotation.category, "sub_track": annotation.sub_track, **stems},
         metrics={name: None if value is None else round(float(value), 6) for name, value in values.items()},
         notes=(*notes, *unchecked_notes(measured)),
         details={

@@ -22,12 +22,14 @@ def check_folder(folder: Path, manifest: Manifest | None, deep: bool, runner: Ru
 def _check_rows(release: Path, manifest: Manifest, annotations: Sequence[Annotation]) -> Iterator[Finding]:
     import pyarrow.parquet as pq
 
-    wanted = {(table, a.id): plain(a) for a in annotations for table in (a.sub_track, "annotations")}
+    # A column that an annotation's version lacks is null, or absent from an earlier release.
+    empty = dict.fromkeys(load_schema("annotation")["properties"])
+    wanted = {(table, a.id): empty | plain(a) for a in annotations for table in (a.sub_track, "annotations")}
     for entry in manifest.files:
         if entry.archive is None and entry.group:
-            table = pq.read_table(release / entry.path, columns=list(load_schema("annotation")["properties"]))
+            table = pq.ParquetFile(release / entry.path).read(columns=list(empty))
             for row in table.to_pylist():
-                if wanted.pop((entry.group, row["id"]), None) != row:
+                if wanted.pop((entry.group, row["id"]), None) != empty | row:
                     yield Finding(entry.path, "rows", f"its row {row['id']!r} does not match the annotations")
     for table, name in wanted:
         yield Finding(f"data/{table}", "rows", f"has no row {name!r}")

@@ -1,0 +1,1 @@
+"""`reasonav mix`: exact stems, by laying a known sound over a clean clip."""

@@ -1,0 +1,176 @@
+"""`reasonav mix`: a corpus in, and out the same rows and their mixtures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+
+from reasonav.core.errors import InputError, ReasonAVError, listing
+from reasonav.core.files import StrPath, write_file
+from reasonav.core.hashing import code_digest, content_digest, digest
+from reasonav.core.names import way_to
+from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.runner import Failure, Runner
+from reasonav.editbench.annotating.sources import safe
+from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection, corpus_lines, read_corpus
+from reasonav.editbench.evidence.scene import Unfit, need
+from reasonav.editbench.evidence.words import Word
+from reasonav.editbench.ingredients import open_row
+from reasonav.editbench.mixing.layering import Layers, layers
+from reasonav.editbench.mixing.library import Recording, read_library
+from reasonav.editbench.recipe import Thresholds
+from reasonav.media.assemble import Copied, NewPicture, NewSound, assemble, can_copy
+from reasonav.media.audio import to_pcm, write_wav
+from reasonav.media.excerpts import every_frame, sound_of, whole_window
+from reasonav.media.probe import VideoInfo, probe
+from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
+
+_FOLDER = "mixed"
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """`rows` are the new ones. Those `skipped` suit no mixture, and those `rejected` have a fault."""
+
+    corpus: Path
+    rows: tuple[str, ...]
+    skipped: tuple[Rejection, ...]
+    rejected: tuple[Rejection, ...]
+
+
+def mix(
+    corpus: StrPath,
+    output: StrPath,
+    *,
+    sounds: StrPath | None = None,
+    voices: StrPath | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    engine: str = "local",
+) -> Mixed:
+    """Write a corpus in the folder `output` with the rows of `corpus`, and mixtures with exact stems.
+
+    Args:
+        sounds, voices: each a folder of recordings, or its index: a table with the column `file`.
+    """
+    if not (sounds or voices):
+        raise InputError("there is nothing to lay over the clips; give --sounds, --voices or both")
+    table = read_corpus(Path(corpus))
+    inputs = [
+        table.path,
+        sounds,
+        voices,
+        *(path for row in table.rows for path in row.files(table.base).values()),
+    ]
+    with (
+        output_folder(output, FolderKind.MIXED, (TABLE, _FOLDER), inputs) as out,
+        Runner(workers, engine) as runner,
+    ):
+        (noises, unusable), (speech, unheard) = (
+            read_library(Path(given), runner) if given else ([], []) for given in (sounds, voices)
+        )
+        rows, rejected, skipped = (
+            [_seen_from(out.path, r, table.base) for r in table.rows],
+            [*table.rejected],
+            [],
+        )
+        library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
+        settings = digest(code_digest("media", "editbench"), library, seed)
+        keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
+        whole = out.current(keys)
+        work = partial(_mix_row, base=out.path, sounds=noises, voices=speech, seed=seed, scratch=out.scratch)
+        for row, outcome in runner.map(work, [row for row in rows if _part(row.id) not in whole], "Mixing"):
+            if not isinstance(outcome, Failure):
+                out.put(_part(row.id), outcome, key=keys[_part(row.id)])
+            elif outcome.code == Unfit.code:
+                skipped.append(Rejection(row.id, outcome.code, outcome.message))
+            else:
+                rejected.append(Rejection(row.id, outcome.code, outcome.message))
+        # A row with a fault, such as a source that is out of reach, keeps the mixtures that it has.
+        ids = {row.id for row in rows} - {why.id for why in skipped} | {why.id for why in table.rejected}
+        parts = sorted(
+            part for part in map(_part, filter(None, ids)) if out.files(part) and (out.path / part).exists()
+        )
+        new = [row for part in parts for row in read_corpus(out.path / part).rows]
+        own = {row.id for row in rows}  # a corpus that was mixed before has them already
+        if not (new := [row for row in new if row.id not in own]):
+            reasons = listing(f"{why.id}: {why.reason}" for why in (*rejected, *skipped))
+            raise ReasonAVError(f"{corpus}: no row could be mixed:{reasons}")
+        out.write(TABLE, {TABLE: corpus_lines([*rows, *new])})
+        out.remove(
+            path for part in out.record.parts.keys() - {TABLE, *parts} for path in sorted(out.files(part))
+        )
+    return Mixed(
+        out.path / TABLE, tuple(row.id for row in new), tuple(skipped), (*rejected, *unusable, *unheard)
+    )
+
+
+def _part(name: str) -> str:
+    """A row's mixtures, as rows whose paths start at the corpus."""
+    return f"{_FOLDER}/{safe(name)}/rows.jsonl"
+
+
+def _seen_from(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
+    return replace(row, **{column: way_to(path, folder) for column, path in row.files(base).items()})  # type: ignore[arg-type]
+
+
+def _contents(row: CorpusRow, base: Path) -> list[str | None]:
+    return [content_digest(path) for path in row.files(base.resolve()).values()]
+
+
+def _mix_row(
+    row: CorpusRow,
+    base: Path,
+    sounds: Sequence[Recording],
+    voices: Sequence[Recording],
+    seed: int,
+    scratch: Path,
+) -> Path:
+    need(not (row.target_audio or row.residual_audio), "it has stems already")
+    need(not (row.instruction or row.sub_track), "it is pinned, or has its own instruction")
+    video = probe(row.files(base.resolve())["video"])
+    whole = whole_window(video)
+    # A clip without sound cannot be built as it is, but an animal's calls can be laid over it.
+    own, words = np.zeros(whole.length * SAMPLES_PER_FRAME, np.float32), tuple[Word, ...]()
+    if video.has_audio and sound_of(video).any():
+        ingredients = open_row(row, base.resolve(), Thresholds())
+        own, words = ingredients.mix.cut(whole), ingredients.words
+    staged = Path(mkdtemp(dir=scratch))
+    found = layers(row, own, words, sounds, voices, seed)
+    rows = [_write(replace(row, words=words or None), video, one, staged) for one in found]
+    write_file(staged / _part(row.id), corpus_lines(rows))
+    return staged
+
+
+def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> CorpusRow:
+    """The stems are rounded first and the clip's sound is stored as floats, so they add up to it exactly."""
+    stems = np.array([layered.target, layered.residual])
+    stems = to_pcm(
+        stems / max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
+    ) / np.float32(2**15)
+    suffix = next((suffix for suffix in (".mov", ".mkv") if can_copy(video.path, "video", suffix)), None)
+    rate = Fraction(len(video.times) / video.duration).limit_denominator(1001)
+    picture = Copied(video.path, video.start) if suffix else NewPicture(every_frame(video, 1280), rate)
+    prefix = f"{_FOLDER}/{safe(row.id)}/{layered.name}"
+    clip, target, residual = prefix + (suffix or ".mkv"), f"{prefix}.target.wav", f"{prefix}.residual.wav"
+    assemble(staged / clip, picture, NewSound(stems.sum(axis=0)[:, None], SAMPLE_RATE), lossless=True)
+    for path, stem in zip((target, residual), stems, strict=True):
+        write_wav(staged / path, stem)
+    return replace(
+        row,
+        id=f"{safe(row.id)}_{layered.name}",
+        source_id=row.source,
+        video=clip,
+        target_audio=target,
+        residual_audio=residual,
+        target_kind=layered.target_kind,
+        residual_kind=layered.residual_kind,
+        residual_label=layered.residual_label,
+        words=row.words if layered.target_kind == "voice" else None,
+        stem_origin="mixed",
+        mixed_in=layered.recording.credit,
+    )
