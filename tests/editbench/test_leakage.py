@@ -141,6 +141,7 @@ def test_ids_and_paths(small, tmp_path):
         ("t.csv", "{},dog\nb,video\nc,cat\n"),
         ("t.json", '["b", "{}"]'),
         ("t.json", '[{{"key": "{}"}}]'),
+        ("t.jsonl", '{{"id": "{}", "words": [{{"word": "a"}}, {{"word": "b"}}]}}'),
         ("t.jsonl", '{{"id": 7}}\n{{"id": 8, "media": {{"clips": ["{}"]}}}}\n'),
         ("t.jsonl", '{{"b": {{"n": 1}}}}\n{{"{}": {{"n": 2}}}}\n'),
         ("t.txt", "b\tc\nd\t{}\n"),

@@ -99,8 +99,8 @@ REFUSED = {
 }
 
 
-def build(at, write):
-    write_video(at / "clip.mp4", map(from_rgb, FOOTAGE), np.float32(np.sin(np.arange(65 * 640)) / 9))
+def build(at, write, footage=FOOTAGE):
+    write_video(at / "clip.mp4", map(from_rgb, footage), np.float32(np.sin(np.arange(65 * 640)) / 9))
     row = {"id": "x", "video": "clip.mp4", "mask": write(at), "sub_track": "L2_region_human_swap"}
     row |= {"instruction": "Replace it.", "ref_image": "ref.png", "label": "ball"}
     Image.fromarray(FOOTAGE[0]).save(at / "ref.png")
@@ -122,3 +122,9 @@ def test_it_is_read_as_the_disc_and_derived_again_from_raw(tmp_path, form):
 def test_it_is_refused_with_the_cause(tmp_path, cause):
     with pytest.raises(reasonav.ReasonAVError, match=f"mask.*{cause}"):
         build(tmp_path, REFUSED[cause])
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_frozen_clip_is_noted(tmp_path, frozen):
+    bench = build(tmp_path, folder(DISC * 255), FOOTAGE[:1].repeat(65, axis=0) if frozen else FOOTAGE)
+    assert ("frozen throughout in x" in (bench / "build_report.json").read_text()) == frozen

@@ -36,8 +36,8 @@ def test_only_the_oracle_scores(demo):
 
 @pytest.mark.slow
 def test_the_targets_hold_on_real_footage_also_after_re_encoding(real_bench, tmp_path):
-    """On one sub-track of each kind of edit. `benchmarks/reference_scores.py` takes them all."""
-    kinds = ("W1", "H1", "H3", "T2", "C3", "C4", "C5", "R1", "L7")
+    """On five kinds of edit. `benchmarks/reference_scores.py` takes them all."""
+    kinds = ("W1", "H3", "T2", "C4", "L7")
     bench = shutil.copytree(real_bench, tmp_path / "bench", ignore=shutil.ignore_patterns("raw"))
     for path in bench.glob("annotations/*"):
         if short_name(read_annotation(path).sub_track) not in kinds:

@@ -19,6 +19,7 @@ from reasonav.editbench.bench_folder import (
     sample_ids,
 )
 from reasonav.editbench.building.placing import Placer
+from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
 from reasonav.editbench.corpus import Rejection, read_corpus
 from reasonav.editbench.recipe import Recipe, read_recipe
@@ -81,6 +82,10 @@ def build(
                 remove_sample(out, name)
             paths = (out.path / layout.annotation_path(candidate.id) for candidate in chosen)
             annotations = [read_annotation(path) for path in paths if path.exists()]
+            if frozen := [a.id for a in annotations if any(found.name == FROZEN for found in a.evidence)]:
+                stored = replace(
+                    stored, notes=(*stored.notes, f"the picture is frozen throughout in {', '.join(frozen)}")
+                )
             put_indexes(out, annotations, {layout.REPORT: to_json(stored, indent=2)})
         if failure:
             raise failure

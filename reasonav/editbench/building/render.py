@@ -1,6 +1,6 @@
 """Deriving every file of a sample from its `raw/` folder alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +22,11 @@ from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.media.audio import Samples, write_wav
 from reasonav.media.encode import MASK_ENCODER, from_mask, write_video
 from reasonav.media.images import write_image
-from reasonav.media.video import Image, frame_at, luma, to_mask, to_rgb
+from reasonav.media.reduced import shrink
+from reasonav.media.video import Frame, Image, frame_at, luma, to_mask, to_rgb
+
+# The evidence of a clip that is one picture throughout, but for a codec's noise of this many levels.
+FROZEN, _STILL_LEVELS = "frozen_picture", 3
 
 
 def render(raw: Path, origin: Origin, out: Path) -> Annotation:
@@ -42,7 +46,14 @@ def render(raw: Path, origin: Origin, out: Path) -> Annotation:
         annotation = replace(annotation, instruction_origin="given")
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 
-    write_video(paths["video"], ingredients.frames(origin.span), scene.mix, origin.settings.encoder)
+    moves: list[float] = []
+    write_video(
+        paths["video"], _watched(ingredients.frames(origin.span), moves), scene.mix, origin.settings.encoder
+    )
+    if proposal.targets and max(moves) <= _STILL_LEVELS:
+        annotation = replace(
+            annotation, evidence=(*annotation.evidence, Evidence.measured(FROZEN, max(moves)))
+        )
     write_wav(paths["audio"], scene.mix)
     write_wav(paths["reason_audio"], _acoustic_truth(scene, annotation))
     if "mask" in paths:
@@ -59,6 +70,17 @@ def render(raw: Path, origin: Origin, out: Path) -> Annotation:
     write_file(out / layout.origin_path(annotation.id), to_json(origin, indent=2))
     write_file(out / layout.annotation_path(annotation.id), to_json(annotation, indent=2))
     return annotation
+
+
+def _watched(frames: Iterable[Frame], moves: list[float]) -> Iterator[Frame]:
+    """Notes how far each frame's brightness lies from the first's, until something has plainly moved."""
+    first = None
+    for frame in frames:
+        if not moves or moves[-1] <= _STILL_LEVELS:
+            cells = shrink(luma(frame), (frame.width // 8, frame.height // 8))
+            first = cells if first is None else first
+            moves.append(float(cv2.absdiff(cells, first).max()))
+        yield frame
 
 
 def grayed(frame: Image, region: Image) -> Image:

@@ -75,13 +75,11 @@ def _has_text(row: Row) -> bool:
 
 def _is_lumped(row: Row) -> bool:
     """One object that holds many clips, by id or by split, could only be struck as a whole."""
-    inner = (
-        cell.values() if isinstance(cell, dict) else cell
-        for cell in row.cells.values()
-        if isinstance(cell, list | dict)
-    )
-    has_rows = any(sum(isinstance(item, dict) for item in items) > 1 for items in inner)
-    return has_rows or (row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1)
+    for cell in row.cells.values():
+        items = cell if isinstance(cell, list) else ()
+        if sum(isinstance(item, dict) and not item.keys().isdisjoint(COLUMNS) for item in items) > 1:
+            return True
+    return row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1
 
 
 def _entry(row: Row, asked: Collection[str] = ()) -> Entry:
