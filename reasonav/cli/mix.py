@@ -22,7 +22,7 @@ def mix(
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
-    """Lay sounds and second voices over clean clips, which gives exact stems."""
+    """Lay sounds or voices over clean clips, for exact stems."""
     done = reasonav.mix(
         corpus, folder, sounds=sounds, voices=voices, seed=seed, workers=workers, engine=engine
     )

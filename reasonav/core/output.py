@@ -213,9 +213,9 @@ class OutputFolder:
         if own := [path for path in paths if path in self.record.owners]:
             self.record.open()  # or a kill would lose what was adopted, with the documents that showed it
             remove(self.path, own)
-            for name in {self.record.owners[path] for path in own}:
-                files = self.record.parts[name].files
-                self.record.append(Part(name, {path: files[path] for path in files.keys() - own}))
+            # By way of a part of their own, whose line is short however large the one that they leave.
+            self.record.append(Part("removed", dict.fromkeys(own, OwnFile())))
+            self.record.append(Part("removed", {}))
 
 
 @contextmanager

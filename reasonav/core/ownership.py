@@ -4,7 +4,7 @@ Its first line gives the folder's kind. Each other line is a part, and replaces 
 """
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,7 +31,7 @@ class Part:
     """Files that are written together, such as a sample's. `key` covers all that they were made from."""
 
     name: str
-    files: Mapping[str, OwnFile]
+    files: dict[str, OwnFile]
     key: str = ""
 
 
@@ -51,7 +51,7 @@ class Record:
         self.owners: dict[str, str] = {}
         if not self.path.is_file():
             for part in _receipts(folder / STATE):
-                self.set(part)
+                self._load(part)
             return
         head, *lines = self.path.read_bytes().splitlines() or [b""]
         if first := self._decoded(head, _Head):
@@ -61,7 +61,7 @@ class Record:
                 )
             self.kind = first.kind
         for part in filter(None, (self._decoded(line, Part) for line in lines)):
-            self.set(part)
+            self._load(part)
 
     def _decoded(self, line: bytes, record: Any) -> Any:
         try:
@@ -73,18 +73,23 @@ class Record:
     def get(self, path: str) -> OwnFile | None:
         return self.parts[self.owners[path]].files[path] if path in self.owners else None
 
+    def _load(self, part: Part) -> None:
+        """A record may be anyone's, so no path in it may lead out of the folder."""
+        inside = (p for p in part.files if not Path(p).anchor and ".." not in Path(p).parts)
+        self.set(replace(part, files={path: part.files[path] for path in inside}))
+
     def set(self, part: Part) -> None:
-        """A file has one part, so any other loses it. A record may be anyone's, so no path may lead out."""
-        files = {
-            p: file for p, file in part.files.items() if not Path(p).anchor and ".." not in Path(p).parts
-        }
+        """A file has one part, so any other loses it, and with it its key."""
         for path in self.parts.pop(part.name, replace(part, files={})).files:
             del self.owners[path]
-        for name in {self.owners[path] for path in files if path in self.owners}:
-            self.set(Part(name, {p: file for p, file in self.parts[name].files.items() if p not in files}))
-        if files:
-            self.parts[part.name] = replace(part, files=files)
-            self.owners |= dict.fromkeys(files, part.name)
+        for path in part.files.keys() & self.owners.keys():
+            other = self.parts.pop(self.owners[path])
+            del other.files[path]
+            if other.files:
+                self.parts[other.name] = replace(other, key="")
+        if part.files:
+            self.parts[part.name] = replace(part, files=dict(part.files))
+            self.owners |= dict.fromkeys(part.files, part.name)
 
     def open(self) -> None:
         """Make the file hold what is known so far, and no torn line."""

@@ -66,11 +66,8 @@ class Placer:
         runner: Runner,
     ) -> None:
         self.settings, self.quota, self.out, self.ledger, self.runner = settings, quota, out, ledger, runner
-        self.base, self.rows, self.failed = (
-            corpus.base,
-            {row.id: row for row in corpus.rows},
-            [*corpus.rejected],
-        )
+        self.base, self.rows = corpus.base, {row.id: row for row in corpus.rows}
+        self.failed = list(corpus.rejected)
         self.earlier = {
             name: found for name in sorted(sample_ids(out)) if (found := _Earlier.find(out.path, name))
         }
@@ -81,7 +78,7 @@ class Placer:
         self._known, self._pinned = Cache(out.path / STATE / "surveys", Survey), ledger.held()
 
     def leaving(self, reselect: bool) -> list[str]:
-        """The samples that would go unrejected. Each row whose id cannot be read is taken to be one's."""
+        """The samples that would be removed with no rejection, less one for each row with no readable id."""
         gone = self._unlisted()
         if reselect:
             chosen = {candidate.id for candidate in self._select(lambda _: True, self.quota)}
@@ -100,10 +97,9 @@ class Placer:
             self._keep(replace(faults.get(name) or faults[""], id=name))
         if not reselect:
             self._renew(staying)
-            self._fill(
-                lambda c: c.id in staying and c.track == self.earlier[c.id].track,
-                dict.fromkeys(self.quota, len(staying)),
-            )
+            # A changed row keeps its sub-track, whatever the quota. Failing that, it has first choice.
+            unlimited = dict.fromkeys(self.quota, len(staying))
+            self._fill(lambda c: c.id in staying and c.track == self.earlier[c.id].track, unlimited)
             self._fill(lambda c: c.id in staying)
             by_source = {candidate.source: candidate for candidate in self.placed.values()}
             for name in staying - self.placed.keys():
@@ -115,7 +111,7 @@ class Placer:
             self.ledger.set_aside(name, "absent", "the bench has no such sample")
 
     def forget_other_surveys(self) -> None:
-        """But not while a source is out of reach, whose survey will be wanted again."""
+        """None is dropped while a source is out of reach, as its survey will be wanted again."""
         if not self.kept:
             self._known.keep({found.key for found in self.surveys.values()})
 
