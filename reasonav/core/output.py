@@ -68,7 +68,7 @@ def if_marked(kind: FolderKind, *patterns: str) -> Adopt:
     """Adopts, as one part, the files that match these patterns in a folder that has the kind's marker."""
 
     def adopt(folder: Path) -> dict[str, list[str]]:
-        found = (path for pattern in patterns for path in folder.glob(pattern) if kind.marks(folder))
+        found = (path for pattern in patterns for path in folder.glob(pattern)) if kind.marks(folder) else ()
         return {kind.marker: [path.relative_to(folder).as_posix() for path in found]}
 
     return adopt

@@ -96,3 +96,8 @@ def put_indexes(
     """`more` are the report, and any list that is not the annotations' own."""
     page = {layout.REVIEW: review_page(out.path, annotations)}
     out.write("indexes", {**index_texts(annotations), **page, **more})
+
+
+def add_report(out: OutputFolder, report: bytes | str) -> None:
+    """For a report that can be made only once the other indexes are in place."""
+    out.write("indexes", {layout.REPORT: report})

@@ -16,6 +16,7 @@ from reasonav.core.schemas import to_json
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench_folder import (
+    add_report,
     open_bench,
     put_indexes,
     put_sample,
@@ -80,7 +81,7 @@ def import_published(
     notes: list[str] = []
     samples = read_published(source, names, notes)
     _check_mapping(mapping or {}, samples, source)
-    rejected, done = _bad_ids(samples), []
+    rejected, done = _bad_ids(samples), list[Converted]()
     with open_bench(bench, FolderKind.IMPORTED, [source]) as out, Runner(workers, engine) as runner:
         earlier = sample_ids(out)
         gone = earlier - {sample.id for sample in samples}
@@ -94,7 +95,8 @@ def import_published(
                 reason = outcome.message.replace(f"{out.scratch / sample.id}/", "")
                 rejected[sample.id] = Rejection(sample.id, outcome.code, reason)
             else:
-                write_file(out.path / FolderKind.IMPORTED.marker, "", flushed=True)
+                if not done:
+                    write_file(out.path / FolderKind.IMPORTED.marker, "", flushed=True)
                 put_sample(out, sample.id, out.scratch / sample.id)
                 done.append(outcome)
         if not done:
@@ -113,9 +115,7 @@ def import_published(
             found for found in check_folder(out.path, None, False, runner) if found.file != layout.REPORT
         ]
         report = _report(done, sorted(rejected.values()), findings, notes)
-        put_indexes(
-            out, annotations, {**lists, layout.REPORT: to_json(_as_built(report, annotations), indent=2)}
-        )
+        add_report(out, to_json(_as_built(report, annotations), indent=2))
     return replace(
         report,
         notes=(*report.notes, *(f"{name} was removed: the download lacks it" for name in sorted(gone))),
