@@ -1,85 +1,65 @@
-"""How often a stem's measured kind is wrong, on clips that did not set the threshold.
+"""How often a stem's measured kind is wrong, on recordings that did not set the thresholds.
 
-    python benchmarks/voice_accuracy.py [../shared/media]
+    python -m benchmarks.voice_accuracy [tuning]
 
-Speakers, and the recordings of each kind of sound, are dealt in turn into two halves. One half sets each
-model's threshold and the other is tested; then they change places. The recipe's defaults are half 1's.
+Speakers, and the recordings of each kind of sound, are dealt in turn into two halves, of which the first set
+the thresholds. Each animal is also heard at five other speeds, and each speaker also for only 0.6 s.
 """
 
 import csv
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
+from scipy.signal import resample_poly
 
+from benchmarks.harness import SHARED
 from reasonav.editbench.annotation import LENGTHS
-from reasonav.editbench.evidence.voice import kind_of, measure
-from reasonav.editbench.origin import VoiceScore
-from reasonav.editbench.recipe import Voice, VoiceModel
+from reasonav.editbench.evidence.voice import Listener
+from reasonav.editbench.recipe import Voice
 from reasonav.media.audio import Samples, read_sound
-from reasonav.media.timeline import Window
+from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
 
 ANIMALS = ("dog_bark", "rooster", "bird", "whale")
-GROUPS = {"speech": "voice", "animals": "sound", "other sounds": "sound"}
+SHORT = SAMPLE_RATE * 6 // 10
 
 
-@dataclass(frozen=True)
-class Clip:
-    group: str
-    half: int
-    samples: Samples
+def recordings(folder: str, tuning: bool) -> list[tuple[dict[str, str], Samples]]:
+    """One half of `speech` or of `sounds`, each cut to a sample's length."""
+    with (SHARED / "media" / folder / "index.csv").open(encoding="utf-8", newline="") as index:
+        rows = list(csv.DictReader(index))
+    unit = "speaker" if folder == "speech" else "file"
+    half = sorted({row[unit] for row in rows})[0 if tuning else 1 :: 2]
+    sounds = ((row, read_sound(SHARED / "media" / folder / row["file"])) for row in rows if row[unit] in half)
+    return [(row, sound.samples[: max(LENGTHS) * SAMPLES_PER_FRAME]) for row, sound in sounds]
 
 
-def clips(media: Path) -> Iterator[Clip]:
-    """Each clip's first span, as the builder would hear it. No two sounds are of one recording."""
-    for folder, unit in (("speech", "speaker"), ("sounds", "file")):
-        with (media / folder / "index.csv").open(encoding="utf-8", newline="") as index:
-            rows = list(csv.DictReader(index))
-        units = sorted({row[unit] for row in rows})
-        for row in rows:
-            group = (
-                "speech" if folder == "speech" else "animals" if row["label"] in ANIMALS else "other sounds"
-            )
-            sound = read_sound(media / folder / row["file"]).starting(0)
-            samples = sound.cut(sound.covers & Window(0, max(LENGTHS)))
-            yield Clip(group, units.index(row[unit]) % 2 + 1, samples)
+def cases(tuning: bool) -> Iterator[tuple[str, str, Samples]]:
+    """Each with its group and its kind."""
+    chance = np.random.default_rng(0)
+    for _, speech in recordings("speech", tuning):
+        yield "speech missed", "voice", speech
+        power = np.convolve(speech**2, np.ones(SHORT), "valid")
+        for start in chance.choice(np.flatnonzero(power > 0.3 * power.max()), 5):
+            yield "0.6 s of speech missed", "voice", np.pad(speech[start : start + SHORT], SAMPLE_RATE)
+    for row, sound in recordings("sounds", tuning):
+        yield f"{'animals' if row['label'] in ANIMALS else 'other sounds'} called speech", "sound", sound
+        for length in (8, 9, 11, 12, 14) if row["label"] in ANIMALS else ():
+            yield "animals at other speeds called speech", "sound", resample_poly(sound, length, 10)
 
 
-def rule(model: VoiceModel, threshold: float) -> Voice:
-    return Voice(model, threshold, threshold)
-
-
-def errors(scored: list[tuple[Clip, VoiceScore]], voice: Voice) -> dict[str, list[bool]]:
-    return {
-        group: [kind_of(score, voice) != kind for clip, score in scored if clip.group == group]
-        for group, kind in GROUPS.items()
-    }
-
-
-def best_threshold(scored: list[tuple[Clip, VoiceScore]], model: VoiceModel) -> float:
-    """Of the hundredths with the least sum of error rates, the middle one."""
-    steps = np.arange(1, 100) / 100
-    cost = np.array([sum(map(np.mean, errors(scored, rule(model, step)).values())) for step in steps])
-    best = steps[np.isclose(cost, cost.min())]
-    return float(best[len(best) // 2])
-
-
-def main(media: Path) -> None:
-    heard = list(clips(media))
-    print(
-        "| model | set on | threshold | speech missed | animals called speech | other sounds called speech |"
-    )
-    print("|---|---|--:|--:|--:|--:|")
-    for model in ("silero", "whisper"):
-        scored = [(clip, measure("target", model, clip.samples)) for clip in heard]
-        for half in (1, 2):
-            threshold = best_threshold([pair for pair in scored if pair[0].half == half], model)
-            wrong = errors([pair for pair in scored if pair[0].half != half], rule(model, threshold))
-            cells = " | ".join(f"{sum(flags)} of {len(flags)}" for flags in wrong.values())
-            print(f"| {model} | half {half} | {threshold:.2f} | {cells} |", flush=True)
+def main(tuning: bool) -> None:
+    wrong = defaultdict(list)
+    for group, kind, samples in cases(tuning):
+        listener = Listener()
+        wrong[group].append(
+            [listener.kind("target", samples, Voice(), both) != kind for both in (False, True)]
+        )
+    print("| | Silero alone | with RNNoise |\n|---|--:|--:|")
+    for group, flags in wrong.items():
+        print(f"| {group} |", *(f"{count} of {len(flags)} |" for count in np.sum(flags, axis=0)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[2] / "shared/media")
+    main("tuning" in sys.argv)

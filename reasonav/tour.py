@@ -43,7 +43,7 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
     with output_folder(out, FolderKind.DEMO, names, adopt=adopt) as held, Runner(workers) as runner:
         corpus = out / draw_corpus((staged := held.stage()) / "corpus", runner).relative_to(staged)
         held.put(FolderKind.DEMO.marker, staged)
-        report = build(corpus, bench, workers=workers)
+        report = build(corpus, bench, workers=workers, writer="lexicon")
         if faults := [*report.rejected, *validate(bench, deep=True, workers=workers)]:
             raise ReasonAVError(f"{bench}: the demo's bench is not whole:{listing(faults)}")
         shard(bench, release)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 # Before anything imports the Hugging Face libraries, which read these once.
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "1", "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+# Language models are tested apart, and the other tests are the same with the extra as without.
+os.environ["REASONAV_WRITER"] = "lexicon"
 
 from reasonav.core.processes import thread_limits
 

@@ -19,14 +19,20 @@ def annotate(
     clips: Annotated[Path, argument("CLIPS", "A folder of videos, or one video.")],
     corpus: Annotated[Path, output("CORPUS", "The folder to write, or a .jsonl table in it.")],
     label: Annotated[list[str], option("TEXT", "What to find; may be repeated.")] = ["person"],  # noqa: B006
-    separator: Annotated[str | None, option("MODULE:FUNCTION", "A plug-in that gives stems.")] = None,
+    separator: Annotated[
+        str | None, option("MODULE:FUNCTION", "A plug-in that gives stems in place of RNNoise, or none.")
+    ] = None,
+    references: Annotated[Path | None, option("DIR", "Reference images, in place of cut-out ones.")] = None,
     device: Device = "auto",
     detector: Annotated[str, option("MODEL", "What finds the labels.")] = "google/owlvit-base-patch32",
+    common_detector: Annotated[
+        str, option("MODEL", "What finds common classes.")
+    ] = "facebook/detr-resnet-50",
     tracker: Annotated[str, option("MODEL", "The SAM2 that follows them.")] = "facebook/sam2.1-hiera-tiny",
     whisper: Annotated[str, option("MODEL", "The Whisper that times words.")] = WHISPER,
     language: Annotated[str, option("CODE", "What is spoken, or auto.")] = "en",
     threshold: Annotated[float, option("SCORE", "The least score of a detection.")] = 0.1,
-    stride: Annotated[int, option("N", "SAM2 sees every Nth frame.")] = 5,
+    stride: Annotated[int, option("N", "SAM2 sees every Nth frame, and more in quick motion.")] = 8,
     size: Annotated[int, option("PIXELS", "SAM2's working size; it was trained at 1024.")] = 512,
     clip_seconds: Annotated[float, option("SECONDS", "Longer shots are split.")] = 10.0,
     clips_per_video: Annotated[int | None, option("N", "Keep only each video's first N clips.")] = None,
@@ -35,7 +41,7 @@ def annotate(
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
-    """Make a corpus from plain videos: shots, masks and word times.
+    """Make a corpus from plain videos: masks, stems and words.
 
     It needs the extra `models`. A MODEL is a Hub name or a folder.
     """
@@ -56,6 +62,8 @@ def annotate(
         clips_per_video=clips_per_video,
         workers=workers,
         engine=engine,
+        references=references,
+        common_detector=common_detector,
     )
     table = corpus / report.corpus if corpus.is_dir() else corpus
     finish(report, _summary(report, table), as_json, strict and bool(report.rejected))
@@ -66,8 +74,8 @@ def _summary(report: "AnnotateReport", table: Path) -> Iterator[str]:
     yield from notes(report.notes)
     if bare := len(report.rows) - report.rows_with_stems:
         yield (
-            f"{counted(bare, 'row')} of {len(report.rows):,} had no stems. Put "
-            "NAME.target.wav beside a video, give --separator, or run `reasonav mix`, to fill "
+            f"{counted(bare, 'row')} of {len(report.rows):,} had no stems. Run `reasonav mix`, or put "
+            "NAME.target.wav beside a video, to fill "
             f"{', '.join(track.partition('_')[0] for track in report.tracks_needing_stems)}."
         )
     videos = counted(len({row.file for row in report.rows}), "video")

@@ -28,6 +28,9 @@ def build(
     decisions: Decisions = None,
     reselect: Annotated[bool, flag("--reselect", "Choose all samples afresh, as for a new bench.")] = False,
     allow_emptying: AllowEmptying = False,
+    writer: Annotated[
+        str | None, option("NAME", "What proposes new words: lexicon, models or a chat model.")
+    ] = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -43,6 +46,7 @@ def build(
         engine=engine,
         reselect=reselect,
         allow_emptying=allow_emptying,
+        writer=writer,
     )
     short = bool(report.rejected or report.unapplied or any(report.shortfall.values()))
     finish(report, _summary(report, bench), as_json, strict and short)
@@ -60,6 +64,8 @@ def _summary(report: "Built", bench: Path) -> Iterator[str]:
             unpinned.append(short_name(track))
         elif quota:
             yield f"{track:<26}{count:>6} of {quota:<6}{why}".rstrip()
+            if track in report.wanted:
+                yield f"    wants {report.wanted[track]}"
     if unpinned:
         yield f"Legacy sub-tracks take only rows pinned to them; these have no sample: {', '.join(unpinned)}."
     kept = {why.id for why in report.kept}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 
 SHOWN = ContextVar("progress_shown", default=False)
 _LOG_SECONDS = 10
@@ -26,13 +27,15 @@ def progress(title: str, total: int, *, in_bytes: bool = False) -> Iterator[Call
             task = bar.add_task(title, total=total)
             yield lambda amount: bar.advance(task, amount)
     else:
-        done, logged = 0, time.monotonic()
+        done, logged = 0, (started := time.monotonic())
 
         def advance(amount: int) -> None:
             nonlocal done, logged
             done += amount
             if amount and (done == total or time.monotonic() - logged > _LOG_SECONDS):
                 logged = time.monotonic()
-                print(f"{title}: {done:,}/{total:,}{' bytes' * in_bytes}", file=sys.stderr)
+                left = timedelta(seconds=round((logged - started) * (total - done) / done))
+                line = f"{title}: {done:,}/{total:,}{' bytes' if in_bytes else ''}"
+                print(f"{line}, {left} left" if done < total else line, file=sys.stderr)
 
         yield advance

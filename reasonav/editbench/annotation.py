@@ -19,6 +19,8 @@ LEGACY_LENGTHS = (*LENGTHS, 57, 49)
 LONG_SIDE = 1280
 SIDE_MULTIPLE = 32
 GRAY = 127
+# The names of evidence that other code reads.
+CONFIDENCE, DOUBT, REF_SOURCE = "confidence", "doubt", "ref_source_id"
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,12 @@ class Annotation:
     @property
     def source_ids(self) -> set[str]:
         """Of all that can be seen or heard in it."""
-        return {self.source_id, *([self.mixed_in.source_id] if self.mixed_in else [])}
+        shown = (found.text for found in self.evidence if found.name == REF_SOURCE and found.text)
+        return {self.source_id, *shown, *([self.mixed_in.source_id] if self.mixed_in else [])}
+
+    @property
+    def confidence(self) -> float | None:
+        return next((found.value for found in self.evidence if found.name == CONFIDENCE), None)
 
 
 def read_annotation(path: Path) -> Annotation:

@@ -20,7 +20,7 @@ from reasonav.editbench.evidence.words import Word
 
 Kind = Literal["voice", "sound"]
 TABLE = "corpus.jsonl"
-FILE_COLUMNS = ("video", "mask", "target_audio", "residual_audio", "words", "ref_image")
+FILE_COLUMNS = ("video", "mask", "target_audio", "residual_audio", "words", "ref_image", "instances")
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,15 @@ class CorpusRow:
     meta: str | None = None
     stem_origin: StemOrigin | UnsetType | None = UNSET
     mixed_in: MixedIn | UnsetType | None = UNSET
+    instances: str | UnsetType | None = UNSET
+    target_confidence: float | UnsetType | None = UNSET
+    ref_source_id: str | UnsetType | None = UNSET
 
     @property
     def format_version(self) -> int:
         """Of the records that are made from it."""
-        return 2 if self.stem_origin or self.mixed_in else 1
+        newer = (self.stem_origin, self.mixed_in, self.instances, self.target_confidence, self.ref_source_id)
+        return 2 if any(newer) else 1
 
     @property
     def source(self) -> str:

@@ -4,28 +4,31 @@ The clock starts at the source video's first picture. The same record describes 
 their copies in `raw/`, so that both are measured by the same code.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
 from reasonav.editbench.annotation import LONG_SIDE, SIDE_MULTIPLE
 from reasonav.editbench.corpus import CorpusRow
+from reasonav.editbench.evidence.bodies import Bodies, find_bodies, identified_bodies
+from reasonav.editbench.evidence.identities import Identities, check_identities, read_identities
 from reasonav.editbench.evidence.stems import stem_start
 from reasonav.editbench.evidence.words import Word, tidy
 from reasonav.editbench.origin import Origin
 from reasonav.editbench.recipe import Thresholds
 from reasonav.editbench.transcripts import aligned, check_times, read_transcript
 from reasonav.media.audio import Sound, read_sound
-from reasonav.media.geometry import Framing
+from reasonav.media.geometry import Framing, Orientation
 from reasonav.media.masks import Mask, check_in_step, open_mask
 from reasonav.media.probe import VideoInfo, probe
-from reasonav.media.timeline import Window, on_screen, to_frame
+from reasonav.media.timeline import SAMPLE_RATE, Window, on_screen, to_frame
 from reasonav.media.video import Frame, Image, Normaliser, pictures
 
 STEMS = ("target_audio", "residual_audio")
@@ -44,6 +47,9 @@ class Ingredients:
     mask_start: float = 0.0
     mask_shift: int = 0
     """What to add to the index of a video's picture to get its paired mask's."""
+    identities: Identities | None = None
+    first_picture: int = 0
+    """Which picture of `identities` is the video's first."""
 
     @property
     def framing(self) -> Framing:
@@ -79,14 +85,39 @@ class Ingredients:
     def masks(self, window: Window) -> Iterator[Image]:
         return iter(()) if self.mask is None else self.mask.read(self.mask_indices(window), self.framing)
 
+    def bodies(self, masks: Iterable[Image], window: Window) -> Iterator[Bodies]:
+        """Those of the window's `masks`: as the tracker told them apart, or else by their pieces."""
+        if (known := self.identities) is None:
+            yield from find_bodies(masks)
+            return
+        framing, labels = replace(self.framing, orientation=Orientation()), set[str]()
+        indices = on_screen(self.video.times, window, self.video_start) + self.first_picture
+        for mask, index in zip(masks, indices.tolist(), strict=True):
+            owners = cv2.resize(known.owners(index), framing.scaled, interpolation=cv2.INTER_NEAREST_EXACT)
+            owners = framing.apply(owners)
+            # The row's label may have been reworded, so its kind is that of the instances in its mask.
+            inside = np.bincount(owners[::4, ::4][mask[::4, ::4] > 0], minlength=1)[1:]
+            labels = {
+                known.instances[n].label for n in np.flatnonzero(inside > 0.05 * inside.sum())
+            } or labels
+            sightings = [
+                ((*framing.point(*seen.box[:2]), *framing.point(*seen.box[2:])), seen.label in labels)
+                for seen in known.sightings
+                if seen.pictures.start_frame <= index < seen.pictures.end_frame
+            ]
+            yield identified_bodies(mask, owners, sightings)
 
-def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
+
+def open_row(row: CorpusRow, base: Path, thresholds: Thresholds, may_be_silent: bool = False) -> Ingredients:
     """The row's own files. A `MediaError` says why they cannot make a sample."""
     files = row.files(base)
     video = probe(files["video"])
     _check_shape(video)
-    mix = read_sound(video.path)
-    if not mix.samples.any():
+    if may_be_silent and not video.has_audio:
+        mix = Sound(np.zeros(round(video.duration * SAMPLE_RATE), np.float32), video.start)
+    else:
+        mix = read_sound(video.path)
+    if not (may_be_silent or mix.samples.any()):
         raise MediaError(f"{video.path}: its audio is all zeros", "silent_audio")
     mix = mix.starting(mix.start - video.start)
     stems = {role: read_sound(files[role]) for role in STEMS if role in files}
@@ -94,6 +125,9 @@ def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
     mask = open_mask(files["mask"], video) if "mask" in files else None
     if mask:
         check_in_step(mask, video)
+    identities = read_identities(files["instances"]) if "instances" in files else None
+    if identities:
+        check_identities(identities, video, files["instances"])
     if "words" in files:
         spoken = stems.get("target_audio", mix).samples
         words = aligned(read_transcript(files["words"]), spoken, files["words"])
@@ -106,6 +140,7 @@ def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
         stems={role: stem.starting(start) for role, stem in stems.items()},
         words=tuple(word.shifted(start) for word in words),
         mask=mask,
+        identities=identities,
         paired_mask=mask is not None
         and (not isinstance(mask.stored, VideoInfo) or len(mask) == len(video.times)),
     )
@@ -139,4 +174,6 @@ def open_raw(folder: Path, origin: Origin) -> Ingredients:
         video_start=clip.start,
         mask_start=mask.start if mask else 0.0,
         mask_shift=clip.first_picture - mask.first_picture if mask else 0,
+        identities=read_identities(folder / files["instances"].file) if "instances" in files else None,
+        first_picture=clip.first_picture,
     )

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+from msgspec import UNSET, UnsetType
 
 from reasonav.core.schemas import read_record
 from reasonav.editbench.corpus import CorpusRow
@@ -30,10 +33,20 @@ class VoiceScore:
     """What a model made of a stem over the span. It is kept, so that deriving again needs no model."""
 
     stem: str
-    model: VoiceModel
+    model: VoiceModel | Literal["rnnoise"]
     score: float
     weights: str
     revision: str
+
+
+@dataclass(frozen=True)
+class NewWords:
+    """What a language model proposed for a scene's `words[first:last]`. It is kept for the same reason."""
+
+    first: int
+    last: int
+    text: str
+    writer: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,9 @@ class Correction:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    format_version: int = 1
+    """A sample of version 1 is derived by the rules that made it, so that it and its review stay valid."""
+
+    format_version: int = 2
     sub_track: str
     span: Window
     paired_mask: bool
@@ -56,6 +71,7 @@ class Origin:
     settings: Settings
     voice: tuple[VoiceScore, ...] = ()
     correction: Correction | None = None
+    new_words: NewWords | UnsetType = UNSET
 
 
 def read_origin(path: Path) -> Origin:

@@ -28,6 +28,7 @@ class Thresholds:
     silence_db: float = -50.0
     event_gap_frames: int = 7
     stem_error_db: float = -10.0
+    least_area: float = 0.002
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Voice:
     model: VoiceModel = "silero"
     silero_above: float = 0.78
     whisper_below: float = 0.33
+    rnnoise_above: float = 0.05
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ VIDEO_SUFFIXES = frozenset(
 AUDIO_SUFFIXES = frozenset(
     (".aac", ".aif", ".aiff", ".flac", ".m4a", ".mka", ".mp3", ".oga", ".ogg", ".opus", ".wav", ".wma")
 )
+IMAGE_SUFFIXES = frozenset((".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"))
 
 
 def is_video(name: str) -> bool:
@@ -23,6 +24,10 @@ def find_videos(folder: Path) -> list[str]:
 
 def find_sounds(folder: Path) -> list[str]:
     return _find(folder, AUDIO_SUFFIXES)
+
+
+def find_images(folder: Path) -> list[str]:
+    return _find(folder, IMAGE_SUFFIXES)
 
 
 def find_index(given: Path) -> Path | None:

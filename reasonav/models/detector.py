@@ -1,6 +1,6 @@
-"""Boxes around whatever a few words name, by an open-vocabulary detector of the OWL family."""
+"""Boxes around objects: whatever a few words name, by the OWL family, and common classes, by DETR's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 from reasonav.media.video import Image
 from reasonav.models.loading import Pretrained, load, loading, require_models
 
-__all__ = ["Box", "Detection", "Detector"]
+__all__ = ["Box", "CommonDetector", "Detection", "Detector"]
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 
 _SAME_OBJECT = 0.7
+# DETR was trained from this size upwards, and takes three times as long at its usual 800.
+_COMMON_SIZE = {"shortest_edge": 480, "longest_edge": 854}
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,11 @@ class Detection:
 
 
 @cache
-def _load(name: str, device: str) -> tuple[Any, Any]:
+def _load(name: str, device: str, fast: bool) -> tuple[Any, Any]:
     require_models("finding objects", "torchvision", "PIL")
     from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
-    model = load(AutoModelForZeroShotObjectDetection, name, device)
+    model = load(AutoModelForZeroShotObjectDetection, name, device, fast=fast)
     with loading(name):
         return model, AutoProcessor.from_pretrained(name)
 
@@ -36,26 +38,59 @@ def _load(name: str, device: str) -> tuple[Any, Any]:
 @dataclass(frozen=True)
 class Detector(Pretrained):
     name: str = "google/owlvit-base-patch32"
+    fast: bool = False
 
     def detect(self, image: Image, labels: Sequence[str], threshold: float = 0.1) -> list[Detection]:
-        """One detection for each instance of each label in an RGB image, the surest first.
+        """One detection for each instance of each label in an RGB image, the surest first."""
+        return distinct(self.boxes(image, labels, threshold))
+
+    def boxes(self, image: Image, labels: Sequence[str], threshold: float) -> list[Detection]:
+        """Every box that scores above `threshold`, several to an instance.
 
         Scores are not probabilities: OWL-ViT gives a plain instance 0.1 to 0.5.
         """
-        model, processor = _load(self.name, self.device)
+        model, processor = _load(self.name, self.device, self.fast)
         queries = [f"a photo of a {label}" for label in labels]
         inputs = processor(text=[queries], images=image, truncation=True, return_tensors="pt")
-        height, width = image.shape[:2]
         (found,) = processor.post_process_grounded_object_detection(
-            model(**inputs.to(model.device)), threshold, [(height, width)]
+            model(**inputs.to(model.device)), threshold, [image.shape[:2]]
         )
-        boxes = found["boxes"].cpu().numpy().clip(0, (width, height, width, height)).tolist()
-        return distinct(
-            Detection(labels[label], score, tuple(box))
-            for label, score, box in zip(
-                found["labels"].tolist(), found["scores"].tolist(), boxes, strict=True
-            )
-        )
+        return _detections(found, labels, image)
+
+
+@cache
+def _load_common(name: str, device: str) -> tuple[Any, Any]:
+    require_models("finding objects", "torchvision", "PIL", "timm")
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    model = load(AutoModelForObjectDetection, name, device, fast=True)
+    with loading(name):
+        return model, AutoImageProcessor.from_pretrained(name)
+
+
+@dataclass(frozen=True)
+class CommonDetector(Pretrained):
+    """A detector of fixed classes, such as COCO's. It misses and invents fewer of those than `Detector`."""
+
+    name: str = "facebook/detr-resnet-50"
+
+    @property
+    def classes(self) -> set[str]:
+        return set(_load_common(self.name, self.device)[0].config.id2label.values())
+
+    def detect(self, image: Image, threshold: float) -> list[Detection]:
+        """Scores are probabilities. The surest come first."""
+        model, processor = _load_common(self.name, self.device)
+        output = model(**processor(images=image, size=_COMMON_SIZE, return_tensors="pt").to(model.device))
+        output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
+        (found,) = processor.post_process_object_detection(output, threshold, [image.shape[:2]])
+        return sorted(_detections(found, model.config.id2label, image), key=lambda one: -one.score)
+
+
+def _detections(found: Any, names: Sequence[str] | Mapping[int, str], image: Image) -> list[Detection]:
+    boxes = found["boxes"].float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()
+    rows = zip(found["labels"].tolist(), found["scores"].tolist(), boxes, strict=True)
+    return [Detection(names[label], score, tuple(box)) for label, score, box in rows]
 
 
 def distinct(detections: Iterable[Detection]) -> list[Detection]:
@@ -69,9 +104,16 @@ def distinct(detections: Iterable[Detection]) -> list[Detection]:
 
 def _overlap(a: Box, b: Box) -> float:
     """The share of the smaller box that the other covers."""
-    common = (max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3]))
-    return _area(common) / max(min(_area(a), _area(b)), 1e-9)
+    return common_area(a, b) / max(min(box_area(a), box_area(b)), 1e-9)
 
 
-def _area(box: Box) -> float:
+def box_iou(a: Box, b: Box) -> float:
+    return common_area(a, b) / max(box_area(a) + box_area(b) - common_area(a, b), 1e-9)
+
+
+def common_area(a: Box, b: Box) -> float:
+    return box_area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+
+
+def box_area(box: Box) -> float:
     return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -81,15 +82,56 @@ class Pretrained:
         return revision(self.name)
 
 
-def load(kind: Any, name: str, device: str, **options: Any) -> Any:
-    """A model of the transformers class `kind`, ready for inference on `device`."""
+def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: Any) -> Any:
+    """A model of the transformers class `kind`, ready for inference on `device`.
+
+    If `fast`, it multiplies in bfloat16 where the device can, which takes about a third of the time.
+    """
+    import torch
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    device = torch_device(device)
+    place = torch.device(torch_device(device))
+    halved = fast and _has_bfloat16(place.type)
+    if halved and place.type == "cpu":  # torch's fused attention gains nothing from bfloat16 there
+        options["attn_implementation"] = _plain_attention()
     with loading(name):
-        return kind.from_pretrained(name, **options).to(device).float().eval().requires_grad_(False)
+        model = kind.from_pretrained(name, **options).to(place).float().eval().requires_grad_(False)
+    if halved:
+        for layer in model.modules():
+            if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
+                layer.bfloat16()
+        model.forward = torch.autocast(place.type, torch.bfloat16)(model.forward)
+    return model
+
+
+@cache
+def _plain_attention() -> str:
+    """Registers attention as two products. Unlike transformers' eager one, it stays in bfloat16."""
+    from transformers import AttentionInterface, AttentionMaskInterface
+    from transformers.masking_utils import eager_mask
+
+    def attend(
+        _: Any, query: Any, key: Any, value: Any, attention_mask: Any, scaling: float, **__: Any
+    ) -> Any:
+        if (groups := query.shape[1] // key.shape[1]) > 1:
+            key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
+        scores = (query * scaling) @ key.mT
+        scores = scores if attention_mask is None else scores + attention_mask
+        return (scores.softmax(-1) @ value).transpose(1, 2).contiguous(), None
+
+    AttentionInterface.register("plain", attend)
+    AttentionMaskInterface.register("plain", eager_mask)
+    return "plain"
+
+
+def _has_bfloat16(device: str) -> bool:
+    import torch
+
+    if device == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
+    return device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def unit(embeddings: Any) -> Any:

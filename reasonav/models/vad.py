@@ -57,10 +57,26 @@ class Vad:
         with torch.no_grad():
             return model.audio_forward(torch.from_numpy(padded)[None], SAMPLE_RATE)[0].numpy()
 
+    def speech(self, samples: Samples) -> NDArray[np.bool_]:
+        """Whether someone speaks at each sample."""
+        probabilities = self.probabilities(samples)
+        speech = np.zeros(len(probabilities), bool)
+        for run in speech_runs(probabilities):
+            speech[run.frames] = True
+        return np.repeat(speech, CHUNK)[: len(samples)]
+
     def speech_score(self, samples: Samples) -> float:
         """The highest mean probability of speech over 256 ms."""
-        means = np.convolve(self.probabilities(samples), np.ones(_PEAK_CHUNKS) / _PEAK_CHUNKS, "valid")
-        return float(means.max())
+        return float(self._means(samples).max())
+
+    def likeliest_speech(self, samples: Samples) -> NDArray[np.bool_]:
+        """The samples of every 256 ms that scores nearly as high as the best."""
+        means = self._means(samples)
+        chunks = np.convolve(means >= means.max() - 0.05, np.ones(_PEAK_CHUNKS)) > 0
+        return np.repeat(chunks, CHUNK)[: len(samples)]
+
+    def _means(self, samples: Samples) -> NDArray[np.float64]:
+        return np.convolve(self.probabilities(samples), np.ones(_PEAK_CHUNKS) / _PEAK_CHUNKS, "valid")
 
 
 def speech_runs(probabilities: NDArray[np.floating]) -> list[Window]:

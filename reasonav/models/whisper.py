@@ -14,7 +14,7 @@ from reasonav.core.errors import MissingExtra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.loading import Pretrained, load, loading, require_models
-from reasonav.models.vad import CHUNK, Vad, speech_runs
+from reasonav.models.vad import Vad
 
 __all__ = ["TimedWord", "Whisper"]
 
@@ -81,7 +81,7 @@ class Whisper(Pretrained):
 
     def time_words(self, samples: Samples) -> list[TimedWord]:
         """The words in order, timed in seconds, and only where `Vad` hears speech."""
-        speech, words = _speech(samples), list[TimedWord]()
+        speech, words = Vad().speech(samples), list[TimedWord]()
         for passage in passages(samples):
             for part, encoded, tokens in self._read(samples, passage) if speech[passage].any() else ():
                 voiced = np.flatnonzero(speech[part][_STEP // 2 :: _STEP])
@@ -91,7 +91,7 @@ class Whisper(Pretrained):
     def align(self, samples: Samples, cues: Sequence[tuple[str, slice]]) -> list[TimedWord]:
         """Time the words of texts that are known to be said in these parts, of at most 30 s each."""
         _, processor = _load(self.name, self.device)
-        tokenizer, speech, words = processor.tokenizer, _speech(samples), list[TimedWord]()
+        tokenizer, speech, words = processor.tokenizer, Vad().speech(samples), list[TimedWord]()
         language = self.spoken_language(samples)[0]
         prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
         for text, part in cues:
@@ -176,15 +176,6 @@ class Whisper(Pretrained):
         finally:
             model.set_attn_implementation(quick)
         return torch.stack([output.cross_attentions[layer][0, head] for layer, head in heads]).cpu().numpy()
-
-
-def _speech(samples: Samples) -> NDArray[np.bool_]:
-    """Whether someone speaks at each sample."""
-    probabilities = Vad().probabilities(samples)
-    speech = np.zeros(len(probabilities), bool)
-    for run in speech_runs(probabilities):
-        speech[run.frames] = True
-    return np.repeat(speech, CHUNK)[: len(samples)]
 
 
 def passages(samples: Samples) -> Iterator[slice]:

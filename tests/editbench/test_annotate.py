@@ -12,15 +12,19 @@ from hypothesis import strategies as st
 import reasonav
 from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
-from reasonav.editbench.annotating.masking import keep_apart
+from reasonav.editbench.annotating import labelling
 from reasonav.editbench.annotating.shots import clips_of, find_shots
 from reasonav.editbench.annotating.sources import find_sources, safe
+from reasonav.editbench.annotating.speaking import Speaker
 from reasonav.editbench.corpus import read_corpus
-from reasonav.editbench.evidence.bodies import find_bodies
+from reasonav.editbench.layout import read_annotations
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.encode import from_rgb, write_video
+from reasonav.media.images import write_image
 from reasonav.media.timeline import Window
 from reasonav.media.video import decoded, luma
+from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.vad import Vad
 from tests.support.networks import HUM, VOICE, coloured, scene, stand_in
 from tests.support.paths import tree
 
@@ -44,7 +48,7 @@ def annotate(clips, **options):
 def test_plain_clips_become_a_bench(clips, calls, tmp_path):
     (clips / "broken.mp4").write_text("not a video")
     write_video(clips / "short.mp4", map(from_rgb, map(scene, range(40))), VOICE)
-    report, corpus = annotate(clips, labels=["person", "dog", " dog"])
+    report, corpus = annotate(clips, labels=["person", "dog", " dog"], stride=5)
 
     assert [(r.id, r.code) for r in report.rejected] == [("broken", "undecodable"), ("short", "too_short")]
     assert [(row.id, row.span) for row in report.rows] == [
@@ -63,10 +67,9 @@ def test_plain_clips_become_a_bench(clips, calls, tmp_path):
     assert person.words and not dog.words
     for index, frame in enumerate(decoded(corpus.base / person.mask)):
         assert ((luma(frame) > 127) ^ coloured(scene(75 + index), 0)).sum() < 0.1 * 32 * 24
-    # The dog is masked from the first search after it enters.
-    assert [(luma(frame) > 127).any() for frame in decoded(corpus.base / dog.mask)] == [False] * 25 + [
-        True
-    ] * 50
+    # The dog is found at a search after it enters, and is followed back.
+    shows = [(luma(frame) > 127).any() for frame in decoded(corpus.base / dog.mask)]
+    assert abs(shows.index(True) - 20) <= 1 and all(shows[21:])
     assert reasonav.build(corpus.base / "corpus.jsonl", tmp_path / "bench", workers=0).samples == 1
 
 
@@ -112,6 +115,68 @@ def test_a_separator_gives_stems_or_declines(clips, calls, monkeypatch):
     )
     assert target.any() and np.allclose(3 * target, residual, atol=1e-3)
     assert report.models["separator"].name == "reasonav:a_separator"
+
+
+@pytest.mark.parametrize(
+    ("kept", "speech_left", "options", "separated"),
+    [(0.6, 0, {}, True), (0.6, 1, {}, False), (0.99, 0, {}, False), (0.6, 0, {"separator": "none"}, False)],
+    ids=["in noise", "two voices", "clean", "turned off"],
+)
+def test_a_voice_is_separated_only_where_that_can_be_trusted(
+    clips, calls, monkeypatch, kept, speech_left, options, separated
+):
+    monkeypatch.setattr(Rnnoise, "voice", lambda _, mix: kept * mix)
+    monkeypatch.setattr(Vad, "probabilities", lambda *_: np.full(99, speech_left))
+    (row,) = annotate(clips, clips_per_video=1, **options)[1].rows
+    assert (
+        (row.stem_origin == "separated")
+        == bool(row.target_audio)
+        == (row.target_kind == "voice")
+        == separated
+    )
+
+
+def test_words_from_off_screen_are_nobodys(clips, calls, monkeypatch, tmp_path):
+    monkeypatch.setattr(labelling, "find_speaker", lambda *_: Speaker(doubt="no mouth moves"))
+    report, corpus = annotate(clips, clips_per_video=1)
+    assert "no mouth moves; if you know better, give walk_000000_person a target_point" in report.notes[0]
+    built = reasonav.build(corpus.path, tmp_path / "bench", workers=0)
+    assert list(built.unfit["T1_word_phrase_swap"]) == [
+        "needs a target_point, as nobody in view was found to speak"
+    ]
+
+
+def test_an_empty_scene_gets_a_reference_whose_source_is_listed(clips, calls, tmp_path):
+    ground = cv2.resize(np.random.default_rng(0).integers(0, 170, (9, 16, 3), np.uint8), (384, 224))
+    dog = ground.copy()
+    dog[60:200, 100:220] = (0, 250, 0)
+    for name, picture in (("yard", ground), ("dog", dog), ("blank", ground * 0)):
+        write_video(clips / f"{name}.mp4", map(from_rgb, [picture] * 65), VOICE)
+    _, corpus = annotate(clips, labels=["dog"], clips_per_video=1)
+    assert [
+        (r.source, r.ref_label, r.ref_source_id) for r in corpus.rows if r.empty_scene or r.ref_image
+    ] == [("yard", "dog", "dog")]
+    (tmp_path / "recipe.toml").write_text("[quota]\nC4_spatial_add = 0")
+    reasonav.build(corpus.path, tmp_path / "bench", recipe=tmp_path / "recipe.toml", workers=0)
+    (sample,) = read_annotations(tmp_path / "bench")
+    assert sample.sub_track == "R3_ref_guided_add" and reasonav.validate(tmp_path / "bench", workers=0) == []
+    assert (tmp_path / "bench/train_exclude_videoids.txt").read_text() == "dog\nyard\n"
+
+
+def test_a_folder_of_references_gives_a_person_a_person(clips, calls, tmp_path):
+    for name in ("woman/a.JPG", "dog__b.png"):
+        write_image(tmp_path / "refs" / name, scene(0))
+    (tmp_path / "refs/broken.png").write_text("no picture")
+    report, corpus = annotate(clips, references=tmp_path / "refs")
+    assert {(row.ref_label, row.ref_source_id) for row in corpus.rows} == {("woman", "a")}
+    assert [why.reason for why in report.rejected] == ["broken.png: cannot be decoded as a picture"]
+
+
+def test_a_silent_clip_is_kept_only_for_its_animal(clips, calls):
+    write_video(clips / "walk.mp4", map(from_rgb, map(scene, range(150))))
+    report, corpus = annotate(clips, labels=["person", "dog"])
+    assert [row.id for row in corpus.rows] == ["walk_000075_dog"] and "only `reasonav mix`" in report.notes[0]
+    assert [why.code for why in report.rejected] == ["silent_audio"]
 
 
 def test_a_clip_without_the_label_gets_no_mask_and_is_not_called_empty(clips, calls):
@@ -198,12 +263,3 @@ def test_long_shots_are_split_and_short_rests_dropped():
         (264, 330),
         (330, 430),
     ]
-
-
-@pytest.mark.parametrize("width", [128, 352, 768, 1280])
-def test_the_build_counts_instances_that_touch_and_not_one_followed_twice(width):
-    y, x = np.indices((96, width))
-    left, right = (abs(x - y - 5) < 25) & (y > 10), (abs(x - y - 50) < 25) & (y > 10)
-    union = keep_apart(np.array([left, right, np.roll(left, 2, axis=0)]))
-    assert len(next(find_bodies([np.uint8(union) * 255])).bodies) == 2
-    assert union.sum() > 0.75 * (left | right).sum()

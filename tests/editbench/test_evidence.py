@@ -113,7 +113,7 @@ def test_a_sound_needs_to_know_its_instance():
 
 
 def test_a_window_starts_where_the_target_shows():
-    assert propose("W3", lambda t: [(50, 50, 10, 10)] * (t >= 20 or t < 12)).window == Window(20, 65)
+    assert propose("W3", lambda t: [(50, 50, 12, 12)] * (t >= 20 or t < 12)).window == Window(20, 65)
     barks = Stems(stem((5, 10), (25, 30), (50, 55)), stem())
     proposal = propose("C3", lambda t: [(50, 50, 60, 60)] * (20 <= t < 40), barks, target_kind="sound")
     assert proposal.window == Window(25, 30) and "second" in proposal.instruction

@@ -90,7 +90,8 @@ def test_a_corrected_window_moves_the_truth_and_lasts(small):
     built = sample(small, W1)
     assert rederive(small, id=W1, window=(20, 40)).changed == (W1,)
     now, truth = sample(small, W1), read_wav(small / f"bench/reason_audio/{W1}.wav")[0]
-    assert (now.edit_window, now.anchor_frame, now.instruction) == (Window(20, 40), 20, built.instruction)
+    assert (now.edit_window, now.anchor_frame) == (Window(20, 40), 20)
+    assert now.instruction.lower() == f"from 0.8 to 1.6 seconds, {built.instruction.lower()}"
     assert truth[20 * 640 : 40 * 640].any() and not truth[: 20 * 640].any() and not truth[40 * 640 :].any()
     assert reasonav.validate(small / "bench", deep=True, workers=0) == []
     corrected = product(small / "bench")

@@ -9,6 +9,7 @@ from reasonav.editbench.building import survey
 from reasonav.editbench.evidence import voice
 from reasonav.editbench.layout import read_annotations
 from reasonav.editbench.origin import VoiceScore
+from reasonav.editbench.recipe import Voice
 from tests.support.paths import demo_rows, tree, write_lines
 
 
@@ -72,6 +73,16 @@ def test_both_scores_are_recorded_and_deriving_needs_no_model(demo, tmp_path, mo
     before = tree(tmp_path / "bench")
     assert reasonav.rederive(tmp_path / "bench", workers=0).samples == 1
     assert tree(tmp_path / "bench") == before
+
+
+def test_a_call_that_only_silero_takes_for_speech_is_a_sound():
+    def heard(kept, **options):
+        scores = [
+            VoiceScore("target", model, s, "fake", "1") for model, s in (("silero", 0.9), ("rnnoise", kept))
+        ]
+        return voice.Listener(scores).kind("target", None, Voice(), **options)
+
+    assert (heard(0.001), heard(0.5), heard(0.001, confirm=False)) == ("sound", "voice", "voice")
 
 
 def test_no_model_runs_where_no_track_needs_one(demo, tmp_path, asked):

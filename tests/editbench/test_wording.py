@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from reasonav.editbench.demo.synthesis import timed
 from reasonav.editbench.tracks import english, rewording
+from reasonav.language.goals import read_goals
 
 VOCABULARY = [*" ".join(english.LEXICON["swaps"]["content"]).split(), *["a", "an", "the", "we", "stop."] * 20]
 
@@ -29,6 +30,12 @@ def test_changes_have_their_tracks_length_and_change_both_ends(said, seed):
         ("a banana", {"lemon", "sandwich"}),
         ("no one may watch", set()),
         ("Summer ended", {"Winter", "Autumn"}),
+        ("New York is busy", set()),
+        ("at the White House", set()),
+        ("in Old Sarum", set()),
+        ("it came out of the blue", set()),
+        ("she lost her keys", set()),
+        ("Now stir", set()),
     ],
 )
 def test_a_replacement_fits_its_sentence(sentence, possible):
@@ -41,6 +48,68 @@ def test_a_new_ending_follows_from_the_word_before_it():
     change = next(rewording.rewrites(words, random.Random(0)))
     assert words[change.place.start - 1].bare == "the" and change.place.stop == len(words)
     assert change.new.split()[0] in ("old", "small")
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Police say the suspect fled on foot last night.",
+        "If we leave now nobody has to wait.",
+        "The man behind the counter gave us a discount.",
+        "There is no reason to panic about it.",
+        "It was signed near Salt Lake City last night?",
+    ],
+)
+def test_the_lexicon_ends_no_sentence_that_would_lack_a_clause(sentence):
+    changes = [c for seed in range(20) for c in rewording.rewrites(timed(sentence), random.Random(seed))]
+    assert all(change.place.start == 1 and sentence.startswith("The ") for change in changes)
+
+
+@given(st.integers())
+def test_a_writer_is_not_offered_a_part_of_a_name(seed):
+    words = timed("We saw the Golden Gate Bridge from a small boat on Monday.")
+    swaps = {
+        words[c.place.start].bare for c in rewording.open_swaps(words, random.Random(seed)) if c.length == 1
+    }
+    assert swaps == {"saw", "small", "boat", "Monday"}
+    assert {c.place.start for c in rewording.open_rewrites(words, random.Random(seed))} == {6, 7}
+
+
+PARTS = {
+    "target": "the dog on the left",
+    "new": "a cat",
+    "sound": "",
+    "place": "on the left side of the frame",
+}
+PARTS |= {
+    "change": "much deeper",
+    "rest": "",
+    "source": "the off-screen voice",
+    "kept": "the sound of the dog",
+}
+PARTS |= {"which": "first", "old": "a dog"}
+
+
+@pytest.mark.parametrize("name", english.LEXICON["instructions"])
+def test_the_scorer_reads_every_wording_as_it_reads_the_first(name):
+    heard = name in ("voice", "offscreen", "all_but", "event", "words")
+    parts = PARTS | ({"rest": "any other voice"} if name == "voice" else {})
+
+    def read(wording, prefix=""):
+        (goal,) = read_goals(prefix + wording.format(**parts), ["audio" if heard else "video"], 4)
+        return goal.kind, goal.adds, *("cat" in (text or "") for text in (goal.new, goal.old)), bool(goal.old)
+
+    first, *others = english.LEXICON["instructions"][name]
+    assert {read(wording, prefix) for wording in others for prefix in ("", "From 1 to 2.4 seconds, ")} == {
+        read(first)
+    }
+
+
+def test_a_new_object_is_of_the_old_ones_kind():
+    assert {english.stand_in("red bus", random.Random(seed)) for seed in range(50)} >= {"a fire engine"}
+    assert not any(
+        "duck" in english.stand_in(noun, random.Random(n)) for n in range(50) for noun in ("bus", "horse")
+    )
 
 
 def test_nothing_is_replaced_with_its_like():

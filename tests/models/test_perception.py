@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from reasonav.media.audio import read_sound
 from reasonav.media.video import read_frames
 from reasonav.models.detector import Detection, Detector, distinct
-from reasonav.models.sam2 import Sam2, carry
+from reasonav.models.flow import Keyframe, carry
+from reasonav.models.sam2 import Sam2
 from reasonav.models.vad import Vad, speech_runs
 from reasonav.models.whisper import Whisper, monotonic_path, passages, repetitive
 
@@ -52,10 +53,12 @@ def test_flow_carries_a_mask_to_a_frame_that_the_model_does_not_see():
     def at(shift):
         logits = np.full((1, 256, 256), -10, np.float32)
         logits[:, 100:140, 100 + shift : 140 + shift] = 10
-        return texture[:, 32 - shift : 288 - shift], logits
+        return Keyframe(texture[:, 32 - shift : 288 - shift], logits)
 
-    frame, wanted = at(4)
-    assert ((carry(at(0), frame, at(16), 0.25) > 0) ^ (wanted > 0)).sum() <= 80
+    found, agreement = carry(at(0), at(4).frame, at(16), 0.25)
+    assert ((found > 0) ^ (at(4).logits > 0)).sum() <= 80 and agreement[0] > 0.9
+    lost = Keyframe(at(16).frame, at(60).logits)
+    assert carry(at(0), at(4).frame, lost, 0.25)[1][0] < 0.1
 
 
 def test_speech_must_be_sure_somewhere():

@@ -7,9 +7,13 @@ import numpy as np
 import pytest
 
 import reasonav
-from reasonav.models import sam2
-from reasonav.models.detector import Detection, Detector
+from reasonav.editbench.annotating import labelling
+from reasonav.editbench.annotating.speaking import Speaker
+from reasonav.models import flow, sam2
+from reasonav.models.detector import CommonDetector, Detection, Detector
 from reasonav.models.loading import Pretrained
+from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 from reasonav.models.whisper import TimedWord, Whisper
 
@@ -22,7 +26,7 @@ def scene(index):
     image = np.full((64, 128, 3), 60 if index < 75 else 130, np.uint8)
     image[16:48, 8 + index % 75 // 5 :][:, :24] = (250, 0, 0)
     if index >= 95:
-        image[24:48, 88:112] = (0, 250, 0)
+        image[18:48, 88:112] = (0, 250, 0)
     return image
 
 
@@ -31,41 +35,57 @@ def coloured(image, channel):
 
 
 class Session:
+    """An object is all of the colour that its box had in the middle."""
+
     def __init__(self, _):
         self.channels = []
 
-    def advance(self, frame, boxes):
+    def show(self, frame):
         self.frame = frame
-        return self.look(boxes)
 
-    def look(self, boxes):
-        self.channels += [self.frame[(t + b) // 2, (x + r) // 2].argmax() for x, t, r, b in boxes]
-        masks = [coloured(self.frame, channel) for channel in self.channels]
-        return np.float32(masks).reshape(-1, *self.frame.shape[:2]) * 20 - 10
+    def add(self, box):
+        left, top, right, bottom = map(int, box)
+        self.channels.append(self.frame[(top + bottom) // 2, (left + right) // 2].argmax())
+        return self.find(-1)
+
+    def find(self, number):
+        return self.glance(self.frame, [number])[0]
+
+    def glance(self, frame, numbers):
+        return [logits(coloured(frame, self.channels[number])) for number in numbers]
+
+
+def logits(mask):
+    return cv2.resize(np.float32(mask) * 20 - 10, flow.SIDE)
+
+
+def seen(image, score):
+    boxes = {name: cv2.boundingRect(np.uint8(coloured(image, c))) for c, name in enumerate(("person", "dog"))}
+    return [Detection(name, score, (x, y, x + w, y + h)) for name, (x, y, w, h) in boxes.items() if w]
 
 
 def stand_in(monkeypatch):
     """Replace the networks, and return the count of their calls."""
     counts = Counter()
 
-    def detect(_, image, labels, threshold):
+    def detect(_, image, threshold):
         counts["detect"] += 1
-        boxes = {
-            name: cv2.boundingRect(np.uint8(coloured(image, c))) for c, name in enumerate(("person", "dog"))
-        }
-        return [
-            Detection(n, 0.5, (x, y, x + w, y + h)) for n, (x, y, w, h) in boxes.items() if w and n in labels
-        ]
+        return seen(image, 0.99)
 
     def time_words(_, samples):
         counts["words"] += 1
         return [TimedWord("Lay", 0.2, 0.6), TimedWord("blue.", 0.6, 1.1)]
 
     monkeypatch.setattr("reasonav.editbench.annotating.annotate.require_models", lambda *_: None)
-    monkeypatch.setattr(Detector, "detect", detect)
+    monkeypatch.setattr(CommonDetector, "detect", detect)
+    monkeypatch.setattr(CommonDetector, "classes", {"person", "dog", "cat"})
+    monkeypatch.setattr(Detector, "boxes", lambda _, image, labels, threshold: seen(image, 0.5))
     monkeypatch.setattr(Whisper, "time_words", time_words)
     monkeypatch.setattr(sam2, "_Session", Session)
-    for model in (Pretrained, Vad):
+    monkeypatch.setattr(labelling, "find_speaker", lambda _, __, ___, people, ____: Speaker(people[0], 0.9))
+    monkeypatch.setattr(Rnnoise, "voice", lambda _, mix: mix)
+    monkeypatch.setattr(Vad, "probabilities", lambda _, samples: np.zeros(len(samples) // 512))
+    for model in (Pretrained, Vad, Rnnoise, SpeakerEncoder):
         monkeypatch.setattr(model, "revision", "abc")
     return counts
 

@@ -1,7 +1,7 @@
 """`reasonav annotate`: plain videos in, a corpus out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,20 +14,28 @@ from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.tables import SUFFIXES
 from reasonav.editbench.annotating.cutting import Clip, cut
+from reasonav.editbench.annotating.detecting import Finder
+from reasonav.editbench.annotating.following import MOST_INSTANCES
 from reasonav.editbench.annotating.labelling import Labelled, Labeller
-from reasonav.editbench.annotating.masking import MOST_INSTANCES, Masker
+from reasonav.editbench.annotating.masking import Masker
 from reasonav.editbench.annotating.products import FOLDER, Products
+from reasonav.editbench.annotating.references import Reference, read_references, with_references
 from reasonav.editbench.annotating.report import AnnotateReport, Made, Model, Options
-from reasonav.editbench.annotating.separating import Plugin
+from reasonav.editbench.annotating.separating import Plugin, VoiceSeparator
 from reasonav.editbench.annotating.sources import Sources, find_sources
+from reasonav.editbench.annotating.speaking import can_compare_voices
 from reasonav.editbench.annotation import LENGTHS
 from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection, corpus_lines
 from reasonav.editbench.tracks import TRACKS
+from reasonav.editbench.tracks.english import is_animal, plain
 from reasonav.media.folders import printable
 from reasonav.media.timeline import FPS, to_frame
-from reasonav.models.detector import Detector
+from reasonav.models.detector import CommonDetector, Detector
 from reasonav.models.loading import Pretrained, require_models, torch_device
+from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
+from reasonav.models.siglip import Siglip
+from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 from reasonav.models.whisper import Whisper
 
@@ -50,17 +58,23 @@ def annotate(
     whisper: str = Whisper.name,
     language: str | None = Whisper.language,
     threshold: float = 0.1,
-    stride: int = 5,
+    stride: int = 8,
     size: int = Sam2.size,
     clip_seconds: float = 10.0,
     clips_per_video: int | None = None,
     workers: int | None = None,
     engine: str = "local",
+    references: StrPath | None = None,
+    common_detector: str = CommonDetector.name,
 ) -> AnnotateReport:
     """Make a corpus of the videos in `clips`, or bring it up to date. Nothing is computed twice.
 
     `corpus` is a folder, or the `.jsonl` table to write in one. Each worker holds every model, so on this
     machine they have one unless `workers` says otherwise.
+
+    Args:
+        separator: a plug-in's name, or `none`. By default, a speaker's voice is separated from the rest.
+        references: a folder of reference images. By default, they are cut from other videos' instances.
     """
     table = _table(Path(corpus).resolve())
     sources = find_sources(Path(clips).resolve(), table.parent)
@@ -74,22 +88,23 @@ def annotate(
         clips_per_video=clips_per_video,
     )
     _check(options)
-    masker = Masker(
-        options.labels, Detector(detector, device), Sam2(tracker, device, size), threshold, stride
-    )
-    speech, plugin = Whisper(whisper, device, language), Plugin(separator) if separator else None
+    detectors = Detector(detector, device, fast=True), CommonDetector(common_detector, device)
+    finder = Finder(options.labels, *detectors, Siglip(device=device), threshold)
+    masker = Masker(finder, Sam2(tracker, device, size, fast=True), stride)
+    speech = Whisper(whisper, device, language)
+    stems = None if separator == "none" else Plugin(separator) if separator else VoiceSeparator()
     kind, names = FolderKind.CORPUS, (REPORT, table.name, FOLDER)
-    inputs = [path for row in sources.rows for path in row.files(sources.base).values()]
+    inputs = [references, *(path for row in sources.rows for path in row.files(sources.base).values())]
     with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
-        require_models("annotating", "torchvision", "silero_vad")
+        require_models("annotating", "torchvision", "timm", "silero_vad", "pyrnnoise")
         if engine == "local" and device not in ("auto", "cpu"):
             torch_device(device)
-        roles: dict[str, Pretrained | Vad | Plugin | None]
-        roles = {"detector": masker.detector, "tracker": masker.tracker, "whisper": speech}
-        roles |= {"vad": Vad(), "separator": plugin}
-        models = {role: Model(_shown(model.name), model.revision) for role, model in roles.items() if model}
+        models = _models(masker, speech, stems)
         out.claim(FOLDER, [FOLDER])
-        run = _Run(sources, options, Labeller(Products(table.parent), masker, speech, plugin, models))
+        run = _Run(sources, options, Labeller(Products(table.parent), masker, speech, stems, models))
+        given = None
+        if references:
+            given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.products)
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
         holders = 1 if workers is None and engine == "local" else workers
@@ -98,6 +113,7 @@ def annotate(
         if not run.rows:
             reasons = listing(rejection.reason for rejection in run.rejected)
             raise ReasonAVError(f"{clips}: no video became a row:{reasons}")
+        run.rows = list(with_references(run.rows, given or list(run.cutouts.values()), run.cutouts))
         run.write_table(out, table)
         report = run.report(table)
         out.write(REPORT, {REPORT: to_json(report, indent=2)})
@@ -130,6 +146,22 @@ def _check(options: Options) -> None:
         raise InputError("; ".join(broken))
 
 
+def _models(masker: Masker, whisper: Whisper, separator: Plugin | VoiceSeparator | None) -> dict[str, Model]:
+    finder = masker.finder
+    roles: dict[str, Pretrained | Vad | Plugin | Rnnoise | SpeakerEncoder | None] = {
+        "detector": finder.detector,
+        "common_detector": finder.common,
+        "matcher": finder.matcher,
+        "tracker": masker.tracker,
+        "whisper": whisper,
+        "vad": Vad(),
+        "denoiser": Rnnoise(),
+        "speaker_encoder": SpeakerEncoder() if can_compare_voices() else None,
+        "separator": separator,
+    }
+    return {role: Model(_shown(model.name), model.revision) for role, model in roles.items() if model}
+
+
 def _shown(name: str) -> str:
     """A model's folder without the way to it: its revision says what it holds."""
     return Path(name).resolve().name if Path(name).exists() else name
@@ -144,6 +176,7 @@ class _Run:
     made: list[Made] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    cutouts: dict[str, Reference] = field(default_factory=dict)
 
     def cut(self, runner: Runner) -> Iterator[tuple[str, Clip]]:
         work = partial(
@@ -152,6 +185,7 @@ class _Run:
             products=self.labeller.products,
             longest=self.options.clip_frames,
             most=self.options.clips_per_video,
+            may_be_silent=any(is_animal(plain(label)) for label in self.options.labels),
         )
         for source, outcome in runner.map(work, self.sources.rows, "Cutting"):
             if isinstance(outcome, Failure):
@@ -167,24 +201,29 @@ class _Run:
             if isinstance(outcome, Failure):
                 self.rejected.append(Rejection(source, outcome.code, f"{where}: {outcome.message}"))
                 continue
-            counts = {subject.label: subject.instances for subject in outcome.subjects.found}
+            counts = {subject.label: len(subject.numbers) for subject in outcome.subjects.found}
             self.rows += outcome.rows
             self.made += (
                 Made(row.id, files[source], clip.span, counts.get(row.label or "", 0)) for row in outcome.rows
             )
+            for row, subject in zip(outcome.rows, outcome.subjects.found, strict=False):
+                if subject.reference:
+                    self.cutouts[row.id] = replace(subject.reference, source=source)
             self.notes += (f"{where}: {remark}" for remark in self._remarks(clip, outcome))
 
     def _remarks(self, clip: Clip, labelled: Labelled) -> Iterator[str]:
         first = self.options.labels[0]
-        if not labelled.subjects.found:
+        if clip.silent:
+            yield "it has no sound, so only `reasonav mix` can make a sample of it"
+        if not (labelled.subjects.found or labelled.subjects.empty):
             yield "no label was found, so its row has no mask"
         if labelled.subjects.crowded:
             yield f"only {MOST_INSTANCES} instances were followed"
         if clip.stems and all(row.label != first for row in labelled.rows):
             yield f"its stems are not used, as no {first} was found"
-        for row, subject in zip(labelled.rows, labelled.subjects.found, strict=False):
-            if subject.instances > 1 and (row.words or row.target_audio):
-                yield f"give {row.id} a target_point, to say which of {subject.instances} is heard"
+        if any(row.target_confidence for row in labelled.rows) and not can_compare_voices():
+            yield "a second voice from off screen was not listened for, as that needs the package resemblyzer"
+        yield from labelled.remarks
 
     def write_table(self, out: OutputFolder, table: Path) -> None:
         """A table that someone has changed since it was written is kept beside the new one."""

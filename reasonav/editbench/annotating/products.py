@@ -11,7 +11,7 @@ from reasonav.core.hashing import digest
 
 FOLDER = "annotated"
 # Raise this when the same input would give other files.
-_VERSION = 1
+_VERSION = 2
 
 
 class Product(Protocol):

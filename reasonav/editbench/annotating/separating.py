@@ -1,4 +1,4 @@
-"""The separator plug-in, which gives a clip its stems. None ships with this toolkit."""
+"""What gives a clip its stems: the separator of a voice that ships, or a plug-in."""
 
 import inspect
 import pkgutil
@@ -12,11 +12,15 @@ import numpy as np
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import sha256_file
-from reasonav.media.audio import Samples, write_wav
+from reasonav.media.audio import Samples, decibels, write_wav
+from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.vad import Vad
 
 __all__ = ["Separator"]
 
 GROUP = "reasonav.separators"
+_LEAST_DB, _MOST_DB = -7, 12
+_SPEECH_LEFT = 0.04
 
 
 class Separator(Protocol):
@@ -65,10 +69,10 @@ class Plugin:
             return sha256_file(Path(file))
         raise InputError(f"the separator {self.name!r} has no file; give it a `revision` attribute")
 
-    def write(self, mix: Samples, label: str, video: str, mask: str, corpus: Path, prefix: str) -> Separated:
-        result = _load(self.name)(mix.copy(), label=label, video=corpus / video, mask=corpus / mask)
+    def __call__(self, mix: Samples, *, label: str, video: Path, mask: Path) -> Samples | None:
+        result = _load(self.name)(mix.copy(), label=label, video=video, mask=mask)
         if result is None:
-            return Separated(())
+            return None
         target = np.asarray(result, np.float32)
         if target.shape != mix.shape or not np.isfinite(target).all():
             raise ReasonAVError(
@@ -76,7 +80,25 @@ class Plugin:
                 f"it gave an array of shape {target.shape}",
                 "bad_stem",
             )
-        files = (f"{prefix}.target.wav", f"{prefix}.residual.wav")
-        for name, samples in zip(files, (target, mix - target), strict=True):
-            write_wav(corpus / name, samples)
-        return Separated(files)
+        return target
+
+
+class VoiceSeparator(Rnnoise):
+    def __call__(self, mix: Samples, **_: object) -> Samples | None:
+        """The voice, unless the rest is too faint or too loud to part from it, or holds speech too.
+
+        Speech in the rest is a second voice, or a part of the first that was missed.
+        """
+        voice = self.voice(mix)
+        ratio = decibels(voice.var()) - decibels((mix - voice).var())
+        speech_left = np.mean(Vad().probabilities(mix - voice) > 0.5)
+        return voice if _LEAST_DB <= ratio <= _MOST_DB and speech_left <= _SPEECH_LEFT else None
+
+
+def write_stems(target: Samples | None, mix: Samples, corpus: Path, prefix: str) -> Separated:
+    if target is None:
+        return Separated(())
+    files = (f"{prefix}.target.wav", f"{prefix}.residual.wav")
+    for name, samples in zip(files, (target, mix - target), strict=True):
+        write_wav(corpus / name, samples)
+    return Separated(files)

@@ -26,6 +26,7 @@ from reasonav.editbench.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.tracks import TRACKS, is_legacy
+from reasonav.editbench.tracks.writers import open_writer
 
 
 def build(
@@ -38,6 +39,7 @@ def build(
     engine: str = "local",
     reselect: bool = False,
     allow_emptying: bool = False,
+    writer: str | None = None,
 ) -> Built:
     """Build the bench, or bring it up to date, and say what was added, changed and removed.
 
@@ -48,10 +50,13 @@ def build(
         decisions: a file exported from the review page. The bench keeps them for later builds.
         reselect: choose all samples afresh, as for a new bench.
         allow_emptying: go on even if more than half of the samples would be removed.
+        writer: what proposes new words: `lexicon`, `models`, or a chat model as a judge is named. By default,
+            what `REASONAV_WRITER` says, or else `models` where that extra is installed.
     """
     table = read_corpus(Path(corpus))
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = () if decisions is None else read_decisions(Path(decisions))
+    author = open_writer(writer)
     quota = {name: rules.quota.get(name, track.quota) for name, track in TRACKS.items()}
     inputs = [table.path, *(path for row in table.rows for path in row.files(table.base).values())]
     with (
@@ -59,7 +64,7 @@ def build(
         Runner(workers, engine) as runner,
     ):
         ledger = Ledger(out.path, decided)
-        placer = Placer(table, rules.settings, quota, out, ledger, runner)
+        placer = Placer(table, rules.settings, quota, out, ledger, runner, author)
         # Another corpus is refused before it is measured; only a new selection needs the measurements.
         refuse_emptying(out, () if allow_emptying else placer.leaving(reselect=False), placer.earlier, corpus)
         placer.survey()

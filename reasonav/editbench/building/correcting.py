@@ -11,7 +11,7 @@ from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import text_of
 from reasonav.editbench.origin import BUILT_INSTRUCTION, Correction
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
-from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.editbench.tracks.track import Proposal, Track, with_time
 from reasonav.media.audio import to_pcm
 from reasonav.media.timeline import Window
 
@@ -26,7 +26,9 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
             f"and the sample now asks {built.instruction!r}",
             STALE,
         )
-    window, instruction = correction.window or built.window, correction.instruction or built.instruction
+    window = correction.window or built.window
+    retimed = with_time(built.untimed, window, scene) if built.untimed else built.instruction
+    instruction = retimed if correction.instruction in (None, built.instruction) else correction.instruction
     speech, evidence = built.speech, built.evidence
     if window != built.window:
         if fault := _window_fault(scene, track, built, window):

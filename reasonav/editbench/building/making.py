@@ -7,9 +7,11 @@ from pathlib import Path
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import content_digest
 from reasonav.editbench import layout
+from reasonav.editbench.building.correcting import STALE
 from reasonav.editbench.building.raw import keep_raw
 from reasonav.editbench.building.render import render
 from reasonav.editbench.corpus import CorpusRow
+from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.recipe import Settings
 from reasonav.media.timeline import Window
@@ -26,16 +28,33 @@ class Job:
     earlier: Origin | None = None
 
 
-def make(job: Job, base: Path, settings: Settings, bench: Path, scratch: Path) -> Path:
+def make(job: Job, base: Path, settings: Settings, writer: Writer | None, bench: Path, scratch: Path) -> Path:
     staged, folder = Path(tempfile.mkdtemp(dir=scratch)), layout.raw_folder(job.row.id)
     try:
         origin = keep_raw(job.row, base, job.track, job.span, settings, staged / folder)
-        if job.earlier and _copies(origin, staged / folder) != _copies(job.earlier, bench / folder):
-            raise ReasonAVError("its ingredients have changed")
-        render(staged / folder, replace(origin, correction=job.correction), staged)
+        origin = replace(origin, correction=job.correction)
+        if earlier := job.earlier:
+            if _copies(origin, staged / folder) != _copies(earlier, bench / folder):
+                raise ReasonAVError("its ingredients have changed")
+            version, words = earlier.format_version, earlier.new_words
+            origin = replace(origin, format_version=version, new_words=words, settings=earlier.settings)
+        try:
+            render(staged / folder, origin, staged, None if earlier else writer)
+        except ReasonAVError as error:
+            if error.code != STALE or earlier or job.row.format_version > 1:
+                raise
+            _render_as_reviewed(staged / folder, origin, staged, error)
     except ReasonAVError as error:
         raise ReasonAVError(str(error).replace(f"{staged}/", ""), error.code) from error
     return staged
+
+
+def _render_as_reviewed(raw: Path, origin: Origin, out: Path, stale: ReasonAVError) -> None:
+    """A correction may be about the wording that version 1 gave this sample, which then stays."""
+    try:
+        render(raw, replace(origin, format_version=1), out)
+    except ReasonAVError:
+        raise stale from None
 
 
 def _copies(origin: Origin, raw: Path) -> list[str | None]:

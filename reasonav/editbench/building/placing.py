@@ -22,6 +22,7 @@ from reasonav.editbench.building.selection import Candidate, fill
 from reasonav.editbench.building.survey import Survey, survey
 from reasonav.editbench.corpus import Corpus, CorpusRow, Rejection
 from reasonav.editbench.evidence.scene import Unfit
+from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.reviewing.decisions import Seen
@@ -64,7 +65,9 @@ class Placer:
         out: OutputFolder,
         ledger: Ledger,
         runner: Runner,
+        writer: Writer | None,
     ) -> None:
+        self.writer = writer
         self.settings, self.quota, self.out, self.ledger, self.runner = settings, quota, out, ledger, runner
         self.base, self.rows = corpus.base, {row.id: row for row in corpus.rows}
         self.failed = list(corpus.rejected)
@@ -116,7 +119,9 @@ class Placer:
             self._known.keep({found.key for found in self.surveys.values()})
 
     def survey(self) -> None:
-        work = partial(survey, base=self.base, settings=self.settings, known=self._known)
+        work = partial(
+            survey, base=self.base, settings=self.settings, has_writer=bool(self.writer), known=self._known
+        )
         for row, outcome in self.runner.map(work, list(self.rows.values()), "Measuring"):
             if isinstance(outcome, Failure):
                 self._fail(row, outcome)
@@ -171,7 +176,12 @@ class Placer:
         for part in self.out.current({part: self._key(job) for part, job in parts.items()}):
             self._place(parts[part])
         work = partial(
-            make, base=self.base, settings=self.settings, bench=self.out.path, scratch=self.out.scratch
+            make,
+            base=self.base,
+            settings=self.settings,
+            writer=self.writer,
+            bench=self.out.path,
+            scratch=self.out.scratch,
         )
         again = []
         for job, outcome in self.runner.map(

@@ -12,6 +12,7 @@ from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.ingredients import Ingredients, open_row
 from reasonav.editbench.origin import Origin, RawFile
 from reasonav.editbench.recipe import Settings
+from reasonav.editbench.tracks import TRACKS
 from reasonav.media.align import locate
 from reasonav.media.audio import Sound, read_sound
 from reasonav.media.images import read_image, write_image
@@ -29,12 +30,16 @@ def keep_raw(
     """Copy the row's ingredients into `folder`, and say where each came from."""
     ingredients, shown = open_row(row, base, settings.thresholds), row.portable(base)
     kept = Window(max(span.start_frame - MARGIN_FRAMES, 0), span.end_frame + MARGIN_FRAMES)
+    paths = row.files(base)
+    if row.ref_source_id and not (TRACKS[sub_track].needs_reference or row.instruction):
+        paths.pop(
+            "ref_image", None
+        )  # or the release would hold footage that its exclusion list does not name
     files = tuple(
         replace(file, source=source if isinstance(source := getattr(shown, file.role), str) else None)
-        for file in _copies(ingredients, row.files(base), kept, folder)
+        for file in _copies(ingredients, paths, kept, folder)
     )
     return Origin(
-        format_version=row.format_version,
         sub_track=sub_track,
         span=span,
         paired_mask=ingredients.paired_mask,
@@ -64,6 +69,9 @@ def _copies(
     if words := [word for word in ingredients.words if start < word.end and word.start < end]:
         write_file(folder / "words.json", to_json(words))
         yield RawFile(role="words", file="words.json", source=None, start=words[0].start, end=words[-1].end)
+    if ingredients.identities:
+        write_file(folder / "instances.json", to_json(ingredients.identities))
+        yield RawFile(role="instances", file="instances.json", source=None)
     if "ref_image" in paths:
         # The same pixels, upright, and without a photograph's tags.
         write_image(folder / "ref_image.png", read_image(paths["ref_image"]))

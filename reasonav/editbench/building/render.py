@@ -6,15 +6,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from msgspec import UNSET
 
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench import layout
-from reasonav.editbench.annotation import GRAY, Annotation, Evidence, Instance
+from reasonav.editbench.annotation import GRAY, REF_SOURCE, Annotation, Evidence, Instance
 from reasonav.editbench.building.correcting import corrected
-from reasonav.editbench.evidence.bodies import find_bodies
+from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import evidence_of
+from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.ingredients import open_raw
 from reasonav.editbench.origin import Origin
 from reasonav.editbench.tracks import TRACKS
@@ -29,20 +31,25 @@ from reasonav.media.video import Frame, Image, frame_at, luma, to_mask, to_rgb
 FROZEN, _STILL_LEVELS = "frozen_picture", 3
 
 
-def render(raw: Path, origin: Origin, out: Path) -> Annotation:
-    """Measure the span again, and write the sample and its origin under `out`, laid out like a bench."""
+def render(raw: Path, origin: Origin, out: Path, writer: Writer | None = None) -> Annotation:
+    """Measure the span again, and write the sample and its origin under `out`, laid out like a bench.
+
+    Only a sample that is made for the first time has a `writer`; its origin then keeps what that proposed.
+    """
     ingredients, track = open_raw(raw, origin), TRACKS[origin.sub_track]
     masks = list(ingredients.masks(origin.span))
-    bodies = list(find_bodies(masks))
+    bodies = list(ingredients.bodies(masks, origin.span))
     scene = Scene.measure(origin.row, ingredients, origin.span, bodies, origin.settings, origin.voice)
+    scene = replace(scene, rules=origin.format_version, writer=writer, new_words=origin.new_words or None)
     built = track.propose(scene)
-    origin = replace(origin, voice=scene.listener.record())
-    proposal = built = replace(built, evidence=built.evidence + evidence_of(origin.voice))
+    origin = replace(origin, voice=scene.listener.record(), new_words=built.new_words or UNSET)
+    trust = confidence(scene, built.window, built.targets, built.evidence) if scene.rules > 1 else []
+    proposal = built = replace(built, evidence=(*built.evidence, *evidence_of(origin.voice), *trust))
     if origin.correction:
         proposal = corrected(scene, track, built, origin.correction)
         origin = replace(origin, correction=replace(origin.correction, built_instruction=built.instruction))
     annotation = _annotate(scene, track, proposal, ingredients.framing.size, masks)
-    if proposal.instruction != built.instruction:
+    if origin.correction and origin.correction.instruction not in (None, built.instruction):
         annotation = replace(annotation, instruction_origin="given")
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 
@@ -98,7 +105,9 @@ def _annotate(
     row, has_stems, anchor = scene.row, scene.stems is not None, proposal.window.start_frame
     has_region = bool(proposal.targets or proposal.box)
     has_reference = bool(row.ref_image and (track.needs_reference or row.instruction))
-    given = (Evidence.declared("edit_frac", "{:g}-{:g}".format(*row.edit_frac)),) if row.edit_frac else ()
+    given = [Evidence.declared("edit_frac", "{:g}-{:g}".format(*row.edit_frac))] if row.edit_frac else []
+    if has_reference and row.ref_source_id:
+        given.append(Evidence.declared(REF_SOURCE, row.ref_source_id))
     visual = "unavailable" if track.visual == "region" and not has_region else track.visual
     return Annotation(
         format_version=row.format_version,
@@ -121,7 +130,7 @@ def _annotate(
         label=row.label,
         ref_label=row.ref_label if has_reference else None,
         instances=() if visual == "unavailable" else tuple(_instances(scene, proposal, masks)),
-        evidence=proposal.evidence + given,
+        evidence=(*proposal.evidence, *given),
         speech=proposal.speech,
         license=row.license,
         meta=row.meta,

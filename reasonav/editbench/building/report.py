@@ -10,15 +10,34 @@ from reasonav.editbench.building.survey import Survey
 from reasonav.editbench.corpus import CorpusRow, Rejection
 from reasonav.editbench.evidence.voice import NEEDS_MODELS
 
+FOOTAGE = {
+    "W1": "clips with two of a kind, of about one size and well apart",
+    "W2": "clips with two or more of a kind that keep their places",
+    "W3": "wide shots, in which a labelled thing is small and yet can be made out",
+    "H1": "one speaker facing the camera in a quiet room, and `mix --voices`",
+    "H2": "one speaker facing the camera, in loud surroundings or with `mix --sounds`",
+    "H3": "one speaker alone in view, and `mix --sounds` with short, labelled sounds",
+    "T1": "someone speaking English, with their mouth in view",
+    "T2": "someone saying an English sentence of six or more words within 4.8 s, with their mouth in view",
+    "C1": "one English speaker facing the camera in a quiet room, and `mix --voices`",
+    "C2": "one English speaker facing the camera, in loud surroundings or with `mix --sounds`",
+    "C3": "silent or quiet clips of one animal, and `mix --sounds` with its calls",
+    "C4": "clips in which a third of the frame stays free of people, animals and things",
+    "C5": "clips with three or more of a kind in view at once",
+    "R1": "clips of people from two or more sources, or `annotate --references`",
+    "R3": "places without people, animals or vehicles, beside clips of some or `annotate --references`",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class BuildReport:
     """`counts` and `shortfall` are by sub-track. `unfit` counts why rows failed each short track's test.
 
+    `wanted` says what footage would fill each short track.
     `unapplied` has each reviewer's decision that could not be applied.
     """
 
-    format_version: int = 1
+    format_version: int = 2
     samples: int
     counts: dict[str, int]
     shortfall: dict[str, int]
@@ -26,6 +45,7 @@ class BuildReport:
     unfit: dict[str, dict[str, int]]
     notes: tuple[str, ...]
     unapplied: tuple[Rejection, ...] = ()
+    wanted: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +91,11 @@ def report(
         },
         notes=tuple(notes),
         unapplied=tuple(unapplied),
+        wanted={
+            track: FOOTAGE[short_name(track)]
+            for track in quota
+            if shortfall[track] and short_name(track) in FOOTAGE
+        },
     )
 
 

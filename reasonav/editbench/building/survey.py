@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from reasonav.core.errors import MediaError
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
 from reasonav.editbench.corpus import CorpusRow
-from reasonav.editbench.evidence.bodies import Bodies, find_bodies
+from reasonav.editbench.evidence.bodies import Bodies
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisions
 from reasonav.editbench.ingredients import Ingredients, open_row
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.tracks import TRACKS, is_legacy
+from reasonav.editbench.tracks.writers import AnyWords
 from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window
@@ -40,7 +41,8 @@ class Survey:
     unfit: dict[str, str]
 
 
-def survey(row: CorpusRow, base: Path, settings: Settings, known: Cache[Survey]) -> Survey:
+def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, known: Cache[Survey]) -> Survey:
+    """A writer is not asked yet: only the rows that are chosen pay for it."""
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
     undeclared = (row.target_audio or row.residual_audio) and not (row.target_kind and row.residual_kind)
     unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
@@ -52,11 +54,12 @@ def survey(row: CorpusRow, base: Path, settings: Settings, known: Cache[Survey])
         settings.seed,
         settings.thresholds,
         voice,
+        has_writer,
     )
-    return known.fetch(key, lambda: _survey(key, row, base, settings))
+    return known.fetch(key, lambda: _survey(key, row, base, settings, has_writer))
 
 
-def _survey(key: str, row: CorpusRow, base: Path, settings: Settings) -> Survey:
+def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer: bool) -> Survey:
     tracks = [TRACKS[row.sub_track]] if row.sub_track else [t for t in TRACKS.values() if not t.legacy]
     ingredients = open_row(row, base, settings.thresholds)
     if row.ref_image:
@@ -64,6 +67,7 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings) -> Survey:
     fits: dict[str, Fit] = {}
     unfit: dict[str, str] = {}
     for scene in _scenes(row, ingredients, spans_of(row, ingredients), settings):
+        scene = replace(scene, writer=AnyWords() if has_writer else None)
         for track in tracks:
             try:
                 need(scene.mix.any(), "its audio is all zeros where the other ingredients are")
@@ -101,7 +105,8 @@ def _scenes(
 ) -> Iterator[Scene]:
     """The mask is decoded once, and only one span of it is held."""
     read = spans[0].start_frame
-    stream = find_bodies(ingredients.masks(Window(read, spans[-1].end_frame)))
+    whole = Window(read, spans[-1].end_frame)
+    stream = ingredients.bodies(ingredients.masks(whole), whole)
     held: deque[Bodies] = deque(maxlen=spans[0].length)
     for span in spans:
         held.extend(islice(stream, span.end_frame - read))

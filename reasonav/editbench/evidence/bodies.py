@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from reasonav.editbench.evidence.identities import Box
 from reasonav.media.video import Image
 
 _GRID = 320
@@ -46,11 +47,18 @@ class Body:
 @dataclass(frozen=True)
 class Bodies:
     """A frame's bodies. In `labels`, body `i` is `i + 1`; `links` pair a body of the frame before with
-    one of this frame that it overlaps."""
+    one of this frame that it overlaps.
+
+    Where a tracker's identities are known, `numbers` has each body's, and no links are needed. `taken` is
+    then where anything of any label is, and `unfollowed` are the sightings that may be of the bodies' kind.
+    """
 
     labels: Image
     bodies: tuple[Body, ...]
     links: tuple[tuple[int, int], ...]
+    numbers: tuple[int, ...] | None = None
+    taken: Image | None = None
+    unfollowed: tuple[Box, ...] = ()
 
 
 def find_bodies(masks: Iterable[Image]) -> Iterator[Bodies]:
@@ -66,10 +74,43 @@ def find_bodies(masks: Iterable[Image]) -> Iterator[Bodies]:
         before = labels
 
 
+def identified_bodies(mask: Image, owners: Image, sightings: Iterable[tuple[Box, bool]]) -> Bodies:
+    """One body for each instance of `owners` that lies mostly in the mask.
+
+    Each sighting is a box in 0..1, and whether it may be of the mask's kind.
+    """
+    cover = _cells(mask)
+    height, width = cover.shape
+    owners = cv2.resize(owners, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    inside, whole = (np.bincount(owners.ravel(), weights) for weights in (cover.ravel() / 255, None))
+    numbers = [number for number in np.flatnonzero(2 * inside > whole).tolist() if number]
+    own = np.where(np.isin(owners, numbers), owners, np.uint8(0))
+    # The cells on a mask's edge go to the instance beside them.
+    own = np.where(own > 0, own, cv2.dilate(own, np.ones((5, 5), np.uint8)))
+    labels, bodies = np.zeros_like(cover), []
+    for index, number in enumerate(numbers, 1):
+        part = np.where(own == number, cover, np.uint8(0))
+        labels[part > 0] = index
+        moments, (left, top, across, down) = cv2.moments(part), cv2.boundingRect(part)
+        x, y = (moments[name] / moments["m00"] for name in ("m10", "m01"))
+        bodies.append(Body(moments["m00"] / 255, x, y, (left, top, left + across, top + down)))
+    taken, unfollowed = owners | cover, []
+    for box, alike in sightings:
+        left, top, right, bottom = np.rint(np.clip(box, 0, 1) * (width, height, width, height)).astype(int)
+        taken[top:bottom, left:right] = 255
+        if alike:
+            unfollowed.append(box)
+    return Bodies(labels, tuple(bodies), (), tuple(n - 1 for n in numbers), taken, tuple(unfollowed))
+
+
+def _cells(mask: Image) -> Image:
+    while mask.shape[1] > _GRID:
+        mask = cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return mask
+
+
 def _split(mask: Image) -> tuple[Image, tuple[Body, ...]]:
-    cover = mask
-    while cover.shape[1] > _GRID:
-        cover = cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    cover = _cells(mask)
     labels, (x0, y0, across, down) = np.zeros_like(cover), cv2.boundingRect(cover)
     if not across:
         return labels, ()

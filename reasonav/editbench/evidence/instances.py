@@ -8,19 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.editbench.evidence.bodies import Bodies
-from reasonav.editbench.evidence.tracking import follow, whole
+from reasonav.editbench.evidence.identities import Identities
+from reasonav.editbench.evidence.tracking import as_tracked, follow, whole
+from reasonav.media.timeline import Window
 from reasonav.media.video import Image
 
 # Less than this share of its usual area is a sliver, in which an instance cannot be made out.
 _SLIVER = 0.15
 _NEAR_POINT = 0.1
+# A thing fills about this much of its box. With less than this share of another's area, it is background.
+_FILLED, _BYSTANDER = 0.6, 0.15
 
 
 class Instances:
     """Arrays are indexed `[instance, frame]`. Places are in 0..1 of the frame's width and height."""
 
-    def __init__(self, frames: Sequence[Bodies]) -> None:
-        self._frames, self._trails = frames, follow(frames)
+    def __init__(self, frames: Sequence[Bodies], identities: Identities | None = None) -> None:
+        tracked = as_tracked(frames)
+        self._frames, self._trails = frames, list(tracked.values()) if identities else follow(frames)
+        self.identified, self.numbers = identities is not None, list(tracked)
+        """The tracker's number for each instance, where there are `identities`."""
+        self.score = [identities.instances[n].score for n in tracked] if identities else [1.0] * len(self)
         height, width = frames[0].labels.shape
         shape = (len(self._trails), len(frames))
         self.area = np.zeros(shape)
@@ -39,9 +47,22 @@ class Instances:
         self.usual_area = np.array([np.median(area[area > 0]) for area in self.area])
         self.shows = self.area > _SLIVER * self.usual_area[:, None]
         self.apart &= self.shows
+        boxes = np.zeros((max(len(frame.unfollowed) for frame in frames), len(frames), 4))
+        for t, frame in enumerate(frames):
+            boxes[: len(frame.unfollowed), t] = np.reshape(frame.unfollowed, (-1, 4))
+        self.unfollowed_centre = (boxes[..., :2] + boxes[..., 2:]) / 2
+        self.unfollowed = _FILLED * np.prod(boxes[..., 2:] - boxes[..., :2], axis=2)
+        """The likely area of each sighting of the instances' kind that has no mask; 0 where there is none."""
 
     def __len__(self) -> int:
         return len(self._trails)
+
+    def unfollowed_area(self, window: Window) -> float:
+        return float(self.unfollowed[:, window.frames].max(initial=0))
+
+    def counted(self, number: int) -> NDArray[np.bool_]:
+        """The frames in which nothing without a mask could be counted with this instance, or taken for it."""
+        return self.unfollowed.max(axis=0, initial=0) <= _BYSTANDER * self.area[number]
 
     def at(self, x: float, y: float) -> list[int]:
         """The instances that are ever at this point, earliest first; else one that comes near it."""
@@ -60,8 +81,10 @@ class Instances:
         return [int(distance.min(axis=1).argmin())]
 
     def occupied(self) -> NDArray[np.bool_]:
-        """The cells that the mask ever covers."""
-        return np.any([frame.labels for frame in self._frames], axis=0)
+        """The cells that the mask, or anything else that is known of, ever covers."""
+        return np.any(
+            [frame.labels if frame.taken is None else frame.taken for frame in self._frames], axis=0
+        )
 
     def pixels(self, numbers: Collection[int], t: int, mask: Image) -> Image:
         """That part of the frame's `mask` which belongs to these instances."""
@@ -70,7 +93,7 @@ class Instances:
         rivals = [
             n for n, trail in enumerate(self._trails) if n not in numbers and own & set(trail.get(t, ()))
         ]
-        if len(own) == len(self._frames[t].bodies) and not rivals:
+        if len(own) == len(self._frames[t].bodies) and not rivals and (own or not self.identified):
             return mask
         table = np.zeros(256, np.uint8)
         table[[index + 1 for index in own]] = 255

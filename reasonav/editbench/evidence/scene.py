@@ -10,12 +10,13 @@ from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import seeded
 from reasonav.editbench.corpus import CorpusRow, Kind
 from reasonav.editbench.evidence.bodies import Bodies
+from reasonav.editbench.evidence.identities import Identities
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.editbench.evidence.stems import Stem, Stems
-from reasonav.editbench.evidence.voice import NEEDS_MODELS, Listener, kind_of
-from reasonav.editbench.evidence.words import Word
+from reasonav.editbench.evidence.voice import NEEDS_MODELS, Listener
+from reasonav.editbench.evidence.words import Word, Writer
 from reasonav.editbench.ingredients import Ingredients
-from reasonav.editbench.origin import VoiceScore
+from reasonav.editbench.origin import NewWords, VoiceScore
 from reasonav.editbench.recipe import Settings, Thresholds
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, Window
@@ -34,7 +35,10 @@ def need(condition: object, reason: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    """Frames and word times count from the span's start. `words` has all the row's, also outside it."""
+    """Frames and word times count from the span's start. `words` has all the row's, also outside it.
+
+    `rules` is the format version of the sample's origin. `new_words` are those that a `writer` gave earlier.
+    """
 
     row: CorpusRow
     settings: Settings
@@ -45,6 +49,10 @@ class Scene:
     point: tuple[float, float] | None
     words: tuple[Word, ...]
     listener: Listener = field(default_factory=Listener)
+    identities: Identities | None = None
+    rules: int = 2
+    writer: Writer | None = None
+    new_words: NewWords | None = None
 
     @classmethod
     def measure(
@@ -68,12 +76,13 @@ class Scene:
             span=span,
             mix=mix,
             stems=stems,
-            instances=Instances(bodies) if bodies else None,
+            instances=Instances(bodies, ingredients.identities) if bodies else None,
             point=row.target_point and ingredients.framing.point(*row.target_point),
             words=tuple(
                 w.shifted(-start) for w in ingredients.words if start - 1 < w.end and w.start < end + 1
             ),
             listener=Listener(known),
+            identities=ingredients.identities,
         )
 
     @property
@@ -118,10 +127,10 @@ class Scene:
         """What the `target` or the `residual` is: as the row declares, or else as measured on this span."""
         if declared := self.declared_kind(stem):
             return declared
-        found = self.listener.score(stem, self.settings.voice.model, self.sound(stem))
+        found = self.listener.kind(stem, self.sound(stem), self.settings.voice, confirm=self.rules > 1)
         if found is None:
             raise Unfit(NEEDS_MODELS)
-        return kind_of(found, self.settings.voice)
+        return found
 
     def need_instances(self) -> Instances:
         if not self.instances:
@@ -131,6 +140,8 @@ class Scene:
     def target(self) -> int:
         """The instance that makes the target's sound and says the words."""
         instances = self.need_instances()
+        if self.identities and (self.point or self.row.words or self.row.target_kind == "voice"):
+            return self._tracked_target(self.identities)
         if len(instances) == 1:
             return 0
         if self.point is None:
@@ -141,8 +152,17 @@ class Scene:
         need(len(found) == 1 or self.span.start_frame < FPS, "several instances pass the target_point")
         return found[0]
 
+    def _tracked_target(self, identities: Identities) -> int:
+        """Even a lone instance is not taken for the speaker, as the voice may come from off screen."""
+        if self.row.target_point is None:
+            raise Unfit("needs a target_point, as nobody in view was found to speak")
+        number, numbers = identities.first_at(*self.row.target_point), self.need_instances().numbers
+        if number is None or number not in numbers:
+            raise Unfit("target_point is on no instance")
+        return numbers.index(number)
+
     def editable(self) -> list[int]:
         """What a picture edit may name: any instance, unless a sound or a point singles one out."""
-        if self.stems is None and self.point is None:
+        if self.stems is None and (self.point is None or self.row.target_confidence):
             return list(range(len(self.need_instances())))
         return [self.target()]

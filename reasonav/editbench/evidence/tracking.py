@@ -39,6 +39,15 @@ def follow(frames: Sequence[Bodies]) -> list[Trail]:
     return sorted(instances, key=lambda trail: (min(trail), whole(trail, min(trail), frames).x))
 
 
+def as_tracked(frames: Sequence[Bodies]) -> dict[int, Trail]:
+    """The trail of each instance by its tracker's number."""
+    trails: dict[int, Trail] = defaultdict(dict)
+    for t, frame in enumerate(frames):
+        for index, number in enumerate(frame.numbers or ()):
+            trails[number][t] = [index]
+    return dict(sorted(trails.items()))
+
+
 def whole(trail: Trail, frame: int, frames: Sequence[Bodies]) -> Body:
     """All of an instance in one frame."""
     first, *rest = (frames[frame].bodies[index] for index in trail[frame])

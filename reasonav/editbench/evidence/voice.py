@@ -1,7 +1,8 @@
-"""Whether a stem is a voice, where the corpus does not say: Silero's score and Whisper's."""
+"""Whether a stem is a voice, where the corpus does not say: by Silero and RNNoise, or by Whisper."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
+from typing import Literal
 
 from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.corpus import Kind
@@ -10,34 +11,43 @@ from reasonav.editbench.recipe import Voice, VoiceModel
 from reasonav.media.audio import Samples
 
 NEEDS_MODELS = "needs its stems' kinds declared, or the extra `models` to measure them"
-_SCORES: dict[VoiceModel, str] = {"silero": "silero_speech", "whisper": "whisper_no_speech"}
+Model = VoiceModel | Literal["rnnoise"]
+_SCORES = {"silero": "silero_speech", "whisper": "whisper_no_speech", "rnnoise": "rnnoise_kept"}
 
 
 def can_measure() -> bool:
-    return all(find_spec(module) for module in ("torch", "transformers", "silero_vad"))
+    return all(find_spec(module) for module in ("torch", "transformers", "silero_vad", "pyrnnoise"))
 
 
 def revisions() -> list[str | None]:
     from reasonav.models import loading
+    from reasonav.models.rnnoise import Rnnoise
     from reasonav.models.vad import Vad
     from reasonav.models.whisper import Whisper
 
-    return loading.revisions(Vad(), Whisper())
+    return loading.revisions(Vad(), Whisper(), Rnnoise())
 
 
-def measure(stem: str, model: VoiceModel, samples: Samples) -> VoiceScore:
+def measure(stem: str, model: Model, samples: Samples) -> VoiceScore:
     """Rounded as the evidence is, so that the decision can be checked from the annotation."""
+    from reasonav.models.rnnoise import Rnnoise
     from reasonav.models.vad import Vad
     from reasonav.models.whisper import Whisper
 
-    vad, whisper = Vad(), Whisper()
-    used, score = (vad, vad.speech_score) if model == "silero" else (whisper, whisper.no_speech)
-    return VoiceScore(stem, model, round(score(samples), 4), used.name, used.revision)
+    used: Vad | Whisper | Rnnoise
+    if model == "silero":
+        used, score = Vad(), Vad().speech_score(samples)
+    elif model == "whisper":
+        used, score = Whisper(), Whisper().no_speech(samples)
+    else:
+        used, score = Rnnoise(), Rnnoise().kept_share(samples, Vad().likeliest_speech(samples))
+    return VoiceScore(stem, model, round(score, 4), used.name, used.revision)
 
 
-def kind_of(found: VoiceScore, rule: Voice) -> Kind:
-    spoken = found.score > rule.silero_above if found.model == "silero" else found.score < rule.whisper_below
-    return "voice" if spoken else "sound"
+def is_voice(found: VoiceScore, rule: Voice) -> bool:
+    if found.model == "whisper":
+        return found.score < rule.whisper_below
+    return found.score > (rule.silero_above if found.model == "silero" else rule.rnnoise_above)
 
 
 def evidence_of(scores: Iterable[VoiceScore]) -> tuple[Evidence, ...]:
@@ -51,14 +61,36 @@ class Listener:
         self._scores = {(found.stem, found.model): found for found in known}
         self._heard: dict[str, Samples] = {}
 
-    def score(self, stem: str, model: VoiceModel, samples: Samples) -> VoiceScore | None:
-        """None where it would take the extra `models`, and that is not installed."""
-        if (stem, model) not in self._scores and can_measure():
-            self._scores[stem, model] = measure(stem, model, samples)
+    def kind(self, stem: str, samples: Samples, rule: Voice, confirm: bool = True) -> Kind | None:
+        """None where it would take the extra `models`, and that is not installed.
+
+        Silero takes some animals' calls for speech. With `confirm`, RNNoise must agree, which it seldom does.
+        """
         self._heard[stem] = samples
+        models: tuple[Model, ...] = (
+            ("silero", "rnnoise") if confirm and rule.model == "silero" else (rule.model,)
+        )
+        for model in models:
+            if (found := self._score(stem, model)) is None:
+                return None
+            if not is_voice(found, rule):
+                return "sound"
+        return "voice"
+
+    def _score(self, stem: str, model: Model) -> VoiceScore | None:
+        if (stem, model) not in self._scores and can_measure():
+            self._scores[stem, model] = measure(stem, model, self._heard[stem])
         return self._scores.get((stem, model))
 
     def record(self) -> tuple[VoiceScore, ...]:
-        """Both models' scores of each stem that was asked about. Only chosen spans pay for the second."""
-        scores = [self.score(stem, model, self._heard[stem]) for stem in self._heard for model in _SCORES]
+        """The scores of each stem that was asked about. Only chosen spans pay for all the models."""
+        scores = [
+            found
+            for stem in self._heard
+            for found in (
+                self._score(stem, "silero"),
+                self._score(stem, "whisper"),
+                self._scores.get((stem, "rnnoise")),
+            )
+        ]
         return tuple(filter(None, scores))

@@ -1,11 +1,13 @@
 """Word times, and finding a phrase among them."""
 
+import random
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
+from typing import Protocol
 
 from reasonav.core.errors import InputError
 from reasonav.media.timeline import Window
@@ -28,6 +30,15 @@ class Word:
 
     def shifted(self, seconds: float) -> "Word":
         return replace(self, start=round(self.start + seconds, 6), end=round(self.end + seconds, 6))
+
+
+class Writer(Protocol):
+    @property
+    def name(self) -> str:
+        """Its models and their revisions."""
+
+    def propose(self, words: Sequence[Word], place: slice, chance: random.Random) -> str | None:
+        """Other words for those at `place` in a sentence, or None if it has none that read well."""
 
 
 @lru_cache(4096)

@@ -59,6 +59,7 @@ def layers(
         words and (row.target_kind == "voice" or is_person(label)),
         "it shows neither a speaker with words nor an animal",
     )
+    need(row.target_point or not row.instances, "nobody in view was found to speak")
     speech = window_of(words) & Window(0, len(own) // SAMPLES_PER_FRAME)
     _check_clean(own, words, speech)
     found = [

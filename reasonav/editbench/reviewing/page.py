@@ -54,12 +54,12 @@ def review_page(bench: Path, annotations: Sequence[Annotation], samples: int = S
 
 
 def spread(annotations: Iterable[Annotation], count: int) -> list[Annotation]:
-    """Samples of each sub-track in turn. A hash of the id orders them, so one more or less moves no other."""
+    """Samples of each sub-track in turn, the least confident first. A hash of the id orders equals."""
     by_track: dict[str, list[Annotation]] = {name: [] for name in TRACKS}
-    for annotation in sorted(annotations, key=lambda annotation: digest(annotation.id)):
+    for annotation in sorted(annotations, key=lambda a: (a.confidence or 1, digest(a.id))):
         by_track[annotation.sub_track].append(annotation)
     turns = [annotation for turn in zip_longest(*by_track.values()) for annotation in turn if annotation]
-    return sorted(turns[:count], key=lambda a: (list(TRACKS).index(a.sub_track), a.id))
+    return sorted(turns[:count], key=lambda a: (list(TRACKS).index(a.sub_track), a.confidence or 1, a.id))
 
 
 def _card(bench: Path, annotation: Annotation) -> _Card:

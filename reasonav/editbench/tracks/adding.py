@@ -48,7 +48,7 @@ def another(scene: Scene) -> Proposal:
     return Proposal(
         float(room),
         scene.given_window or scene.whole,
-        f"Add another {english.subject(scene.row)} {phrase}.",
+        english.phrase(scene, "another", new=english.subject(scene.row), place=phrase),
         (Evidence.measured("free_place", free[0]), Evidence.measured("free_width", room)),
         box=(left, top, right, bottom),
     )
@@ -61,7 +61,7 @@ def from_reference(scene: Scene) -> Proposal:
     return Proposal(
         scene.span.length / 121,
         scene.given_window or scene.whole,
-        f"Add the {english.plain(scene.row.ref_label or 'subject')} from the reference image {phrase}.",
+        english.phrase(scene, "reference", new=english.plain(scene.row.ref_label or "subject"), place=phrase),
         (Evidence.declared("empty_scene", "true"),),
         box=(left, 0.1, right, 0.95),
     )

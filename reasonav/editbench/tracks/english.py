@@ -6,8 +6,16 @@ import tomllib
 from pathlib import Path
 
 from reasonav.editbench.corpus import CorpusRow, Kind
+from reasonav.editbench.evidence.scene import Scene
 
 LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+_PEERS = {noun: group["with"] for group in LEXICON["peers"] for noun in group["for"].split()}
+
+
+def phrase(scene: Scene, name: str, **parts: str) -> str:
+    """One of the instructions of this `name`, filled in."""
+    wordings = LEXICON["instructions"][name]
+    return (scene.chance(name).choice(wordings) if scene.rules > 1 else wordings[0]).format(**parts)
 
 
 def plain(label: str) -> str:
@@ -39,8 +47,10 @@ def _unlike(noun: str, choices: list[str], chance: random.Random) -> str:
     return chance.choice([choice for choice in choices if _head(noun) not in re.findall(r"\w+", choice)])
 
 
-def stand_in(noun: str, chance: random.Random) -> str:
-    """Something else that could be in the thing's place."""
+def stand_in(noun: str, chance: random.Random, closely: bool = True) -> str:
+    """Something else that could be in the thing's place: if `closely`, one of its peers in the lexicon."""
+    if closely and (alike := _PEERS.get(_head(noun))):
+        return _unlike(noun, alike, chance)
     kind = "person" if is_person(noun) else "animal" if is_animal(noun) else "thing"
     return _unlike(noun, LEXICON["stand_ins"][kind], chance)
 
@@ -70,10 +80,11 @@ def the_rest(row: CorpusRow, kind: Kind) -> str:
     return f"the sound of the {label}" if (label := _residual(row)) else "the background sound"
 
 
-def offscreen_removal(row: CorpusRow) -> str:
+def offscreen_removal(scene: Scene) -> str:
+    row = scene.row
     kept = f"the {'voice' if row.target_kind == 'voice' else 'sound'} of the {subject(row)} on screen"
     if label := _residual(row):
-        return f"Remove the sound of the off-screen {label}, and keep {kept}."
+        return phrase(scene, "offscreen", source=f"the sound of the off-screen {label}", kept=kept)
     if row.residual_kind == "voice":
-        return f"Remove the off-screen voice, and keep {kept}."
-    return f"Remove every sound except {kept}."
+        return phrase(scene, "offscreen", source="the off-screen voice", kept=kept)
+    return phrase(scene, "all_but", kept=kept)

@@ -52,23 +52,27 @@ class Name:
 def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> Iterator[Name]:
     """Every way to name the target. Alone in its scene, it needs no more than its label."""
     instances, noun = scene.need_instances(), subject(scene.row)
-    if len(instances) == 1:
-        yield Name(f"the {noun}", 2.0 * instances.apart[target])
+    if scene.rules > 1 and instances.usual_area[target] < scene.limits.least_area:
         return
+    if len(instances) == 1:
+        yield Name(f"the {noun}", 2.0 * (instances.apart[target] & instances.counted(target)))
+        return
+    # What was seen without a mask must be beaten too.
     others = np.delete(np.arange(len(instances)), target)
-    shows = instances.shows[others]
-    x, y = (instances.centre[others] - instances.centre[target]).transpose(
-        2, 0, 1
-    ) / scene.limits.position_margin
-    log_area = np.log(np.maximum(instances.area, 1e-9)) / np.log(scene.limits.size_margin)
-    size = log_area[target] - log_area[others]
+    shows = np.concatenate([instances.shows[others], instances.unfollowed > 0])
+    centres = np.concatenate([instances.centre[others], instances.unfollowed_centre])
+    areas = np.concatenate([instances.area[others], instances.unfollowed])
+    x, y = (centres - instances.centre[target]).transpose(2, 0, 1) / scene.limits.position_margin
+    ratio = np.maximum(instances.area[target], 1e-9) / np.maximum(areas, 1e-9)
+    size = np.log(ratio) / np.log(scene.limits.size_margin)
     between = (shows.sum(axis=0) == 2) & ((np.sign(x) * shows).sum(axis=0) == 0)
     leads = {"left": x, "right": -x, "middle": abs(x) * between, "top": y, "bottom": -y}
     leads |= {"larger": size, "smaller": -size}
-    comparable = instances.apart[target] & shows.any(axis=0)
+    comparable = instances.apart[target] & instances.shows[others].any(axis=0)
+    many = len(instances) > 2 or not instances.counted(target).all()
     for relation in relations:
         margin = np.where(comparable, np.where(shows, leads[relation], np.inf).min(axis=0), 0)
-        yield Name(_WORDING[relation][len(instances) > 2].format(noun), margin, relation)
+        yield Name(_WORDING[relation][many].format(noun), margin, relation)
 
 
 def name_over(scene: Scene, target: int, window: Window) -> Name:

@@ -13,6 +13,8 @@ from reasonav.editbench.tracks.naming import POSITIONS, RELATIONS, Name, names
 from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.timeline import Window, longest_run
 
+_TIME_STEP = 5
+
 
 @dataclass(frozen=True)
 class _Choice:
@@ -43,7 +45,7 @@ def _choose(
     for target in scene.editable():
         for name in names(scene, target, relations):
             holds = name.holds if passes is None else name.holds & passes(target)
-            window = scene.given_window or longest_run(holds)
+            window = scene.given_window or _rounded(longest_run(holds), scene)
             long_enough = scene.given_window or window.length >= scene.limits.min_window_frames
             if long_enough and holds[window.frames].all():
                 choices.append(_Choice(target, name, window))
@@ -56,10 +58,18 @@ def _choose(
     return best
 
 
+def _rounded(window: Window, scene: Scene) -> Window:
+    """Inwards to fifths of a second, as the instruction will give its times."""
+    if scene.rules == 1 or window.length < 2 * _TIME_STEP:
+        return window
+    start, end = window.bounds
+    return Window(start + -start % _TIME_STEP, end if end == scene.span.length else end - end % _TIME_STEP)
+
+
 def _replacing(scene: Scene, choice: _Choice) -> str:
-    new = english.stand_in(english.subject(scene.row), scene.chance("stand-in"))
+    new = english.stand_in(english.subject(scene.row), scene.chance("stand-in"), closely=scene.rules > 1)
     sound = f", and change {english.its_sound(scene.row)} to match" if scene.stems else ""
-    return f"Replace {choice.name.phrase} with {new}{sound}."
+    return english.phrase(scene, "replace", target=choice.name.phrase, new=new, sound=sound)
 
 
 def same_class_pair(scene: Scene) -> Proposal:
@@ -68,6 +78,8 @@ def same_class_pair(scene: Scene) -> Proposal:
     ratio = instances.area.min(axis=0) / np.maximum(instances.area.max(axis=0), 1e-9)
     alike = ratio >= scene.limits.pair_area_ratio
     need(alike.any(), "the two instances differ too much in area")
+    alike &= instances.counted(0) & instances.counted(1)
+    need(alike.any(), "a third instance may be in view")
     choice = _choose(scene, POSITIONS, lambda _: alike)
     least = ratio[choice.window.frames].min()
     return choice.proposal(scene, least, _replacing(scene, choice), Evidence.measured("area_ratio", least))
@@ -97,7 +109,7 @@ def busy_removal(scene: Scene) -> Proposal:
     choice = _choose(scene, RELATIONS, lambda _: in_view >= least)
     fewest = in_view[choice.window.frames].min()
     sound = f", along with {english.its_sound(scene.row)}" if scene.stems else ""
-    instruction = f"Remove {choice.name.phrase}{sound}, and leave the others as they are."
+    instruction = english.phrase(scene, "remove", target=choice.name.phrase, sound=sound)
     return choice.proposal(scene, 1 - 1 / fewest, instruction, Evidence.measured("instances_in_view", fewest))
 
 
@@ -115,7 +127,7 @@ def person_identity(scene: Scene) -> Proposal:
     return choice.proposal(
         scene,
         min(area / 0.1, 1),
-        f"Replace {phrase} with the {shown} in the reference image.",
+        english.phrase(scene, "identity", target=phrase, new=shown),
         Evidence.declared("label", label),
         Evidence.measured("target_area_fraction", area),
     )

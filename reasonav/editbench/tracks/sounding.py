@@ -55,8 +55,11 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     name = name_over(scene, scene.target(), window)
     strength, evidence = rivalry(scene, window)
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
-    instruction = f"Make the voice of {english.speaker(name.phrase, name.relation)} {change}, "
-    instruction += f"and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged."
+    speaker, rest = (
+        english.speaker(name.phrase, name.relation),
+        english.the_rest(scene.row, scene.kind("residual")),
+    )
+    instruction = english.phrase(scene, "voice", target=speaker, change=change, rest=rest)
     return Proposal(strength, window, instruction, evidence + name.evidence(window), (scene.target(),))
 
 
@@ -71,6 +74,8 @@ def speech_vs_ambient(scene: Scene) -> Proposal:
 def offscreen_source(scene: Scene) -> Proposal:
     stems, instances = scene.need_stems(), scene.need_instances()
     need(len(instances) == 1, f"needs exactly 1 instance, not {len(instances)}")
+    need(instances.counted(scene.target()).all(), "a second instance may be in view")
+    need(not _residual_shows(scene), "what makes the residual may be in view")
     need(stems.target.span, "the target is silent")
     window = _active(scene, stems.residual, "residual")
     ratio, limit = stems.level_ratio(window), scene.limits.audible_db
@@ -78,9 +83,19 @@ def offscreen_source(scene: Scene) -> Proposal:
     return Proposal(
         (1 - min(abs(ratio) / limit, 1)) * instances.shows[0].mean(),
         window,
-        english.offscreen_removal(scene.row),
+        english.offscreen_removal(scene),
         (Evidence.measured("instance_count", 1), Evidence.measured("level_ratio_db", ratio)),
     )
+
+
+def _residual_shows(scene: Scene) -> bool:
+    if not scene.identities:
+        return False
+    labels = {found.label for found in scene.identities.instances} | {
+        found.label for found in scene.identities.sightings
+    }
+    named = set(english.plain(scene.row.residual_label or "").split())
+    return any(named & set(english.plain(label).split()) for label in labels)
 
 
 def one_event(scene: Scene) -> Proposal:
@@ -105,7 +120,7 @@ def one_event(scene: Scene) -> Proposal:
     return Proposal(
         (0.5 + 0.5 * english.is_animal(noun)) * min(len(events) / 3, 1),
         window,
-        f"Replace the {ordinals[index]} burst of sound from {name.phrase} with {new}, and keep the rest.",
+        english.phrase(scene, "event", which=ordinals[index], target=name.phrase, new=new),
         (
             *_kinds(scene, target="sound"),
             Evidence.measured("event_count", len(events)),

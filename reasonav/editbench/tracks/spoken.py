@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from reasonav.editbench.annotation import Evidence, Speech
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.voice import NEEDS_MODELS
-from reasonav.editbench.evidence.words import occurrences, text_of, window_of
+from reasonav.editbench.evidence.words import occurrences, sentences, text_of, window_of
+from reasonav.editbench.origin import NewWords
 from reasonav.editbench.tracks import english, rewording
 from reasonav.editbench.tracks.naming import name_over
-from reasonav.editbench.tracks.rewording import Change
+from reasonav.editbench.tracks.rewording import LEAST_REWRITE, Change
 from reasonav.editbench.tracks.sounding import Rivalry, loud_ambience, second_voice
 from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.timeline import FPS, Window
@@ -63,12 +65,14 @@ def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
     strength, evidence = (
         rivalry(scene, window) if rivalry else (min(spoken.length / (0.3 * FPS * len(said)), 1), ())
     )
-    instruction = f'Make {english.speaker(name.phrase, name.relation)} say "{change.new}" '
-    instruction += f'instead of "{original}"'
-    instruction += (
-        f", and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged." if rivalry else "."
-    )
+    speaker = english.speaker(name.phrase, name.relation)
+    rest = f", and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged" if rivalry else ""
+    instruction = english.phrase(scene, "words", target=speaker, new=change.new, old=original, rest=rest)
     evidence += (Evidence.declared("words", original), Evidence.measured("word_count", len(said)))
+    written = None
+    if change.writer:
+        written = NewWords(change.place.start, change.place.stop, change.new, change.writer)
+        evidence += (Evidence("writer", None, change.writer, "derived"),)
     return Proposal(
         strength,
         window,
@@ -76,7 +80,18 @@ def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
         evidence + name.evidence(window),
         (scene.target(),),
         speech=speech_of(scene, change),
+        new_words=written,
     )
+
+
+def _written(scene: Scene, place: slice) -> Change:
+    """The writer is shown the one sentence."""
+    assert scene.writer
+    sentence = next(found for found in sentences(scene.words) if place.stop <= found.stop)
+    within = slice(place.start - sentence.start, place.stop - sentence.start)
+    if not (new := scene.writer.propose(scene.words[sentence], within, scene.chance(f"words {place.start}"))):
+        raise Unfit("none of its words has a replacement that reads well")
+    return Change(place, new, scene.writer.name)
 
 
 def _first_that_fits(
@@ -90,10 +105,13 @@ def _first_that_fits(
         unfit = Unfit("its instruction must quote the old words, said once, and the new")
     else:
         unfit = Unfit("none of its words has a replacement that is sure to fit")
+        if kept := scene.new_words:
+            changes = [Change(slice(kept.first, kept.last), kept.text, kept.writer)]
     for change in changes:
         try:
             need(change.length in lengths, f"needs a change of {lengths[0]} to {lengths[-1]} words")
-            return _propose(scene, change, rivalry)
+            proposal = _propose(scene, change, rivalry)
+            return proposal if change.new else _propose(scene, _written(scene, change.place), rivalry)
         except Unfit as reason:
             if str(reason) == NEEDS_MODELS:  # these words would do, and no others would do better
                 raise
@@ -102,7 +120,10 @@ def _first_that_fits(
 
 
 def _swap(scene: Scene, rivalry: Rivalry | None) -> Proposal:
-    return _first_that_fits(scene, rewording.swaps(scene.words, scene.chance("words")), range(1, 5), rivalry)
+    changes = rewording.swaps(scene.words, scene.chance("words"))
+    if scene.writer:
+        changes = chain(rewording.open_swaps(scene.words, scene.chance("words")), changes)
+    return _first_that_fits(scene, changes, range(1, LEAST_REWRITE), rivalry)
 
 
 def word_swap(scene: Scene) -> Proposal:
@@ -120,7 +141,8 @@ def swap_under_ambience(scene: Scene) -> Proposal:
 def sentence_rewrite(scene: Scene) -> Proposal:
     count = len(scene.words[scene.heard])
     need(not 0 < count < 6, "needs 6 or more words")
-    proposal = _first_that_fits(
-        scene, rewording.rewrites(scene.words, scene.chance("words")), range(5, count)
-    )
+    changes = rewording.rewrites(scene.words, scene.chance("words"))
+    if scene.writer:
+        changes = chain(rewording.open_rewrites(scene.words, scene.chance("words")), changes)
+    proposal = _first_that_fits(scene, changes, range(LEAST_REWRITE, count))
     return replace(proposal, strength=proposal.strength * min(count / 10, 1))

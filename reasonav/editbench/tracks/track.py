@@ -6,6 +6,7 @@ from typing import Literal
 
 from reasonav.editbench.annotation import AcousticKind, Evidence, Modality, Speech
 from reasonav.editbench.evidence.scene import Scene, need
+from reasonav.editbench.origin import NewWords
 from reasonav.media.timeline import Window
 
 
@@ -22,6 +23,9 @@ class Proposal:
     box: tuple[float, float, float, float] | None = None
     """Or where to add something, in 0..1 of the frame."""
     speech: Speech | None = None
+    new_words: NewWords | None = None
+    untimed: str | None = None
+    """The instruction without its times, if it needs them whenever its window is not the whole clip."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,18 @@ class Track:
         if proposal.targets:
             shows = scene.need_instances().shows[proposal.targets, proposal.window.start_frame]
             need(shows.any(), "the target does not show where the edit starts")
-        return replace(proposal, instruction=scene.row.instruction or proposal.instruction)
+        if scene.row.instruction:
+            return replace(proposal, instruction=scene.row.instruction)
+        if scene.rules > 1 and not self._fixes_window(scene):
+            timed = with_time(proposal.instruction, proposal.window, scene)
+            return replace(proposal, instruction=timed, untimed=proposal.instruction)
+        return proposal
+
+    def _fixes_window(self, scene: Scene) -> bool:
+        """Whether the words that it quotes, or the sound that it names, say when."""
+        if self.operation in ("change_voice", "remove_sound"):
+            return scene.given_window is None
+        return self.operation in ("replace_words", "replace_sound")
 
     def acoustic_kind(self, has_stems: bool) -> AcousticKind:
         return "mixture" if self.acoustic == "target" and not has_stems else self.acoustic
@@ -62,3 +77,10 @@ class Track:
         if self.operation in ("replace_instance", "remove_instance") and not has_stems:
             return ("video",)
         return self.modalities
+
+
+def with_time(instruction: str, window: Window, scene: Scene) -> str:
+    if window == scene.whole:
+        return instruction
+    start, end = window.seconds
+    return f"From {start:g} to {end:g} seconds, {instruction[0].lower()}{instruction[1:]}"

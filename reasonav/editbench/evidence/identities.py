@@ -1,0 +1,98 @@
+"""A tracker's instances in a clip, of every label. `schemas/instances.schema.json` defines the file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasonav.core.errors import MediaError
+from reasonav.core.schemas import read_record
+from reasonav.media.probe import MAX_PIXELS, VideoInfo
+from reasonav.media.timeline import Window
+from reasonav.media.video import Image
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Followed:
+    """One instance. `masks` has COCO's compressed run lengths for each picture, or None."""
+
+    label: str
+    score: float
+    masks: tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Something that may be in these pictures, and was not followed. Its box is in 0..1."""
+
+    label: str
+    score: float
+    box: Box
+    pictures: Window
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identities:
+    format_version: int = 1
+    width: int
+    height: int
+    instances: tuple[Followed, ...]
+    sightings: tuple[Sighting, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.instances[0].masks)
+
+    def mask(self, number: int, picture: int) -> NDArray[np.bool_]:
+        return decode_mask(self.instances[number].masks[picture], self.height, self.width)
+
+    def showing(self, picture: int) -> Iterator[int]:
+        return (number for number, one in enumerate(self.instances) if one.masks[picture])
+
+    def owners(self, picture: int) -> Image:
+        """For each pixel, 1 more than the number of its instance, or 0. The smaller of two lies on top."""
+        masks = {number: self.mask(number, picture) for number in self.showing(picture)}
+        owners = np.zeros((self.height, self.width), np.uint8)
+        for number in sorted(masks, key=lambda number: -np.count_nonzero(masks[number])):
+            owners[masks[number]] = number + 1
+        return owners
+
+    def first_at(self, x: float, y: float) -> int | None:
+        """The first instance to be at this point in 0..1."""
+        pixel = min(int(y * self.height), self.height - 1), min(int(x * self.width), self.width - 1)
+        return next((int(n) - 1 for t in range(len(self)) if (n := self.owners(t)[pixel])), None)
+
+
+def encode_mask(mask: NDArray[np.bool_]) -> str | None:
+    from pycocotools.mask import encode
+
+    return encode(np.asfortranarray(mask, np.uint8))["counts"].decode() if mask.any() else None
+
+
+def decode_mask(counts: str | None, height: int, width: int) -> NDArray[np.bool_]:
+    from pycocotools.mask import decode
+
+    if counts is None:
+        return np.zeros((height, width), bool)
+    try:
+        return np.ascontiguousarray(decode({"size": [height, width], "counts": counts})).view(bool)
+    except ValueError as error:
+        raise MediaError("the run lengths of an instance's mask are damaged", "mask_mismatch") from error
+
+
+def read_identities(path: Path) -> Identities:
+    return read_record(path, "instances", Identities)
+
+
+def check_identities(found: Identities, video: VideoInfo, path: Path) -> None:
+    width, height = video.display_size
+    if found.width * found.height > MAX_PIXELS or abs(found.width / found.height * height / width - 1) > 0.03:
+        fault = f"is {found.width}x{found.height}, not the shape of its video ({width:.0f}x{height:.0f})"
+    elif any(len(one.masks) != len(video.times) for one in found.instances):
+        fault = f"each instance needs a mask, or null, for each of its video's {len(video.times)} pictures"
+    else:
+        return
+    raise MediaError(f"{path}: {fault}", "mask_mismatch")

@@ -1,0 +1,70 @@
+"""How closely a mouth moves with a voice. It needs a face's box, and no model."""
+
+import cv2
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from reasonav.media.audio import Samples, frame_power
+from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.media.video import Image
+
+Floats = NDArray[np.float64]
+
+# A face's crop, and in it: the part that moves only with the head, the nose, and the lower lip with the chin.
+_SIZE = (64, 80)
+_HEAD, _NOSE, _JAW = np.s_[16:48, 16:48], np.s_[38:48, 22:42], np.s_[55:68, 22:42]
+# An open mouth lets out these frequencies most.
+_BAND = (600, 2500)
+# In frames by which the sound follows the picture.
+_LAGS = (-1, 0, 1, 2)
+_LEAST_FRAMES = 12
+
+
+class Mouth:
+    """Follows a face from its box, `(left, top, right, bottom)` in pixels, through gray frames."""
+
+    def __init__(self, box: tuple[float, float, float, float]) -> None:
+        self._size = np.subtract(box[2:], box[:2]) * (1.2, 1.25)
+        self._centre = np.add(box[:2], box[2:]) / 2 + (0, 0.06 * self._size[1])
+        self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        self._flow.setFinestScale(0)
+
+    def opening(self, before: Image, now: Image) -> float:
+        """How far the jaw has dropped from the nose between two frames, in 80ths of the crop."""
+        flow = self._flow.calc(self._crop(before), self._crop(now), None)
+        self._centre += np.median(flow[_HEAD], axis=(0, 1)) * self._size / _SIZE
+        return float(flow[_JAW][..., 1].mean() - flow[_NOSE][..., 1].mean())
+
+    def _crop(self, frame: Image) -> Image:
+        centre = np.clip(self._centre, 0, np.subtract(frame.shape[::-1], 1))
+        part = cv2.getRectSubPix(frame, self._size.astype(int).tolist(), centre.tolist())
+        return cv2.resize(part, _SIZE, interpolation=cv2.INTER_AREA)
+
+
+def loudness(voice: Samples) -> Floats:
+    """For each frame, on a scale that flattens what is 10 dB or more below the usual peaks."""
+    band = scipy.signal.butter(4, _BAND, "bandpass", fs=SAMPLE_RATE, output="sos")
+    power = frame_power(scipy.signal.sosfiltfilt(band, voice))
+    return np.log(power / (np.percentile(power, 90) + 1e-12) + 0.1)
+
+
+def synchrony(opening: Floats, level: Floats) -> float:
+    """The correlation of a mouth's `opening` in each frame with a voice's `loudness`, as Fisher's z score.
+
+    Only changes as quick as syllables count, so that talking at the same time is not enough. Another person's
+    talking face scores about 1, and under 5.4 in all but a few cases of a hundred.
+    """
+    count = min(len(opening), len(level))
+    if count < _LEAST_FRAMES:
+        return 0.0
+    mouth, sound = _syllables(np.cumsum(opening[:count]), 1.5)[3:-3], _syllables(level[:count], 2.2)
+    if mouth.std() < 1e-3 or sound.std() < 1e-3:
+        return 0.0
+    best = max(np.corrcoef(mouth, sound[3 + lag : count - 3 + lag])[0, 1] for lag in _LAGS)
+    return float(np.arctanh(min(best, 0.99)) * np.sqrt(count))
+
+
+def _syllables(series: Floats, slowest: float) -> Floats:
+    """Without jitter, and without changes slower than a Gaussian of `slowest` frames."""
+    return scipy.ndimage.gaussian_filter1d(series, 0.6) - scipy.ndimage.gaussian_filter1d(series, slowest)

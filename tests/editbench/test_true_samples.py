@@ -1,0 +1,132 @@
+"""What a sample may claim, given a tracker's instances. Things are still boxes in a 256x128 clip."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import reasonav
+from reasonav.core.files import write_file
+from reasonav.core.schemas import to_json
+from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, encode_mask
+from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.tracks import track_named
+from reasonav.media.encode import from_mask, from_rgb, write_video
+from reasonav.media.images import read_image
+from reasonav.media.timeline import Window
+from tests.support.networks import VOICE
+from tests.support.paths import tree, write_lines
+
+FRAMES = 65
+
+
+@dataclass
+class Thing:
+    left: int
+    right: int
+    label: str = "person"
+    frames: range = range(FRAMES)
+    top: int = 30
+    score: float = 1.0
+
+    def mask(self, index):
+        mask = np.zeros((128, 256), bool)
+        mask[self.top : 110, self.left : self.right] = index in self.frames
+        return mask
+
+
+def sighting(left, right, label="person", top=30):
+    return Sighting(label, 0.6, (left / 256, top / 128, right / 256, 110 / 128), Window(0, FRAMES))
+
+
+@pytest.fixture
+def build(tmp_path):
+    """The one sample of a pinned row, or why there is none."""
+
+    def run(track, things, sightings=(), **cells):
+        noise = np.random.default_rng(0).integers(0, 255, (FRAMES, 128, 256, 3), np.uint8) // 8
+        write_video(tmp_path / "clip.mp4", map(from_rgb, noise), VOICE)
+        own = [[thing.mask(t) for thing in things if thing.label == "person"] for t in range(FRAMES)]
+        write_video(
+            tmp_path / "mask.mp4", (from_mask(np.any(masks, axis=0) * np.uint8(255)) for masks in own)
+        )
+        followed = [
+            Followed(t.label, t.score, tuple(encode_mask(t.mask(n)) for n in range(FRAMES))) for t in things
+        ]
+        known = Identities(width=256, height=128, instances=tuple(followed), sightings=tuple(sightings))
+        write_file(tmp_path / "instances.json", to_json(known))
+        row = {
+            "id": "a",
+            "video": "clip.mp4",
+            "mask": "mask.mp4",
+            "instances": "instances.json",
+            "label": "man",
+        }
+        write_lines(tmp_path / "corpus.jsonl", [row | {"sub_track": track_named(track).name} | cells])
+        try:
+            reasonav.build(tmp_path, tmp_path / "bench", workers=0)
+        except reasonav.ReasonAVError as error:
+            return str(error)
+        assert reasonav.validate(tmp_path / "bench", deep=True, workers=0) == []
+        return read_annotations(tmp_path / "bench")[0]
+
+    return run
+
+
+def test_instances_that_touch_stay_apart(build, tmp_path):
+    things = [Thing(40, 90), Thing(90, 140)]
+    sample = build("W1", things, target_point=[0.45, 0.5])
+    assert "the man on the right" in sample.instruction and sample.confidence > 0.9
+    assert np.array_equal(read_image(tmp_path / "bench/reason_visual_mask/a.png") > 0, things[1].mask(0))
+    before = tree(tmp_path / "bench")
+    assert (
+        reasonav.rederive(tmp_path / "bench", workers=0).changed == () and tree(tmp_path / "bench") == before
+    )
+
+
+def test_a_pair_is_no_pair_beside_a_third_who_was_not_followed(build):
+    pair = [Thing(10, 60), Thing(100, 150)]
+    assert "a third instance may be in view" in build("W1", pair, [sighting(190, 240)])
+    assert build("W1", pair, [sighting(190, 240, "dog")]).sub_track == "W1_same_class_pair"
+
+
+def test_a_position_must_beat_those_without_a_mask(build):
+    pair, far_off = [Thing(10, 60), Thing(100, 150)], sighting(230, 236, top=95)
+    sample = build("W2", pair, [far_off])
+    assert "right" not in sample.instruction
+    assert "something of its kind may be in view without a mask" in {found.text for found in sample.evidence}
+
+
+@pytest.mark.parametrize(
+    "other", [{"things": [Thing(180, 240, "baby")]}, {"sightings": [sighting(180, 240, "dog")]}]
+)
+def test_a_free_place_is_free_of_every_label(build, other):
+    things = [Thing(10, 60), Thing(100, 150), *other.get("things", [])]
+    assert "no third of the frame stays free" in build("C4", things, other.get("sightings", ()))
+    assert "on the right side" in build("C4", things[:2]).instruction
+
+
+def test_a_speck_is_no_target(build):
+    assert "no target that can be named" in build("W3", [Thing(100, 107, top=102)])
+    small = build("W3", [Thing(100, 112, top=96, score=0.5)])
+    assert [found.value for found in small.evidence if found.name == "doubt"] == [0.5, 0.81]
+    assert small.confidence == 0.4
+
+
+def test_the_instruction_says_when_also_after_a_correction(build, tmp_path):
+    sample = build("W2", [Thing(10, 60), Thing(100, 150, frames=range(8, 52))])
+    assert sample.edit_window == Window(10, 50) and sample.instruction.startswith("From 0.4 to 2 seconds, ")
+    reasonav.rederive(tmp_path / "bench", id="a", window=(12, 40), workers=0)
+    (corrected,) = read_annotations(tmp_path / "bench")
+    assert corrected.instruction == sample.instruction.replace("0.4 to 2", "0.48 to 1.6")
+    assert corrected.instruction_origin == "templated"
+
+
+def test_instances_of_another_clip_are_refused(build, tmp_path):
+    build("C4", [Thing(10, 60)])
+    known = json.loads((tmp_path / "instances.json").read_text())
+    known["instances"][0]["masks"].pop()
+    (tmp_path / "instances.json").write_text(json.dumps(known))
+    with pytest.raises(reasonav.ReasonAVError, match=r"instances\.json: each instance needs a mask"):
+        reasonav.build(tmp_path, tmp_path / "other", workers=0)

@@ -1,0 +1,74 @@
+"""New words from a language model: asked for once, and kept with the sample."""
+
+import json
+import random
+
+import pytest
+
+import reasonav
+from reasonav.editbench.demo.synthesis import timed
+from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.tracks import rewording, writers
+from reasonav.models.chat import Reply
+from tests.support.paths import demo_rows, tree, write_lines
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What a chat model answers, the last of them for ever. It notes each prompt in `answers.asked`."""
+
+    class Answers(list):
+        asked = []  # noqa: RUF012
+
+        def ask(self, request):
+            self.asked.append(request.parts[0])
+            return Reply(self.pop(0) if len(self) > 1 else self[0])
+
+    monkeypatch.setattr(writers, "open_chat", lambda _: chat)
+    return (chat := Answers())
+
+
+def build(tmp_path, rows, writer="openai:some-model@http://127.0.0.1:9/v1"):
+    corpus = write_lines(tmp_path / "corpus.jsonl", rows)
+    return reasonav.build(corpus, tmp_path / "bench", writer=writer, workers=0)
+
+
+def test_a_proposal_is_stored_and_never_asked_for_again(demo, tmp_path, answers):
+    answers += ["NONE", "far too many syllables to be said there", '"plum."']
+    rows = [row | {"sub_track": "T1_word_phrase_swap"} for row in demo_rows(demo, "T1")]
+    build(tmp_path, rows)
+    (sample,) = read_annotations(tmp_path / "bench")
+    origin = json.loads((tmp_path / "bench/raw/synthetic_T1/origin.json").read_text())
+    assert sample.speech.replacement == origin["new_words"]["text"] == "plum"
+    assert origin["new_words"]["writer"] == "openai:some-model"
+    assert f"[{sample.speech.original}" in answers.asked[-1]
+    before, calls = tree(tmp_path / "bench"), len(answers.asked)
+    reasonav.rederive(tmp_path / "bench", workers=0)
+    assert tree(tmp_path / "bench") == before
+    assert build(tmp_path, rows, "lexicon").changed == build(tmp_path, rows).changed == ()
+    assert len(answers.asked) == calls
+
+
+def test_where_the_writer_has_nothing_the_lexicon_is_tried(demo, tmp_path, answers):
+    answers.append("NONE")
+    build(tmp_path, [row | {"sub_track": "T1_word_phrase_swap"} for row in demo_rows(demo, "T1")])
+    assert "writer" not in {found.name for found in read_annotations(tmp_path / "bench")[0].evidence}
+
+
+def test_an_unknown_writer_is_refused(demo, tmp_path, cli):
+    status, _, errors = cli("build", demo / "corpus", "-o", tmp_path / "bench", "--writer", "lexikon")
+    assert status == 2 and "lexicon, models, or a chat model" in errors and not (tmp_path / "bench").exists()
+
+
+@pytest.mark.slow
+def test_the_models_swap_a_word_keep_an_idiom_and_end_a_sentence():
+    pytest.importorskip("transformers")
+
+    def propose(sentence, start, stop):
+        return writers.LocalWriter().propose(timed(sentence), slice(start, stop), random.Random(0))
+
+    assert propose("They robbed a jewelry store on the corner.", 3, 4).isalpha()
+    assert propose("Don't worry, it's a piece of cake.", 6, 7) is None
+    assert propose("Der Zug nach Bremen kommt heute leider nicht.", 4, 5) is None
+    ending = propose("Officials haven't said when the school will reopen.", 3, 8)
+    assert rewording.is_speakable(ending, "when the school will reopen") and not ending.startswith("when")
