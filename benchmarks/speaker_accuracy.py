@@ -2,8 +2,8 @@
 
     python -m benchmarks.speaker_accuracy [tuning]
 
-The other head talks too, in its own clip. Faces are found in the joined 16:9 picture as `annotate` finds them, but
-each half of the picture stands for a mask. Every other GRID clip and film clip set the constants.
+The other head talks too, in its own clip. Faces are found in the joined 16:9 picture as `annotate` finds
+them, but each half of the picture stands for a mask. Every other GRID clip and film clip set the constants.
 """
 
 import sys

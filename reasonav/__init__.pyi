@@ -7,7 +7,8 @@ from .editbench.importing.importer import import_published
 from .editbench.leakage.leakage import leakage
 from .editbench.mixing.mix import mix
 from .editbench.reviewing.server import review
-from .editbench.rows import decode_row
+from .editbench.rows import collate_rows, decode_row
+from .editbench.running.run import run
 from .editbench.scoring.baselines import baseline
 from .editbench.scoring.score import score
 from .editbench.scoring.single import score_edit
@@ -30,6 +31,7 @@ __all__ = [
     "annotate",
     "baseline",
     "build",
+    "collate_rows",
     "compare",
     "compass",
     "decode_row",
@@ -45,6 +47,7 @@ __all__ = [
     "push",
     "rederive",
     "review",
+    "run",
     "score",
     "score_edit",
     "shard",

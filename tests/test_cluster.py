@@ -21,6 +21,16 @@ ADDRESS = "127.0.0.1:6379"
 NODES = "import ray; ray.init('auto'); print(sum(node['Alive'] for node in ray.nodes()))"
 
 
+PLACED = """
+import os, shutil, time
+def edit(sample, output):
+    keys = [name in os.environ for name in ("HF_TOKEN", "MY_KEY", "OTHER_KEY")]
+    print(os.getpid(), len(os.environ["CUDA_VISIBLE_DEVICES"]), *keys)
+    time.sleep(0.5)
+    shutil.copy(sample.video, output)
+"""
+
+
 def kill_tree(process):
     import psutil
 
@@ -58,7 +68,7 @@ def cluster(inside):
         "RAY_TMPDIR": str(home),
         "RAY_USAGE_STATS_ENABLED": "0",
     }
-    node = [BIN / "ray", "start", "--block", "--num-cpus=1", "--num-gpus=0", "--node-ip-address=127.0.0.1"]
+    node = [BIN / "ray", "start", "--block", "--num-cpus=1", "--num-gpus=2", "--node-ip-address=127.0.0.1"]
     node += ["--disable-usage-stats", "--object-store-memory=100000000"]
     subprocess.run(
         [BIN / "ray", "get-auth-token", "--generate"], env=environment, check=True, capture_output=True
@@ -111,6 +121,17 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
         out, _ = process.communicate(timeout=600)
         return process.returncode, json.loads(out)
 
+    (tmp_path / "placed.py").write_text(PLACED)
+    environment |= {"HF_TOKEN": "hf_made_up", "MY_KEY": "made-up", "OTHER_KEY": "not for the cluster"}
+    command = ("run", local / "bench", "-o", "edits", "--editor", "placed:edit", "--env", "MY_KEY")
+    assert finish(start(*command, "--workers", "2"))[1]["counts"] == {"ok": 8}
+    logs = {path.read_text() for path in (tmp_path / "edits/logs").glob("*.txt")}
+    assert len(logs) == 2 and all(log.endswith(" 1 True True False\n") for log in logs)
+    logged = b"".join(
+        path.read_bytes() for path in Path(environment["HOME"]).rglob("logs/**/*") if path.is_file()
+    )
+    assert logged and b"hf_made_up" not in logged and b"made-up" not in logged
+
     building = start("build", corpus, "-o", "remote/bench")
     while len(list(remote.glob("bench/.reasonav/scratch/*"))) < 2:  # both nodes are rendering
         assert building.poll() is None
@@ -121,7 +142,7 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
     for command in (
         ("score", "remote/bench", oracle, "-o", "remote/results", "--models", "none"),
         ("leakage", "remote/bench", train, "-o", "remote/clean.jsonl"),
-        ("annotate", clips, "-o", "remote/corpus", "--stride", "32", "--size", "256"),
+        ("annotate", clips, "-o", "remote/corpus", "--stride", "32", "--size", "256", "--device", "cpu"),
     ):
         assert finish(start(*command))[0] == 0
     assert tree(remote) == tree(local)

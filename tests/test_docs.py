@@ -1,6 +1,7 @@
 """The manual: what it names exists, and its examples run."""
 
 import json
+import os
 import pkgutil
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import yaml
@@ -70,7 +72,7 @@ def test_the_readme_lists_every_page():
 @each_page()
 def test_the_files_modules_and_targets_that_a_page_names_exist(page):
     code = "\n".join([*spans(page), *lines_of(page)])
-    folders = r"(?<![\w/.])(?:reasonav|tests|tools|benchmarks|hub_tools|schemas|\.ci|\.github)"
+    folders = r"(?<![\w/.])(?:reasonav|tests|tools|benchmarks|examples|hub_tools|schemas|\.ci|\.github)"
     paths = re.findall(rf"{folders}/[\w./*-]*", code)
     paths += [f"{name.replace('.', '/')}*" for name in re.findall(rf"-m ({folders}[\w.]*)", code)]
     assert [path for path in paths if not any(ROOT.glob(path.rstrip("/")))] == []
@@ -140,6 +142,8 @@ def desk(page, demo, once, tmp_path, monkeypatch):
     if "demo/echoscout" in page.read_text("utf-8"):
         shutil.copytree(once("echoscout_demo", reasonav.echoscout.demo), folder / "demo/echoscout")
     shutil.copy(demo / "bench/videos/synthetic_C3.mp4", folder / "clip.mp4")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (folder / "train.csv").write_text("id,video\nours,clip.mp4\n")
     (folder / "train.txt").write_text("ours\n")
     monkeypatch.chdir(folder)

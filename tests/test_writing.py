@@ -48,7 +48,7 @@ WRITERS = (
         "compare",
         "compass score",
     ),
-    *("agent run", "echoscout import-hstar", "echoscout build", "echoscout eval", "echoscout score"),
+    *("run", "agent run", "echoscout import-hstar", "echoscout build", "echoscout eval", "echoscout score"),
     *("echoscout prepare merge", "echoscout prepare policy", "echoscout prepare auxiliary"),
 )
 MARKER = re.compile(
@@ -62,8 +62,14 @@ ELSEWHERE = {
 
 
 def product(folder):
-    """The folder's files, but for its caches. An agent's trace says how long it took."""
-    return {path: sha for path, sha in tree(folder).items() if not path.startswith((STATE, "traces/"))}
+    """The folder's files, but for its caches. A trace and a log say how long a sample took."""
+    return {
+        path: sha for path, sha in tree(folder).items() if not path.startswith((STATE, "traces/", "logs/"))
+    }
+
+
+def copy_clip(sample, output):
+    shutil.copy(sample.video, output)
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +126,7 @@ def commands(demo, tmp_path_factory):
             "pull, again": (partial(reasonav.pull, "me/bench"), at / "pulled"),
             "baseline": (partial(reasonav.baseline, at / "bench", "oracle", workers=0), None),
             "baseline, again": (partial(reasonav.baseline, at / "bench", "oracle", workers=0), at / "copy"),
+            "run": (partial(reasonav.run, at / "bench", editor=copy_clip, workers=0), None),
             "score": (score, None),
             "score, again": (score, at / "first"),
             "echoscout score": (partial(echoscout.score, at / "root", at / "played/responses.jsonl"), None),

@@ -1,52 +1,29 @@
 """The agent over a whole bench or Compass set. It gets a clip, an instruction and a reference, no more."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
-
-import msgspec
 
 from reasonav.agent.clip import Clip
-from reasonav.agent.editor import Agent, begin, deliver, identity_of, kit_of
+from reasonav.agent.editor import Agent, begin, deliver, identity_of, kit_of, variables_of
 from reasonav.agent.generative.studio import Purse
 from reasonav.agent.reasoning import reasoning_paths, write_reasoning
-from reasonav.agent.trace import Trace, write_trace
+from reasonav.agent.trace import write_trace
 from reasonav.compass import sets
-from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
-from reasonav.core.hashing import content_digest, digest
-from reasonav.core.names import id_fault
 from reasonav.core.output import FolderKind, is_ours, output_folder
-from reasonav.core.runner import Failure, Runner
-from reasonav.core.tables import read_table
-from reasonav.editbench.layout import MEDIA, METADATA
+from reasonav.core.runner import Runner
+from reasonav.editbench.choosing import on_disk
+from reasonav.editbench.layout import MEDIA
+from reasonav.editbench.running.batch import ERROR, Ending, edit_all, log_paths
+from reasonav.editbench.running.run import RunReport
+from reasonav.editbench.running.tasks import EditInput, Task, read_tasks
 
 _TRACES = "traces"
 
 
 @dataclass(frozen=True)
-class Task:
-    id: str
-    clip: Path
-    instruction: str
-    reference: Path | None = None
-
-
-@dataclass(frozen=True)
-class Ending:
-    status: str
-    reasons: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class RunReport:
-    counts: dict[str, int]
-    """Of samples, by status."""
-    samples: dict[str, Ending]
-    resumed: int
+class AgentReport(RunReport):
     spent: float
 
 
@@ -57,99 +34,74 @@ def run(
     agent: Agent | None = None,
     workers: int | None = None,
     engine: str = "local",
-) -> RunReport:
-    """Write predictions for a bench, or `{id}.mp4` for each instruction of a Compass set.
+) -> AgentReport:
+    """Write predictions for a bench or a release, or `{id}.mp4` for each instruction of a Compass set.
 
     A sample is not done again while its inputs and files, the settings, the code and the models are the same.
     """
-    agent, root = agent or Agent(), Path(source)
+    agent, root = agent or Agent(), on_disk(source, ())
     compass = sets.is_set(root)
-    tasks, endings = _compass_tasks(root) if compass else _bench_tasks(root)
-    paths = [path for task in tasks for path in _paths(task.id, compass)]
+    tasks, faults = _compass_tasks(root) if compass else read_tasks(root)
+    paths = [path for task in tasks for path in (*_paths(task.id, compass), *log_paths(task.id))]
     # A Compass set has a place for the outputs.
     inputs = [] if compass and Path(predictions).resolve() == (root / sets.EDITED).resolve() else [root]
 
     def adopt(folder: Path) -> dict[str, list[str]]:
-        traced = (task.id for task in tasks if is_ours(folder / _trace(task.id)))
-        return {_trace(name): _paths(name, compass) for name in traced}
+        traced = (task.id for task in tasks if is_ours(folder / _TRACES / f"{task.id}.json"))
+        return {log_paths(name)[1]: [*_paths(name, compass), *log_paths(name)] for name in traced}
 
     with (
         output_folder(predictions, FolderKind.AGENT, paths, inputs, adopt=adopt) as out,
-        Runner(workers, engine) as runner,
+        Runner(workers, engine, device="auto", variables=variables_of(agent)) as runner,
     ):
-        out.refuse_foreign(paths)  # before anything is paid for
-        identity, ledger = identity_of(agent), out.scratch / "spent"
-        keys = {_trace(task.id): _key(identity, task) for task in tasks}
-        resumed = {Path(trace).stem for trace in out.current(keys)}
-        for name in resumed:
-            endings[name] = msgspec.json.decode((out.path / _trace(name)).read_bytes(), type=Ending)
-        work = partial(_edit, agent, out.scratch, ledger, compass)
-        for task, outcome in runner.map(work, [task for task in tasks if task.id not in resumed], "Editing"):
-            if isinstance(outcome, Failure):
-                endings[task.id] = Ending("error", (outcome.message,))
-                if task.clip.exists():  # else it is only out of reach, and the earlier edit may well be right
-                    out.remove(reversed(_paths(task.id, compass)))
-            else:
-                staged, trace = outcome
-                out.put(_trace(task.id), staged, key="" if trace.interrupted else keys[_trace(task.id)])
-                endings[task.id] = Ending(trace.status, trace.reasons)
-        spent = Purse(ledger, agent.max_spend).spent
+        editor = _AgentEditor(agent, out.scratch / "spent", compass)
+        endings, resumed = edit_all(tasks, editor, out, runner)
+        spent = Purse(editor.ledger, agent.max_spend).spent
+    endings |= {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
     counts = Counter(ending.status for ending in endings.values())
-    return RunReport(dict(counts.most_common()), dict(sorted(endings.items())), len(resumed), spent)
+    return AgentReport(dict(counts.most_common()), dict(sorted(endings.items())), resumed, spent)
 
 
-def _bench_tasks(bench: Path) -> tuple[list[Task], dict[str, Ending]]:
-    """From two columns of the table, so that no annotation is ever opened."""
-    if not (bench / METADATA).is_file():
-        raise InputError(f"{bench}: is neither a bench nor a Compass set; extract a release first")
-    tasks, faults = [], {}
-    for row in read_table(bench / METADATA, ("id", "instruction")):
-        name, text = (
-            re.sub(r"^'(?=[=+@-])", "", row.cells.get(column, "")) for column in ("id", "instruction")
-        )
-        if fault := row.fault or id_fault(name):
-            faults[name or row.place] = Ending("error", (f"{bench / METADATA}, {row.place}: {fault}",))
-            continue
-        clip, image = (bench.absolute() / MEDIA[kind].format(name) for kind in ("video", "ref_image"))
-        tasks.append(Task(name, clip, text, image if image.is_file() else None))
-    return tasks, faults
-
-
-def _compass_tasks(root: Path) -> tuple[list[Task], dict[str, Ending]]:
+def _compass_tasks(root: Path) -> tuple[list[Task], dict[str, str]]:
     files = {
         path: file for path, file in sets.set_files(root).items() if not path.startswith(sets.CHECKLISTS)
     }
     tasks, faults = [], {}
     for sample in sets.samples_of(files):
         if sample.instruction and sample.source:
-            tasks.append(Task(sample.id, sample.source.file.absolute(), sample.instruction.text))
+            tasks.append(Task(sample.id, sample.instruction.text, {"video": sample.source}))
         else:
-            faults[sample.id] = Ending("error", (str(sample.findings[0]),))
+            faults[sample.id] = str(sample.findings[0])
     return tasks, faults
-
-
-def _trace(name: str) -> str:
-    return f"{_TRACES}/{name}.json"
 
 
 def _paths(name: str, compass: bool) -> list[str]:
     """A sample's files, the clip first."""
     own = [f"{name}.mp4"] if compass else [MEDIA["video"].format(name), *reasoning_paths(name)]
-    return [*own, f"{_TRACES}/{name}.txt", _trace(name)]
+    return [*own, f"{_TRACES}/{name}.txt", f"{_TRACES}/{name}.json"]
 
 
-def _key(identity: str, task: Task) -> str:
-    return digest(
-        identity, task.instruction, [path and content_digest(path) for path in (task.clip, task.reference)]
-    )
+@dataclass(frozen=True)
+class _AgentEditor:
+    agent: Agent
+    ledger: Path
+    compass: bool
 
+    @property
+    def identity(self) -> str:
+        return identity_of(self.agent)
 
-def _edit(agent: Agent, scratch: Path, ledger: Path, compass: bool, task: Task) -> tuple[Path, Trace]:
-    staged = Path(mkdtemp(dir=scratch))
-    clip, kit = Clip.open(task.clip), kit_of(agent, ledger, task.reference)
-    result = begin(agent, task.instruction, clip, kit).edited()
-    trace = deliver(result, staged / _paths(task.id, compass)[0])
-    if not compass:
-        write_reasoning(staged, task.id, clip, result, kit)
-    write_trace(trace, staged / _TRACES / task.id)
-    return staged, trace
+    def paths(self, name: str) -> list[str]:
+        return _paths(name, self.compass)
+
+    def prepare(self) -> None:
+        """Its models are loaded when a step first needs them."""
+
+    def __call__(self, sample: EditInput, folder: Path) -> Ending:
+        clip, kit = Clip.open(sample.video), kit_of(self.agent, self.ledger, sample.ref_image)
+        result = begin(self.agent, sample.instruction, clip, kit).edited()
+        trace = deliver(result, folder / self.paths(sample.id)[0])
+        if not self.compass:
+            write_reasoning(folder, sample.id, clip, result, kit)
+        write_trace(trace, folder / _TRACES / sample.id)
+        return Ending(trace.status, trace.reasons, final=not trace.interrupted)

@@ -9,7 +9,6 @@ from reasonav.agent.clip import Clip
 from reasonav.agent.generative.protocol import CAPABILITIES, Generator
 from reasonav.agent.generative.studio import Purse, Studio
 from reasonav.agent.generative.toolfile import read_tools
-from reasonav.agent.judge import Judge
 from reasonav.agent.loop import Result, Session
 from reasonav.agent.planning.planner import ChatPlanner, RulePlanner
 from reasonav.agent.senses import LocalSenses, Models, Senses
@@ -22,8 +21,10 @@ from reasonav.core.output import refuse_overwrite, refuse_taken
 from reasonav.media.assemble import MUXERS
 from reasonav.media.images import read_image
 from reasonav.models.chat import Chat, open_chat
+from reasonav.models.chat.judge import Judge
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import readable
+from reasonav.models.chat.spec import key_variables
 
 
 def _user_cache() -> Path:
@@ -71,6 +72,12 @@ def identity_of(agent: Agent) -> str:
     return digest(code, chats, tools, senses, sounds, agent.reflect)
 
 
+def variables_of(agent: Agent) -> list[str]:
+    """Those of the environment that hold its keys."""
+    tools = (getattr(generator, "key", None) for generator in _tools(agent)[0].values())
+    return [*key_variables([agent.planner, agent.judge]), *filter(None, tools)]
+
+
 def kit_of(agent: Agent, ledger: Path, reference: Path | None) -> Kit:
     generators, models = _tools(agent)
     cache, sounds = Path(agent.cache or _user_cache()), Path(agent.sounds) if agent.sounds else None
@@ -81,14 +88,14 @@ def kit_of(agent: Agent, ledger: Path, reference: Path | None) -> Kit:
 
 
 def begin(agent: Agent, instruction: str, clip: Clip, kit: Kit) -> Session:
-    planning, judging = (
-        Metered(open_chat(chat), kit.studio.cache / "chat", agent.max_calls) if chat else None
-        for chat in (agent.planner, agent.judge)
-    )
-    planner = (
-        ChatPlanner(instruction, clip, kit, planning) if planning else RulePlanner(instruction, clip, kit)
-    )
-    return Session(instruction, clip, kit, planner, Judge(judging) if judging else None, agent.reflect)
+    cache = kit.studio.cache / "chat"
+    planner = RulePlanner(instruction, clip, kit)
+    if agent.planner:
+        planner = ChatPlanner(
+            instruction, clip, kit, Metered(open_chat(agent.planner), cache, agent.max_calls)
+        )
+    judge = Judge(agent.judge, cache, agent.max_calls) if agent.judge else None
+    return Session(instruction, clip, kit, planner, judge, agent.reflect)
 
 
 def deliver(result: Result, output: Path) -> Trace:

@@ -8,10 +8,11 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from reasonav.agent.clip import Clip, Soundtrack
 from reasonav.agent.executor import Run
-from reasonav.agent.judge import Judge, Opinion
+from reasonav.agent.judge import Opinion, opinions_of, perceives
 from reasonav.agent.measures import prominence
 from reasonav.agent.plan import Plan
-from reasonav.agent.trace import Verdict
+from reasonav.agent.trace import Check
+from reasonav.models.chat.judge import Judge
 
 _LOST_DB, _REMIX_DB, _CEILING = -12, 6, 0.98
 
@@ -54,12 +55,12 @@ def evaluate(
             f"nothing else has changed, but for what follows from the edit{kept}",
             "picture and sound agree, and the edit does not stand out",
         ]
-        if missed := [stream for stream in changed if changed[stream] and not judge.perceives(stream)]:
+        if missed := [stream for stream in changed if changed[stream] and not perceives(judge, stream)]:
             # A judge that cannot hear would fail every edit of the sound, or pass it blindly.
             why = f"the judge cannot perceive the {' or '.join(missed)}"
-            return opinions + [Opinion(Verdict("judge", said, None, 0.0, why)) for said in statements]
+            return opinions + [Opinion(Check("judge", said, None, 0.0, why)) for said in statements]
         steps = [step for step in plan.steps if step.id in run.works]
-        opinions += judge.ask(statements, source, clip, list(changed), instruction, steps)
+        opinions += opinions_of(judge, statements, source, clip, list(changed), instruction, steps)
     return opinions
 
 
@@ -69,7 +70,7 @@ def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opini
     peak, allowed = (float(np.abs(track.mixed).max(initial=0)) for track in (sound, source))
     whole = peak <= max(allowed, 1.0)
     yield Opinion(
-        Verdict(
+        Check(
             "headroom",
             "the sound does not clip",
             whole,
@@ -83,7 +84,7 @@ def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opini
             heard = (margin := prominence(sound, work.key)) >= _LOST_DB
             detail = f"it is {margin:+.0f} dB against the rest (wanted {_LOST_DB} or more)"
             yield Opinion(
-                Verdict("balance", f"what {step} added is heard", heard, float(heard), detail), step, "louder"
+                Check("balance", f"what {step} added is heard", heard, float(heard), detail), step, "louder"
             )
 
 

@@ -8,12 +8,13 @@ from reasonav.agent.clip import Clip
 from reasonav.agent.generative.protocol import GeneratorError
 from reasonav.agent.generative.studio import OverBudget
 from reasonav.agent.improver import improve
-from reasonav.agent.judge import Judge
+from reasonav.agent.judge import opinions_of, perceives
 from reasonav.agent.measures import MEASURES
 from reasonav.agent.plan import Plan, Step
 from reasonav.agent.tools.call import Call, Kit, Lacking, Missed, Outcome, Tuning
-from reasonav.agent.trace import Attempt, StepTrace, Verdict, merit
+from reasonav.agent.trace import Attempt, Check, StepTrace, merit
 from reasonav.core.hashing import digest
+from reasonav.models.chat.judge import Judge
 
 VIDEO_ATTEMPTS, SOUND_ATTEMPTS = 2, 3
 
@@ -50,7 +51,7 @@ class Work:
         found = improve(self.step, last.tuning, (*last.attempt.verdicts, *best.attempt.verdicts))
         return found if found and all(found[1] != one.tuning for one in self.tried) else None
 
-    def blame(self, verdict: Verdict) -> None:
+    def blame(self, verdict: Check) -> None:
         """Hold a fault of the whole clip against the attempt that went into it."""
         best = self.best
         best.attempt = replace(best.attempt, verdicts=(*best.attempt.verdicts, verdict))
@@ -116,23 +117,25 @@ class Executor:
         try:
             outcome = ACTIONS[call.step.action].tool(call)
         except (Missed, Lacking, GeneratorError, OverBudget) as error:
-            verdict = Verdict(error.code, "the tool gives a result", False, 0.0, str(error))
+            verdict = Check(error.code, "the tool gives a result", False, 0.0, str(error))
             return Tried(call.tuning, None, Attempt(change, (), (verdict,)))
         notes = f"edited {', '.join(map(str, outcome.spans))}", *outcome.notes
         return Tried(call.tuning, outcome, Attempt(change, notes, tuple(self._checks(call, outcome))))
 
-    def _checks(self, call: Call, outcome: Outcome) -> Iterator[Verdict]:
+    def _checks(self, call: Call, outcome: Outcome) -> Iterator[Check]:
         criteria, streams = call.step.criteria, streams_of(call.step)
-        judge = self._judge if self._judge and self._judge.perceives(streams[0]) else None
+        judge = self._judge if self._judge and perceives(self._judge, streams[0]) else None
         for criterion in criteria:
             if criterion.measure:
                 passed, score, detail = MEASURES[criterion.measure](call, outcome)
-                yield Verdict(criterion.measure, criterion.statement, passed, round(score, 3), detail)
+                yield Check(criterion.measure, criterion.statement, passed, round(score, 3), detail)
             elif judge is None:
-                yield Verdict("judge", criterion.statement, None, 0.0, "no judge can perceive this (--judge)")
+                yield Check("judge", criterion.statement, None, 0.0, "no judge can perceive this (--judge)")
         if judge:
             statements = [criterion.statement for criterion in criteria]
-            for opinion in judge.ask(statements, call.clip, applied(call.clip, outcome, ""), streams):
+            for opinion in opinions_of(
+                judge, statements, call.clip, applied(call.clip, outcome, ""), streams
+            ):
                 yield opinion.verdict
 
 

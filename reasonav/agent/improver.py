@@ -7,12 +7,12 @@ from typing import Any
 from reasonav.agent.actions import ACTIONS
 from reasonav.agent.plan import Step
 from reasonav.agent.tools.call import Tuning
-from reasonav.agent.trace import Verdict
+from reasonav.agent.trace import Check
 
 _HARDEST_SEARCH = 2
 
 
-def improve(step: Step, tuning: Tuning, verdicts: Sequence[Verdict]) -> tuple[str, Tuning] | None:
+def improve(step: Step, tuning: Tuning, verdicts: Sequence[Check]) -> tuple[str, Tuning] | None:
     """What is changed, in words, and the new settings; None if no setting bears on the failure."""
     for verdict in verdicts:
         if verdict.passed is False and (remedy := _remedy(step, tuning, verdict)):
@@ -21,7 +21,7 @@ def improve(step: Step, tuning: Tuning, verdicts: Sequence[Verdict]) -> tuple[st
     return None
 
 
-def _remedy(step: Step, now: Tuning, verdict: Verdict) -> tuple[str, dict[str, Any]] | None:
+def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any]] | None:
     check, action = verdict.check, ACTIONS[step.action]
     made = action.capability or step.action in ("add_sound", "replace_sound")
     if check == "generator" or (made and check in ("judge", "picture_changed")):

@@ -7,12 +7,13 @@ from reasonav.agent.actions import lack
 from reasonav.agent.clip import Clip
 from reasonav.agent.evaluator import Mix, evaluate, remixed
 from reasonav.agent.executor import Executor, Run
-from reasonav.agent.judge import Judge, Opinion
+from reasonav.agent.judge import Opinion
 from reasonav.agent.plan import Plan
 from reasonav.agent.planning.planner import Planner
 from reasonav.agent.tools.call import Kit
-from reasonav.agent.trace import Decision, Round, Status, Trace, Verdict, merit
+from reasonav.agent.trace import Check, Decision, Round, Status, Trace, merit
 from reasonav.models.chat import ChatError
+from reasonav.models.chat.judge import Judge
 
 ROUNDS = 4
 
@@ -31,10 +32,10 @@ class _Candidate:
     plan: Plan
     run: Run
     clip: Clip
-    whole: tuple[Verdict, ...]
+    whole: tuple[Check, ...]
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[Check]:
         """Each step's, then the whole clip's."""
         traced = (step for step in self.run.steps if step.id in self.run.works)
         own = (step.attempts[-1 if step.kept is None else step.kept] for step in traced)
@@ -53,7 +54,7 @@ class Session:
         self._plan, self._mix = planner.plan(), Mix()
 
     def _trace(self, status: Status, reasons: list[str]) -> Trace:
-        judge = self._judge.chat.identity if self._judge else None
+        judge = self._judge.identity if self._judge else None
         return Trace(
             self._instruction, self._planner.name, judge, status, tuple(reasons), tuple(self._rounds)
         )

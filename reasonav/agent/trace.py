@@ -15,7 +15,7 @@ Decision = Literal["pass", "remix", "redo", "replan", "stop"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Check:
     check: str
     statement: str
     passed: bool | None
@@ -32,7 +32,7 @@ class Verdict:
 class Attempt:
     change: str
     notes: tuple[str, ...]
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[Check, ...]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class StepTrace:
 class Round:
     plan: Plan
     steps: tuple[StepTrace, ...]
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[Check, ...]
     decision: Decision
     reason: str
 
@@ -88,7 +88,7 @@ def write_trace(trace: Trace, stem: Path) -> None:
     write_file(stem.with_name(f"{stem.name}.txt"), str(trace))
 
 
-def merit(verdicts: Iterable[Verdict]) -> tuple[int, int, float]:
+def merit(verdicts: Iterable[Check]) -> tuple[int, int, float]:
     """Greater is better: fewer failures, then fewer checks that did not run, then nearer misses."""
     verdicts = list(verdicts)
     failed = [verdict.score - 1 for verdict in verdicts if verdict.passed is False]

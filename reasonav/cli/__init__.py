@@ -27,6 +27,7 @@ _MODULES = (
     "leakage",
     "release",
     "hub",
+    "run",
     "score",
     "compass",
     "agent",

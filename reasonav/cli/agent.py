@@ -65,7 +65,7 @@ def edit(
 
 @commands.command()
 def run(
-    source: Annotated[Path, argument("BENCH", "A bench, or a Compass set.")],
+    source: Annotated[str, argument("BENCH", "A bench, a release, a Hub id or a Compass set.")],
     out: Annotated[Path, output("PREDICTIONS", "The predictions to write or finish.")],
     planner: Planner = None,
     judge: Judge = None,

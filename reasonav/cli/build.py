@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import AllowEmptying, Engine, Json, Strict, Workers, argument, flag, option, output
+from reasonav.cli.options import (
+    AllowEmptying,
+    Device,
+    Engine,
+    Json,
+    Strict,
+    Workers,
+    argument,
+    flag,
+    option,
+    output,
+)
 from reasonav.cli.printing import counted, finish, listed, notes, reasons
 from reasonav.core.errors import InputError, listing
 
@@ -31,6 +42,7 @@ def build(
     writer: Annotated[
         str | None, option("NAME", "What proposes new words: lexicon, models or a chat model.")
     ] = None,
+    device: Device = "auto",
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -47,6 +59,7 @@ def build(
         reselect=reselect,
         allow_emptying=allow_emptying,
         writer=writer,
+        device=device,
     )
     short = bool(report.rejected or report.unapplied or any(report.shortfall.values()))
     finish(report, _summary(report, bench), as_json, strict and short)

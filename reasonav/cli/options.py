@@ -52,6 +52,15 @@ SubTracks = Annotated[
     list[str] | None, option("NAME", "Only this sub-track, such as W1; may be repeated.", "--sub-track")
 ]
 
+Ids = Annotated[list[str] | None, option("ID", "Only this sample; may be repeated.", "--id")]
+Limit = Annotated[int | None, option("N", "Only N samples, from each sub-track in turn.", "--limit", min=1)]
+Models = Annotated[
+    str,
+    option(
+        "SPEC", "What checks content: default, none, or ROLE=MODEL for picture, scene or sound.", "--models"
+    ),
+]
+
 Results = Annotated[Path, output("RESULTS", "The results to write or bring up to date.")]
 Method = Annotated[str | None, option("NAME", "The method's name on a leaderboard.", "--method")]
 

@@ -70,9 +70,12 @@ def finish_scoring(
 ) -> NoReturn:
     """End any benchmark's scorer. One that could measure nothing has failed."""
     from reasonav.report.pages import summary_lines
+    from reasonav.report.results import NOTHING_JUDGED
 
     summary = results.summary
     done = f"Scored {counted(len(results.samples), 'sample')}; see {folder / 'report.html'}."
     short = bool(summary.problems or summary.notes or summary.unavailable.keys() & summary.metrics.keys())
     empty = not any(estimate.n for estimate in summary.metrics.values())
+    if NOTHING_JUDGED in summary.details:
+        done, failed = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}.", True
     finish(summary, [*above, *summary_lines(results), done], as_json, failed or empty or (strict and short))

@@ -10,10 +10,13 @@ from reasonav.cli.options import (
     Concurrency,
     Device,
     Engine,
+    Ids,
     Json,
     Judge,
+    Limit,
     MaxCalls,
     Method,
+    Models,
     Results,
     Strict,
     SubTracks,
@@ -29,12 +32,6 @@ from reasonav.core.errors import InputError
 app = typer.Typer()
 
 Whisper = Annotated[str, option("MODEL", "The Whisper that hears speech edits, or none.", "--whisper")]
-Models = Annotated[
-    str,
-    option(
-        "SPEC", "What checks content: default, none, or ROLE=MODEL for picture, scene or sound.", "--models"
-    ),
-]
 Cache = Annotated[Path | None, option("DIR", "Where to keep the sources' embeddings.", "--cache")]
 
 
@@ -48,6 +45,8 @@ def score(
     predictions: Annotated[Path, argument("PREDICTIONS", "One method's outputs, laid out like a bench.")],
     results: Results,
     sub_tracks: SubTracks = None,
+    ids: Ids = None,
+    limit: Limit = None,
     method: Method = None,
     models: Models = "default",
     whisper: Whisper = WHISPER,
@@ -67,6 +66,8 @@ def score(
         predictions,
         results,
         sub_tracks=sub_tracks or (),
+        ids=ids or (),
+        limit=limit,
         method=method,
         models=models,
         whisper=_unless_none(whisper),

@@ -11,7 +11,7 @@ from reasonav.core.cells import typed
 from reasonav.core.errors import InputError, listing
 from reasonav.core.schemas import check
 from reasonav.core.tables import Row, read_table
-from reasonav.core.text import parse_json
+from reasonav.core.text import noting_repeats, parse_json, repeated_keys
 from reasonav.models.chat.reading import read_choice
 
 YES, NO, NOT_APPLICABLE = "Yes", "No", "NA"
@@ -83,7 +83,7 @@ def _document(row: Row, place: str) -> dict[str, Any]:
     document = dict(row.cells)
     for name in document.keys() & {"answers", "realism"}:
         if isinstance(document[name], str):  # a CSV's cell
-            document[name] = parse_json(document[name], place)
+            document[name] = parse_json(document[name], place, object_pairs_hook=noting_repeats)
     if "format_version" in document:
         document["format_version"] = typed(document["format_version"], {"type": "integer"})
     if findings := check(document, "compass_answers", place):
@@ -92,7 +92,7 @@ def _document(row: Row, place: str) -> dict[str, Any]:
 
 
 def _cleared(document: Mapping[str, Any], upstream: bool) -> tuple[Answers, list[str]]:
-    answers, realism, unclear = {}, {}, []
+    answers, realism, unclear = dict[str, Any](), dict[str, Any](), []
     for name, said in document["answers"].items():
         try:
             answers[name.strip()] = clear_answer(said, upstream)
@@ -104,6 +104,10 @@ def _cleared(document: Mapping[str, Any], upstream: bool) -> tuple[Answers, list
             realism[name] = clear_rating(name, said, upstream)
         except ValueError as error:
             unclear.append(f"{name}: {error}")
+    for found, given in ((answers, document["answers"]), (realism, rated)):
+        for name in sorted(repeated_keys(given)):
+            found.pop(name.strip(), None)
+            unclear.append(f"{name}: is answered in two ways")
     judge = document.get("judge")
     return Answers(
         id=str(document["id"]), judge=judge and str(judge), answers=answers, realism=realism

@@ -16,6 +16,7 @@ from reasonav.core.schemas import to_json
 from reasonav.core.threads import CONCURRENCY, threaded
 from reasonav.models.chat import Chat, ChatError, Clip, Part, Request, open_chat
 from reasonav.models.chat.metered import Metered, Usage
+from reasonav.models.chat.reading import final_answer
 from reasonav.release.manifest import is_release
 
 MODEL_LABELLED = "model-labelled"
@@ -25,7 +26,8 @@ Slot = tuple[Subdimension, Tag]
 _STREAMS: dict[Tag, str] = {"video": "picture", "audio": "sound"}
 _UNTOUCHED = {"video_only": "audio", "audio_only": "video", "speech": "video"}
 _YES_OR_NO = re.compile(r"[\W\d]*((?:Is|Are|Was|Were|Does|Do|Did|Has|Have|Can)\b[^?\n]{5,}\?)", re.IGNORECASE)
-_QUESTIONS = {"type": "array", "minItems": 1, "items": {"type": "string", "pattern": r"\S"}}
+# Without a limit, a small model that is held to the schema may list questions for ever.
+_QUESTIONS = {"type": "array", "minItems": 1, "maxItems": 3, "items": {"type": "string", "pattern": r"\S"}}
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,6 @@ def _ask(chat: Metered, instruction: Instruction, source: Path) -> Iterator[tupl
 
 
 def _question(text: str) -> str:
-    if not (match := _YES_OR_NO.match(text)):
+    if not (match := _YES_OR_NO.match(final_answer(text))):
         raise ValueError("it is not a question to be answered Yes or No")
     return match[1]

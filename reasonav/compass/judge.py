@@ -1,4 +1,4 @@
-"""What a judge is, and the one that reads recorded answers."""
+"""An edit to judge, and where its answers come from: a file, or a model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from reasonav.compass.answers import Answers, read_answers
 from reasonav.compass.records import Checklist
 from reasonav.compass.sets import Sample
+from reasonav.models.chat.judge import Verdict
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,7 @@ class Case:
     reference: Path | None = None
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """`failures` says why items that could have been answered were not."""
-
-    answers: Answers
-    failures: tuple[str, ...] = ()
-
-
-class Judge(Protocol):
+class AnswerSource(Protocol):
     @property
     def settings(self) -> Mapping[str, Any]:
         """`judge` and `prompts`, for the protocol: results compare only if these are equal."""
@@ -38,11 +31,11 @@ class Judge(Protocol):
     @property
     def rates_realism(self) -> bool: ...
 
-    def __call__(self, case: Case) -> Verdict:
+    def __call__(self, case: Case) -> Verdict[Answers]:
         """Threads may call this at once."""
 
 
-class RecordedJudge:
+class RecordedAnswers:
     def __init__(self, path: Path, upstream: bool = False) -> None:
         self.recorded, self._faults = read_answers(path, upstream)
         names = sorted({answers.judge for answers in self.recorded.values() if answers.judge})
@@ -50,7 +43,7 @@ class RecordedJudge:
         self.rates_realism = any(answers.realism for answers in self.recorded.values())
         self._file = path.name
 
-    def __call__(self, case: Case) -> Verdict:
+    def __call__(self, case: Case) -> Verdict[Answers]:
         if case.id not in self.recorded:
             return Verdict(Answers(id=case.id), (f"{self._file} has no answers for it",))
         return Verdict(self.recorded[case.id])
@@ -59,4 +52,12 @@ class RecordedJudge:
         """What in the file was of no use."""
         strays = sorted(self.recorded.keys() - {sample.id for sample in samples})
         note = f"{self._file} answers {len(strays)} ids that are not in the set: {', '.join(strays[:5])}"
-        return [note] * bool(strays) + self._faults
+        notes = [note] if strays else []
+        for sample in samples:
+            if sample.id in self.recorded and sample.checklist:
+                asked = {question.question_id for question in sample.checklist.questions}
+                if unknown := sorted(self.recorded[sample.id].answers.keys() - asked):
+                    notes.append(
+                        f"{self._file} answers {', '.join(unknown)} of {sample.id}, which its checklist lacks"
+                    )
+        return notes + self._faults

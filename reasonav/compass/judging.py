@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from reasonav.compass.answers import RATINGS, Answers
-from reasonav.compass.judge import Case, Judge, Verdict
-from reasonav.compass.model_judge import ModelJudge
+from reasonav.compass.answers import NOT_APPLICABLE, RATINGS, Answers
+from reasonav.compass.judge import AnswerSource, Case
+from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.outputs import NO_AUDIO, REFUSED, fault_of
 from reasonav.compass.scores import GATED, METRICS, Scores, bounds, scores
 from reasonav.core.progress import SHOWN
 from reasonav.core.runner import Failure
 from reasonav.core.threads import CONCURRENCY, threaded
+from reasonav.models.chat.judge import Verdict
+from reasonav.report.results import NOTHING_JUDGED
 
 UNSCORED = "unscored"
 
@@ -50,16 +52,16 @@ def to_ask(cases: Iterable[Case], faults: Mapping[str, Failure], upstream: bool)
 def judge_all(
     cases: Sequence[Case],
     faults: Mapping[str, Failure],
-    judge: Judge,
+    source: AnswerSource,
     *,
     upstream: bool = False,
     concurrency: int = CONCURRENCY,
 ) -> dict[str, Judged]:
     asked = to_ask(cases, faults, upstream)
-    if isinstance(judge, ModelJudge) and SHOWN.get():
-        print(judge.cost(asked), file=sys.stderr)
+    if isinstance(source, ModelAnswers) and SHOWN.get():
+        print(source.cost(asked), file=sys.stderr)
     verdicts = dict(
-        zip([case.id for case in asked], threaded(judge, asked, "Judging", concurrency), strict=True)
+        zip([case.id for case in asked], threaded(source, asked, "Judging", concurrency), strict=True)
     )
     settle = _as_upstream if upstream else _fairly
     return {
@@ -67,13 +69,13 @@ def judge_all(
             case,
             faults.get(case.id),
             verdicts.get(case.id, Verdict(Answers(id=case.id))),
-            judge.rates_realism,
+            source.rates_realism,
         )
         for case in cases
     }
 
 
-def _fairly(case: Case, fault: Failure | None, verdict: Verdict, rates: bool) -> Judged:
+def _fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     if fault and fault.code == REFUSED:
         return Judged(REFUSED, {}, (fault.message,))
     questions, said = case.checklist.questions, verdict.answers
@@ -90,7 +92,7 @@ def _fairly(case: Case, fault: Failure | None, verdict: Verdict, rates: bool) ->
     return Judged(UNSCORED if notes else "ok", found, notes, said, worst, best)
 
 
-def _as_upstream(case: Case, fault: Failure | None, verdict: Verdict, rates: bool) -> Judged:
+def _as_upstream(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     """The checklist, and realism, each count whole or not at all."""
     questions, said = case.checklist.questions, verdict.answers
     whole = not fault and all(question.question_id in said.answers for question in questions)
@@ -103,11 +105,18 @@ def _as_upstream(case: Case, fault: Failure | None, verdict: Verdict, rates: boo
     return Judged(fault.code if fault else UNSCORED if notes else "ok", found, notes, said)
 
 
-def _unanswered(case: Case, verdict: Verdict, rates: bool) -> tuple[str, ...]:
+def _unanswered(case: Case, verdict: Verdict[Answers], rates: bool) -> tuple[str, ...]:
     said = verdict.answers
     names = [q.question_id for q in case.checklist.questions if q.question_id not in said.answers]
     names += [name for held in RATINGS.values() for name in held if rates and name not in said.realism]
     return (f"no answer to {', '.join(names)}", *verdict.failures) if names else ()
+
+
+def judge_details(judged: Iterable[Judged], source: ModelAnswers) -> dict[str, object]:
+    """For the summary: what was spent and, if a judge was needed and gave not one answer, that it failed."""
+    said = [one.answers for one in judged if one.answers and one.answers.judge]
+    answered = any(one.answers or set(one.realism.values()) - {NOT_APPLICABLE} for one in said)
+    return {"usage": source.judge.chat.usage, **({NOTHING_JUDGED: True} if said and not answered else {})}
 
 
 def mean_bounds(judged: Iterable[Judged]) -> dict[str, tuple[float, float]]:
@@ -123,11 +132,11 @@ def mean_bounds(judged: Iterable[Judged]) -> dict[str, tuple[float, float]]:
     return found
 
 
-def remarks(judged: Sequence[Judged], judge: Judge) -> list[str]:
+def remarks(judged: Sequence[Judged], source: AnswerSource) -> list[str]:
     """What a reader of the means must know."""
     notes = []
-    if isinstance(judge, ModelJudge):
-        traits = judge.chat.traits
+    if isinstance(source, ModelAnswers):
+        traits = source.judge.traits
         for able, sense, tag in ((traits.hears, "hear", "audio"), (traits.sees, "see", "video")):
             if not able:
                 notes.append(f"The judge cannot {sense}, so {tag} and general items are unscored.")

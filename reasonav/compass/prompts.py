@@ -17,7 +17,8 @@ from reasonav.media.excerpts import sound_of
 from reasonav.media.probe import probe
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.chat import Audio, Clip, Part, Request, Traits
-from reasonav.models.chat.reading import read_answer
+from reasonav.models.chat.judge import Call
+from reasonav.models.chat.reading import final_answer, read_answer
 from reasonav.models.chat.stills import still
 
 TEXTS = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text("utf-8"))
@@ -37,17 +38,13 @@ class Item:
     clear: Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
-class Call:
-    request: Request
-    items: Sequence[Item]
-    together: bool
+def _read_one(item: Item, text: str) -> dict[str, Any]:
+    return {item.name: item.clear(final_answer(text))}
 
-    def read(self, text: str) -> dict[str, Any]:
-        said = {self.items[0].name: text}
-        if self.together:
-            said = read_answer(text, {"type": "object", "required": [item.name for item in self.items]})
-        return {item.name: item.clear(said[item.name]) for item in self.items}
+
+def _read_all(items: Sequence[Item], text: str) -> dict[str, Any]:
+    said = read_answer(text, {"type": "object", "required": [item.name for item in items]})
+    return {item.name: item.clear(said[item.name]) for item in items}
 
 
 def calls(topic: str, shown: Sequence[Part], items: Sequence[Item], traits: Traits) -> Iterator[Call]:
@@ -56,13 +53,13 @@ def calls(topic: str, shown: Sequence[Part], items: Sequence[Item], traits: Trai
     if not traits.structured:
         for item in items:
             parts = (*shown, f"{words['rules']}\n{words['alone'].format(item=item.text)}")
-            yield Call(Request.of(*parts, schema=item.schema, max_tokens=48), [item], False)
+            yield Call(Request.of(*parts, schema=item.schema, max_tokens=48), partial(_read_one, item))
     elif items:
         listed = "\n".join(f"{item.name}: {item.text}" for item in items)
         properties = {item.name: item.schema for item in items}
         schema = {"type": "object", "properties": properties, "required": list(properties)}
         parts = (*shown, f"{words['rules']}\n{words['together'].format(items=listed)}")
-        yield Call(Request.of(*parts, schema=schema, max_tokens=4096), items, True)
+        yield Call(Request.of(*parts, schema=schema, max_tokens=4096), partial(_read_all, items))
 
 
 def perceives(traits: Traits, tag: str) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.compass import judging, scores
-from reasonav.compass.judge import Case, Judge, RecordedJudge
+from reasonav.compass.judge import AnswerSource, Case, RecordedAnswers
 from reasonav.compass.judging import Judged
 from reasonav.compass.metrics import catalogue, measuring
-from reasonav.compass.model_judge import Cost, ModelJudge
+from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.outputs import REFUSED
 from reasonav.compass.records import Checklist
 from reasonav.compass.reporting import ANSWERS, report, sample_result
@@ -21,6 +21,7 @@ from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.threads import CONCURRENCY
 from reasonav.models.chat import Chat
+from reasonav.models.chat.judge import Cost
 from reasonav.report.results import Protocol, Results, results_folder, summarise, write_results
 
 NAME, VERSION = "AVE-Compass", 2
@@ -99,7 +100,7 @@ def estimate(
 ) -> Cost:
     """What `score` would ask of the judge. Nothing is sent, and nothing is written."""
     work = _Work.read(root, edited, True, upstream_compatible)
-    model = ModelJudge(judge, _cache(results, cache) / "judge", upstream=upstream_compatible)
+    model = ModelAnswers(judge, _cache(results, cache) / "judge", upstream=upstream_compatible)
     with temporary_folder() as scratch:
         cases = [case for held in work.cases(scratch).values() for case in held]
         return model.cost(judging.to_ask(cases, judging.examine(cases), upstream_compatible))
@@ -133,33 +134,36 @@ def score(
     if not (judge or answers or measures):
         raise InputError("there is nothing to score; give a judge, recorded answers or some metrics")
     work = _Work.read(root, edited, bool(judge or answers), upstream)
-    arbiter: Judge | None = RecordedJudge(Path(answers), upstream) if answers else None
-    notes = [*work.strays(), *(arbiter.remarks(work.samples) if isinstance(arbiter, RecordedJudge) else ())]
+    answering: AnswerSource | None = RecordedAnswers(Path(answers), upstream) if answers else None
+    notes = [
+        *work.strays(),
+        *(answering.remarks(work.samples) if isinstance(answering, RecordedAnswers) else ()),
+    ]
     if judge:
-        arbiter = ModelJudge(judge, store / "judge", max_calls, upstream)
+        answering = ModelAnswers(judge, store / "judge", max_calls, upstream)
     asked = [ANSWERS] if judge else []
     with (
-        Runner(workers, engine) as runner,
+        Runner(workers, engine, device=device if any(m.model for m in measures) else None) as runner,
         results_folder(folder, [root, work.edited, answers], *asked) as out,
     ):
         by_branch = work.cases(out.scratch)
         cases = {case.id: case for held in by_branch.values() for case in held}
         faults = judging.examine(list(cases.values()))
         judged: dict[str, Judged] = {}
-        if arbiter:
+        if answering:
             judged = judging.judge_all(
-                list(cases.values()), faults, arbiter, upstream=upstream, concurrency=concurrency
+                list(cases.values()), faults, answering, upstream=upstream, concurrency=concurrency
             )
-            notes = [*judging.remarks(list(judged.values()), arbiter), *notes]
-        meter = measuring.Meter(runner, store / "metrics", device, upstream)
+            notes = [*judging.remarks(list(judged.values()), answering), *notes]
+        meter = measuring.Meter(runner, store / "metrics", device if engine == "local" else "auto", upstream)
         measured = meter.measure(measures, by_branch, faults)
         faults |= {
             s.id: Failure(REFUSED, "; ".join(map(str, f))) for s in work.samples if (f := work.refusal(s))
         }
-        protocol = _protocol(arbiter, measures, upstream)
+        protocol = _protocol(answering, measures, upstream)
         details: dict[str, object] = {"bounds": judging.mean_bounds(judged.values()), "command": _COMMAND}
-        if isinstance(arbiter, ModelJudge):
-            details["usage"] = arbiter.chat.usage
+        if isinstance(answering, ModelAnswers):
+            details |= judging.judge_details(judged.values(), answering)
             out.write(ANSWERS, {ANSWERS: b"".join(to_json(j.answers) for j in judged.values() if j.answers)})
         found = summarise(
             [
@@ -179,7 +183,7 @@ def score(
     return found
 
 
-def _protocol(judge: Judge | None, measures: Sequence[catalogue.Measure], upstream: bool) -> Protocol:
+def _protocol(judge: AnswerSource | None, measures: Sequence[catalogue.Measure], upstream: bool) -> Protocol:
     settings = judge.settings if judge else {"judge": None, "prompts": None}
     return Protocol(
         NAME,

@@ -22,6 +22,8 @@ class ReasonAVError(Exception):
 
     code = "failed"
     exit_status = 1
+    fatal = False
+    """Whether it would fail every sample alike, and so stops the run."""
 
     def __init__(self, message: str, code: str | None = None) -> None:
         super().__init__(message)
@@ -45,6 +47,7 @@ class MissingExtra(InputError):
     """The work needs packages that are not installed."""
 
     code = "missing_extra"
+    fatal = True
 
 
 def listing(items: Iterable[object], most: int = 20) -> str:

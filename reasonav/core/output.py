@@ -35,6 +35,7 @@ class FolderKind(Enum):
     MIXED = "a mixed corpus", f"{STATE}/mixed"
     BASELINE = "a reference method's predictions", f"{STATE}/baseline"
     AGENT = "the agent's predictions", f"{STATE}/agent"
+    PREDICTIONS = "an editor's predictions", f"{STATE}/predictions"
     RESULTS = "results", "summary.json"
     LEADERBOARD = "a leaderboard", "leaderboard.json"
     DEMO = "the demo", "corpus/synthetic_W1"

@@ -5,11 +5,13 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from queue import LifoQueue
 from typing import Any
 
 import loky
+
+from reasonav.core.devices import default_workers, share_of
 
 
 def thread_limits(threads: int) -> dict[str, str]:
@@ -32,15 +34,16 @@ def _start_worker(parent: int) -> None:
 class Processes:
     """Started when first needed, and again after one is lost."""
 
-    def __init__(self, size: int | None) -> None:
-        self.size = size or loky.cpu_count()
+    def __init__(self, size: int | None, gpus: Sequence[str] = (), heavy: bool = False) -> None:
+        self.size, self._gpus = size or default_workers(loky.cpu_count(), len(gpus), heavy), gpus
         self._started: list[Any] = []
-        self._idle: LifoQueue[Any] = LifoQueue()
-        for _ in range(self.size):
-            self._idle.put(None)
+        self._idle: LifoQueue[tuple[int, Any]] = LifoQueue()
+        for number in reversed(range(self.size)):
+            self._idle.put((number, None))
 
     def call(self, task: Callable[[], Any], timeout: float) -> Any:
-        process = self._idle.get() or self._start()
+        number, process = self._idle.get()
+        process = process or self._start(number)
         try:
             return process.submit(task).result(timeout)
         except (TimeoutError, loky.BrokenProcessPool) as error:
@@ -48,14 +51,16 @@ class Processes:
             process = None
             raise (TimeoutError if isinstance(error, TimeoutError) else ChildProcessError) from error
         finally:
-            self._idle.put(process)
+            self._idle.put((number, process))
 
     def close(self) -> None:
         for process in self._started:
             process.shutdown(kill_workers=True)
 
-    def _start(self) -> Any:
-        limits = thread_limits(max(loky.cpu_count() // self.size, 1))
+    def _start(self, number: int) -> Any:
+        limits = thread_limits(max(loky.cpu_count() // self.size, 1)) | share_of(
+            self._gpus, number, self.size
+        )
         # Loky would take a model's weights for a leak, and restart the worker that had just loaded them.
         limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)

@@ -1,13 +1,14 @@
 """Maps a pure function over samples, on every core or on a cluster. It knows nothing of the work."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
-from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
+from reasonav.core.devices import DEVICE, local_gpus, takes_any_gpu
+from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
 from reasonav.core.progress import progress
 
@@ -31,14 +32,22 @@ def attempt(work: Callable[[T], R], item: T) -> R | Failure:
     """The result, or the sample's failure. What would fail every sample alike is raised."""
     try:
         return work(item)
-    except MissingExtra:
-        raise
     except ReasonAVError as error:
+        if error.fatal:
+            raise
         return Failure(error.code, str(error))
     except Exception as error:
         if isinstance(error, OSError) and error.errno in CANNOT_WRITE:
             raise
         return Failure("error", f"{type(error).__name__}: {error}")
+
+
+def _on_device(device: str, work: Callable[[T], R], item: T) -> R:
+    before = DEVICE.set(device)
+    try:
+        return work(item)
+    finally:
+        DEVICE.reset(before)
 
 
 class Pool(Protocol):
@@ -51,23 +60,39 @@ class Pool(Protocol):
 
 
 class Runner:
-    """Runs `workers` samples at once: by default, one for each core. With 0, work runs in this process."""
+    """Runs `workers` samples at once: by default, one for each core. With 0, work runs in this process.
+
+    Args:
+        device: where the work's models run, if it has any. With `auto` or `cuda`, workers share the GPUs.
+        heavy: the models fill a GPU or a machine, so that by default each has one worker.
+        variables: of the environment, such as keys, that a cluster's workers need.
+    """
 
     def __init__(
-        self, workers: int | None = None, engine: str = "local", *, timeout: float = TIMEOUT_SECONDS
+        self,
+        workers: int | None = None,
+        engine: str = "local",
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+        device: str | None = None,
+        heavy: bool = False,
+        variables: Collection[str] = (),
     ) -> None:
         if workers is not None and workers < 0:
             raise InputError(f"workers must not be negative, not {workers}")
         if engine not in ("local", "ray"):
             raise InputError(f"the engine is local or ray, not {engine!r}")
         self._workers, self._engine, self._timeout = workers, engine, timeout
+        self._device, self._heavy, self._variables = device, heavy, variables
 
     @cached_property
     def _pool(self) -> Pool:
         from reasonav.core.cluster import Cluster
         from reasonav.core.processes import Processes
 
-        return Cluster(self._workers) if self._engine == "ray" else Processes(self._workers)
+        if self._engine == "ray":
+            return Cluster(self._workers, self._device, self._heavy, self._variables)
+        return Processes(self._workers, local_gpus() if takes_any_gpu(self._device) else [], self._heavy)
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +103,7 @@ class Runner:
 
     def map(self, work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[tuple[T, R | Failure]]:
         """Each item with its result or its failure, in the items' order."""
+        work = partial(_on_device, self._device or "auto", work)
         outcomes = (
             self._spread(work, items) if items and self._workers != 0 else map(partial(attempt, work), items)
         )

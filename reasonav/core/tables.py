@@ -14,7 +14,7 @@ import msgspec
 
 from reasonav.core.errors import InputError
 from reasonav.core.sheets import PARQUET, WORKBOOKS, parquet_lines, sheet_lines
-from reasonav.core.text import MAX_TEXT_BYTES, TextFile, check_size, fold, parse_json
+from reasonav.core.text import MAX_TEXT_BYTES, TextFile, check_size, fold, noting_repeats, parse_json
 
 DELIMITED = (".csv", ".tsv")
 SUFFIXES = (".jsonl", ".ndjson", ".json", *DELIMITED)
@@ -115,7 +115,14 @@ def _row(
 
 def loads(text: str, where: object) -> Any:
     """JSON as cells: its numbers stay text, and NaN, which pandas writes for an empty cell, is None."""
-    return parse_json(text, where, parse_int=Numeral, parse_float=Numeral, parse_constant=lambda _: None)
+    return parse_json(
+        text,
+        where,
+        parse_int=Numeral,
+        parse_float=Numeral,
+        parse_constant=lambda _: None,
+        object_pairs_hook=noting_repeats,
+    )
 
 
 def _json_row(place: str, record: Any, extent: range | int) -> Row:

@@ -133,6 +133,25 @@ def parse_json(text: str, where: object, **hooks: Any) -> Any:
     return document
 
 
+class Ambiguous(dict[str, Any]):
+    """A JSON object that gives each of the keys `repeated` more than one value. It holds the last."""
+
+    repeated: frozenset[str]
+
+
+def noting_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For `object_pairs_hook`."""
+    if len(found := dict(pairs)) == len(pairs):
+        return found
+    found = Ambiguous(found)
+    found.repeated = frozenset(key for key, value in pairs if value != found[key])
+    return found
+
+
+def repeated_keys(document: Any) -> frozenset[str]:
+    return document.repeated if isinstance(document, Ambiguous) else frozenset()
+
+
 def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.compass.judge import Case
-from reasonav.compass.judging import Judged, examine, judge_all, remarks
-from reasonav.compass.model_judge import ModelJudge
+from reasonav.compass.judging import Judged, examine, judge_all, judge_details, remarks
+from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.scores import METRICS
 from reasonav.core.files import temporary_folder
 from reasonav.core.hashing import digest
@@ -15,7 +15,6 @@ from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.checklists import checklist_for
 from reasonav.models.chat import Chat
-from reasonav.models.chat.metered import Usage
 
 __all__ = ["METRICS", "Edit", "Judgement", "checklist_for", "judge_edits"]
 
@@ -31,7 +30,7 @@ class Judgement:
     settings: Mapping[str, Any]
     notes: Sequence[str]
     """For the summary: what the judge could not do, and the bounds that this leaves."""
-    usage: Usage
+    details: Mapping[str, object]
 
 
 def judge_edits(
@@ -43,7 +42,7 @@ def judge_edits(
     concurrency: int = CONCURRENCY,
 ) -> Judgement:
     """An output must carry its sound: one that is missing, broken or without a track scores 0."""
-    judge = ModelJudge(spec, cache, max_calls)
+    judge = ModelAnswers(spec, cache, max_calls)
     with temporary_folder() as folder:
         cases = []
         for number, (annotation, fetch, edited) in enumerate(edits):
@@ -54,4 +53,6 @@ def judge_edits(
             cases.append(Case(annotation.id, annotation.instruction, checklist, source, edited, reference))
         samples = judge_all(cases, examine(cases), judge, concurrency=concurrency)
     settings = {**judge.settings, "checklists": digest(sorted(digest(case.checklist) for case in cases))}
-    return Judgement(samples, settings, remarks(list(samples.values()), judge), judge.chat.usage)
+    return Judgement(
+        samples, settings, remarks(list(samples.values()), judge), judge_details(samples.values(), judge)
+    )

@@ -33,7 +33,7 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Voice:
-    """How a stem's kind is decided. `benchmarks/voice_accuracy.py` set the thresholds."""
+    """How a stem's kind is decided. `benchmarks/voice_accuracy.py` measures the errors."""
 
     model: VoiceModel = "silero"
     silero_above: float = 0.78

@@ -1,6 +1,6 @@
 """A row of `load_dataset` as numpy arrays, without torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from reasonav.core.files import temporary_folder
 from reasonav.media.audio import read_wav
 from reasonav.media.images import read_image
-from reasonav.media.video import Image, decoded, luma, to_mask, to_rgb
+from reasonav.media.video import Image, decoded, luma, to_rgb
 
 
-def decode_row(row: Mapping[str, Any]) -> dict[str, Any]:
+def decode_row(row: Any) -> Any:
     """The row with each of its media as an array. Absent media stay None.
+
+    It also takes a batch, as the dict of lists that `with_transform` passes or as a list of rows, and is
+    safe in a `DataLoader`'s workers.
 
     | column | shape | type |
     |---|---|---|
@@ -23,17 +26,36 @@ def decode_row(row: Mapping[str, Any]) -> dict[str, Any]:
     | `reason_visual_mask` | height, width | bool |
     | `ref_image` | its own, with 3 or 4 channels | uint8 RGB or RGBA |
     """
-    return {
-        name: _DECODERS[name](value["bytes"]) if name in _DECODERS and value is not None else value
-        for name, value in row.items()
-    }
+    if not isinstance(row, Mapping):
+        return [decode_row(one) for one in row]
+    return {name: _decoded(name, value) if name in _DECODERS else value for name, value in row.items()}
+
+
+def collate_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """A `collate_fn` for a `DataLoader`: decoded rows by column, which torch's own cannot do with nulls.
+
+    A column of arrays that all have one shape is stacked. Any other is a list.
+    """
+    rows = decode_row(rows)
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return {name: np.stack(cells) if _are_alike(cells) else cells for name, cells in columns.items()}
+
+
+def _are_alike(cells: list[Any]) -> bool:
+    return all(isinstance(cell, np.ndarray) and cell.shape == cells[0].shape for cell in cells)
+
+
+def _decoded(name: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_decoded(name, one) for one in value]
+    return _DECODERS[name](value["bytes"]) if isinstance(value, Mapping) else value
 
 
 def _video(content: bytes, as_mask: bool = False) -> np.ndarray:
     with temporary_folder() as folder:
         path = folder / "row.mp4"
         path.write_bytes(content)
-        return np.stack([to_mask(luma(frame)) > 0 if as_mask else to_rgb(frame) for frame in decoded(path)])
+        return np.stack([luma(frame) > 127 if as_mask else to_rgb(frame) for frame in decoded(path)])
 
 
 def _colour(content: bytes) -> Image:

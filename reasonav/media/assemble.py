@@ -116,7 +116,11 @@ def _pictures(out: Any, picture: NewPicture, lossless: bool) -> Iterator[Any]:
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
             if not lossless:
                 frame = frame.reformat(
-                    format="yuv420p", dst_colorspace=matrix, dst_color_range="MPEG", interpolation=EXACT
+                    format="yuv420p",
+                    dst_colorspace=matrix,
+                    dst_color_range="MPEG",
+                    interpolation=EXACT,
+                    threads=1,
                 )
             frame.pts, frame.time_base = index, 1 / picture.rate
             yield from stream.encode(frame)

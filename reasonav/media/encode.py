@@ -33,7 +33,7 @@ MASK_ENCODER = Encoder("ultrafast", 18)
 
 def from_rgb(image: Image) -> Frame:
     frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
-    frame = frame.reformat(format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG")
+    frame = frame.reformat(format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1)
     frame.colorspace, frame.color_range = BT601, LIMITED
     return frame
 

@@ -21,6 +21,8 @@ MAX_SECONDS = 3600
 MAX_PICTURES = 240 * MAX_SECONDS
 MAX_PIXELS = 8192 * 8192
 # A playlist posing as a clip must not reach the network.
+# By FFmpeg's numbers: the colour spaces that its scaler cannot convert.
+_UNREAD_COLOURS = {8: "YCgCo", 10: "BT.2020 with constant luminance", 14: "ICtCp", 16: "YCgCo", 17: "YCgCo"}
 _OPTIONS = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS:,} pixels"
 # FFmpeg answers a picture over `max_pixels` as it does a damaged one: with no size, or with EINVAL.
@@ -164,6 +166,10 @@ def probe(path: Path) -> VideoInfo:
                 first = next(iter(packet.decode()), None)
         if first is None or not stamps:
             raise MediaError(f"{path}: cannot be decoded: it has no pictures")
+        if (space := _UNREAD_COLOURS.get(first.colorspace)) and not first.format.is_rgb:
+            raise MediaError(
+                f"{path}: its colours are stored as {space}, which cannot be read; convert it to BT.709"
+            )
         tick, period = float(stream.time_base), 1 / float(stream.guessed_rate or 25)
         if None in stamps:
             times = (first.time or 0.0) + np.arange(len(stamps)) * period

@@ -1,6 +1,7 @@
 """Decoding pictures one at a time, so that no clip is ever held whole."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
+from reasonav.core.files import temporary_folder, write_file
 from reasonav.media.geometry import Framing
+from reasonav.media.hdr import HLG, PQ, colour_table
 from reasonav.media.probe import VideoInfo, opened, probe, stamped, video_stream
 from reasonav.media.timeline import Window, on_screen, to_frame
 
@@ -22,7 +25,7 @@ Image = NDArray[np.uint8]
 # FFmpeg's numbers for colour matrices, ranges and HDR transfer curves.
 BT709, BT601, BT2020 = 1, 6, 9
 LIMITED, FULL = 1, 2
-_HDR, _UNTAGGED = (16, 18), 2
+_HDR, _UNTAGGED = (PQ, HLG), 2
 _MATRIX_NAMES = {BT709: "bt709", BT601: "smpte170m", BT2020: "bt2020"}
 
 
@@ -79,21 +82,26 @@ class Normaliser:
             self._matrix = BT709 if frame.color_trc in _HDR else own
         kind = (frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range)
         if kind not in self._graphs:
-            self._graphs[kind] = self._graph(frame, self._matrix)
+            with temporary_folder() if frame.color_trc in _HDR else nullcontext(Path()) as folder:
+                self._graphs[kind] = self._graph(frame, self._matrix, folder)
         self._graphs[kind].push(frame)
         result: Frame = self._graphs[kind].pull()
         result.colorspace, result.color_range = self._matrix, LIMITED
+        if frame.color_trc in _HDR:
+            result.color_trc = result.color_primaries = BT709
         return result
 
-    def _graph(self, frame: Frame, matrix: int) -> Any:
+    def _graph(self, frame: Frame, matrix: int, folder: Path) -> Any:
         turn, (left, top) = self.framing.orientation, self.framing.corner
         width, height = self.framing.scaled[:: -1 if turn.transposed else 1]
         scale = f"{width}:{height}:flags=bicubic:out_range=tv"
         if frame.format.is_rgb or frame.colorspace != _UNTAGGED or matrix != BT601:
             scale += f":out_color_matrix={_MATRIX_NAMES[matrix]}"
-        if frame.color_trc in _HDR:
-            scale += ":out_primaries=bt709:out_transfer=bt709:intent=perceptual"
         steps: list[tuple[str, str | None]] = [("scale", scale), ("format", "yuv420p")]
+        if frame.color_trc in _HDR:
+            write_file(table := folder / "colours.cube", colour_table(frame.color_trc))
+            mapping = ("lut3d", "file='{}'".format(table.as_posix().replace(":", "\\:")))
+            steps[:0] = [("scale", f"{width}:{height}:flags=bicubic"), ("format", "gbrp16le"), mapping]
         steps += [("transpose", "cclock_flip")] * turn.transposed
         steps += [("hflip", None)] * turn.mirrored + [("vflip", None)] * turn.flipped
         steps += [("crop", "{}:{}:{}:{}".format(*self.framing.size, left, top))]
@@ -110,13 +118,14 @@ class Normaliser:
 
 
 def to_rgb(frame: Frame) -> Image:
-    return np.ascontiguousarray(frame.to_ndarray(format="rgb24"), np.uint8)
+    # PyAV keeps its scaler, and the threads of one do not survive a fork.
+    return np.ascontiguousarray(frame.to_ndarray(format="rgb24", threads=1), np.uint8)
 
 
 def luma(frame: Frame) -> Image:
     """The picture's brightness; without a copy where it is stored as such."""
     if frame.format.name not in ("yuv420p", "yuvj420p", "yuv444p", "gray"):
-        frame = frame.reformat(format="gray")
+        frame = frame.reformat(format="gray", threads=1)
     plane: Any = frame.planes[0]
     return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
 

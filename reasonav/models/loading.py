@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from reasonav.core.devices import DEVICE
 from reasonav.core.errors import InputError, MissingExtra, require_extra
 from reasonav.core.hashing import content_digest
 
@@ -57,7 +58,7 @@ def torch_device(name: str = "auto") -> str:
     """`auto` is the accelerator if there is one. A device that was asked for and is absent is an error."""
     import torch
 
-    if name == "auto":
+    if (name := DEVICE.get() if name == "auto" else name) == "auto":
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         return accelerator.type if accelerator else "cpu"
     try:
@@ -65,6 +66,13 @@ def torch_device(name: str = "auto") -> str:
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from error
     return name
+
+
+def check_device(name: str, engine: str = "local") -> None:
+    """A wrong one is the user's to mend, and no fault of each sample. A cluster's are not on this machine."""
+    if engine == "local" and name not in ("auto", "cpu"):
+        require_models(f"the device {name}")
+        torch_device(name)
 
 
 @dataclass(frozen=True)

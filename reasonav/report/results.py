@@ -18,6 +18,8 @@ from reasonav.core.text import parse_json, read_text
 from reasonav.report.intervals import SEED, Estimate, estimate
 
 SAMPLES, SUMMARY, PAGE = "samples.jsonl", "summary.json", "report.html"
+# In a summary's details, where a judge was asked and gave no answer at all.
+NOTHING_JUDGED = "nothing_judged"
 
 
 @dataclass(frozen=True)

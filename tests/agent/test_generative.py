@@ -129,6 +129,26 @@ def test_hosted_sound(edited, tmp_path, monkeypatch):
     assert json.loads(asked[0][1])["inputs"] == "thunder" and "hf_not" not in str(asked[0][0])
 
 
+def test_a_text_to_audio_model_is_asked_by_its_hub_name(edited, tmp_path, monkeypatch):
+    def reply(path):
+        is_card = path.startswith("/api/models")
+        return (
+            {"id": "made/up", "pipeline_tag": "text-to-audio"}
+            if is_card
+            else wav_bytes(tone(700, Span(0, 0.3)), RATE)
+        )
+
+    with service(reply) as (url, asked):
+        monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+        monkeypatch.setattr("huggingface_hub.constants.INFERENCE_PROXY_TEMPLATE", url + "/{provider}")
+        trace, _ = edited(
+            "Add thunder at 1.7 s", tools=tools_file(tmp_path, "sound", hosted="made/up", cost=0)
+        )
+    assert trace.delivered and json.loads(asked[0][1])["inputs"] == "thunder"
+    assert asked[0][0]["Authorization"] == "Bearer hf_made_up"
+
+
 def test_hosted_separation(edited, scene, tmp_path, monkeypatch):
     monkeypatch.setenv("ENDPOINT_TOKEN", "hf_made_up")
     blob = base64.b64encode(wav_bytes(np.outer(tone(5000, WHISTLE, 0.1), [1, 0.5]), RATE)).decode()

@@ -56,4 +56,4 @@ def test_edits_are_judged_with_their_reference_and_a_missing_one_scores_zero(dem
     assert list(metrics) == [metric.name for metric in METRICS]
     assert found.samples[absent.id].status == "missing"
     assert set(found.samples[absent.id].metrics.values()) == {0}
-    assert found.settings["judge"].startswith("openai:scripted") and found.usage.calls == 4
+    assert found.settings["judge"].startswith("openai:scripted") and found.details["usage"].calls == 4

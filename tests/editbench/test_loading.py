@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -135,3 +136,43 @@ def test_datasets_alone_loads_the_same_rows(demo, tmp_path, monkeypatch, package
         return subprocess.check_output(command, cwd=tmp_path, text=True).split()
 
     assert digests(python, "theirs", *scripts) == digests(sys.executable, "ours") * (1 + len(scripts))
+
+
+def test_batches_decode_as_rows_do(demo, load):
+    rows = load(demo / "release", "where")
+    first = reasonav.decode_row(rows[0])
+    for found in (rows.with_transform(reasonav.decode_row)[0], reasonav.decode_row([first])[0]):
+        assert found.keys() == first.keys() and np.array_equal(found["video"], first["video"])
+    batch = reasonav.collate_rows([rows[0], rows[0]])
+    assert batch["video"].shape == (2, *first["video"].shape) and batch["ref_image"] == [None, None]
+
+
+LOADERS = """
+import sys
+from datasets import load_dataset
+from torch.utils.data import DataLoader
+from reasonav import collate_rows, decode_row
+
+def load(**options):
+    return load_dataset(sys.argv[1], "where", split="test", cache_dir=sys.argv[2], **options)
+
+decode_row(load()[0])
+forked = {"num_workers": 2, "multiprocessing_context": "fork", "timeout": 60}
+few = load().select_columns(["id", "video", "audio"])
+for loader in (
+    DataLoader(load(), batch_size=None, collate_fn=decode_row, **forked),
+    DataLoader(load(), collate_fn=decode_row, **forked),
+    DataLoader(load().with_transform(decode_row), collate_fn=collate_rows, **forked),
+    DataLoader(load(streaming=True), collate_fn=collate_rows, **forked),
+    DataLoader(few.with_transform(decode_row), **forked),
+):
+    print(len(list(loader)), end=" ")
+"""
+
+
+@pytest.mark.slow
+def test_a_dataloaders_workers_decode_after_a_fork(demo, tmp_path):
+    pytest.importorskip("torch")
+    unlimited = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    command = [sys.executable, "-c", LOADERS, demo / "release", tmp_path]
+    assert subprocess.check_output(command, env=unlimited, text=True).split() == ["3"] * 5

@@ -49,7 +49,6 @@ def test_words_pictures_sound_and_schema_arrive(kind):
         assert open_chat(server.spec(kind, hears="yes")).ask(request) == Reply("{}", 100, 10)
     (asked,) = server.asked
     assert (asked.text, asked.schema) == ("be brief\nlook\n", {"type": "object"})
-    assert asked.body.get("generationConfig", asked.body)["temperature"] == 0
     assert np.allclose(read_image(asked.images[0])[10, 20], SQUARE, atol=12)
     assert read_wav(asked.audios[0])[0].tolist() == [0.5] * 800
 
@@ -119,7 +118,7 @@ def test_a_vendors_key_goes_elsewhere_only_if_named(kind, monkeypatch):
     assert "made-up-key" not in chat.identity
     monkeypatch.delenv(variable)
     with pytest.raises(ChatRefused, match=variable):
-        parse_spec(f"{kind}:model").secret(variable)
+        parse_spec(f"{kind}:model").secret()
 
 
 def test_the_cache_goes_by_content_and_model(clip, tmp_path):

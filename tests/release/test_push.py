@@ -86,7 +86,7 @@ def broken_pushes(hub, old, new, fault, lasting):
         yield repo_id, error
 
 
-@pytest.mark.parametrize("fault", [Fault(429), Fault(504, landed=True), Fault(None)], ids=repr)
+@pytest.mark.parametrize("fault", [Fault(429), Fault(409), Fault(504, landed=True), Fault(None)], ids=repr)
 def test_a_passing_fault_at_any_request_is_survived(hub, old, new, fault):
     for repo_id, error in broken_pushes(hub, old, new, fault, lasting=False):
         assert error is None

@@ -4,6 +4,8 @@ with ChatServer(["Yes", Status(429), {"a": 1}]) as server:      # replies in tur
 with ChatServer(lambda asked: "cat" if asked.images else "?") as server:
     open_chat(server.spec())                                     # or server.spec("gemini", hears="no")
     server.asked[0].text
+
+It refuses what the real services refuse, by the model's name: see `_refusal`.
 """
 
 import base64
@@ -20,6 +22,14 @@ class Status:
     code: int
     body: str = '{"error": {"message": "scripted failure"}}'
     retry_after: str | None = "0"
+
+
+@dataclass(frozen=True)
+class Reasoned:
+    """A reply that the model reaches only after so many tokens of reasoning."""
+
+    text: str
+    tokens: int
 
 
 @dataclass
@@ -62,13 +72,55 @@ def _read_gemini(asked):
                 asked.text += part["text"] + "\n"
 
 
-def _completion(text, gemini):
+def _completion(reply, body, gemini):
+    """Reasoning counts against the limit on output, and a model that reaches the limit says nothing."""
+    limits = body.get("generationConfig", body)
+    limit = next(
+        limits[name] for name in ("maxOutputTokens", "max_tokens", "max_completion_tokens") if name in limits
+    )
+    ended, written = reply.tokens + 10 <= limit, min(reply.tokens + 10, limit)
     if gemini:
-        content = {"role": "model", "parts": [{"text": text}]}
-        usage = {"promptTokenCount": 100, "totalTokenCount": 110}
-        return {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
-    return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+        candidate = {"content": {"role": "model", "parts": [{"text": reply.text}] if ended else []}}
+        candidate["finishReason"] = "STOP" if ended else "MAX_TOKENS"
+        return {
+            "candidates": [candidate],
+            "usageMetadata": {"promptTokenCount": 100, "totalTokenCount": 100 + written},
+        }
+    message = {"role": "assistant", "content": reply.text if ended else ""}
+    choice = {"index": 0, "finish_reason": "stop" if ended else "length", "message": message}
+    return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": written}}
+
+
+def _subschemas(schema):
+    yield schema
+    inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items")]
+    for one in filter(None, inner):
+        yield from _subschemas(one)
+
+
+def _refusal(asked, gemini):
+    """The message and the parameter of a 400, or None. A schema must suit every service."""
+    model = asked.body.get("model", "")
+    if model.startswith("gpt-5") and asked.body.get("temperature", 1) != 1:
+        return "Only the default temperature is supported.", "temperature"
+    if model.startswith("gpt-5") and "max_tokens" in asked.body:
+        return "Use max_completion_tokens.", "max_tokens"
+    if model.startswith("gpt-audio") and (asked.schema or asked.images or not asked.audios):
+        return "This model needs audio, and takes no picture or schema.", None
+    if asked.schema and not gemini and asked.schema.get("type") != "object":
+        return "The schema must be an object's.", "response_format"
+    for schema in _subschemas(asked.schema or {}):
+        untyped = "enum" in schema and (None in schema["enum"] or "type" not in schema)
+        if untyped or schema.keys() & {"pattern", "const", "$schema", "minLength"}:
+            return f"Unsupported in a schema: {schema}", "response_format"
+    return None
+
+
+def gemini_quota(delay):
+    """Its 429 has no Retry-After."""
+    info = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}
+    error = {"code": 429, "message": "quota", "status": "RESOURCE_EXHAUSTED", "details": [info]}
+    return Status(429, json.dumps({"error": error}), None)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -78,10 +130,12 @@ class _Handler(BaseHTTPRequestHandler):
         gemini = "generateContent" in self.path
         (_read_gemini if gemini else _read_openai)(asked)
         self.server.asked.append(asked)
-        reply = self.server.script(asked)
-        if not isinstance(reply, Status):
-            text = reply if isinstance(reply, str) else json.dumps(reply)
-            reply = Status(200, json.dumps(_completion(text, gemini)), None)
+        if refusal := _refusal(asked, gemini):
+            reply = Status(400, json.dumps({"error": {"message": refusal[0], "param": refusal[1]}}))
+        elif not isinstance(reply := self.server.script(asked), Status):
+            if not isinstance(reply, Reasoned):
+                reply = Reasoned(reply if isinstance(reply, str) else json.dumps(reply), 0)
+            reply = Status(200, json.dumps(_completion(reply, body, gemini)), None)
         if reply.code:
             self.send_response(reply.code)
             self.send_header("Content-Type", "application/json")
@@ -108,9 +162,9 @@ class ChatServer(ThreadingHTTPServer):
         self.asked = []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
-    def spec(self, kind="openai", **options):
+    def spec(self, kind="openai", model="scripted", **options):
         address = self.url + "/v1" * (kind == "openai")
-        return ",".join([f"{kind}:scripted@{address}", *(f"{k}={v}" for k, v in options.items())])
+        return ",".join([f"{kind}:{model}@{address}", *(f"{k}={v}" for k, v in options.items())])
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

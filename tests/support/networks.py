@@ -84,7 +84,7 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(sam2, "_Session", Session)
     monkeypatch.setattr(labelling, "find_speaker", lambda _, __, ___, people, ____: Speaker(people[0], 0.9))
     monkeypatch.setattr(Rnnoise, "voice", lambda _, mix: mix)
-    monkeypatch.setattr(Vad, "probabilities", lambda _, samples: np.zeros(len(samples) // 512))
+    monkeypatch.setattr(Vad, "probabilities", lambda _, samples: np.zeros(len(samples) // 512 + 1))
     for model in (Pretrained, Vad, Rnnoise, SpeakerEncoder):
         monkeypatch.setattr(model, "revision", "abc")
     return counts

@@ -1,13 +1,11 @@
 """A user's own program as a generative tool."""
 
-import re
 import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from reasonav.agent.generative.protocol import GeneratorError, Order
-
-FIELD = re.compile(r"\{(prompt|style|seconds|seed|video|audio|reference|output)\}")
+from reasonav.core.commands import filled
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,7 @@ class CommandGenerator:
         return repr((self.command, str(self.folder)))
 
     def generate(self, order: Order, output: Path) -> None:
-        given = asdict(order) | {"output": output}
-        values = {
-            name: str(v.absolute() if isinstance(v, Path) else "" if v is None else v)
-            for name, v in given.items()
-        }
-        program, *rest = self.command
-        arguments = [FIELD.sub(lambda field: values[field[1]], argument) for argument in rest]
+        program, *arguments = filled(self.command, asdict(order) | {"output": output})
         try:
             done = subprocess.run(
                 [program, *arguments],

@@ -29,17 +29,30 @@ class HostedGenerator:
         return repr((self.model, self.provider))
 
     def generate(self, order: Order, output: Path) -> None:
-        from huggingface_hub import InferenceClient, InferenceTimeoutError
+        from huggingface_hub import InferenceClient, InferenceTimeoutError, constants
         from huggingface_hub.errors import HTTPError
 
         # Left to itself, the client would send the user's Hub token to any address.
         token = os.environ[self.key] if self.key else "none" if "://" in self.model else None
         provider: Any = self.provider or ("hf-inference" if "://" in self.model else None)
         try:
-            with InferenceClient(self.model, provider=provider, token=token, timeout=self.timeout) as client:
+            model = self.model
+            if order.capability == "sound" and "://" not in model and _is_text_to_audio(model, token):
+                # The client has no such task, and checks no task of a model that is given by its address.
+                if provider not in (None, "auto", "hf-inference"):
+                    raise GeneratorError(f"{model}: the Hub's client cannot ask {provider} for a sound")
+                router = constants.INFERENCE_PROXY_TEMPLATE.format(provider="hf-inference")
+                model, provider = f"{router}/models/{model}", "hf-inference"
+            with InferenceClient(model, provider=provider, token=token, timeout=self.timeout) as client:
                 output.write_bytes(_ask(client, order))
         except (HTTPError, InferenceTimeoutError, ValueError) as error:
             raise GeneratorError(f"{self.model}: {str(error).strip()[:300]}") from error
+
+
+def _is_text_to_audio(model: str, token: str | None) -> bool:
+    from huggingface_hub import HfApi
+
+    return HfApi().model_info(model, token=token).pipeline_tag == "text-to-audio"
 
 
 def _ask(client: Any, order: Order) -> bytes:

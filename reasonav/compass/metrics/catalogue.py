@@ -22,7 +22,7 @@ from reasonav.models.audiobox import Audiobox
 from reasonav.models.detector import Box, Detector
 from reasonav.models.dino import PATCH_MODEL, Dino
 from reasonav.models.dnsmos import Dnsmos
-from reasonav.models.loading import Pretrained, require_models, torch_device
+from reasonav.models.loading import Pretrained, check_device, require_models
 from reasonav.report.results import Metric
 
 _SIDE = 512
@@ -57,8 +57,7 @@ class Measure:
         """Its model's revision. Raises `MissingExtra` if the model cannot be had."""
         if isinstance(self.model, Pretrained):
             require_models(self.name)
-            if device != "auto":
-                torch_device(device)  # a wrong one is the user's to mend, not a fault of each sample
+            check_device(device)
         return {self.model.name: self.model.revision} if self.model else {}
 
     def applies(self, branch: str) -> bool:

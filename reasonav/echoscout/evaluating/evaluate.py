@@ -1,5 +1,6 @@
 """`reasonav echoscout eval`: run a policy, record its responses and score them."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,13 +23,19 @@ from reasonav.echoscout.protocol import Search
 from reasonav.echoscout.sound.head import load_head
 from reasonav.echoscout.sound.locating import Locator
 from reasonav.echoscout.train.run import load_policy, read_training
-from reasonav.models.chat import ChatRefused, open_chat
+from reasonav.models.chat import open_chat
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import readable
+from reasonav.models.chat.spec import parse_spec
 from reasonav.report.results import Results, results_folder
 
 BASELINES = ("random", "oracle", "listener")
 _BATCH = 64
+_MIXED_DOWN = (
+    "Gemini, vLLM and llama.cpp mix stereo down to mono, in which no direction can be heard. Add "
+    ",stereo=split to the spec to send each ear apart, or ,stereo=heard if the server keeps both."
+)
+_log = logging.getLogger(__name__)
 Outcome = tuple[str, ...] | Failure
 
 
@@ -86,7 +93,7 @@ def evaluate(
         raise InputError("an HRTF is the head that `listener` assumes; no other policy takes one")
     details: dict[str, Any] = {"split": split, "muted": mute}
     chosen: Policy | None
-    chat = None
+    chat, notes = None, []
     if callable(policy):
         chosen, name, workers = policy, getattr(policy, "__name__", type(policy).__name__), workers or 0
     elif policy == "listener":
@@ -99,7 +106,11 @@ def evaluate(
         chosen, name, workers, engine = load_policy(policy), Path(policy).resolve().name, 0, "local"
         details["training"] = plain(read_training(policy).config)
     else:
-        chat = _open(policy, any(e.audio for e in episodes) and not mute, replies, max_calls)
+        with_sound = any(episode.audio for episode in episodes) and not mute
+        chat = _open(policy, with_sound, replies, max_calls)
+        if with_sound and not parse_spec(policy).stereo:
+            _log.warning(_MIXED_DOWN)
+            notes.append(_MIXED_DOWN)
         chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
     player, data = _Player(folder, chosen, mute), data_digest(folder, episodes)
     with results_folder(Path(results), [folder], RESPONSES) as out:
@@ -122,6 +133,7 @@ def evaluate(
             [replay(episode, outcomes[episode.id]) for episode in episodes],
             method=method or name + ", muted" * mute,
             data_digest=data,
+            notes=notes,
             details=details | ({"model": chat.identity, "usage": chat.usage} if chat else {}),
         )
 
@@ -151,10 +163,4 @@ def _in_processes(
 
 
 def _in_threads(player: _Player, episodes: Sequence[Episode], threads: int) -> list[tuple[str, Outcome]]:
-    def play(episode: Episode) -> tuple[str, Outcome]:
-        (outcome,) = player([episode])
-        if isinstance(outcome, Failure) and outcome.code == ChatRefused.code:
-            raise ChatRefused(outcome.message)
-        return episode.id, outcome
-
-    return threaded(play, episodes, "Playing", threads)
+    return threaded(lambda episode: (episode.id, player([episode])[0]), episodes, "Playing", threads)

@@ -31,7 +31,7 @@ from reasonav.editbench.tracks.english import is_animal, plain
 from reasonav.media.folders import printable
 from reasonav.media.timeline import FPS, to_frame
 from reasonav.models.detector import CommonDetector, Detector
-from reasonav.models.loading import Pretrained, require_models, torch_device
+from reasonav.models.loading import Pretrained, check_device, require_models
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
 from reasonav.models.siglip import Siglip
@@ -69,8 +69,8 @@ def annotate(
 ) -> AnnotateReport:
     """Make a corpus of the videos in `clips`, or bring it up to date. Nothing is computed twice.
 
-    `corpus` is a folder, or the `.jsonl` table to write in one. Each worker holds every model, so on this
-    machine they have one unless `workers` says otherwise.
+    `corpus` is a folder, or the `.jsonl` table to write in one. Each worker holds every model, so there is
+    one for each GPU, or one, unless `workers` says otherwise.
 
     Args:
         separator: a plug-in's name, or `none`. By default, a speaker's voice is separated from the rest.
@@ -97,8 +97,7 @@ def annotate(
     inputs = [references, *(path for row in sources.rows for path in row.files(sources.base).values())]
     with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
         require_models("annotating", "torchvision", "timm", "silero_vad", "pyrnnoise")
-        if engine == "local" and device not in ("auto", "cpu"):
-            torch_device(device)
+        check_device(device, engine)
         models = _models(masker, speech, stems)
         out.claim(FOLDER, [FOLDER])
         run = _Run(sources, options, Labeller(Products(table.parent), masker, speech, stems, models))
@@ -107,8 +106,7 @@ def annotate(
             given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.products)
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
-        holders = 1 if workers is None and engine == "local" else workers
-        with Runner(holders, engine, timeout=_TIMEOUT_SECONDS) as runner:
+        with Runner(workers, engine, timeout=_TIMEOUT_SECONDS, device=device, heavy=True) as runner:
             run.label(jobs, runner)
         if not run.rows:
             reasons = listing(rejection.reason for rejection in run.rejected)

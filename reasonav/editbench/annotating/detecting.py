@@ -13,12 +13,21 @@ from numpy.typing import NDArray
 
 from reasonav.editbench.tracks.english import is_animal, is_person, plain
 from reasonav.media.video import Image
-from reasonav.models.detector import Box, CommonDetector, Detection, Detector, box_area, box_iou, distinct
+from reasonav.models.detector import (
+    Box,
+    CommonDetector,
+    Detection,
+    Detector,
+    box_area,
+    box_iou,
+    common_area,
+    distinct,
+)
 from reasonav.models.siglip import Siglip
 
 FACE = "human face"
 # The common detector's probabilities: of what may be there, and of what is proposed.
-_POSSIBLE, _SURE = 0.5, 0.85
+_POSSIBLE, SURE = 0.5, 0.85
 # Two boxes with this IoU show the same thing.
 SAME_BOX = 0.5
 # Less of the frame, or fewer pixels, cannot be made out or edited.
@@ -26,6 +35,7 @@ _LEAST_SHARE, _LEAST_PIXELS = 0.0035, 600
 _VEHICLES = {"bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat"}
 # Something can be added on or in front of these.
 _SURFACES = {"bed", "bench", "chair", "couch", "dining table", "desk", "potted plant", "window", "door"}
+_SCREENS = ("tv", "laptop")
 _SCENERY = ("a wall", "graffiti", "a sign", "a poster", "furniture", "a plant", "the ground", "a building")
 _PEOPLE = {
     "man": "a woman",
@@ -77,8 +87,13 @@ class Look:
     def confirms(self, found: Detection) -> bool:
         if box_area(found.box) < max(_LEAST_SHARE * self.frame[..., 0].size, _LEAST_PIXELS):
             return False
+        screens = (
+            one.box for one in self._common if one.label in _SCREENS and one.label != plain(found.label)
+        )
+        if any(common_area(screen, found.box) > 0.9 * box_area(found.box) for screen in screens):
+            return False
         if self.finder.is_common(found.label):
-            return found.score >= _SURE and self._is_open_box(found.label, found.box)
+            return found.score >= SURE and self._is_open_box(found.label, found.box)
         return self._looks_like(found)
 
     def shows(self, label: str, box: Box) -> bool:
@@ -87,14 +102,15 @@ class Look:
         return any(box_iou(one.box, box) >= 0.8 * SAME_BOX for one in alike) or self._is_open_box(label, box)
 
     def faces(self) -> list[Box]:
-        sure = (one for one in self._open if one.label == FACE and one.score >= self.finder.threshold)
+        """Those that show plainly."""
+        sure = (one for one in self._open if one.label == FACE and one.score >= 2 * self.finder.threshold)
         return [one.box for one in distinct(sure)]
 
     def others(self) -> Iterator[Detection]:
         """Things of common classes that no label names. A person may also be a `man` who was missed."""
         named = {plain(label) for label in self.finder.labels}
         for found in self._common:
-            if found.label not in named | _SURFACES and (is_subject(found.label) or found.score >= _SURE):
+            if found.label not in named | _SURFACES and (is_subject(found.label) or found.score >= SURE):
                 yield found
                 if found.label == "person":
                     yield from (
@@ -109,12 +125,10 @@ class Look:
         left, top, right, bottom = map(round, found.box)
         label, matcher = plain(found.label), self.finder.matcher
         rivals = [
-            one.label
-            for one in self._common
-            if one.score >= _SURE and box_iou(one.box, found.box) >= SAME_BOX
+            one.label for one in self._common if one.score >= SURE and box_iou(one.box, found.box) >= SAME_BOX
         ]
-        # A `cockatoo` is a bird and a `hiker` a person, but a `rabbit` is no bus.
-        rivals = [f"a {name}" for name in rivals if _kind(name) != _kind(label)]
+        # A cockatoo suits `cockatoo` better than `bird`, but most people suit `person` best.
+        rivals = [f"a {name}" for name in rivals if not (name == "person" and is_person(label))]
         names = (f"a {label}", *_SCENERY, *rivals, *filter(None, [_PEOPLE.get(label)]))
         (picture,) = matcher.images([self.frame[top:bottom, left:right]])
         return int(np.argmax([_embedded(matcher, name) @ picture for name in names])) == 0
@@ -125,13 +139,9 @@ def _embedded(matcher: Siglip, name: str) -> NDArray[np.float32]:
     return matcher.texts([f"this is a photo of {name}."])[0]
 
 
-def _kind(label: str) -> str:
-    return "person" if is_person(label) else "animal" if is_animal(label) else "thing"
-
-
 def is_subject(label: str) -> bool:
     """A scene without any of these is empty."""
-    return _kind(label) != "thing" or label in _VEHICLES
+    return is_person(label) or is_animal(label) or label in _VEHICLES
 
 
 def _without_twins(found: list[Detection]) -> list[Detection]:

@@ -98,16 +98,16 @@ class Follower:
 
     def _search(self) -> None:
         look = Look(self._finder, self._recent[-1])
-        boxes = {}
         for number, one in self._live().items():
             if (mask := self._mask(one, self._index)).any():
-                boxes[number] = mask_box(mask)
-                one.checks.append(look.shows(one.labels[0], boxes[number]))
+                one.checks.append(look.shows(one.labels[0], mask_box(mask)))
                 if not any(one.checks[-3:]):
                     self._end(number)
         for found in look.candidates:
-            same = [self.instances[n] for n, box in boxes.items() if box_iou(box, found.box) >= SAME_BOX]
-            if not any(found.label in one.labels for one in same) and look.confirms(found):
+            alike = (
+                self._mask(one, self._index) for one in self._live().values() if found.label in one.labels
+            )
+            if not any(_is_of(mask, found.box) for mask in alike) and look.confirms(found):
                 self._add(found, look)
         self._seen += ((self._index, found) for found in (*look.candidates, *look.others()))
 
@@ -115,7 +115,8 @@ class Follower:
         if len(self._live()) >= MOST_INSTANCES:
             self.crowded = True
             return
-        mask, others = self._tracker.add([found.box])[-1], list(self._live().values())
+        masks, others = self._tracker.add([found.box]), list(self._live().values())
+        mask = _without_strays(masks[-1], masks[:-1])
         twins = [
             one for one in others if _is_twin(mask, self._mask(one, self._index), found.label in one.labels)
         ]
@@ -188,12 +189,21 @@ def _is_twin(mask: Mask, other: Mask, same_label: bool) -> bool:
     return max(shares) > 0.6 if same_label else min(shares) > 0.6
 
 
+def _is_of(mask: Mask, box: Box) -> bool:
+    """Whether the box is one around this instance, however loose. SAM2 would take that for the background."""
+    left, top, right, bottom = map(round, box)
+    inside = mask[top:bottom, left:right]
+    return box_iou(mask_box(mask), box) >= SAME_BOX or (
+        inside.mean() > 0.3 and inside.sum() > 0.9 * mask.sum()
+    )
+
+
 def _explains(mask: Mask, box: Box, same_label: bool) -> bool:
     """Whether the box shows this instance or, if it has the same label, a part of it."""
     left, top, right, bottom = map(round, box)
     own = mask_box(mask)
     within = common_area(own, box) > 0.8 * box_area(box) and mask[top:bottom, left:right].mean() > 0.3
-    return box_iou(own, box) >= SAME_BOX or (same_label and bool(within))
+    return box_iou(own, box) >= SAME_BOX or (same_label and (bool(within) or _is_of(mask, box)))
 
 
 def _is_far(mask: Mask, before: Mask) -> bool:

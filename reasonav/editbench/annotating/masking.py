@@ -7,7 +7,7 @@ import numpy as np
 
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench.annotating.detecting import Finder, is_subject
+from reasonav.editbench.annotating.detecting import SURE, Finder, is_subject
 from reasonav.editbench.annotating.following import Follower
 from reasonav.editbench.annotating.references import Reference
 from reasonav.editbench.evidence.identities import Identities
@@ -55,10 +55,7 @@ class Masker:
         follower = Follower(self.finder, self.tracker, self.stride)
         known = follower.follow(map(to_rgb, decoded(corpus / video)))
         if not known.instances:
-            seen = any(is_subject(one.label) or one.label in self.finder.labels for one in known.sightings)
-            return Subjects(
-                (), None, False, not seen and bool(luma(frame_at(corpus / video, 0)).std() > _BLANK)
-            )
+            return Subjects((), None, False, self._is_empty(known, corpus / video))
         write_file(corpus / f"{prefix}/instances.json", to_json(known))
         found = []
         for place, label in enumerate(self.finder.labels):
@@ -74,6 +71,13 @@ class Masker:
                 write_image(corpus / reference.file, best.image)
             found.append(Subject(label, tuple(own), f"{prefix}/{place}.mp4", reference))
         return Subjects(tuple(found), f"{prefix}/instances.json", follower.crowded, False)
+
+    def _is_empty(self, known: Identities, video: Path) -> bool:
+        """One unsure glimpse is most often a rock or a shadow."""
+        seen = [one for one in known.sightings if is_subject(one.label) or one.label in self.finder.labels]
+        if len({one.pictures for one in seen}) > 1 or any(one.score >= SURE for one in seen):
+            return False
+        return bool(luma(frame_at(video, 0)).std() > _BLANK)
 
 
 def _union(known: Identities, numbers: tuple[int, ...], index: int) -> Image:

@@ -22,8 +22,9 @@ from reasonav.media.video import Image
 
 # In pixels: the longer side of a cutout, and the height of a person's face in it.
 _LEAST_SIDE, _LEAST_FACE = 96, 32
-# A row takes the least alike of this many, as the same person may be in several sources.
-_CHOICES = 6
+# The same person may be in several sources. So of this many, a row takes the first whose colours overlap
+# its own by less than this, or else the least alike.
+_CHOICES, _ALIKE = 6, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +106,6 @@ def with_references(
         following = (references[ring[(start + step) % len(ring)][1]] for step in range(len(ring)))
         if choices := list(islice((one for one in following if one.source != row.source), _CHOICES)):
             colours = own[row.id].colours if row.id in own else ()
-            best = min(choices, key=lambda one: sum(map(min, one.colours, colours)))
+            best = min(choices, key=lambda one: max(sum(map(min, one.colours, colours)), _ALIKE))
             row = replace(row, ref_image=best.file, ref_label=best.label, ref_source_id=best.source)
         yield row

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import scipy
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import sha256_file
@@ -19,7 +20,9 @@ from reasonav.models.vad import Vad
 __all__ = ["Separator"]
 
 GROUP = "reasonav.separators"
-_LEAST_DB, _MOST_DB = -7, 12
+# By how much the voice may be louder than the rest. In a clean clip, the pauses lie `_CLEAN_DB` below it.
+_LEAST_DB, _MOST_DB, _MOST_DB_IF_CLEAN, _CLEAN_DB = -7, 12, 1, 18
+_NEAR_SPEECH = 6400
 _SPEECH_LEFT = 0.04
 
 
@@ -92,7 +95,16 @@ class VoiceSeparator(Rnnoise):
         voice = self.voice(mix)
         ratio = decibels(voice.var()) - decibels((mix - voice).var())
         speech_left = np.mean(Vad().probabilities(mix - voice) > 0.5)
-        return voice if _LEAST_DB <= ratio <= _MOST_DB and speech_left <= _SPEECH_LEFT else None
+        # Of a clean voice too it takes a little, which is no other sound.
+        speech = Vad().speech(mix)
+        pauses = ~scipy.ndimage.maximum_filter1d(speech, _NEAR_SPEECH)
+        is_clean = (
+            speech.any()
+            and pauses.any()
+            and decibels(mix[speech].var()) - decibels(mix[pauses].var()) > _CLEAN_DB
+        )
+        most = _MOST_DB_IF_CLEAN if is_clean else _MOST_DB
+        return voice if _LEAST_DB <= ratio <= most and speech_left <= _SPEECH_LEFT else None
 
 
 def write_stems(target: Samples | None, mix: Samples, corpus: Path, prefix: str) -> Separated:

@@ -22,11 +22,14 @@ from reasonav.editbench.building.placing import Placer
 from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
 from reasonav.editbench.corpus import Rejection, read_corpus
+from reasonav.editbench.evidence.voice import can_measure
 from reasonav.editbench.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.tracks import TRACKS, is_legacy
-from reasonav.editbench.tracks.writers import open_writer
+from reasonav.editbench.tracks.writers import ChatWriter, open_writer
+from reasonav.models.chat.spec import key_variables
+from reasonav.models.loading import check_device
 
 
 def build(
@@ -40,6 +43,7 @@ def build(
     reselect: bool = False,
     allow_emptying: bool = False,
     writer: str | None = None,
+    device: str = "auto",
 ) -> Built:
     """Build the bench, or bring it up to date, and say what was added, changed and removed.
 
@@ -52,16 +56,19 @@ def build(
         allow_emptying: go on even if more than half of the samples would be removed.
         writer: what proposes new words: `lexicon`, `models`, or a chat model as a judge is named. By default,
             what `REASONAV_WRITER` says, or else `models` where that extra is installed.
+        device: where those models run, and the ones that measure voices and align words.
     """
     table = read_corpus(Path(corpus))
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = () if decisions is None else read_decisions(Path(decisions))
     author = open_writer(writer)
+    keys = key_variables([author.spec]) if isinstance(author, ChatWriter) else []
+    check_device(device, engine)
     quota = {name: rules.quota.get(name, track.quota) for name, track in TRACKS.items()}
     inputs = [table.path, *(path for row in table.rows for path in row.files(table.base).values())]
     with (
         open_bench(bench, FolderKind.BENCH, inputs, also=[FolderKind.PULLED]) as out,
-        Runner(workers, engine) as runner,
+        Runner(workers, engine, device=device if can_measure() else None, variables=keys) as runner,
     ):
         ledger = Ledger(out.path, decided)
         placer = Placer(table, rules.settings, quota, out, ledger, runner, author)

@@ -18,6 +18,7 @@ from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisio
 from reasonav.editbench.ingredients import Ingredients, open_row
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.tracks import TRACKS, is_legacy
+from reasonav.editbench.tracks.track import Track
 from reasonav.editbench.tracks.writers import AnyWords
 from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.images import read_image
@@ -71,7 +72,7 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
         for track in tracks:
             try:
                 need(scene.mix.any(), "its audio is all zeros where the other ingredients are")
-                strength = round(float(track.propose(scene).strength), 3)
+                strength = round(float(track.propose(scene).strength) * _worth(row, track), 3)
             except Unfit as reason:
                 # Of all its spans' reasons, the one that the user can do something about.
                 if track.name not in unfit or str(reason) == NEEDS_MODELS:
@@ -80,6 +81,12 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
                 if track.name not in fits or strength > fits[track.name].strength:
                     fits[track.name] = Fit(scene.span, strength)
     return Survey(key, fits, {name: reason for name, reason in unfit.items() if name not in fits})
+
+
+def _worth(row: CorpusRow, track: Track) -> float:
+    """A clip's own sound is better than a mixture, for an edit that has no use for stems."""
+    uses_stems = track.needs_stems or track.asks(True) != track.asks(False)
+    return 0.5 if row.mixed_in and not uses_stems else 1
 
 
 def spans_of(row: CorpusRow, ingredients: Ingredients) -> list[Window]:

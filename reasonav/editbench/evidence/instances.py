@@ -60,6 +60,11 @@ class Instances:
     def unfollowed_area(self, window: Window) -> float:
         return float(self.unfollowed[:, window.frames].max(initial=0))
 
+    def is_cut_off(self, number: int) -> bool:
+        """Whether it mostly reaches a side of the frame, so that little of it may show."""
+        left, _, right, _ = self.box[number, self.shows[number]].T
+        return bool(np.mean((left <= 0.005) | (right >= 0.995)) > 0.5)
+
     def counted(self, number: int) -> NDArray[np.bool_]:
         """The frames in which nothing without a mask could be counted with this instance, or taken for it."""
         return self.unfollowed.max(axis=0, initial=0) <= _BYSTANDER * self.area[number]

@@ -34,8 +34,8 @@ def with_judge(
     max_calls: int | None,
     concurrency: int,
     scratch: Path,
-) -> tuple[Protocol, list[SampleResult], list[str]]:
-    """The protocol and the results with the judge's metrics added, and what a reader must know of them."""
+) -> tuple[Protocol, list[SampleResult], judging.Judgement]:
+    """The protocol and the results with the judge's metrics added, and the judgement behind them."""
     edits = [(job.sample.annotation, partial(_shown, job.sample), _clip(job, scratch)) for job in jobs]
     judgement = judging.judge_edits(
         judge, scratch.with_name("answers"), max_calls, edits, concurrency=concurrency
@@ -55,7 +55,7 @@ def with_judge(
     return (
         replace(protocol, metrics=metrics, settings={**protocol.settings, **judgement.settings}),
         extended,
-        list(judgement.notes),
+        judgement,
     )
 
 

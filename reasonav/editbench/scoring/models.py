@@ -15,7 +15,7 @@ from reasonav.core.hashing import code_digest, digest
 from reasonav.core.text import fold, suggestion
 from reasonav.models.clap import Clap
 from reasonav.models.dino import PATCH_MODEL, Dino
-from reasonav.models.loading import require_models, torch_device
+from reasonav.models.loading import check_device, require_models
 from reasonav.models.siglip import Siglip
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
@@ -101,7 +101,9 @@ def _chosen(spec: str) -> dict[str, str]:
     return chosen
 
 
-def find_models(spec: str | None, whisper: str | None, device: str, cache: StrPath | None) -> Models:
+def find_models(
+    spec: str | None, whisper: str | None, device: str, cache: StrPath | None, engine: str = "local"
+) -> Models:
     """A default model that cannot be had is left out, with the reason. One that was named is an error."""
     if spec is None or fold(spec) == "none":
         return Models()
@@ -123,8 +125,8 @@ def find_models(spec: str | None, whisper: str | None, device: str, cache: StrPa
     if lacking := missing.get("picture") or missing.get("scene"):
         revisions = {role: found for role, found in revisions.items() if role == "whisper"}
         missing["picture"] = lacking
-    if revisions and device != "auto":
-        torch_device(device)  # a wrong one is the user's to mend, not a fault of each sample
+    if revisions:
+        check_device(device, engine)
     names = {role: models[role].name for role in revisions}
     return Models(names, revisions, missing, device, _cache_folder(cache) if names else Path())
 

@@ -1,17 +1,15 @@
 """`reasonav score`: a bench and one method's predictions in, results out."""
 
-import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import reasonav
 from reasonav.core.cache import Cache
-from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.hashing import code_digest, digest, sha256_file
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.threads import CONCURRENCY
-from reasonav.editbench.samples import Sample, read_samples, track_names
+from reasonav.editbench.choosing import Choice, on_disk
+from reasonav.editbench.samples import Sample, read_samples
 from reasonav.editbench.scoring.edit import Measured
 from reasonav.editbench.scoring.models import WHISPER, find_models
 from reasonav.editbench.scoring.outcome import sample_result, unavailable_content, ungiven
@@ -41,10 +39,13 @@ def score(
     models: str | None = "default",
     device: str = "auto",
     cache: StrPath | None = None,
+    ids: Collection[str] = (),
+    limit: int | None = None,
 ) -> Results:
     """Score the predictions on a bench, a release or `OWNER/NAME[@REV]`, whole or on some `sub_tracks`.
 
     Args:
+        ids, limit: only these samples, or this many, as `run` chooses them.
         method: its name on a leaderboard; by default, its folder's.
         models: `"default"`, or other models by role, as in `"scene=facebook/dinov2-base"`. With `"none"` or
             None, no model runs and only locality is measured.
@@ -54,13 +55,11 @@ def score(
         judge: a chat model, which adds Editing Intent and Realism in at most `max_calls` calls, `concurrency`
             at once.
     """
-    tracks, folder = track_names(sub_tracks), Path(predictions).absolute()
-    every = read_samples(source := _on_disk(bench, tracks))
-    samples = [sample for sample in every if not tracks or sample.annotation.sub_track in tracks]
-    if absent := set(tracks) - {sample.annotation.sub_track for sample in samples}:
-        raise InputError(f"{bench}: has no samples of {', '.join(sorted(absent))}")
+    choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
+    every = read_samples(source := on_disk(bench, choice.sub_tracks))
+    samples = choice.among(every, lambda sample: (sample.annotation.id, sample.annotation.sub_track), bench)
     found = read_predictions(folder, [sample.annotation.id for sample in every])
-    chosen, writes_sound = find_models(models, whisper, device, cache), found.writes_sound()
+    chosen, writes_sound = find_models(models, whisper, device, cache, engine), found.writes_sound()
     unavailable = ungiven(found.parts) | unavailable_content(chosen)
     if whisper and "whisper" in chosen.missing and any(sample.annotation.speech for sample in samples):
         unavailable[WER.name] = chosen.missing["whisper"]
@@ -68,18 +67,23 @@ def score(
 
     jobs = [Job(sample, _given(sample, found), chosen, writes_sound) for sample in samples]
     digests = [sample.digest() for sample in samples]
-    with results_folder(Path(results), [source, folder]) as out, Runner(workers, engine) as runner:
+    with (
+        results_folder(Path(results), [source, folder]) as out,
+        Runner(workers, engine, device=device if chosen.names else None) as runner,
+    ):
         outcomes = _measure_all(jobs, digests, Cache(out.path / STATE / "scores", Measured), runner)
         lines = [
             sample_result(*each, found.parts, folder) for each in zip(jobs, outcomes, digests, strict=True)
         ]
         protocol, remarks = protocol_for(chosen), list[str]()
+        details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
         if judge:
             from reasonav.editbench.scoring.judged import with_judge
 
-            protocol, lines, remarks = with_judge(
+            protocol, lines, judgement = with_judge(
                 protocol, lines, jobs, judge, max_calls, concurrency, out.scratch
             )
+            remarks, details = list(judgement.notes), details | dict(judgement.details)
         scored = summarise(
             lines,
             method=method or folder.resolve().name,
@@ -88,26 +92,10 @@ def score(
             unavailable=unavailable,
             notes=[*remarks, *mute, *found.strays],
             versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
-            details={"command": "reasonav score BENCH PREDICTIONS"},
+            details=details,
         )
         write_results(out, scored, results_page(scored, jobs, staged := out.stage()), staged)
     return scored
-
-
-def _on_disk(bench: StrPath, tracks: Sequence[str]) -> Path:
-    """The folder itself or, for a Hub id, a bench pulled into the Hugging Face cache."""
-    if Path(bench).is_dir():
-        return Path(bench).absolute()
-    if not isinstance(bench, str) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", bench):
-        raise InputError(f"{bench}: neither a folder nor a Hub id such as me/bench")
-    from huggingface_hub import cached_assets_path
-
-    from reasonav.release.hub.repo import no_folder_either
-
-    folder = cached_assets_path("reasonav", bench.partition("@")[0], digest(bench, tracks)[:16])
-    with no_folder_either(bench):
-        reasonav.pull(bench, folder, sub_tracks=tracks)
-    return folder
 
 
 def _given(sample: Sample, found: Predictions) -> dict[str, Path]:

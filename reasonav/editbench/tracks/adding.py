@@ -15,6 +15,8 @@ _PLACES = {
     "right": (2 / 3, 1, "on the right side of the frame"),
 }
 _LEAST_HEIGHT = 0.25
+# A place is still free if a hand or a tail passes over this much of it.
+_BRUSHED = 0.02
 
 
 def _places(scene: Scene) -> list[str]:
@@ -36,11 +38,13 @@ def another(scene: Scene) -> Proposal:
     top, bottom = max(top - grow, 0), min(bottom + grow, 1)
     occupied = instances.occupied()
     height, width = occupied.shape
-    taken = occupied[math.floor(top * height) : math.ceil(bottom * height)].max(axis=0)
+    level = occupied[math.floor(top * height) : math.ceil(bottom * height)]
+    taken, allowed = level.max(axis=0), _BRUSHED if scene.rules > 1 else 0
     free = [
         place
         for place in _places(scene)
-        if not taken[math.floor(_PLACES[place][0] * width) : math.ceil(_PLACES[place][1] * width)].any()
+        if level[:, math.floor(_PLACES[place][0] * width) : math.ceil(_PLACES[place][1] * width)].mean()
+        <= allowed
     ]
     need(free, "no third of the frame stays free of instances")
     left, right, phrase = _PLACES[free[0]]

@@ -68,6 +68,13 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
     between = (shows.sum(axis=0) == 2) & ((np.sign(x) * shows).sum(axis=0) == 0)
     leads = {"left": x, "right": -x, "middle": abs(x) * between, "top": y, "bottom": -y}
     leads |= {"larger": size, "smaller": -size}
+    if scene.rules > 1:  # of things that differ in size, the eye compares the edges as much as the centres
+        edges = np.pad(
+            instances.box[others] - instances.box[target], ((0, len(instances.unfollowed)), (0, 0), (0, 0))
+        )
+        followed = (np.arange(len(shows)) < len(others))[:, None]
+        for relation, lead in (("top", edges[..., 1]), ("bottom", -edges[..., 3])):
+            leads[relation] = np.where(followed & (lead < 0.02), 0, leads[relation])
     comparable = instances.apart[target] & instances.shows[others].any(axis=0)
     many = len(instances) > 2 or not instances.counted(target).all()
     for relation in relations:

@@ -112,6 +112,7 @@ def open_rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Chan
         slice(start, sentence.stop)
         for sentence in sentences(words)
         for start in range(sentence.stop - LEAST_REWRITE, max(sentence.start, sentence.stop - 9), -1)
+        if words[start].bare.lower() not in _PARTICLES
     ]
     places.sort(key=lambda place: place.stop - place.start + 2 * chance.random())
     return _keeping_phrases(words, map(Change, places))

@@ -14,6 +14,7 @@ from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.timeline import Window, longest_run
 
 _TIME_STEP = 5
+_LEAST_SCORE, _SLIVER = 0.5, 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _choose(
     If the edit is to be `heard`, a target with a stem must sound in the window.
     """
     choices = []
-    for target in scene.editable():
+    for target in _plain_targets(scene):
         for name in names(scene, target, relations):
             holds = name.holds if passes is None else name.holds & passes(target)
             window = scene.given_window or _rounded(longest_run(holds), scene)
@@ -56,6 +57,16 @@ def _choose(
     if heard and scene.stems:
         need(scene.stems.target.active[best.window.frames].any(), "the target is silent while it shows")
     return best
+
+
+def _plain_targets(scene: Scene) -> list[int]:
+    """None that the detectors doubt, no sliver at the frame's side, and none cut off if another is whole."""
+    instances, targets = scene.need_instances(), scene.editable()
+    if scene.rules == 1:
+        return targets
+    sure = [number for number in targets if instances.score[number] >= _LEAST_SCORE]
+    whole = [number for number in sure if not instances.is_cut_off(number)]
+    return whole or [number for number in sure if instances.usual_area[number] >= _SLIVER]
 
 
 def _rounded(window: Window, scene: Scene) -> Window:

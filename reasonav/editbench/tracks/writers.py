@@ -6,11 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import pairwise
 
 from reasonav.core.errors import InputError
 from reasonav.editbench.evidence.words import Word, Writer, strip
 from reasonav.editbench.tracks.rewording import FUNCTION_WORDS, is_speakable
 from reasonav.models.chat import ChatError, Request, open_chat
+from reasonav.models.chat.reading import final_answer
 from reasonav.models.chat.spec import parse_spec
 from reasonav.models.language import CausalModel, MaskedModel
 
@@ -20,6 +22,8 @@ _QUOTE = 'She said, "'
 _FOREIGN = 5.5
 # A word that the rest of its sentence makes this likely is part of an idiom or a fixed phrase.
 _FIXED = 0.6
+# In nats. An ending does not start at a word that is this little of a surprise, as another would be forced.
+_FORCED = 1.0
 _LEAST_CHANCE, _CANDIDATES = 0.015, 5
 # In nats: how much less likely than the original a sentence with a swapped word may be.
 _SWAP_LOSS = 2.5
@@ -28,7 +32,7 @@ _NUMBERS = re.compile(
     "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _COARSE = re.compile(
-    r"fuck|shit|bitch|cunt|nigg|fag|whore|slut|\b(?:ass|dick|cock|puss|rap[ei]|sex|porn|retard|kill)"
+    r"fuck|shit|bitch|cunt|nigg|fag|whore|slut|\b(?:ass|dick|cock|puss|rap[ei]|sex|porn|retard|kill|crap)"
 )
 _PLAIN = re.compile(r"(?:(?:[a-z]+|I)(?:'[a-z]+)?,? )*(?:[a-z]+|I)(?:'[a-z]+)?")
 
@@ -42,7 +46,7 @@ def open_writer(name: str | None) -> Writer | None:
         return None
     if ":" not in name:
         raise InputError(f"the writer is lexicon, models, or a chat model such as openai:MODEL; not {name!r}")
-    parse_spec(name)
+    open_chat(name)  # a missing key or package is found out before any work
     return ChatWriter(name)
 
 
@@ -106,8 +110,19 @@ class LocalWriter:
         ]
         return chance.choice(good[:3]) if good and original.mean() < _FOREIGN else None
 
+    def _is_fixed(self, before: str, word: str, after: str) -> bool:
+        bare = strip(word)
+        offered = self.masked.fill(before, word[len(bare) :] + after, 1)
+        return bare not in FUNCTION_WORDS and offered.get(bare, 0) > _FIXED
+
     def _ending(self, before: str, old: str, stop: str, chance: random.Random) -> str | None:
-        if self.causal.surprise(_QUOTE, [f"{before} {old}{stop}"])[0].mean() >= _FOREIGN:
+        whole, opening = self.causal.surprise(_QUOTE, [f"{before} {old}{stop}", before])
+        first, _, rest = old.partition(" ")
+        if (
+            whole.mean() >= _FOREIGN
+            or whole[len(opening)] < _FORCED
+            or self._is_fixed(before, first, f" {rest}{stop}")
+        ):
             return None
         start, tokens = _QUOTE + before, len(old.split()) * 3 // 2 + 3
         texts = self.causal.continuations(start, f" {old}", _SAMPLES, tokens, chance.getrandbits(32))
@@ -132,7 +147,8 @@ def _is_new(new: str, old: str) -> bool:
 
 def _repeats(sentence: str) -> bool:
     content = [word for word in map(strip, sentence.lower().split()) if word not in FUNCTION_WORDS]
-    return len(set(content)) < len(content)
+    pairs = list(pairwise(sentence.lower().split()))
+    return len(set(content)) < len(content) or len(set(pairs)) < len(pairs)
 
 
 @dataclass(frozen=True)
@@ -154,7 +170,7 @@ class ChatWriter:
             "first and last word, and leave a natural sentence. Name no person. Answer with those words "
             f"alone, or with NONE if the brackets cut into a name or an idiom.\n\n{before} [{old}] {after}"
         )
-        new = strip(open_chat(self.spec).ask(Request.of(prompt.strip())).text)
+        new = strip(final_answer(open_chat(self.spec).ask(Request.of(prompt.strip())).text))
         if not new:
             raise ChatError(f"{self.name}: gave an empty answer")
         return new if new != "NONE" and not re.search(r'["\n\[\]]', new) and _is_new(new, old) else None

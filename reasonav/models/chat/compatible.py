@@ -2,18 +2,24 @@
 
 import json
 from base64 import b64encode
+from functools import partial
 from typing import Any
 
 from reasonav.core.errors import require_extra
+from reasonav.core.retry import asked_wait
 from reasonav.media.audio import wav_bytes
 from reasonav.media.images import image_bytes
-from reasonav.models.chat.backoff import Busy, http_failure, patiently
-from reasonav.models.chat.protocol import Audio, ChatError, Message, Picture, Reply, Request
+from reasonav.models.chat.failures import BadRequest, Busy, NoAnswer, http_failure, while_busy
+from reasonav.models.chat.protocol import Audio, ChatRefused, Message, Picture, Reply, Request
+from reasonav.models.chat.reading import needs_its_end
+from reasonav.models.chat.schema import portable
 from reasonav.models.chat.spec import Spec
 from reasonav.models.chat.stills import without_clips
 
 
 class CompatibleChat:
+    """It learns from the first replies what its model does not take, and whether it reasons."""
+
     def __init__(self, spec: Spec) -> None:
         require_extra("judges", "an openai: model", "openai")
         import openai
@@ -21,49 +27,108 @@ class CompatibleChat:
         self.identity, self.traits, self._spec = spec.identity, spec.traits, spec
         self._client = openai.OpenAI(
             base_url=spec.url or "https://api.openai.com/v1",
-            api_key=spec.secret("OPENAI_API_KEY"),
+            api_key=spec.secret(),
             timeout=spec.timeout,
             max_retries=0,
         )
+        # OpenAI has renamed `max_tokens`; other servers know that name best.
+        self._refused, self._thinks = set() if spec.url else {"max_tokens"}, False
 
     def ask(self, request: Request) -> Reply:
         self.traits.admit(request)
+        messages = [self._message(message) for message in request.messages]
+        thinks, spent = self._thinks, (0, 0)
+        while True:
+            choice, tokens = self._complete(messages, request, self._spec.thinking if thinks else 0)
+            spent, text = (spent[0] + tokens[0], spent[1] + tokens[1]), _text(choice.message.content)
+            if not (choice.finish_reason == "length" and needs_its_end(text, request.schema)):
+                break
+            if thinks:
+                reason = "the reply was cut off before its answer; give it more room with thinking=TOKENS"
+                raise NoAnswer(f"{self._spec.model}: {reason}", *spent)
+            self._thinks = thinks = True
+        if refusal := getattr(choice.message, "refusal", None):
+            raise NoAnswer(f"{self._spec.model}: refused: {refusal[:300]}", *spent)
+        if not text or choice.finish_reason == "content_filter":
+            raise NoAnswer(f"{self._spec.model}: the reply holds no answer ({choice.finish_reason})", *spent)
+        return Reply(text, *spent)
+
+    def _complete(
+        self, messages: list[dict[str, Any]], request: Request, room: int
+    ) -> tuple[Any, tuple[int, int]]:
+        refused = set(self._refused)
+        while True:
+            body = self._body(messages, request, room, refused)
+            try:
+                found = while_busy(partial(self._send, body), self._spec.attempts)
+            except BadRequest as error:
+                if not (field := self._dispensable(error, body)):
+                    raise
+                refused.add(field)
+            else:
+                self._refused |= refused
+                return found
+
+    def _body(
+        self, messages: list[dict[str, Any]], request: Request, room: int, refused: set[str]
+    ) -> dict[str, Any]:
+        limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         body: dict[str, Any] = {
             "model": self._spec.model,
-            "messages": [self._message(message) for message in request.messages],
-            "temperature": 0,
-            # OpenAI has renamed this field; other servers know the first name best.
-            "max_tokens" if self._spec.url else "max_completion_tokens": request.max_tokens,
+            "messages": messages,
+            limit: request.max_tokens + room,
         }
-        if request.schema and self.traits.structured:
-            answer = {"name": "answer", "schema": dict(request.schema)}
+        if "temperature" not in refused:
+            body["temperature"] = self._spec.temperature or 0
+        # OpenAI takes only an object's schema.
+        if request.schema and request.schema.get("type") == "object" and self.traits.structured:
+            answer = {"name": "answer", "schema": portable(request.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": answer}
-        return patiently(lambda: self._send(body), self._spec.attempts)
+        return {name: value for name, value in body.items() if name not in refused}
+
+    def _dispensable(self, error: BadRequest, body: dict[str, Any]) -> str | None:
+        """GPT-5 names the temperature or `max_tokens`. OpenAI's audio models refuse a schema unnamed."""
+        own = ["max_tokens", *(["temperature"] if self._spec.temperature is None else [])]
+        if error.parameter in own and error.parameter in body:
+            return error.parameter
+        suspect = self.traits.hears and error.parameter in (None, "response_format")
+        return "response_format" if suspect and "response_format" in body else None
 
     def _message(self, message: Message) -> dict[str, Any]:
-        content = [_content(part) for part in without_clips(message.parts, self.traits)]
+        content = [_content(part) for part in without_clips(self._spec.heard(message.parts), self.traits)]
         if all(part["type"] == "text" for part in content):  # some servers take nothing but a string
             return {"role": message.role, "content": "\n".join(part["text"] for part in content)}
         return {"role": message.role, "content": content}
 
-    def _send(self, body: dict[str, Any]) -> Reply:
+    def _send(self, body: dict[str, Any]) -> tuple[Any, tuple[int, int]]:
         import openai
 
         model = self._spec.model
         try:
             response = self._client.chat.completions.create(**body)
         except openai.APIStatusError as error:
-            raise http_failure(model, error.status_code, error.message, error.response.headers) from error
+            if error.code == "insufficient_quota":  # which comes as a 429, and does not pass
+                raise ChatRefused(f"{model}: {error.message}") from error
+            wait = asked_wait(error.response.headers)
+            raise http_failure(model, error.status_code, error.message, wait, error.param) from error
         except openai.APIConnectionError as error:
             raise Busy(f"{model}: no answer from {self._client.base_url}: {error.message}") from error
         except json.JSONDecodeError as error:
             raise Busy(f"{model}: the server's reply is not JSON") from error
         choices = getattr(response, "choices", None)
-        if not choices or not choices[0].message or not choices[0].message.content:
-            raise ChatError(f"{model}: the reply holds no text")
+        if not choices or not choices[0].message:
+            raise NoAnswer(f"{model}: the reply holds no text")
         usage = response.usage
-        tokens = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else ()
-        return Reply(choices[0].message.content, *tokens)
+        return choices[0], (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
+
+
+def _text(content: Any) -> str:
+    """Some servers give a list of parts, among which are the model's thoughts."""
+    if isinstance(content, list):
+        return "".join(
+            p["text"] for p in content if isinstance(p, dict) and p.get("type") == "text" and p.get("text")
+        )
+    return content if isinstance(content, str) else ""
 
 
 def _content(part: str | Picture | Audio) -> dict[str, Any]:

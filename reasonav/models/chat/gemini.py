@@ -1,22 +1,24 @@
 """Gemini, through Google's own SDK. Clips go as video, inline, so nothing is left on Google's side."""
 
 import json
+import re
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from reasonav.core.errors import MissingExtra
 from reasonav.core.files import temporary_folder
+from reasonav.core.retry import asked_wait
 from reasonav.media.audio import wav_bytes
 from reasonav.media.excerpts import write_copy
 from reasonav.media.images import image_bytes
 from reasonav.media.probe import probe
-from reasonav.models.chat.backoff import Busy, http_failure, patiently
-from reasonav.models.chat.protocol import Audio, ChatError, ChatRefused, Clip, Part, Picture, Reply, Request
+from reasonav.models.chat.failures import Busy, NoAnswer, http_failure, while_busy
+from reasonav.models.chat.protocol import Audio, ChatRefused, Clip, Part, Picture, Reply, Request
+from reasonav.models.chat.reading import needs_its_end
+from reasonav.models.chat.schema import portable
 from reasonav.models.chat.spec import Spec
 
-# Gemini's thoughts count against its limit on output, so they get room of their own.
-_THINKING_TOKENS = 16_384
 _MOST_FPS = 24
 
 
@@ -28,27 +30,32 @@ class GeminiChat:
         # With a key and without Vertex, the SDK looks for no other credentials.
         self._client = import_module("google.genai").Client(
             vertexai=False,
-            api_key=spec.secret("GEMINI_API_KEY"),
+            api_key=spec.secret(),
             http_options={"base_url": spec.url, "timeout": spec.timeout * 1000},
         )
 
     def ask(self, request: Request) -> Reply:
         self.traits.admit(request)
         config: dict[str, Any] = {
-            "temperature": 0,
-            "max_output_tokens": request.max_tokens + _THINKING_TOKENS,
+            "max_output_tokens": request.max_tokens + self._spec.thinking,
             "automatic_function_calling": {"disable": True},
         }
+        # From Gemini 3 on, Google advises its default of 1, as the model may loop at less.
+        if self._spec.temperature is not None or re.search(r"gemini-[12]\b", self._spec.model):
+            config["temperature"] = self._spec.temperature or 0
         if request.schema and self.traits.structured:
-            config |= {"response_mime_type": "application/json", "response_json_schema": dict(request.schema)}
+            config |= {
+                "response_mime_type": "application/json",
+                "response_json_schema": portable(request.schema),
+            }
         contents = []
         for message in request.messages:
-            parts = [self._part(part) for part in message.parts]
+            parts = [self._part(part) for part in self._spec.heard(message.parts)]
             if message.role == "system":
                 config.setdefault("system_instruction", {"parts": []})["parts"] += parts
             else:
                 contents.append({"role": "user" if message.role == "user" else "model", "parts": parts})
-        return patiently(lambda: self._send(contents, config), self._spec.attempts)
+        return while_busy(lambda: self._send(contents, config, request), self._spec.attempts)
 
     def _part(self, part: Part) -> dict[str, Any]:
         match part:
@@ -66,7 +73,7 @@ class GeminiChat:
             case _:
                 return {"text": part}
 
-    def _send(self, contents: list[dict[str, Any]], config: dict[str, Any]) -> Reply:
+    def _send(self, contents: list[dict[str, Any]], config: dict[str, Any], request: Request) -> Reply:
         errors, model = import_module("google.genai.errors"), self._spec.model
         # The SDK lets through the errors of whichever of these it was installed with.
         transport = [import_module(name).TransportError for name in ("httpx", "httpx2") if find_spec(name)]
@@ -75,16 +82,32 @@ class GeminiChat:
         except errors.APIError as error:
             if "API_KEY_INVALID" in str(error.details):  # which comes as a 400
                 raise ChatRefused(f"{model}: {error.message}") from error
-            headers = getattr(error.response, "headers", {})
-            raise http_failure(model, error.code, str(error.message), headers) from error
+            wait = _retry_delay(error.details) or asked_wait(getattr(error.response, "headers", {}))
+            raise http_failure(model, error.code, str(error.message), wait) from error
         except (*transport, json.JSONDecodeError, errors.UnknownApiResponseError) as error:
             raise Busy(f"{model}: no answer: {type(error).__name__}") from error
-        if not response.text:
-            ended = response.candidates[0].finish_reason if response.candidates else None
-            reason = getattr(response.prompt_feedback, "block_reason", None) or ended
-            raise ChatError(f"{model}: the reply holds no text{f' ({reason.value})' if reason else ''}")
         read, total = (getattr(response.usage_metadata, f"{n}_token_count", 0) for n in ("prompt", "total"))
-        return Reply(response.text, read or 0, max((total or 0) - (read or 0), 0))
+        spent = read or 0, max((total or 0) - (read or 0), 0)
+        ended = response.candidates[0].finish_reason if response.candidates else None
+        if not response.text or (
+            ended not in (None, "STOP") and needs_its_end(response.text, request.schema)
+        ):
+            reason = getattr(response.prompt_feedback, "block_reason", None) or ended
+            raise NoAnswer(
+                f"{model}: the reply holds no answer{f' ({reason.value})' if reason else ''}", *spent
+            )
+        return Reply(response.text, *spent)
+
+
+def _retry_delay(body: Any) -> float | None:
+    """Gemini says how long to wait in the error's `RetryInfo`, and not in a header. It rounds down."""
+    error = body.get("error", body) if isinstance(body, dict) else None
+    for detail in error.get("details", ()) if isinstance(error, dict) else ():
+        if isinstance(detail, dict) and (
+            delay := re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay")))
+        ):
+            return float(delay[1]) + 1
+    return None
 
 
 def _inline(mime_type: str, data: bytes) -> dict[str, Any]:

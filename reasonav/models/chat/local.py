@@ -62,8 +62,10 @@ class LocalChat:
             read = inputs["input_ids"].shape[1]
             choices = (request.schema or {}).get("enum")
             allowed = choices and _only(choices, getattr(processor, "tokenizer", processor), model, read)
+            warmth = self._spec.temperature
+            sampling = {"do_sample": True, "temperature": warmth} if warmth else {"do_sample": False}
             tokens = model.generate(
-                **inputs, do_sample=False, max_new_tokens=request.max_tokens, prefix_allowed_tokens_fn=allowed
+                **inputs, **sampling, max_new_tokens=request.max_tokens, prefix_allowed_tokens_fn=allowed
             )[0, read:]
             return Reply(processor.decode(tokens, skip_special_tokens=True).strip(), read, len(tokens))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,12 +14,13 @@ import numpy as np
 from reasonav.core.cache import Cache
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.hashing import content_digest, digest
-from reasonav.models.chat.backoff import Busy
+from reasonav.models.chat.failures import BadRequest, Busy, NoAnswer
 from reasonav.models.chat.protocol import (
     Audio,
     CapReached,
     Chat,
     ChatError,
+    ChatRefused,
     Clip,
     Message,
     Part,
@@ -30,6 +32,8 @@ from reasonav.models.chat.reading import read_answer, readable
 
 # After this many calls in a row have waited out all their attempts, the server is taken to be down.
 _OUTAGE = 5
+# If this many calls are refused in the same words before any is answered, the fault is in the settings.
+_SAME_REFUSALS = 3
 
 
 @dataclass
@@ -52,6 +56,8 @@ class Metered:
         self._chat, self._max_calls, self._lock = chat, max_calls, threading.Lock()
         self._cache = Cache(cache, Reply) if cache else None
         self._outages: list[Busy] = []
+        self._refusals: Counter[str] = Counter()
+        self._answered = False
 
     def knows(self, request: Request) -> bool:
         """Whether asking would cost nothing."""
@@ -102,8 +108,20 @@ class Metered:
         except Busy as error:
             self._outages.append(error)
             raise
+        except NoAnswer as error:
+            self._count(input_tokens=error.input_tokens, output_tokens=error.output_tokens)
+            raise
+        except BadRequest as error:
+            with self._lock:
+                self._refusals[str(error)] += 1
+            if self._refusals[str(error)] >= _SAME_REFUSALS and not self._answered and not self.usage.cached:
+                raise ChatRefused(
+                    f"{error}; every call is refused so, so check the model's options"
+                ) from error
+            raise
         with self._lock:
             self._outages.clear()
+            self._answered = True
         self._count(input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
         return replace(reply, text=readable(reply.text))
 

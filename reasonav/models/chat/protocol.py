@@ -26,6 +26,7 @@ class ChatRefused(InputError):
     """The key or the model's name is wrong, so no call can work."""
 
     code = "chat_refused"
+    fatal = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Request:
-    """Always answered at temperature 0. `schema` is a JSON Schema for the answer.
+    """`schema` is a JSON Schema for the answer, and `max_tokens` its length without any reasoning.
 
     Only a `structured` model is held to the schema, so the text should say what is wanted too.
     """

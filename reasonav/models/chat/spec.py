@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 
 from reasonav.core.errors import InputError
 from reasonav.core.text import suggestion
-from reasonav.models.chat.protocol import Chat, ChatRefused, Traits
+from reasonav.models.chat.protocol import Audio, Chat, ChatRefused, Part, Traits
 
 _KINDS = {
     "gemini": ("gemini.GeminiChat", Traits(hears=True, frames=24, side=768)),
@@ -18,8 +19,11 @@ _KINDS = {
 }
 _FORM = re.compile(r"(?P<kind>\w+):(?P<model>[^,@][^,]*?)(?:@(?P<url>https?://[^,]+))?(?P<options>(?:,.*)?)")
 _SWITCHES = {"yes": True, "no": False}
-_COUNTS = ("frames", "side", "attempts", "timeout")
-_OPTIONS = ("sees", "hears", "structured", *_COUNTS, "key", "device")
+_COUNTS = ("frames", "side", "attempts", "timeout", "thinking")
+_STEREO = ("heard", "split")
+_OPTIONS = ("sees", "hears", "structured", *_COUNTS, "key", "device", "temperature", "stereo")
+# OpenAI's audio models take no pictures.
+_BLIND = re.compile(r"gpt-(?:4o-(?:mini-)?)?audio")
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,44 @@ class Spec:
     key: str | None = None
     """The environment variable that holds the key."""
     device: str = "auto"
+    temperature: float | None = None
+    """By default 0, or the model's own where it takes or advises no other."""
+    thinking: int = 12_000
+    """The tokens that a model may spend on reasoning, which count against its limit on output."""
+    stereo: str | None = None
+    """`heard` if the model hears two channels, or `split` to send each ear apart."""
 
     @property
     def identity(self) -> str:
         """The spec with every option that can change an answer."""
         words = {name: word for word, name in _SWITCHES.items()}
         options = (f"{k}={words[v] if isinstance(v, bool) else v}" for k, v in asdict(self.traits).items())
-        return ",".join([f"{self.kind}:{self.model}{f'@{self.url}' if self.url else ''}", *options])
+        given = (
+            f"{name}={value}"
+            for name in ("temperature", "stereo")
+            if (value := getattr(self, name)) is not None
+        )
+        return ",".join([f"{self.kind}:{self.model}{f'@{self.url}' if self.url else ''}", *options, *given])
 
-    def secret(self, usual: str) -> str:
-        """The key. The vendor's `usual` variable is never sent to another address unasked."""
-        name = self.key or (None if self.url else usual)
+    def heard(self, parts: Iterable[Part]) -> Iterator[Part]:
+        for part in parts:
+            if self.stereo == "split" and isinstance(part, Audio) and part.samples.ndim == 2:
+                yield from (
+                    "The left ear:",
+                    Audio(part.samples[:, 0]),
+                    "The right ear:",
+                    Audio(part.samples[:, 1]),
+                )
+            else:
+                yield part
+
+    @property
+    def variable(self) -> str | None:
+        """The one that holds the key. A vendor's own is never sent to another address unasked."""
+        return self.key or (None if self.url or self.kind == "local" else f"{self.kind.upper()}_API_KEY")
+
+    def secret(self) -> str:
+        name = self.variable
         if name and not os.environ.get(name):
             raise ChatRefused(f"{self.kind}:{self.model} needs a key; set the environment variable {name}")
         return os.environ[name] if name else "none"
@@ -61,7 +92,7 @@ def parse_spec(text: str) -> Spec:
     if url:
         _check_address(url)
     options = dict(map(_option, match["options"].split(",")[1:]))
-    traits = _KINDS[kind][1]
+    traits = Traits(sees=False, hears=True) if _BLIND.match(model) else _KINDS[kind][1]
     traits = replace(traits, **{name: options.pop(name) for name in asdict(traits) if name in options})
     return Spec(kind, model, url and url.rstrip("/"), traits, **options)
 
@@ -81,6 +112,14 @@ def _option(text: str) -> tuple[str, Any]:
         raise InputError(f"a model has no option {name!r}{suggestion(name, _OPTIONS)}")
     if name in ("key", "device"):
         return name, value
+    if name == "temperature":
+        if not re.fullmatch(r"[01](\.\d{1,3})?|2(\.0)?", value):
+            raise InputError(f"temperature is a number from 0 to 2, not {value!r:.40}")
+        return name, float(value)
+    if name == "stereo":
+        if value not in _STEREO:
+            raise InputError(f"stereo is {' or '.join(_STEREO)}, not {value!r:.40}")
+        return name, value
     if name in _COUNTS:
         least = 16 if name == "side" else 1
         if not re.fullmatch(r"\d{1,6}", value) or int(value) < least:
@@ -89,6 +128,11 @@ def _option(text: str) -> tuple[str, Any]:
     if value not in _SWITCHES:
         raise InputError(f"{name} is yes or no, not {value!r}")
     return name, _SWITCHES[value]
+
+
+def key_variables(models: Iterable[str | Chat | None]) -> list[str]:
+    """Those that these models' keys are in."""
+    return [name for model in models if isinstance(model, str) and (name := parse_spec(model).variable)]
 
 
 def open_chat(spec: str | Chat) -> Chat:

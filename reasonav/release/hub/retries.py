@@ -1,26 +1,21 @@
 """Asking the Hub again after a passing fault, and saying plainly what a lasting one is."""
 
 import json
-import logging
-import re
 from collections.abc import Callable
 from typing import TypeVar
 
-import tenacity
 from huggingface_hub import errors, get_token
 
 from reasonav.core.errors import InputError, ReasonAVError
+from reasonav.core.retry import Retry, asked_wait, is_passing, with_retries
 
 T = TypeVar("T")
 
 ATTEMPTS = 8
 _ATTEMPTS_TO_CONNECT = 5
-# A rate limit's window is five minutes.
-_LONGEST_WAIT_SECONDS = 330
 # The client passes on the errors of its HTTP library, wraps an upload's in RuntimeError, and raises
 # RuntimeError, ConnectionError or PermissionError from Xet.
 _FAULTS = (errors.HTTPError, ConnectionError, TimeoutError, RuntimeError, ValueError, PermissionError)
-_log = logging.getLogger(__name__)
 
 
 class NotFound(InputError):
@@ -32,18 +27,18 @@ class NotFound(InputError):
 def asked(what: str, request: Callable[[], T]) -> T:
     """The result of `request`, which must be safe to repeat. `what` starts any message."""
 
-    def announce(state: tenacity.RetryCallState) -> None:
-        _log.warning("%s: %s; trying again in %.0f s", what, _told(_error(state)), state.upcoming_sleep)
+    def retry_of(error: BaseException) -> Retry | None:
+        if not _passing(error):
+            return None
+        # By name, as the client's HTTP library differs between its versions.
+        attempts = _ATTEMPTS_TO_CONNECT if type(error).__name__ == "ConnectError" else ATTEMPTS
+        answer = _answer(error)
+        return Retry(
+            f"{what}: {_told(error)}", attempts, (answer and asked_wait(answer.response.headers)) or None
+        )
 
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(_passing),
-        stop=_enough,
-        wait=_wait,
-        before_sleep=announce,
-        reraise=True,
-    )
     try:
-        return retrying(request)
+        return with_retries(request, retry_of)
     except _FAULTS as error:
         # Without its cause, whose text has not been cleared of the token.
         raise _explained(what, error) from None
@@ -60,37 +55,15 @@ def _answer(error: BaseException | None) -> errors.HfHubHTTPError | None:
     return error
 
 
-def _error(state: tenacity.RetryCallState) -> BaseException:
-    error = state.outcome.exception() if state.outcome else None
-    assert error is not None
-    return error
-
-
 def _passing(error: BaseException) -> bool:
     if status := status_of(error):
-        return status in (408, 429) or status >= 500
+        return is_passing(status)
     if isinstance(error, errors.OfflineModeIsEnabled | PermissionError):
         return False
     # The client takes a proxy's error page for JSON in places.
     return isinstance(error, json.JSONDecodeError) or (
         isinstance(error, _FAULTS) and not isinstance(error, ValueError)
     )
-
-
-def _enough(state: tenacity.RetryCallState) -> bool:
-    # By name, as the client's HTTP library differs between its versions.
-    offline = type(_error(state)).__name__ == "ConnectError"
-    return state.attempt_number >= (_ATTEMPTS_TO_CONNECT if offline else ATTEMPTS)
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    wait = 2.0 ** (state.attempt_number - 1)
-    if answer := _answer(_error(state)):
-        headers = answer.response.headers
-        limit = re.search(r"\br=0\s*;\s*t=(\d+)", headers.get("RateLimit", ""))
-        if told := limit or re.fullmatch(r"(\d+)", headers.get("Retry-After", "")):
-            wait = max(wait, int(told[1]))
-    return min(wait, _LONGEST_WAIT_SECONDS)
 
 
 def _told(error: BaseException) -> str:

@@ -1,0 +1,75 @@
+"""`reasonav run`: a bench and an editor in, predictions out."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from reasonav.core.errors import InputError
+from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.runner import TIMEOUT_SECONDS, Runner
+from reasonav.editbench.choosing import Choice, on_disk
+from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all
+from reasonav.editbench.running.editors import CommandEditor, EditFunction, FunctionEditor
+from reasonav.editbench.running.outputs import Outputs
+from reasonav.editbench.running.tasks import read_tasks
+
+
+@dataclass(frozen=True)
+class RunReport:
+    """`counts` are of samples by status, and `resumed` is how many an earlier run had finished."""
+
+    counts: dict[str, int]
+    samples: dict[str, Ending]
+    resumed: int
+
+
+def run(
+    bench: StrPath,
+    predictions: StrPath,
+    editor: str | EditFunction | None = None,
+    *,
+    command: str | None = None,
+    sub_tracks: Collection[str] = (),
+    ids: Collection[str] = (),
+    limit: int | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    workers: int | None = None,
+    engine: str = "local",
+    device: str = "auto",
+    env: Collection[str] = (),
+) -> RunReport:
+    """Call an editor for each sample of a bench, a release or `OWNER/NAME[@REV]`, and write its predictions.
+
+    A sample is not done again while it, its files and the editor's own file are the same. One that failed is.
+
+    Args:
+        editor: a function `edit(sample, output)` that writes the MP4 `output`, or its name as
+            `MODULE:FUNCTION`. `sample` has `id`, `instruction` and the paths `video`, `audio` and
+            `ref_image`. The function may return a dict with any of `region`, `sound` and `window`.
+        command: or a command line with `{output}`, and any of the sample's fields in braces.
+        sub_tracks, ids, limit: only these samples. A limit takes them from each sub-track in turn.
+        timeout: the seconds after which a sample is given up, loading the model included.
+        workers: by default one for each GPU, or one. With 0, it runs in this process, with no timeout.
+        device: with `auto` or `cuda`, the GPUs are dealt among the workers.
+        env: the environment variables, such as keys, to hand to a cluster's workers.
+    """
+    if (editor is None) == (command is None):
+        raise InputError("give either an editor or a command")
+    if not timeout > 0:
+        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
+    chosen = CommandEditor.parse(command or "") if editor is None else FunctionEditor(editor, Path.cwd())
+    choice = Choice.of(sub_tracks, ids, limit)
+    tasks, faults = read_tasks(source := on_disk(bench, choice.sub_tracks))
+    tasks = choice.among(tasks, lambda task: (task.id, task.sub_track), bench)
+    names = {LOGS, *(path.partition("/")[0] for path in Outputs.paths(""))}
+    with (
+        output_folder(predictions, FolderKind.PREDICTIONS, names, [source]) as out,
+        Runner(workers, engine, timeout=timeout, device=device, heavy=True, variables=env) as runner,
+    ):
+        endings, resumed = edit_all(tasks, chosen, out, runner)
+    endings |= {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
+    return RunReport(
+        dict(Counter(ending.status for ending in endings.values()).most_common()), endings, resumed
+    )

@@ -1,0 +1,76 @@
+"""What an editor is asked. It is read from `metadata.csv`, so that no annotation is ever opened."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from reasonav.core.errors import InputError
+from reasonav.core.files import write_file
+from reasonav.core.hashing import content_digest, digest
+from reasonav.core.names import id_fault
+from reasonav.core.tables import read_table
+from reasonav.editbench.layout import MEDIA, METADATA
+from reasonav.release.manifest import is_release, read_manifest
+from reasonav.release.stored import Stored, release_files
+
+_GIVEN = ("video", "audio", "ref_image")
+
+
+@dataclass(frozen=True)
+class EditInput:
+    """What an editor is given: copies of the sample's files in a folder of their own, and no ground truth."""
+
+    id: str
+    instruction: str
+    video: Path
+    audio: Path | None = None
+    ref_image: Path | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """`files` are by their names in `EditInput`. `sha256` is theirs, where a manifest has it."""
+
+    id: str
+    instruction: str
+    files: dict[str, Stored]
+    sub_track: str = ""
+    sha256: tuple[str, ...] = ()
+
+    @property
+    def content(self) -> str:
+        return digest(self.instruction, self.sha256 or [content_digest(s.file) for s in self.files.values()])
+
+    def copied_to(self, folder: Path) -> EditInput:
+        paths = {name: folder / f"{name}{Path(stored.path).suffix}" for name, stored in self.files.items()}
+        for name, stored in self.files.items():
+            if not stored.file.is_file():
+                raise InputError(f"{stored.file}: no such file", "missing_file")
+            write_file(paths[name], stored.read())
+        return EditInput(self.id, self.instruction, **paths)
+
+
+def read_tasks(folder: Path) -> tuple[list[Task], dict[str, str]]:
+    """Those of a bench or a release, and the fault of each row that is none."""
+    if not (folder / METADATA).is_file():
+        raise InputError(f"{folder}: is neither a bench nor a release of one, as it has no {METADATA}")
+    manifest = read_manifest(folder) if is_release(folder) else None
+    packed = release_files(folder, manifest) if manifest else {}
+    hashes = {entry.path: entry.sha256 for entry in manifest.files} if manifest else {}
+    tasks, faults = [], {}
+    for row in read_table(folder / METADATA, ("id", "instruction")):
+        # The table marks a text that a spreadsheet would take for a formula.
+        name, text = (
+            re.sub(r"^'(?=[=+@-])", "", row.cells.get(column, "")) for column in ("id", "instruction")
+        )
+        if fault := row.fault or id_fault(name):
+            faults[name or row.place] = f"{folder / METADATA}, {row.place}: {fault}"
+            continue
+        paths = {column: MEDIA[column].format(name) for column in _GIVEN}
+        files = {column: packed.get(path) or Stored(path, folder / path) for column, path in paths.items()}
+        files = {
+            column: stored for column, stored in files.items() if column == "video" or stored.file.is_file()
+        }
+        known = tuple(hashes[stored.path] for stored in files.values() if stored.path in hashes)
+        tasks.append(Task(name, text, files, row.cells.get("sub_track", ""), known))
+    return tasks, faults
