@@ -124,6 +124,17 @@ def test_what_only_users_read_meets_its_schema(path, schema):
 
 
 @pytest.mark.parametrize(
+    "path", ["bench/raw/synthetic_T1/instances.json", "predictions/run/logs/synthetic_T1.json"]
+)
+def test_records_that_came_with_version_0_2_are_known_by_name(path):
+    if not Path("predictions/run").exists():
+        pytest.skip("version 0.1 wrote neither")
+    assert reasonav.validate(path) == []
+    Path(path).write_text(json.dumps(read_json(Path(path)) | {"format_version": 99}))
+    assert [finding.rule for finding in reasonav.validate(path)] == ["version"]
+
+
+@pytest.mark.parametrize(
     ("path", "command"),
     [
         ("recipe.toml", "build corpus/corpus.jsonl -o out --recipe recipe.toml"),

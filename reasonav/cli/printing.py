@@ -67,6 +67,7 @@ def finish_scoring(
     *,
     above: Iterable[str] = (),
     failed: bool = False,
+    run: object = None,
 ) -> NoReturn:
     """End any benchmark's scorer. One that could measure nothing has failed."""
     from reasonav.report.pages import summary_lines
@@ -78,4 +79,5 @@ def finish_scoring(
     empty = not any(estimate.n for estimate in summary.metrics.values())
     if NOTHING_JUDGED in summary.details:
         done, failed = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}.", True
-    finish(summary, [*above, *summary_lines(results), done], as_json, failed or empty or (strict and short))
+    result = {"run": run, "score": summary} if run else summary
+    finish(result, [*above, *summary_lines(results), done], as_json, failed or empty or (strict and short))

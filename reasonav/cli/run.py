@@ -34,6 +34,9 @@ def run(
     sub_tracks: SubTracks = None,
     ids: Ids = None,
     limit: Limit = None,
+    earlier: Annotated[
+        str | None, option("keep|discard", "What to do with another editor's outputs in PREDICTIONS.")
+    ] = None,
     score: Annotated[
         Path | None, option("RESULTS", "Score these samples afterwards, into this folder.")
     ] = None,
@@ -47,6 +50,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run your editor on a bench, and write its predictions."""
+    if score:
+        from reasonav.editbench.scoring.models import check_models
+
+        check_models(models)
     tracks, names = sub_tracks or (), ids or ()
     report = reasonav.run(
         bench,
@@ -56,6 +63,7 @@ def run(
         sub_tracks=tracks,
         ids=names,
         limit=limit,
+        earlier=earlier,
         timeout=timeout,
         workers=workers,
         engine=engine,
@@ -86,4 +94,4 @@ def run(
         engine=engine,
         device=device,
     )
-    finish_scoring(results, score, strict, as_json, above=lines)
+    finish_scoring(results, score, strict, as_json, above=lines, run=report)

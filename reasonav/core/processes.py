@@ -5,13 +5,14 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from queue import LifoQueue
 from typing import Any
 
 import loky
+from loky.backend.utils import kill_process_tree
 
-from reasonav.core.devices import default_workers, share_of
+from reasonav.core.devices import VISIBLE, default_workers, local_gpus, share_of, takes_any_gpu
 
 
 def thread_limits(threads: int) -> dict[str, str]:
@@ -20,12 +21,15 @@ def thread_limits(threads: int) -> dict[str, str]:
 
 
 def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+    """Leave Ctrl-C to the parent, and end with all children when it does, even if it is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
-        os._exit(1)
+        try:
+            kill_process_tree(multiprocessing.current_process())
+        finally:
+            os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
@@ -34,8 +38,10 @@ def _start_worker(parent: int) -> None:
 class Processes:
     """Started when first needed, and again after one is lost."""
 
-    def __init__(self, size: int | None, gpus: Sequence[str] = (), heavy: bool = False) -> None:
-        self.size, self._gpus = size or default_workers(loky.cpu_count(), len(gpus), heavy), gpus
+    def __init__(self, size: int | None, device: str | None = None, heavy: bool = False) -> None:
+        self._gpus = local_gpus() if takes_any_gpu(device) else []
+        self._hiding = {VISIBLE: ""} if device == "cpu" else {}
+        self.size = size or default_workers(loky.cpu_count(), len(self._gpus), heavy)
         self._started: list[Any] = []
         self._idle: LifoQueue[tuple[int, Any]] = LifoQueue()
         for number in reversed(range(self.size)):
@@ -58,9 +64,8 @@ class Processes:
             process.shutdown(kill_workers=True)
 
     def _start(self, number: int) -> Any:
-        limits = thread_limits(max(loky.cpu_count() // self.size, 1)) | share_of(
-            self._gpus, number, self.size
-        )
+        limits = thread_limits(max(loky.cpu_count() // self.size, 1))
+        limits |= share_of(self._gpus, number, self.size) | self._hiding
         # Loky would take a model's weights for a leak, and restart the worker that had just loaded them.
         limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)

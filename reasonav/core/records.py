@@ -9,6 +9,8 @@ from reasonav.core.text import parse_json, read_text
 
 _SCHEMAS = {
     "origin.json": "origin",
+    "instances.json": "instances",
+    "logs/*.json": "run_record",
     "build_report.json": "build_report",
     "decisions.json": "decisions",
     "annotate_report.json": "annotate_report",

@@ -1,13 +1,12 @@
 """Maps a pure function over samples, on every core or on a cluster. It knows nothing of the work."""
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
-from reasonav.core.devices import DEVICE, local_gpus, takes_any_gpu
+from reasonav.core.devices import DEVICE
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
 from reasonav.core.progress import progress
@@ -92,7 +91,7 @@ class Runner:
 
         if self._engine == "ray":
             return Cluster(self._workers, self._device, self._heavy, self._variables)
-        return Processes(self._workers, local_gpus() if takes_any_gpu(self._device) else [], self._heavy)
+        return Processes(self._workers, self._device, self._heavy)
 
     def __enter__(self) -> Self:
         return self
@@ -101,27 +100,37 @@ class Runner:
         if "_pool" in vars(self):
             self._pool.close()
 
-    def map(self, work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[tuple[T, R | Failure]]:
-        """Each item with its result or its failure, in the items' order."""
-        work = partial(_on_device, self._device or "auto", work)
-        outcomes = (
-            self._spread(work, items) if items and self._workers != 0 else map(partial(attempt, work), items)
-        )
+    def map(
+        self, work: Callable[[T], R], items: Sequence[T], title: str, *, ordered: bool = True
+    ) -> Iterator[tuple[T, R | Failure]]:
+        """Each item with its result or its failure, in the items' order or else as soon as it is done."""
+        task = partial(attempt, partial(_on_device, self._device or "auto", work))
+        if items and self._workers != 0:
+            outcomes = self._spread(task, items, ordered)
+        else:
+            outcomes = ((item, task(item)) for item in items)
         with progress(title, len(items)) as advance:
-            for item, outcome in zip(items, outcomes, strict=True):
+            for outcome in outcomes:
                 advance(1)
-                yield item, outcome
+                yield outcome
 
-    def _spread(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R | Failure]:
+    def _spread(
+        self, task: Callable[[T], R | Failure], items: Sequence[T], ordered: bool
+    ) -> Iterator[tuple[T, R | Failure]]:
         threads = ThreadPoolExecutor(self._pool.size)
-        pending: deque[Future[R | Failure]] = deque()
+        pending: dict[Future[R | Failure], T] = {}
+
+        def take() -> tuple[T, R | Failure]:
+            future = next(iter(pending) if ordered else as_completed(pending))
+            return pending.pop(future), future.result()
+
         try:
             for item in items:
-                pending.append(threads.submit(self._isolated, partial(attempt, work, item)))
+                pending[threads.submit(self._isolated, partial(task, item))] = item
                 if len(pending) > self._pool.size * _AHEAD:
-                    yield pending.popleft().result()
+                    yield take()
             while pending:
-                yield pending.popleft().result()
+                yield take()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 

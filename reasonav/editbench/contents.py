@@ -22,6 +22,7 @@ _SCHEMAS = (
     "build_report",
     "corpus_row",
     "decisions",
+    "instances",
     "manifest_archives",
     "manifest_file",
     "origin",

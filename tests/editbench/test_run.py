@@ -2,17 +2,26 @@
 
 import json
 import shutil
+import signal
+import subprocess
 import sys
+import time
+from collections import deque
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import reasonav
 from reasonav.core.devices import default_workers, share_of
+from reasonav.core.files import write_file
 from reasonav.core.text import read_json
 from reasonav.editbench.indexes import write_indexes
 from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.running.editors import FunctionEditor
 from reasonav.media.images import read_image
 from tests.support.hub import loopback_hub
 from tests.support.paths import ROOT, edit_json, tree
@@ -57,7 +66,7 @@ def test_a_crash_a_hang_and_a_bad_output_each_cost_one_sample(demo, tmp_path, mo
 
 
 def test_it_resumes_and_does_again_what_failed_or_changed(bench, tmp_path):
-    calls = []
+    calls = deque()  # a list would count among the editor's settings
 
     def edit(sample, output):
         calls.append(sample.id[-2:])
@@ -68,10 +77,82 @@ def test_it_resumes_and_does_again_what_failed_or_changed(bench, tmp_path):
         return reasonav.run(bench, tmp_path / "out", edit, limit=3, workers=0)
 
     assert run().samples["synthetic_W1"].reasons == ("the editor wrote no output",)
-    assert (run().resumed, run().resumed, calls[3:]) == (2, 3, ["W1"])
+    assert (run().resumed, run().resumed, list(calls)[3:]) == (2, 3, ["W1"])
     edit_json(bench / "annotations/synthetic_W2.json", instruction="=Something else.")
     write_indexes(bench, read_annotations(bench))
-    assert (run().resumed, calls[4:]) == (2, ["W2"])
+    assert (run().resumed, list(calls)[4:]) == (2, ["W2"])
+
+
+def test_another_editors_outputs_are_kept_or_discarded_only_when_asked(demo, tmp_path):
+    def run(command, limit, **options):
+        return reasonav.run(demo / "bench", tmp_path, command=command, limit=limit, workers=0, **options)
+
+    run("cp {video} {output}", 3)
+    before = tree(tmp_path)
+    with pytest.raises(reasonav.ReasonAVError, match="outputs of another editor"):
+        run("false {output}", 3)
+    assert tree(tmp_path) == before
+    assert run("cp -f {video} {output}", 4, earlier="keep").resumed == 3
+    assert run("cp -p {video} {output}", 1, earlier="discard").resumed == 0
+    assert [path.stem for path in tmp_path.glob("*/*.mp4")] == ["synthetic_W1"]
+    assert run("cp -p {video} {output}", 1).resumed == 1
+
+
+class Configured:
+    def __init__(self, steps):
+        self.options, self.model = {"steps": steps}, object()
+
+    def __call__(self, sample, output):
+        copy(sample, output)
+
+
+def in_a_notebook(source):
+    exec(source, names := {})
+    return names["edit"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Configured,
+        lambda steps: Configured(steps).__call__,
+        lambda steps: partial(Configured(0), steps=steps, model=object()),
+        lambda steps: lambda sample, output: steps,
+        lambda steps: lambda sample, output, steps=steps: None,
+        lambda steps: in_a_notebook(f"def edit(sample, output): return {steps}"),
+        lambda steps: in_a_notebook(f"STEPS = {steps}\ndef edit(sample, output): return STEPS"),
+    ],
+)
+def test_a_setting_makes_another_editor(make):
+    first, same, other = (FunctionEditor(make(steps), ROOT).identity for steps in (1000, 1000, 2000))
+    assert first == same != other
+
+
+@pytest.mark.parametrize("name", ["my-editor.py", "sub/copy.py"])
+def test_an_editors_file_may_have_any_name(demo, tmp_path, name):
+    write_file(tmp_path / name, "import shutil\ndef edit(sample, output): shutil.copy(sample.video, output)")
+    report = reasonav.run(demo / "bench", tmp_path / "out", f"{tmp_path / name}:edit", limit=1)
+    assert report.counts == {"ok": 1}
+
+
+def test_a_run_that_is_killed_keeps_what_was_done_and_leaves_no_command_running(demo, tmp_path):
+    script = "sh -c 'test $2 != synthetic_W1 || sleep 600; cp $0 $1' {video} {output} {id}"
+    program = Path(sys.executable).with_name("reasonav")
+    arguments = [program, "run", demo / "bench", "-o", tmp_path, "--limit", "4", "--workers", "2"]
+    with subprocess.Popen([*arguments, "--command", script]) as process:
+        while len(list(tmp_path.glob("logs/*.json"))) < 3 and process.poll() is None:
+            time.sleep(0.1)
+        children = psutil.Process(process.pid).children(recursive=True)
+        (sleeper,) = (child for child in children if child.name() == "sleep")
+        process.send_signal(signal.SIGKILL)
+    assert len(list(tmp_path.glob("videos/*"))) == 3
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(100):
+            if sleeper.status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.1)
+        sleeper.kill()
+        pytest.fail("the command outlived the run")
 
 
 @pytest.mark.parametrize("source", ["bench", "release", "hub"])
@@ -129,6 +210,7 @@ def test_a_command_gets_the_instruction_as_one_argument(bench, tmp_path):
         ({"window": (0.5, 1.5)}, "whole frames"),
         ({"region": np.zeros((2, 3, 4))}, "of shape (height, width)"),
         ({"sound": np.full(9, np.nan)}, "finite numbers"),
+        ((np.eye(8), (1, 5)), "returned a tuple, not a dict"),
         ({"regoin": 1}, "did you mean 'region'"),
         ({"sound": "absent.wav"}, "absent.wav: no such file"),
     ],
@@ -152,6 +234,9 @@ def test_what_an_editor_returns_is_checked(demo, tmp_path, returned, fault):
         (["--editor", "edit"], "MODULE:FUNCTION"),
         (["--editor", "no_such_module:edit"], "No module named"),
         (["--command", "cp {video} out.mp4"], "{output}"),
+        (["--command", "cp {vidoe} {output}"], "did you mean 'video'"),
+        (["--command", "cp {video} {output}", "--device", "cuda:1"], "CUDA_VISIBLE_DEVICES chooses"),
+        (["--command", "cp {video} {output}", "--score", "results", "--models", "bogus"], "bogus"),
         (["--command", "no-such-program {output}"], "no such program"),
         (["--command", "cp {video} {output}", "--id", "synthetic_W9"], "did you mean"),
     ],
@@ -167,6 +252,8 @@ def test_each_gpu_gets_a_worker(demo, tmp_path, monkeypatch):
     command = "sh -c 'echo $CUDA_VISIBLE_DEVICES; sleep 0.3; cp $0 $1' {video} {output}"
     reasonav.run(demo / "bench", tmp_path, command=command, limit=4)
     assert {path.read_text() for path in tmp_path.glob("logs/*.txt")} == {"4\n", "6\n"}
+    reasonav.run(demo / "bench", tmp_path / "cpu", command=command, limit=1, device="cpu")
+    assert (tmp_path / "cpu/logs/synthetic_W1.txt").read_text() == "\n"
 
 
 def test_gpus_are_dealt_among_any_number_of_workers():

@@ -55,6 +55,14 @@ def test_where_the_writer_has_nothing_the_lexicon_is_tried(demo, tmp_path, answe
     assert "writer" not in {found.name for found in read_annotations(tmp_path / "bench")[0].evidence}
 
 
+def test_default_models_that_cannot_be_had_leave_the_lexicon_and_a_note(demo, tmp_path, monkeypatch):
+    monkeypatch.delenv("REASONAV_WRITER", raising=False)
+    monkeypatch.setattr(writers, "find_spec", bool)
+    monkeypatch.setattr(writers, "revisions", lambda *models: [None, "abc"])
+    built = build(tmp_path, demo_rows(demo, "T1"), writer=None)
+    assert built.samples == 1 and any("new words are the lexicon's" in note for note in built.notes)
+
+
 def test_an_unknown_writer_is_refused(demo, tmp_path, cli):
     status, _, errors = cli("build", demo / "corpus", "-o", tmp_path / "bench", "--writer", "lexikon")
     assert status == 2 and "lexicon, models, or a chat model" in errors and not (tmp_path / "bench").exists()

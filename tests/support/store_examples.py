@@ -17,9 +17,12 @@ import reasonav
 from reasonav import agent, compass, echoscout
 from reasonav.core.files import STATE, write_file
 from reasonav.core.runner import Runner
+from reasonav.core.schemas import to_json
 from reasonav.echoscout.synthetic.tour import draw_sources
 from reasonav.editbench.demo.corpus import draw_corpus
+from reasonav.editbench.evidence.identities import Followed, Identities, encode_mask
 from reasonav.editbench.tracks import TRACKS
+from reasonav.media.video import decoded, luma
 from tests.support.compass import add_sample, recorded
 from tests.support.mixing import mixing_inputs
 from tests.support.paths import ROOT, write_lines
@@ -30,7 +33,10 @@ def _editbench(scratch: Path) -> None:
         table = draw_corpus(scratch / "corpus", runner, (128, 64))
     (row,) = (row for row in map(json.loads, table.read_text().splitlines()) if row["id"] == "synthetic_T1")
     shutil.copytree(table.parent / row["id"], f"corpus/{row['id']}")
-    corpus = write_lines(Path("corpus/corpus.jsonl"), [row])
+    masks = tuple(encode_mask(luma(frame) > 127) for frame in decoded(table.parent / row["mask"]))
+    known = Identities(width=128, height=64, instances=(Followed(row["label"], 0.9, masks),))
+    write_file(Path("corpus/instances.json"), to_json(known))
+    corpus = write_lines(Path("corpus/corpus.jsonl"), [row | {"instances": "instances.json"}])
     write_file(Path("recipe.toml"), "format_version = 1\nseed = 3\n\n[thresholds]\nsmall_area = 0.03\n")
     decision = {"id": row["id"], "action": "correct", "instruction": "Say it in other words."}
     write_lines(Path("decisions.json"), [{"format_version": 1, "decisions": [decision]}])
@@ -40,6 +46,7 @@ def _editbench(scratch: Path) -> None:
     for method in ("oracle", "copy"):
         reasonav.baseline("bench", method, f"predictions/{method}")
         reasonav.score("bench", f"predictions/{method}", f"results/{method}", models=None)
+    reasonav.run("bench", "predictions/run", command="cp {video} {output}")
     reasonav.compare(["results/oracle", "results/copy"], "leaderboard")
     reasonav.leakage("bench", corpus, "clean.jsonl", content=False)
     mixing_inputs(table.parent, scratch)

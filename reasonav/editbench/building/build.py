@@ -27,7 +27,7 @@ from reasonav.editbench.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.tracks import TRACKS, is_legacy
-from reasonav.editbench.tracks.writers import ChatWriter, open_writer
+from reasonav.editbench.tracks.writers import ChatWriter, choose_writer
 from reasonav.models.chat.spec import key_variables
 from reasonav.models.loading import check_device
 
@@ -61,7 +61,7 @@ def build(
     table = read_corpus(Path(corpus))
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = () if decisions is None else read_decisions(Path(decisions))
-    author = open_writer(writer)
+    author, notes = choose_writer(writer, any(row.words for row in table.rows))
     keys = key_variables([author.spec]) if isinstance(author, ChatWriter) else []
     check_device(device, engine)
     quota = {name: rules.quota.get(name, track.quota) for name, track in TRACKS.items()}
@@ -80,7 +80,12 @@ def build(
         placer.place(reselect)
         chosen, kept = sorted(placer.placed.values()), tuple(sorted(placer.kept.values()))
         stored = report(
-            chosen, quota, placer.surveys.values(), _rejections(placer), table.notes, ledger.unapplied
+            chosen,
+            quota,
+            placer.surveys.values(),
+            _rejections(placer),
+            (*table.notes, *notes),
+            ledger.unapplied,
         )
         removed = tuple(_removals(placer, stored.rejected))
         failure = None

@@ -26,12 +26,13 @@ ERROR = "error"
 
 @dataclass(frozen=True)
 class Ending:
-    """How one sample went. Unless it is `final`, the next run does it again."""
+    """How one sample went. Unless it is `final`, the next run does it again. `editor` is its identity."""
 
     status: str
     reasons: tuple[str, ...] = ()
     seconds: float | None = None
     final: bool = True
+    editor: str = ""
     format_version: int = 1
 
 
@@ -55,30 +56,37 @@ def log_paths(name: str) -> list[str]:
     return [f"{LOGS}/{name}.txt", f"{LOGS}/{name}.json"]
 
 
+def made_by_others(out: OutputFolder, identity: str) -> list[str]:
+    """The records of the samples that another editor finished."""
+    records = (part for part in out.record.parts if part.startswith(f"{LOGS}/") and out.is_intact(part))
+    endings = {part: read_record(out.path / part, "run_record", Ending) for part in records}
+    return [part for part, ending in endings.items() if ending.final and ending.editor != identity]
+
+
 def edit_all(
-    tasks: Sequence[Task], editor: Editor, out: OutputFolder, runner: Runner
+    tasks: Sequence[Task], editor: Editor, out: OutputFolder, runner: Runner, *, redo_others: bool = True
 ) -> tuple[dict[str, Ending], int]:
-    """Each sample's ending, and how many were done before."""
+    """Each sample's ending, and how many were done before: with `redo_others`, by this editor."""
     out.refuse_foreign(path for task in tasks for path in (*editor.paths(task.id), *log_paths(task.id)))
     identity = editor.identity
     records = {task.id: log_paths(task.id)[1] for task in tasks}
-    keys = {records[task.id]: digest(identity, task.content) for task in tasks}
+    keys = {records[task.id]: digest(redo_others and identity, task.content) for task in tasks}
     done = out.current(keys)
     endings = {
         name: read_record(out.path / path, "run_record", Ending)
         for name, path in records.items()
         if path in done
     }
-    work = partial(_edit, editor, out.scratch)
-    for task, outcome in runner.map(work, [task for task in tasks if task.id not in endings], "Editing"):
+    left = [task for task in tasks if task.id not in endings]
+    for task, outcome in runner.map(partial(_edit, editor, out.scratch), left, "Editing", ordered=False):
         staged, own = _staged(out.scratch, task), [*editor.paths(task.id), *log_paths(task.id)]
         if isinstance(outcome, Failure):
             remove(staged, editor.paths(task.id))
             outcome = Ending(ERROR, (outcome.message,), final=False)
-            if not task.files[
-                "video"
-            ].file.exists():  # only out of reach, so the earlier edit may well be right
+            # A clip that is only out of reach may well have been edited rightly before.
+            if not task.files["video"].file.exists():
                 own = log_paths(task.id)
+        outcome = replace(outcome, editor=identity)
         write_file(staged / records[task.id], to_json(outcome, indent=2))
         out.put(records[task.id], staged, key=keys[records[task.id]] if outcome.final else "", replaces=own)
         endings[task.id] = outcome

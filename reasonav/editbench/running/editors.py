@@ -3,21 +3,25 @@
 import importlib.util
 import inspect
 import os
-import pkgutil
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, fields
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from reasonav.core.commands import filled
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import content_digest, digest
+from reasonav.core.text import suggestion
 from reasonav.editbench.running.batch import Ending
+from reasonav.editbench.running.identity import file_of, settings_of
 from reasonav.editbench.running.outputs import Outputs
 from reasonav.editbench.running.tasks import EditInput
 
@@ -28,15 +32,24 @@ class EditorUnusable(InputError):
     fatal = True
 
 
+def _import_file(path: Path) -> ModuleType:
+    """Under its own name if that is free, so that the editor's own processes can import it too."""
+    name = path.stem if path.stem not in sys.modules else f"editor_{digest(str(path))[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 @cache
 def _load(name: str, folder: Path) -> EditFunction:
     """A class is made once, so that it can load its model as it starts."""
     module, _, attribute = name.rpartition(":")
-    if module.endswith(".py"):
-        folder, module = (folder / module).parent, Path(module).stem
-    sys.path.insert(0, str(folder))
+    file = folder / module if module.endswith(".py") else None
+    sys.path.insert(0, str(file.parent if file else folder))
     try:
-        found = pkgutil.resolve_name(f"{module}:{attribute}")
+        found = attrgetter(attribute)(_import_file(file) if file else importlib.import_module(module))
         editor = found() if inspect.isclass(found) else found
     except Exception as error:
         raise EditorUnusable(
@@ -45,19 +58,6 @@ def _load(name: str, folder: Path) -> EditFunction:
     if not callable(editor):
         raise EditorUnusable(f"the editor {name!r} is not a function")
     return editor
-
-
-def _file_of(module: str, folder: Path) -> Path | None:
-    """Found without importing it, which would load its model in this process too."""
-    if module.endswith(".py"):
-        return folder / module
-    package, *inner = module.split(".")
-    spec = importlib.machinery.PathFinder.find_spec(package, [str(folder)]) or importlib.util.find_spec(
-        package
-    )
-    for name in inner:
-        spec = spec and importlib.machinery.PathFinder.find_spec(name, spec.submodule_search_locations or [])
-    return Path(spec.origin) if spec and spec.origin else None
 
 
 @dataclass(frozen=True)
@@ -75,18 +75,11 @@ class FunctionEditor:
 
     @property
     def identity(self) -> str:
-        """Its name and its own file. Weights, and the modules that it imports, are not looked into."""
+        """Its name, file and settings. Weights, and the modules that it imports, are not looked into."""
         if isinstance(function := self.function, str):
-            file = _file_of(function.rpartition(":")[0], self.folder)
+            file = file_of(function.rpartition(":")[0], self.folder)
             return digest(function, file and content_digest(file))
-        settings = repr((function.args, function.keywords)) if isinstance(function, partial) else None
-        function = function.func if isinstance(function, partial) else function
-        named = function if inspect.isroutine(function) else type(function)
-        source = getattr(inspect.getmodule(named), "__file__", None)
-        code = getattr(named, "__code__", None)  # a notebook has no file
-        return digest(
-            named.__qualname__, settings, source and content_digest(Path(source)), code and code.co_code.hex()
-        )
+        return digest(repr(settings_of(function)))
 
     def paths(self, name: str) -> list[str]:
         return Outputs.paths(name)
@@ -100,6 +93,8 @@ class FunctionEditor:
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
         outputs = Outputs(sample.video.with_name("outputs"))
         returned = self._loaded()(sample, outputs.video)
+        if not isinstance(returned, Mapping | str | os.PathLike | None):  # `shutil.copy` gives a path
+            raise InputError(f"the editor returned a {type(returned).__name__}, not a dict or None")
         outputs.deliver(folder, sample.id, returned if isinstance(returned, Mapping) else {})
         return Ending("ok")
 
@@ -117,6 +112,10 @@ class CommandEditor:
             raise InputError(f"the command cannot be split into arguments: {error}") from error
         if not any("{output}" in argument for argument in arguments):
             raise InputError("the command must write its edit to {output}, and does not name that")
+        known = [*(field.name for field in fields(EditInput)), "output", "region", "sound", "window"]
+        for name in re.findall(r"(?<!\$)\{([a-z_]+)\}", template):
+            if name not in known:
+                raise InputError(f"the command names {{{name}}}, which is no field{suggestion(name, known)}")
         return cls(tuple(arguments))
 
     @property

@@ -5,12 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from reasonav.core.devices import VISIBLE
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.runner import TIMEOUT_SECONDS, Runner
 from reasonav.editbench.choosing import Choice, on_disk
-from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all
+from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all, made_by_others
 from reasonav.editbench.running.editors import CommandEditor, EditFunction, FunctionEditor
 from reasonav.editbench.running.outputs import Outputs
 from reasonav.editbench.running.tasks import read_tasks
@@ -34,6 +35,7 @@ def run(
     sub_tracks: Collection[str] = (),
     ids: Collection[str] = (),
     limit: int | None = None,
+    earlier: str | None = None,
     timeout: float = TIMEOUT_SECONDS,
     workers: int | None = None,
     engine: str = "local",
@@ -42,7 +44,7 @@ def run(
 ) -> RunReport:
     """Call an editor for each sample of a bench, a release or `OWNER/NAME[@REV]`, and write its predictions.
 
-    A sample is not done again while it, its files and the editor's own file are the same. One that failed is.
+    A sample is not done again while it and its files are the same. One that failed is.
 
     Args:
         editor: a function `edit(sample, output)` that writes the MP4 `output`, or its name as
@@ -50,15 +52,21 @@ def run(
             `ref_image`. The function may return a dict with any of `region`, `sound` and `window`.
         command: or a command line with `{output}`, and any of the sample's fields in braces.
         sub_tracks, ids, limit: only these samples. A limit takes them from each sub-track in turn.
+        earlier: `keep` or `discard` what another editor, or this one before a change, left in `predictions`.
+            By default such a folder is refused.
         timeout: the seconds after which a sample is given up, loading the model included.
         workers: by default one for each GPU, or one. With 0, it runs in this process, with no timeout.
-        device: with `auto` or `cuda`, the GPUs are dealt among the workers.
+        device: with `auto` or `cuda`, the GPUs are dealt among the workers; with `cpu`, they are hidden.
         env: the environment variables, such as keys, to hand to a cluster's workers.
     """
     if (editor is None) == (command is None):
         raise InputError("give either an editor or a command")
     if not timeout > 0:
         raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
+    if earlier not in (None, "keep", "discard"):
+        raise InputError(f"earlier outputs are to keep or to discard, not {earlier!r}")
+    if device not in ("auto", "cuda", "cpu"):
+        raise InputError(f"an editor's device is auto, cuda or cpu, not {device!r}; {VISIBLE} chooses GPUs")
     chosen = CommandEditor.parse(command or "") if editor is None else FunctionEditor(editor, Path.cwd())
     choice = Choice.of(sub_tracks, ids, limit)
     tasks, faults = read_tasks(source := on_disk(bench, choice.sub_tracks))
@@ -68,7 +76,15 @@ def run(
         output_folder(predictions, FolderKind.PREDICTIONS, names, [source]) as out,
         Runner(workers, engine, timeout=timeout, device=device, heavy=True, variables=env) as runner,
     ):
-        endings, resumed = edit_all(tasks, chosen, out, runner)
+        others = made_by_others(out, chosen.identity)
+        if others and not earlier:
+            raise InputError(
+                f"{predictions} has outputs of another editor, or of this one before a change; "
+                "choose another output, or add --earlier keep or --earlier discard"
+            )
+        if earlier == "discard":
+            out.remove([path for part in others for path in (part, *out.files(part) - {part})])
+        endings, resumed = edit_all(tasks, chosen, out, runner, redo_others=False)
     endings |= {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
     return RunReport(
         dict(Counter(ending.status for ending in endings.values()).most_common()), endings, resumed

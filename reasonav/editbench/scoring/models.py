@@ -101,6 +101,12 @@ def _chosen(spec: str) -> dict[str, str]:
     return chosen
 
 
+def check_models(spec: str) -> None:
+    """For a command that scores only after long work."""
+    if fold(spec) != "none":
+        _chosen(spec)
+
+
 def find_models(
     spec: str | None, whisper: str | None, device: str, cache: StrPath | None, engine: str = "local"
 ) -> Models:

@@ -1,7 +1,8 @@
 """Which words of an English sentence may change, and new ones from the lexicon, which needs no model.
 
 A word gives way only to another of its own narrow class, such as a colour for a colour. The end of a
-sentence is rewritten only after a word that says what may follow it. Names and idioms stay whole.
+sentence is rewritten only after a word that says what may follow it. Names and idioms stay whole, and the
+grammar is `checked`, except for a sample of format version 1, which must keep the words that it was given.
 """
 
 import random
@@ -124,7 +125,7 @@ def _takes_an(word: str) -> bool:
     return word.lower().startswith((*"aeiou", "hour")) and not word.lower().startswith(("one", "uni", "use"))
 
 
-def _substitutes(words: Sequence[Word], chance: random.Random) -> list[str | None]:
+def _substitutes(words: Sequence[Word], chance: random.Random, checked: bool) -> list[str | None]:
     """For each word, another that agrees with the article before it, or None."""
     found, before = [], ""
     for word in words:
@@ -138,7 +139,7 @@ def _substitutes(words: Sequence[Word], chance: random.Random) -> list[str | Non
         new = chance.choice(peers) if peers else None
         found.append(new and (new[0].upper() + new[1:] if old[0].isupper() else new))
         before = old.lower()
-    for sentence in sentences(words):
+    for sentence in sentences(words) if checked else ():
         for index in _bound_by_grammar(words, sentence):
             found[index] = None
     return found
@@ -155,9 +156,9 @@ def _bound_by_grammar(words: Sequence[Word], sentence: slice) -> Iterator[int]:
         yield from (index for index, word in said.items() if word.endswith("ly"))
 
 
-def swaps(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
+def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[Change]:
     """Changes of one to four words in a seeded order, those of content words first."""
-    new = _substitutes(words, chance)
+    new = _substitutes(words, chance, checked)
     places = [
         slice(start, stop)
         for sentence in sentences(words)
@@ -167,18 +168,22 @@ def swaps(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
     ]
     chance.shuffle(places)
     places.sort(key=lambda place: sum(word.bare.lower() not in _CONTENT for word in words[place]))
-    return _keeping_phrases(words, (Change(place, " ".join(filter(None, new[place]))) for place in places))
+    changes = (Change(place, " ".join(filter(None, new[place]))) for place in places)
+    return _keeping_phrases(words, changes) if checked else changes
 
 
-def rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
+def rewrites(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[Change]:
     """Changes of five or more words that leave part of their sentence: new endings, then many swaps."""
-    return _keeping_phrases(words, _rewrites(words, chance))
+    changes = _rewrites(words, chance, checked)
+    return _keeping_phrases(words, changes) if checked else changes
 
 
 def _can_end(opening: Sequence[Word]) -> bool:
     """Whether what may follow the opening's last word makes a whole sentence: one clause, with its verb."""
     *earlier, hook = (word.bare.lower() for word in opening)
     if _CLAUSE_WORDS.intersection(earlier) or any(word.word.endswith(",") for word in opening[1:]):
+        return False
+    if hook in ("from", "with", "at"):  # what follows is as often a person or a time as a place
         return False
     if earlier and hook in ("the", "my", "our", "your", "their"):
         return earlier[-1] in _PLACES and _can_end(opening[:-1])
@@ -189,9 +194,9 @@ def _can_end(opening: Sequence[Word]) -> bool:
     return bool(earlier) or (hook, True) in _ENDINGS
 
 
-def _rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
-    new = _substitutes(words, chance)
-    for index in (index for phrase in fixed_phrases(words) for index in phrase):
+def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> Iterator[Change]:
+    new = _substitutes(words, chance, checked)
+    for index in (index for phrase in fixed_phrases(words) for index in phrase if checked):
         new[index] = None
     for sentence in sentences(words):
         for start in range(sentence.stop - 5, sentence.start, -1):
@@ -200,7 +205,7 @@ def _rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
             if endings and not words[sentence.stop - 1].word.endswith("?"):
                 change = Change(slice(start, sentence.stop), chance.choice(endings))
                 pace = syllables(change.new) / syllables(text_of(words[change.place]))
-                if 0.5 <= pace <= 2 and _can_end(words[sentence.start : start]):
+                if not checked or (0.5 <= pace <= 2 and _can_end(words[sentence.start : start])):
                     yield change
         for start in range(sentence.start, sentence.stop - 4):
             place = slice(start, start + 5)

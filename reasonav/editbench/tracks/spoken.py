@@ -120,7 +120,7 @@ def _first_that_fits(
 
 
 def _swap(scene: Scene, rivalry: Rivalry | None) -> Proposal:
-    changes = rewording.swaps(scene.words, scene.chance("words"))
+    changes = rewording.swaps(scene.words, scene.chance("words"), checked=scene.rules > 1)
     if scene.writer:
         changes = chain(rewording.open_swaps(scene.words, scene.chance("words")), changes)
     return _first_that_fits(scene, changes, range(1, LEAST_REWRITE), rivalry)
@@ -141,7 +141,7 @@ def swap_under_ambience(scene: Scene) -> Proposal:
 def sentence_rewrite(scene: Scene) -> Proposal:
     count = len(scene.words[scene.heard])
     need(not 0 < count < 6, "needs 6 or more words")
-    changes = rewording.rewrites(scene.words, scene.chance("words"))
+    changes = rewording.rewrites(scene.words, scene.chance("words"), checked=scene.rules > 1)
     if scene.writer:
         changes = chain(rewording.open_rewrites(scene.words, scene.chance("words")), changes)
     proposal = _first_that_fits(scene, changes, range(LEAST_REWRITE, count))

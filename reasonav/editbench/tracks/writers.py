@@ -15,6 +15,7 @@ from reasonav.models.chat import ChatError, Request, open_chat
 from reasonav.models.chat.reading import final_answer
 from reasonav.models.chat.spec import parse_spec
 from reasonav.models.language import CausalModel, MaskedModel
+from reasonav.models.loading import revisions
 
 # A sentence is read as quoted speech, so that the model expects it to be short and to end.
 _QUOTE = 'She said, "'
@@ -37,12 +38,25 @@ _COARSE = re.compile(
 _PLAIN = re.compile(r"(?:(?:[a-z]+|I)(?:'[a-z]+)?,? )*(?:[a-z]+|I)(?:'[a-z]+)?")
 
 
-def open_writer(name: str | None) -> Writer | None:
+def choose_writer(name: str | None, has_speech: bool) -> tuple[Writer | None, tuple[str, ...]]:
+    """The writer, and a note if the default's models cannot be had. One that was named must work."""
+    if name := name or os.environ.get("REASONAV_WRITER"):
+        return open_writer(name), ()
+    if not (has_speech and find_spec("torch") and find_spec("transformers")):
+        return None, ()
+    writer = LocalWriter()
+    if None in revisions(writer.masked, writer.causal):
+        return None, (
+            f"new words are the lexicon's, as {writer.masked.name} or {writer.causal.name} cannot be had",
+        )
+    return writer, ()
+
+
+def open_writer(name: str) -> Writer | None:
     """None is the lexicon. Nothing is loaded or sent yet."""
-    name = name or os.environ.get("REASONAV_WRITER")
-    if name == "models" or (not name and find_spec("torch") and find_spec("transformers")):
+    if name == "models":
         return LocalWriter()
-    if not name or name == "lexicon":
+    if name == "lexicon":
         return None
     if ":" not in name:
         raise InputError(f"the writer is lexicon, models, or a chat model such as openai:MODEL; not {name!r}")
