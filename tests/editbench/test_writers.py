@@ -6,9 +6,12 @@ import random
 import pytest
 
 import reasonav
+from reasonav.core.files import write_file
+from reasonav.editbench.building import placing
 from reasonav.editbench.demo.synthesis import timed
+from reasonav.editbench.evidence.scene import Unfit
 from reasonav.editbench.layout import read_annotations
-from reasonav.editbench.tracks import rewording, writers
+from reasonav.editbench.tracks import TRACKS, rewording, writers
 from reasonav.models.chat import Reply
 from tests.support.paths import demo_rows, tree, write_lines
 
@@ -53,6 +56,33 @@ def test_where_the_writer_has_nothing_the_lexicon_is_tried(demo, tmp_path, answe
     answers.append("NONE")
     build(tmp_path, [row | {"sub_track": "T1_word_phrase_swap"} for row in demo_rows(demo, "T1")])
     assert "writer" not in {found.name for found in read_annotations(tmp_path / "bench")[0].evidence}
+
+
+def test_a_sub_track_gets_another_row_if_its_first_has_no_words(demo, tmp_path, monkeypatch):
+    def first_has_none(job, **given):
+        if job.track.startswith("T1") and not refused:
+            refused.append(job.row.id)
+            raise Unfit("none of its words has a replacement that reads well")
+        return make(job, **given)
+
+    refused, make = [], placing.make
+    monkeypatch.setattr(placing, "make", first_has_none)
+    monkeypatch.setattr(writers.ChatWriter, "propose", lambda *_: "plum")
+    (person,), quota = demo_rows(demo, "R1"), {"T1": 1, "R1": 9}
+    both = demo_rows(demo, "T1")[0] | {"ref_image": person["ref_image"], "sub_track": None}
+    write_file(
+        tmp_path / "recipe.toml",
+        "[quota]\n" + "".join(f"{name} = {quota.get(name[:2], 0)}\n" for name in TRACKS),
+    )
+    corpus = write_lines(tmp_path / "corpus.jsonl", [both | {"id": n, "source_id": n} for n in "abc"])
+    writer = "openai:some-model@http://127.0.0.1:9/v1"
+    built = reasonav.build(
+        corpus, tmp_path / "bench", recipe=tmp_path / "recipe.toml", writer=writer, workers=0
+    )
+    assert refused and [built.counts[name] for name in ("T1_word_phrase_swap", "R1_person_identity")] == [
+        1,
+        2,
+    ]
 
 
 def test_default_models_that_cannot_be_had_leave_the_lexicon_and_a_note(demo, tmp_path, monkeypatch):

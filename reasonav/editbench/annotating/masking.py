@@ -1,5 +1,6 @@
 """A clip's files of masks: one video for each label, and the instances of all."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,9 +74,10 @@ class Masker:
         return Subjects(tuple(found), f"{prefix}/instances.json", follower.crowded, False)
 
     def _is_empty(self, known: Identities, video: Path) -> bool:
-        """One unsure glimpse is most often a rock or a shadow."""
+        """What is glimpsed once, and unsurely, is most often a rock or a shadow."""
         seen = [one for one in known.sightings if is_subject(one.label) or one.label in self.finder.labels]
-        if len({one.pictures for one in seen}) > 1 or any(one.score >= SURE for one in seen):
+        glimpses = Counter(label for label, _ in {(one.label, one.pictures) for one in seen})
+        if any(glimpses[one.label] > 1 or one.score >= SURE for one in seen):
             return False
         return bool(luma(frame_at(video, 0)).std() > _BLANK)
 

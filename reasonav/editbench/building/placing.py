@@ -149,10 +149,15 @@ class Placer:
         return fill(list(filter(among, options)), self.placed.values(), quota, self.settings.seed)
 
     def _fill(self, among: Callable[[Candidate], bool], quota: Mapping[str, int] | None = None) -> None:
-        """Select and render until nothing more can be placed. A failure's place is filled again."""
+        """Select and render until nothing more can be placed. A failure's place is filled again.
+
+        A writer may find no words, so an empty sub-track's first is rendered while others could stand in.
+        """
         while True:
             chosen = self._select(among, quota or self.quota)
-            self._make([self._job(candidate.id, candidate.track) for candidate in chosen])
+            begun = {candidate.track for candidate in self.placed.values()}
+            firsts = {c.track: c for c in chosen if self.writer and c.track not in begun}
+            self._make([self._job(candidate.id, candidate.track) for candidate in firsts.values() or chosen])
             if all(candidate.id in self.placed for candidate in chosen):
                 return
 

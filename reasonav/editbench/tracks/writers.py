@@ -33,7 +33,7 @@ _NUMBERS = re.compile(
     "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _COARSE = re.compile(
-    r"fuck|shit|bitch|cunt|nigg|fag|whore|slut|\b(?:ass|dick|cock|puss|rap[ei]|sex|porn|retard|kill|crap)"
+    r"fuck|shit|bitch|cunt|nigg|fag|whore|slut|\b(?:ass|dick|cock|puss|rap[ei]|sex|porn|retard|kill|crap|menstr)"
 )
 _PLAIN = re.compile(r"(?:(?:[a-z]+|I)(?:'[a-z]+)?,? )*(?:[a-z]+|I)(?:'[a-z]+)?")
 
