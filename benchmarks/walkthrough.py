@@ -16,7 +16,7 @@ from benchmarks.harness import SHARED, run, tool
 from reasonav.editbench.tracks import TRACKS
 
 CLIPS = ("media/plain/*.mp4", "media/video/*", "edits/jav/*-source.mp4")
-LABELS = ("person", "dog", "horse", "bus", "bird", "rabbit")
+LABELS = ("person", "dog", "horse", "bus", "bird", "rabbit", "tie")
 
 
 def main(work: Path) -> None:

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.editbench.tracks.english import is_animal, is_person, plain
+from reasonav.editbench.tracks.english import is_animal, is_person, look_alikes, plain
 from reasonav.media.video import Image
 from reasonav.models.detector import (
     Box,
@@ -35,7 +35,8 @@ _LEAST_SHARE, _LEAST_PIXELS = 0.0035, 600
 _VEHICLES = {"bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat"}
 # Something can be added on or in front of these.
 _SURFACES = {"bed", "bench", "chair", "couch", "dining table", "desk", "potted plant", "window", "door"}
-_SCREENS = ("tv", "laptop")
+# What lies within one of these is only a picture of a thing. The second pair is asked of the open detector.
+_SCREENS, _PICTURES = ("tv", "laptop"), ("television", "picture frame")
 _SCENERY = ("a wall", "graffiti", "a sign", "a poster", "furniture", "a plant", "the ground", "a building")
 _PEOPLE = {
     "man": "a woman",
@@ -69,7 +70,7 @@ class Look:
     @cached_property
     def _open(self) -> list[Detection]:
         finder = self.finder
-        return finder.detector.boxes(self.frame, (*finder.labels, FACE), finder.threshold / 2)
+        return finder.detector.boxes(self.frame, (*finder.labels, FACE, *_PICTURES), finder.threshold / 2)
 
     @cached_property
     def candidates(self) -> list[Detection]:
@@ -87,14 +88,13 @@ class Look:
     def confirms(self, found: Detection) -> bool:
         if box_area(found.box) < max(_LEAST_SHARE * self.frame[..., 0].size, _LEAST_PIXELS):
             return False
-        screens = (
-            one.box for one in self._common if one.label in _SCREENS and one.label != plain(found.label)
-        )
-        if any(common_area(screen, found.box) > 0.9 * box_area(found.box) for screen in screens):
-            return False
         if self.finder.is_common(found.label):
-            return found.score >= SURE and self._is_open_box(found.label, found.box)
-        return self._looks_like(found)
+            return (
+                found.score >= SURE
+                and self._is_open_box(found.label, found.box)
+                and not self._is_pictured(found)
+            )
+        return not self._is_pictured(found) and self._looks_like(found)
 
     def shows(self, label: str, box: Box) -> bool:
         """Whether either detector sees the label in about this box."""
@@ -117,6 +117,20 @@ class Look:
                         replace(found, label=label) for label in self.finder.labels if is_person(label)
                     )
 
+    def _is_pictured(self, found: Detection) -> bool:
+        """Whether it is on a screen or in a frame. A box of the whole view is no frame within it."""
+        if plain(found.label) in (*_SCREENS, *_PICTURES):
+            return False
+        frames = [one.box for one in self._common if one.label in _SCREENS]
+        frames += (
+            one.box
+            for one in self._open
+            if one.label in _PICTURES
+            and one.score >= 2 * self.finder.threshold
+            and box_area(one.box) < self.frame[..., 0].size / 2
+        )
+        return any(common_area(frame, found.box) > 0.9 * box_area(found.box) for frame in frames)
+
     def _is_open_box(self, label: str, box: Box) -> bool:
         return any(one.label == label and box_iou(one.box, box) >= SAME_BOX for one in self._open)
 
@@ -129,7 +143,7 @@ class Look:
         ]
         # A cockatoo suits `cockatoo` better than `bird`, but most people suit `person` best.
         rivals = [f"a {name}" for name in rivals if not (name == "person" and is_person(label))]
-        names = (f"a {label}", *_SCENERY, *rivals, *filter(None, [_PEOPLE.get(label)]))
+        names = (f"a {label}", *_SCENERY, *look_alikes(label), *rivals, *filter(None, [_PEOPLE.get(label)]))
         (picture,) = matcher.images([self.frame[top:bottom, left:right]])
         return int(np.argmax([_embedded(matcher, name) @ picture for name in names])) == 0
 

@@ -47,6 +47,12 @@ def _unlike(noun: str, choices: list[str], chance: random.Random) -> str:
     return chance.choice([choice for choice in choices if _head(noun) not in re.findall(r"\w+", choice)])
 
 
+def look_alikes(noun: str) -> list[str]:
+    """Other things of its kind, with their articles. People and animals have none, as one has many names."""
+    peers = [] if is_person(noun) or is_animal(noun) else _PEERS.get(_head(noun), [])
+    return [peer for peer in peers if _head(peer) != _head(noun)]
+
+
 def stand_in(noun: str, chance: random.Random, closely: bool = True) -> str:
     """Something else that could be in the thing's place: if `closely`, one of its peers in the lexicon."""
     if closely and (alike := _PEERS.get(_head(noun))):
