@@ -13,19 +13,23 @@ import reasonav
 from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.editbench.annotating import labelling
+from reasonav.editbench.annotating.detecting import Finder, Look
+from reasonav.editbench.annotating.masking import Masker
 from reasonav.editbench.annotating.shots import clips_of, find_shots
 from reasonav.editbench.annotating.sources import find_sources, safe
 from reasonav.editbench.annotating.speaking import Speaker
 from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.evidence.identities import Identities, Sighting
 from reasonav.editbench.layout import read_annotations
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.images import write_image
 from reasonav.media.timeline import Window
 from reasonav.media.video import decoded, luma
+from reasonav.models.detector import CommonDetector, Detection, Detector
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.vad import Vad
-from tests.support.networks import HUM, VOICE, coloured, scene, stand_in
+from tests.support.networks import HUM, VOICE, coloured, scene, seen, stand_in
 from tests.support.paths import tree
 
 
@@ -144,6 +148,39 @@ def test_words_from_off_screen_are_nobodys(clips, calls, monkeypatch, tmp_path):
     assert list(built.unfit["T1_word_phrase_swap"]) == [
         "needs a target_point, as nobody in view was found to speak"
     ]
+
+
+@pytest.mark.parametrize(
+    ("frame", "box", "found"),
+    [
+        ("television", (0, 10, 60, 54), False),
+        ("picture frame", (0, 10, 60, 54), False),
+        ("television", (20, 0, 60, 30), True),  # behind the person
+        ("picture frame", (0, 0, 128, 64), True),
+    ],
+)
+def test_a_person_on_a_screen_or_in_a_frame_is_no_instance(calls, monkeypatch, frame, box, found):
+    boxes = [*seen(scene(0), 0.5), Detection(frame, 0.3, box)]
+    monkeypatch.setattr(Detector, "boxes", lambda *_: boxes)
+    look = Look(Finder(("person",), Detector(), CommonDetector(), None, 0.1), scene(0))
+    assert [look.confirms(one) for one in look.candidates] == [found]
+
+
+@pytest.mark.parametrize(
+    ("glimpses", "empty"),
+    [
+        ([("boat", 0.6), ("bear", 0.7)], True),
+        ([("bear", 0.6), ("bear", 0.6)], False),
+        ([("cat", 0.9)], False),
+    ],
+)
+def test_only_unsure_glimpses_of_different_things_leave_a_scene_empty(tmp_path, glimpses, empty):
+    ground = np.random.default_rng(0).integers(0, 255, (64, 128, 3), np.uint8)
+    write_video(tmp_path / "yard.mp4", [from_rgb(ground)])
+    sightings = (Sighting(*one, (0, 0, 1, 1), Window(n, n + 1)) for n, one in enumerate(glimpses))
+    known = Identities(width=128, height=64, instances=(), sightings=tuple(sightings))
+    masker = Masker(Finder(("person",), None, None, None, 0.1), None, 8)
+    assert masker._is_empty(known, tmp_path / "yard.mp4") == empty
 
 
 def test_an_empty_scene_gets_a_reference_whose_source_is_listed(clips, calls, tmp_path):

@@ -94,7 +94,7 @@ def _region(given: Any, path: Path) -> None:
 
 def _sound(given: Any, path: Path) -> None:
     samples = read_sound(Path(given)).samples if isinstance(given, str | Path) else _array(given, "sound", 1)
-    write_wav(path, samples.astype(np.float32) / (2**15 if samples.dtype == np.int16 else 1))
+    write_wav(path, (samples / (2**15 if samples.dtype == np.int16 else 1)).astype(np.float32))
 
 
 def _window(given: Any, path: Path) -> None:
