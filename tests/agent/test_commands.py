@@ -43,7 +43,9 @@ def small_bench(scene, tmp_path):
 
 
 def contents(folder):
-    return {path: content_digest(folder / path) for path in walk(folder) if not path.startswith(".")}
+    """Without the logs, which hold times."""
+    paths = (path for path in walk(folder) if not path.startswith((".", "logs/")))
+    return {path: content_digest(folder / path) for path in paths}
 
 
 def test_a_run_writes_predictions_with_reasoning(small_bench, agent, tmp_path):
