@@ -80,7 +80,8 @@ class Cluster:
 
         arguments = ray.cloudpickle.dumps(task), os.getcwd(), self._environment  # noqa: PTH109
         for _ in range(_TRIES):
-            worker = self._idle.get() or self._start()
+            while not (worker := self._idle.get() or self._start()):
+                pass
             try:
                 return ray.get(worker.run.remote(*arguments), timeout=timeout)
             except ray.exceptions.RayTaskError as error:
@@ -91,23 +92,23 @@ class Cluster:
                 if isinstance(error, ray.exceptions.GetTimeoutError):
                     raise TimeoutError from error
             finally:
-                self._give_back(worker)
+                self._idle.put(worker)
         raise ChildProcessError
 
     def _start(self) -> Any:
+        """A worker that has been placed, or None if its node is lost. That place is not filled again."""
         import ray
 
         worker = self._actor.remote()
         self._leaving.callback(ray.kill, worker)
+        placed = worker.__ray_ready__.remote()
+        while not ray.wait([placed], timeout=1)[0]:
+            with self._lock:
+                if self._places > self._capacity():
+                    self._places -= 1
+                    ray.kill(worker)
+                    return None
         return worker
-
-    def _give_back(self, worker: Any) -> None:
-        """The place of a worker whose node is lost is not filled again."""
-        with self._lock:
-            if worker is None and self._places > self._capacity():
-                self._places -= 1
-            else:
-                self._idle.put(worker)
 
     def close(self) -> None:
         self._leaving.close()

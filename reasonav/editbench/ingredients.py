@@ -95,6 +95,9 @@ class Ingredients:
         for mask, index in zip(masks, indices.tolist(), strict=True):
             owners = cv2.resize(known.owners(index), framing.scaled, interpolation=cv2.INTER_NEAREST_EXACT)
             owners = framing.apply(owners)
+            for part, host in known.parts(index):
+                if 2 * np.count_nonzero(mask[own := owners == host + 1]) > np.count_nonzero(own):
+                    owners = np.where(owners == part + 1, np.uint8(host + 1), owners)
             # The row's label may have been reworded, so its kind is that of the instances in its mask.
             inside = np.bincount(owners[::4, ::4][mask[::4, ::4] > 0], minlength=1)[1:]
             labels = {

@@ -85,6 +85,17 @@ def test_instances_that_touch_stay_apart(build, tmp_path):
     )
 
 
+def test_a_tie_is_no_second_person(build, tmp_path):
+    man, tie = Thing(40, 120), Thing(70, 90, "tie", top=60)
+    assert "needs 2 or more instances" in build("W2", [man, tie])
+    assert len(build("W1", [man, tie, Thing(150, 230)], target_point=[0.2, 0.5]).instances) == 2
+    assert np.array_equal(read_image(tmp_path / "bench/reason_visual_mask/a.png") > 0, man.mask(0))
+
+
+def test_the_back_of_a_head_at_the_frames_side_is_no_target(build):
+    assert "on the left" in build("W2", [Thing(0, 150), Thing(200, 256)]).instruction
+
+
 def test_a_pair_is_no_pair_beside_a_third_who_was_not_followed(build):
     pair = [Thing(10, 60), Thing(100, 150)]
     assert "a third instance may be in view" in build("W1", pair, [sighting(190, 240)])

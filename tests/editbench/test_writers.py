@@ -106,7 +106,7 @@ def test_the_models_swap_a_word_keep_an_idiom_and_end_a_sentence():
         return writers.LocalWriter().propose(timed(sentence), slice(start, stop), random.Random(0))
 
     assert propose("They robbed a jewelry store on the corner.", 3, 4).isalpha()
-    assert propose("Don't worry, it's a piece of cake.", 6, 7) is None
+    assert propose("Please stop beating around the bush.", 5, 6) is None
     assert propose("Der Zug nach Bremen kommt heute leider nicht.", 4, 5) is None
     ending = propose("Officials haven't said when the school will reopen.", 3, 8)
     assert rewording.is_speakable(ending, "when the school will reopen") and not ending.startswith("when")

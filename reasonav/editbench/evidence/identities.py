@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,17 @@ class Identities:
         for number in sorted(masks, key=lambda number: -np.count_nonzero(masks[number])):
             owners[masks[number]] = number + 1
         return owners
+
+    def parts(self, picture: int) -> Iterator[tuple[int, int]]:
+        """Each instance that lies within one of another label, as a tie does in its wearer, and that one."""
+        showing = list(self.showing(picture))
+        if len({self.instances[number].label for number in showing}) > 1:
+            masks = {number: self.mask(number, picture) for number in showing}
+            for part, host in permutations(showing, 2):
+                if self.instances[part].label != self.instances[host].label:
+                    inside = masks[host][masks[part]]
+                    if inside.mean() > 0.5 and inside.size < np.count_nonzero(masks[host]):
+                        yield part, host
 
     def first_at(self, x: float, y: float) -> int | None:
         """The first instance to be at this point in 0..1."""

@@ -15,6 +15,7 @@ POSITIONS = ("left", "right", "middle", "top", "bottom")
 RELATIONS = (*POSITIONS, "larger", "smaller")
 
 # The wording among two instances, and among more.
+_DWARFED = 0.15
 _WORDING = {
     "left": ("the {} on the left", "the leftmost {}"),
     "right": ("the {} on the right", "the rightmost {}"),
@@ -75,6 +76,7 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
         followed = (np.arange(len(shows)) < len(others))[:, None]
         for relation, lead in (("top", edges[..., 1]), ("bottom", -edges[..., 3])):
             leads[relation] = np.where(followed & (lead < 0.02), 0, leads[relation])
+        leads["middle"] *= ratio >= _DWARFED  # beside a far larger one, that one is taken to be meant
     comparable = instances.apart[target] & instances.shows[others].any(axis=0)
     many = len(instances) > 2 or not instances.counted(target).all()
     for relation in relations:

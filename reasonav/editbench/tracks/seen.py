@@ -15,6 +15,8 @@ from reasonav.media.timeline import Window, longest_run
 
 _TIME_STEP = 5
 _LEAST_SCORE, _SLIVER = 0.5, 0.05
+# What is cut off, and centred within this share of the frame's side, is most often the back of a head.
+_SIDE = 0.15
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,12 @@ def _plain_targets(scene: Scene) -> list[int]:
         return targets
     sure = [number for number in targets if instances.score[number] >= _LEAST_SCORE]
     whole = [number for number in sure if not instances.is_cut_off(number)]
-    return whole or [number for number in sure if instances.usual_area[number] >= _SLIVER]
+    return whole or [
+        number
+        for number in sure
+        if instances.usual_area[number] >= _SLIVER
+        and _SIDE < np.median(instances.centre[number, instances.shows[number], 0]) < 1 - _SIDE
+    ]
 
 
 def _rounded(window: Window, scene: Scene) -> Window:
