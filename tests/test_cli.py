@@ -43,7 +43,10 @@ def test_a_flag_takes_the_same_kind_of_value_everywhere():
         for option in options(command):
             if "-o" not in option.opts and not option.hidden:
                 kinds[option.opts[0]].add((option.metavar, option.multiple))
-    assert {flag: found for flag, found in kinds.items() if len(found) > 1} == {}
+    # `rederive` corrects one sample, so its `--id` alone cannot be repeated.
+    assert {flag: found for flag, found in kinds.items() if len(found) > 1} == {
+        "--id": {("ID", False), ("ID", True)}
+    }
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,9 @@ def test_a_sample_loads_is_derived_again_and_is_built_again():
     reasonav.build(
         "corpus/corpus.jsonl", "again", recipe="recipe.toml", decisions="decisions.json", workers=0
     )
-    for bench in ("bench", "again"):
+    # Words that a model wrote are stored with their bench, and a new bench gets the lexicon's.
+    written = read_json(Path("bench/raw/synthetic_T1/origin.json")).get("new_words")
+    for bench in ("bench",) if written else ("bench", "again"):
         found = read_json(Path(bench, "annotations/synthetic_T1.json"))
         assert [found[key] == annotation[key] for key in ("instruction", "edit_window")] == [True, True]
     assert reasonav.validate("annotated/corpus.jsonl", workers=0) == []

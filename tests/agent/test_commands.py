@@ -82,7 +82,7 @@ def test_the_agent_sees_only_clips_instructions_and_references(demo, agent, tmp_
     watching = False
     assert contents(tmp_path / "whole.out") == contents(tmp_path / "bare.out")
     read = {Path(path).relative_to(whole).parts[0] for path in opened if Path(path).is_relative_to(whole)}
-    assert read == {"metadata.csv", "videos", "ref_images"}
+    assert read == {"metadata.csv", "videos", "audios", "ref_images"}
 
 
 def test_a_run_resumes_and_outlives_a_bad_sample(small_bench, agent, tmp_path):

@@ -93,7 +93,8 @@ def test_a_tie_is_no_second_person(build, tmp_path):
 
 
 def test_the_back_of_a_head_at_the_frames_side_is_no_target(build):
-    assert "on the left" in build("W2", [Thing(0, 150), Thing(200, 256)]).instruction
+    found = build("W2", [Thing(0, 150), Thing(200, 256)]).instances
+    assert [one.bbox[0] for one in found if one.is_target] == [0]
 
 
 def test_a_pair_is_no_pair_beside_a_third_who_was_not_followed(build):

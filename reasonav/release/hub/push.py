@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from huggingface_hub.errors import HfHubHTTPError
+
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.release.hub.publishing import Publication
@@ -126,13 +128,17 @@ def _tagged(repo: Repo, tag: str) -> Snapshot | None:
 
 def _tag(snapshot: Snapshot, tag: str) -> None:
     repo = snapshot.repo
-    asked(
-        f"tagging {snapshot}",
-        lambda: repo.api.create_tag(
-            repo.id, tag=tag, revision=snapshot.commit, repo_type="dataset", exist_ok=True
-        ),
-    )
-    # `exist_ok` lets a repeated request through, but also a tag that someone else has just made.
+
+    def create() -> None:
+        """A 409 means that the tag is there, or only that the repository was busy."""
+        try:
+            repo.api.create_tag(repo.id, tag=tag, revision=snapshot.commit, repo_type="dataset")
+        except HfHubHTTPError as error:
+            if error.response.status_code != 409 or not _tagged(repo, tag):
+                raise
+
+    asked(f"tagging {snapshot}", create)
+    # It may be there from a repeated request, or because someone else has just made it.
     if (found := repo.at(tag)).commit != snapshot.commit:
         raise ReasonAVError(f"{snapshot}: is published, but {tag} has meanwhile been given to {found}")
 
