@@ -188,7 +188,7 @@ def test_the_token_is_not_printed_even_if_the_server_echoes_it(hub, old, cli, ca
     hub.fault = lambda request: Fault(500, message=f"bad {TOKEN}") if request.step == "commit" else None
     status, out, err = cli("push", old, REPO)
     assert status == 1 and "bad ***" in err and "bytes" in err and TOKEN not in out + err + caplog.text
-    assert [int(wait) for wait in hub.waits] == [1, 2, 4, 8, 16, 32, 64]  # each with under 1 s of jitter
+    assert [int(wait) for wait in hub.waits] == [1, 2, 4, 8, 16, 32, 60]  # each with under 1 s of jitter
 
 
 @pytest.mark.parametrize(
