@@ -8,10 +8,10 @@ from pathlib import Path
 from reasonav.core.devices import VISIBLE
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import TIMEOUT_SECONDS, Runner
 from reasonav.editbench.choosing import Choice, on_disk
-from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all, made_by_others
+from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all, log_paths, made_by_others
 from reasonav.editbench.running.editors import CommandEditor, EditFunction, FunctionEditor
 from reasonav.editbench.running.outputs import Outputs
 from reasonav.editbench.running.tasks import read_tasks
@@ -72,8 +72,14 @@ def run(
     tasks, faults = read_tasks(source := on_disk(bench, choice.sub_tracks))
     tasks = choice.among(tasks, lambda task: (task.id, task.sub_track), bench)
     names = {LOGS, *(path.partition("/")[0] for path in Outputs.paths(""))}
+
+    def adopt(folder: Path) -> dict[str, list[str]]:
+        logs = {task.id: log_paths(task.id) for task in tasks}
+        logged = (name for name in logs if is_ours(folder / logs[name][1]))
+        return {logs[name][1]: [*chosen.paths(name), *logs[name]] for name in logged}
+
     with (
-        output_folder(predictions, FolderKind.PREDICTIONS, names, [source]) as out,
+        output_folder(predictions, FolderKind.PREDICTIONS, names, [source], adopt=adopt) as out,
         Runner(workers, engine, timeout=timeout, device=device, heavy=True, variables=env) as runner,
     ):
         others = made_by_others(out, chosen.identity)
