@@ -91,6 +91,11 @@ class LocalWriter:
         return ", ".join(f"{model.name}@{model.revision[:12]}" for model in (self.masked, self.causal))
 
     def propose(self, words: Sequence[Word], place: slice, chance: random.Random) -> str | None:
+        # Plain sentences of another language may not surprise the models, but lack English's small words.
+        if len(words) > 4 and not FUNCTION_WORDS.intersection(
+            w.bare.lower().partition("'")[0] for w in words
+        ):
+            return None
         before, old, last = _text(words[: place.start]), _text(words[place]), words[place.stop - 1].word
         before = before[0].upper() + before[1:]
         after = f"{last[len(last.rstrip('.,;:!?')) :]} {_text(words[place.stop :])}".rstrip()
