@@ -1,6 +1,5 @@
 """The agent over a whole bench or Compass set. It gets a clip, an instruction and a reference, no more."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +14,8 @@ from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import Runner
 from reasonav.editbench.choosing import on_disk
 from reasonav.editbench.layout import MEDIA
-from reasonav.editbench.running.batch import ERROR, Ending, edit_all, log_paths
-from reasonav.editbench.running.run import RunReport
+from reasonav.editbench.running.batch import Ending, edit_all, log_paths
+from reasonav.editbench.running.run import RunReport, report_of
 from reasonav.editbench.running.tasks import EditInput, Task, read_tasks
 
 _TRACES = "traces"
@@ -57,9 +56,8 @@ def run(
         editor = _AgentEditor(agent, out.scratch / "spent", compass)
         endings, resumed = edit_all(tasks, editor, out, runner)
         spent = Purse(editor.ledger, agent.max_spend).spent
-    endings |= {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
-    counts = Counter(ending.status for ending in endings.values())
-    return AgentReport(dict(counts.most_common()), dict(sorted(endings.items())), resumed, spent)
+    report = report_of(endings, faults, resumed)
+    return AgentReport(report.counts, dict(sorted(report.samples.items())), resumed, spent)
 
 
 def _compass_tasks(root: Path) -> tuple[list[Task], dict[str, str]]:

@@ -26,6 +26,12 @@ class RunReport:
     resumed: int
 
 
+def report_of(endings: dict[str, Ending], faults: dict[str, str], resumed: int) -> RunReport:
+    """`faults` say why other samples could not be given to the editor."""
+    samples = endings | {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
+    return RunReport(dict(Counter(one.status for one in samples.values()).most_common()), samples, resumed)
+
+
 def run(
     bench: StrPath,
     predictions: StrPath,
@@ -91,7 +97,4 @@ def run(
         if earlier == "discard":
             out.remove([path for part in others for path in (part, *out.files(part) - {part})])
         endings, resumed = edit_all(tasks, chosen, out, runner, redo_others=False)
-    endings |= {name: Ending(ERROR, (fault,)) for name, fault in faults.items()}
-    return RunReport(
-        dict(Counter(ending.status for ending in endings.values()).most_common()), endings, resumed
-    )
+    return report_of(endings, faults, resumed)
