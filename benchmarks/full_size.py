@@ -23,6 +23,7 @@ from reasonav.editbench.tracks import TRACKS
 from tests.support.hub import loopback_hub
 
 HEADER = "| work | size | time | times a tenth's | largest process |\n|---|--:|--:|--:|--:|"
+_BROWSE = (sys.executable, "-m", "benchmarks.browsing")
 _LOAD = "import datasets; assert sum(1 for _ in datasets.load_dataset('me/bench', split='test')) == {}"
 
 
@@ -75,6 +76,8 @@ def _whole_way(work: Path, share: float) -> dict[str, Cost]:
             "`push` to the loopback Hub": tool("reasonav", "push", release, "me/bench"),
             "`load_dataset` from it": [sys.executable, "-c", _LOAD.format(count)],
             "`score`": tool("reasonav", "score", release, bench, "-o", work / "results", "--models", "none"),
+            "`review`, accepting 50 samples in Chromium": [*_BROWSE, "review", bench],
+            "`view`, opening 50 samples in Chromium": [*_BROWSE, "view", work / "results"],
         }
         return {name: _cost(command) for name, command in steps.items()}
 

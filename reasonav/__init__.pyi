@@ -19,6 +19,8 @@ from .release.hub.push import push
 from .release.verify import verify
 from .report.agreement import agreement
 from .report.compare import compare
+from .report.previews import save_previews
+from .report.view import view
 from .tour import demo
 
 __version__: str
@@ -48,9 +50,11 @@ __all__ = [
     "rederive",
     "review",
     "run",
+    "save_previews",
     "score",
     "score_edit",
     "shard",
     "validate",
     "verify",
+    "view",
 ]

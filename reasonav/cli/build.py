@@ -1,4 +1,5 @@
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +19,7 @@ from reasonav.cli.options import (
     option,
     output,
 )
-from reasonav.cli.printing import counted, finish, listed, notes, reasons
+from reasonav.cli.printing import counted, finish, listed, notes, pending_note, reasons
 from reasonav.core.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Decisions = Annotated[Path | None, option("FILE", "Decisions exported from the review page.", "--decisions")]
+Decisions = Annotated[
+    list[Path] | None, option("FILE", "Decisions from the review page; may be repeated.", "--decisions")
+]
 
 
 @app.command()
@@ -90,6 +93,7 @@ def _summary(report: "Built", bench: Path) -> Iterator[str]:
         yield from listed(report.added, "sample", "added")
     yield from listed(report.changed, "sample", "changed")
     yield from reasons(report.removed, "sample", "removed")
+    yield from pending_note(bench)
     yield f"Added {len(report.added):,}, changed {len(report.changed):,}, removed {len(report.removed):,}."
     yield f"Built {counted(report.samples, 'sample')} in {bench}; build_report.json has the details."
 
@@ -103,6 +107,7 @@ def rederive(
     decisions: Decisions = None,
     workers: Workers = None,
     engine: Engine = "local",
+    dry_run: Annotated[bool, flag("--dry-run", "Say what would change, and write nothing.")] = False,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
@@ -115,18 +120,23 @@ def rederive(
         decisions=decisions,
         workers=workers,
         engine=engine,
+        dry_run=dry_run,
     )
+    changes = (f"{name}: {'; '.join(changes)}" for name, changes in result.changes.items())
+    would, most = ("would be ", sys.maxsize) if dry_run else ("", 20)
     lines = [
         *reasons(result.failed, "sample", "could not be derived, and stayed"),
         *reasons(result.unapplied, "decision", "could not be applied"),
-        f"Derived {counted(result.samples, 'sample')} in {bench}; {len(result.changed)} changed."
-        + listing(result.changed),
+        *listed(result.accepted, "sample", f"{would}accepted"),
+        *listed(
+            result.removed, "rejected sample", f"{would}removed, which leaves a gap for `build` to fill", most
+        ),
+        *listed(changes, "sample", f"{would}corrected", most),
+        "This was a dry run; nothing was written."
+        if dry_run
+        else f"Derived {counted(result.samples, 'sample')} in {bench}; {len(result.changed)} changed."
+        + listing(name for name in result.changed if name not in result.changes),
     ]
-    if result.removed:
-        lines.append(
-            f"Removed {counted(len(result.removed), 'rejected sample')}; `build` fills the gap."
-            + listing(result.removed)
-        )
     finish(result, lines, as_json, strict and bool(result.failed or result.unapplied))
 
 

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, Protocol
 
 import typer
 
-from reasonav.core.errors import Finding, listing
+from reasonav.core.errors import Finding, InputError, listing
 
 if TYPE_CHECKING:
     from reasonav.report.results import Results
@@ -25,10 +26,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def listed(items: Iterable[object], noun: str, outcome: str) -> Iterator[str]:
+def listed(items: Iterable[object], noun: str, outcome: str, most: int = 20) -> Iterator[str]:
     """Such as `2 rows became no sample:`, over the first few of them; nothing if there are none."""
     if found := list(items):
-        yield f"{counted(len(found), noun)} {outcome}:{listing(found)}"
+        yield f"{counted(len(found), noun)} {outcome}:{listing(found, most)}"
 
 
 def reasons(refusals: Iterable[Refusal], noun: str, outcome: str) -> Iterator[str]:
@@ -38,6 +39,17 @@ def reasons(refusals: Iterable[Refusal], noun: str, outcome: str) -> Iterator[st
 def notes(remarks: Sequence[str]) -> Iterator[str]:
     if remarks:
         yield f"Notes:{listing(remarks)}"
+
+
+def pending_note(bench: Path) -> Iterator[str]:
+    from reasonav.editbench.layout import PENDING
+
+    if (file := bench / PENDING).is_file():
+        from reasonav.editbench.reviewing.pending import read_pending
+
+        with suppress(InputError):  # `review` says what is wrong with the file
+            if count := len(read_pending(bench)):
+                yield f"{counted(count, 'decision')} not applied yet; give rederive --decisions {file}"
 
 
 def finish(result: object, lines: Iterable[object], as_json: bool, failed: bool = False) -> NoReturn:
@@ -71,6 +83,7 @@ def finish_scoring(
 ) -> NoReturn:
     """End any benchmark's scorer. One that could measure nothing has failed."""
     from reasonav.report.pages import summary_lines
+    from reasonav.report.previews import lacking_previews
     from reasonav.report.results import NOTHING_JUDGED
 
     summary = results.summary
@@ -79,5 +92,10 @@ def finish_scoring(
     empty = not any(estimate.n for estimate in summary.metrics.values())
     if NOTHING_JUDGED in summary.details:
         done, failed = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}.", True
+    if lacking := lacking_previews(results, folder):
+        done += (
+            f"\nA browser cannot play {counted(len(lacking), 'clip')} as given. "
+            f"`reasonav view {folder}` converts each as you open it; --save-previews keeps all for the page."
+        )
     result = {"run": run, "score": summary} if run else summary
     finish(result, [*above, *summary_lines(results), done], as_json, failed or empty or (strict and short))

@@ -5,7 +5,7 @@ import typer
 
 import reasonav
 from reasonav.cli.options import ON_THE_HUB, Json, Strict, argument, flag, option, output
-from reasonav.cli.printing import counted, finish, finish_check
+from reasonav.cli.printing import counted, finish, finish_check, pending_note
 
 app = typer.Typer()
 
@@ -29,6 +29,7 @@ def shard(
         *(f"Left out {finding}" for finding in manifest.left_out),
         f"Wrote {counted(files, 'file')} in {counted(len(manifest.archives), 'tar')} to {release}.",
         f"Digest: {manifest.digest}",
+        *pending_note(bench),
     ]
     result = {"digest": manifest.digest, "archives": manifest.archives, "left_out": manifest.left_out}
     finish(result, lines, as_json, strict and bool(manifest.left_out))

@@ -57,6 +57,9 @@ def score(
     concurrency: Concurrency = 8,
     workers: Workers = None,
     engine: Engine = "local",
+    no_clips: Annotated[
+        bool, flag("--no-clips", "Copy no clips into the results; the page plays none.")
+    ] = False,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
@@ -78,6 +81,7 @@ def score(
         concurrency=concurrency,
         workers=workers,
         engine=engine,
+        clips=not no_clips,
     )
     finish_scoring(scored, results, strict, as_json)
 

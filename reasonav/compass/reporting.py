@@ -1,26 +1,23 @@
-"""A sample's line of the results, and the page that shows each question with its answer."""
+"""A sample's line of the results, with what the page shows of it."""
 
-from base64 import b64encode
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from reasonav.compass.answers import NO
 from reasonav.compass.judge import Case
 from reasonav.compass.judging import Judged
 from reasonav.compass.metrics.measuring import Reading
-from reasonav.compass.outputs import NO_AUDIO
+from reasonav.compass.outputs import MISSING, NO_AUDIO, UNDECODABLE
+from reasonav.compass.records import Question
+from reasonav.compass.scores import ITEMS
 from reasonav.compass.sets import Sample
-from reasonav.compass.taxonomy import OPERATIONS
 from reasonav.core.runner import Failure
-from reasonav.core.threads import threaded
-from reasonav.media.excerpts import spread_frames
-from reasonav.media.images import image_bytes
-from reasonav.media.probe import probe
-from reasonav.report.pages import page
-from reasonav.report.results import Protocol, Results, SampleResult
+from reasonav.report.clips import Clips, Playback
+from reasonav.report.results import Protocol, SampleResult
 
 ANSWERS = "judge_answers.jsonl"
 UNMEASURED = "unmeasured"
-_STILL_SIDE = 320
+_CHECKS = {"instruction_following": "the edit", "fidelity_preserving": "what was to stay"}
 
 
 def sample_result(
@@ -53,15 +50,41 @@ def sample_result(
     )
 
 
-def report(results: Results, cases: Mapping[str, Case], faults: Mapping[str, Failure]) -> str:
-    shown = [case for name, case in cases.items() if name not in faults or faults[name].code == NO_AUDIO]
-    pairs = threaded(lambda case: (_still(case.source), _still(case.edited)), shown, "Reporting")
-    stills = {case.id: pair for case, pair in zip(shown, pairs, strict=True)}
-    return page(
-        "compass.html", __package__, results=results, cases=cases, stills=stills, operations=OPERATIONS
+def with_playback(result: SampleResult, case: Case | None, clips: Clips) -> SampleResult:
+    """The result with its clips, each question beside its answer, and what cost the most."""
+    if case is None:
+        return result
+    answers, ratings = result.details.get("answers", {}), result.details.get("realism", {})
+    questions = case.checklist.questions if answers or ratings else ()
+    files = {"source": clips.add_clip(case.source), "video": clips.add_clip(case.edited)}
+    findings = [
+        (f"{q.question_id}, {q.modality_tag}: {q.question}", answers.get(q.question_id, "unscored"))
+        for q in questions
+    ]
+    findings += [(f"realism: {name}", str(rating)) for name, rating in ratings.items()]
+    if questions and case.checklist.labels:
+        findings.append(("the checklist", case.checklist.labels))
+    shown = Playback(
+        instruction=case.instruction,
+        files={name: path for name, path in files.items() if path},
+        findings=tuple(findings),
     )
+    details = shown.added_to(result.details)
+    if cause := _cause(
+        result, [question for question in questions if answers.get(question.question_id) == NO]
+    ):
+        details["cause"] = cause
+    return replace(result, details=details)
 
 
-def _still(path: Path) -> str:
-    _, image = next(spread_frames(probe(path), 1, _STILL_SIDE))
-    return "data:image/jpeg;base64," + b64encode(image_bytes(image, ".jpg")).decode()
+def _cause(result: SampleResult, failed: Sequence[Question]) -> str | None:
+    """Editing Intent is the product of two shares of checks, so the smaller cost the most."""
+    if result.status in (MISSING, UNDECODABLE, NO_AUDIO):
+        return f"What cost the most: {result.notes[0]}."
+    if result.metrics.get("editing_intent") is None:
+        return None
+    worst = min(_CHECKS, key=lambda name: result.metrics[name] or 0)
+    if not (own := [question for question in failed if question.subdimension in ITEMS[worst]]):
+        return "Nothing cost it much."
+    such = f"such as “{own[0].question}”"
+    return f"What cost the most: {len(own)} of the checks on {_CHECKS[worst]} failed, {such}"

@@ -16,7 +16,7 @@ from reasonav.report.results import Metric
 
 Scores = dict[str, float | None]
 
-_ITEMS = {
+ITEMS = {
     "instruction_following": ("instruction_correctness",),
     "fidelity_preserving": ("non_edit_preservation", "hallucination_control"),
     "edit_response": ("edit_response",),
@@ -45,7 +45,7 @@ def scores(
             name: _share(
                 [q for q in questions if q.subdimension in kinds and q.modality_tag in tags], answers
             )
-            for name, kinds in _ITEMS.items()
+            for name, kinds in ITEMS.items()
         }
         made, kept = shares["instruction_following"], shares["fidelity_preserving"]
         shares["editing_intent"] = None if made is None or kept is None else round(made * kept / 100, 2)

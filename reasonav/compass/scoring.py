@@ -12,7 +12,7 @@ from reasonav.compass.metrics import catalogue, measuring
 from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.outputs import REFUSED
 from reasonav.compass.records import Checklist
-from reasonav.compass.reporting import ANSWERS, report, sample_result
+from reasonav.compass.reporting import ANSWERS, sample_result, with_playback
 from reasonav.compass.sets import EDITED, Sample, read_set, set_digest
 from reasonav.core.errors import Finding, InputError, listing
 from reasonav.core.files import STATE, StrPath, temporary_folder
@@ -22,6 +22,8 @@ from reasonav.core.schemas import to_json
 from reasonav.core.threads import CONCURRENCY
 from reasonav.models.chat import Chat
 from reasonav.models.chat.judge import Cost
+from reasonav.report.clips import Clips
+from reasonav.report.explorer import results_page
 from reasonav.report.results import Protocol, Results, results_folder, summarise, write_results
 
 NAME, VERSION = "AVE-Compass", 2
@@ -165,11 +167,13 @@ def score(
         if isinstance(answering, ModelAnswers):
             details |= judging.judge_details(judged.values(), answering)
             out.write(ANSWERS, {ANSWERS: b"".join(to_json(j.answers) for j in judged.values() if j.answers)})
+        lines = [
+            sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
+            for s in work.samples
+        ]
+        clips = Clips(out)
         found = summarise(
-            [
-                sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
-                for s in work.samples
-            ],
+            [with_playback(line, cases.get(line.id), clips) for line in lines],
             method=method
             or (work.edited if edited and work.edited.name != EDITED else folder).resolve().name,
             protocol=protocol,
@@ -179,7 +183,7 @@ def score(
             versions=measured.versions,
             details=details,
         )
-        write_results(out, found, report(found, cases, faults))
+        write_results(out, found, results_page(found), clips)
     return found
 
 

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +19,11 @@ STATE = ".reasonav"
 # What no sample is to blame for: a full disk or quota, a cap on a file's size, a disk that is read-only.
 CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 PARTIAL = re.compile(r"\.[0-9a-f]{8}-[0-9a-f]{32}\.partial(\.[^.]*)?")
+
+
+def path_list(given: StrPath | Sequence[StrPath] | None) -> list[Path]:
+    """For an argument that takes one path or several."""
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given or ()]
 
 
 def _partial_prefix(path: Path) -> str:

@@ -13,6 +13,7 @@ _SCHEMAS = {
     "logs/*.json": "run_record",
     "build_report.json": "build_report",
     "decisions.json": "decisions",
+    "review.json": "decisions",
     "annotate_report.json": "annotate_report",
     "*.leakage.json": "leakage_report",
     "archives.json": "manifest_archives",

@@ -222,6 +222,11 @@ def _delimited(
 _FORMULA = re.compile(r"[=+@\t\r]|-(?![\w.-]*\Z)")
 
 
+def unescaped(cell: str) -> str:
+    """A cell of `csv_text` as it was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
     out = io.StringIO()

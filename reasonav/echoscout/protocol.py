@@ -1,7 +1,7 @@
 """The rules of a search: what a response means, and where it leads. Nothing here is drawn or played."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reasonav.echoscout.geometry import Pose
 
@@ -40,20 +40,30 @@ def approach(pose: Pose, yaw: float, pitch: float) -> Action:
 
 def parse_response(text: str) -> Action | None:
     """The action of the one answer that follows any thinking, or None. It takes linear time."""
+    return action if isinstance(action := _action_or_fault(text), Action) else None
+
+
+def _action_or_fault(text: str) -> Action | str:
     said = text.rpartition("</think>")[2]
-    if "<think>" in said or said.count("<answer>") != 1:
-        return None
+    if "<think>" in said:
+        return "its <think> is never closed"
+    if (count := said.count("<answer>")) != 1:
+        return f"it needs one <answer> after any thinking, and has {count}"
     answer, closed, _ = said.partition("<answer>")[2].partition("</answer>")
-    match = _ACTION.fullmatch(answer.strip()) if closed else None
-    return Action(match[1], int(match[2]), int(match[3])) if match else None
+    if not closed:
+        return "its <answer> is never closed"
+    if not (match := _ACTION.fullmatch(answer.strip())):
+        return "its answer is not rotate(yaw,pitch) or submit(yaw,pitch), in whole degrees"
+    return Action(match[1], int(match[2]), int(match[3]))
 
 
 @dataclass(frozen=True)
 class Decision:
-    """What was done at a pose: an action's text, or `invalid`."""
+    """What was done at a pose: an action's text, or `invalid` with its `fault`."""
 
     pose: Pose
     action: str
+    fault: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -73,9 +83,17 @@ class Search:
         return sum(decision.action == INVALID for decision in self.decisions)
 
     def after(self, response: str) -> "Search":
-        action, pose = parse_response(response), self.pose
-        if action is None or (action.verb == "submit" and Pose(action.yaw % 360, action.pitch) != pose):
-            return replace(self, decisions=(*self.decisions, Decision(pose, INVALID)))
+        action, pose = _action_or_fault(response), self.pose
+        if (
+            isinstance(action, Action)
+            and action.verb == "submit"
+            and Pose(action.yaw % 360, action.pitch) != pose
+        ):
+            action = (
+                f"it submits another pose than the current one, {pose.yaw},{pose.pitch}; it must rotate first"
+            )
+        if isinstance(action, str):
+            return replace(self, decisions=(*self.decisions, Decision(pose, INVALID, action)))
         decisions = (*self.decisions, Decision(pose, str(action)))
         if action.verb == "submit":
             return Search(pose, decisions, submitted=True)

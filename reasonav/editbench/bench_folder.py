@@ -29,7 +29,9 @@ def _own_files(bench: Path) -> dict[str, Sequence[str]]:
         path.name for path in bench.glob("raw/*")
     }
     ids = [name for name in names if any(read_sample(bench, name))]
-    parts: dict[str, Sequence[str]] = {layout.annotation_path(name): _files(bench, name) for name in ids}
+    parts: dict[str, Sequence[str]] = {
+        layout.annotation_path(name): sample_files(bench, name) for name in ids
+    }
     return parts | ({"indexes": _INDEXES} if ids or FolderKind.BENCH.marks(bench) else {})
 
 
@@ -49,7 +51,7 @@ def sample_ids(out: OutputFolder) -> set[str]:
     return {Path(name).stem for name in names if name.startswith("annotations/") and name.endswith(".json")}
 
 
-def _files(bench: Path, name: str) -> list[str]:
+def sample_files(bench: Path, name: str) -> list[str]:
     """The files that the sample's own records name. Its annotation comes first, and its origin last."""
     marker, raw, (annotation, origin) = (
         layout.annotation_path(name),
@@ -68,7 +70,7 @@ def _files(bench: Path, name: str) -> list[str]:
 
 def _earlier_files(out: OutputFolder, name: str) -> list[str]:
     """In a pulled bench, a sample has no part of its own."""
-    return [*_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
+    return [*sample_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
 
 
 def put_sample(out: OutputFolder, name: str, staged: Path, key: str | None = None) -> bool:

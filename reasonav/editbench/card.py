@@ -23,8 +23,10 @@ _MEDIA = {
 }
 
 
-def card_text(annotations: Sequence[Annotation], columns: Columns, with_raw: Collection[str]) -> str:
-    """`with_raw` has the ids of the samples whose ingredients are in the release."""
+def card_text(
+    annotations: Sequence[Annotation], columns: Columns, with_raw: Collection[str], reviewed: Counter[str]
+) -> str:
+    """`with_raw` has the samples whose ingredients are in the release. `reviewed` counts each action."""
     counts = Counter(a.sub_track for a in annotations)
     fields = [(name, type_of(f), f["description"]) for name, f in columns.schema["properties"].items()]
     terms = Counter(a.license for a in annotations)
@@ -44,6 +46,7 @@ def card_text(annotations: Sequence[Annotation], columns: Columns, with_raw: Col
         short=sum(0 < counts[name] < track.quota for name, track in TRACKS.items()),
         gaps=[(text, count) for text, count in _gaps(annotations, with_raw) if count],
         terms=sorted((_literal(text), count) for text, count in terms.items() if text),
+        reviewed=reviewed,
         no_terms=terms[None],
         stems=Counter(a.stem_origin for a in annotations),
         mixed_in=sorted({_credit(a.mixed_in) for a in annotations if a.mixed_in}),

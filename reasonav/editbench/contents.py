@@ -11,6 +11,7 @@ from reasonav.core.schemas import load_schema, plain, schema_path
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.card import card_text
+from reasonav.editbench.reviewing.progress import reviewed
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
 from reasonav.release.contents import Columns, Contents, Member, Record, Table
 from reasonav.release.stored import folder_files
@@ -65,7 +66,7 @@ def bench_contents(bench: Path) -> Contents:
         },
         tables=[*tables, Table("annotations", Columns(load_schema("annotation")), bare)],
         configs={name: held for name, held in configs.items() if held} | {"annotations": ["annotations"]},
-        card=card_text(annotations, columns(), with_raw),
+        card=card_text(annotations, columns(), with_raw, reviewed(bench, annotations)),
         card_data={"pretty_name": "ReasonAVEdit-Bench", "tags": ["audio", "video", "benchmark"]},
         digest=partial(set_digest, annotations),
         large=("raw",),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reasonav.core.errors import InputError
+from reasonav.core.files import STATE
 from reasonav.core.hashing import digest
 from reasonav.editbench.annotation import Annotation, read_annotation
 
@@ -25,6 +26,10 @@ EXCLUDED_SOURCES = "train_exclude_videoids.txt"
 REPORT = "build_report.json"
 REVIEW = "review.html"
 DECISIONS = "decisions.json"
+# Decisions from the served page that are yet to be applied. No release has them.
+PENDING = "review.json"
+# The samples that were rejected in review, laid out like a bench.
+REJECTED = f"{STATE}/rejected"
 LOOSE = (METADATA, EXCLUDED_META, EXCLUDED_SOURCES, REPORT, REVIEW, DECISIONS)
 
 

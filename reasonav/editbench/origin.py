@@ -50,12 +50,26 @@ class NewWords:
 
 
 @dataclass(frozen=True)
+class InstanceBox:
+    """The instance that has this box in this frame, as an annotation lists it at its anchor."""
+
+    frame: int
+    bbox: tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
 class Correction:
-    """A reviewer's window and wording, for the sample that was built with `built_instruction`."""
+    """A reviewer's changes to the sample that was built with `built_instruction`."""
 
     window: Window | None
     instruction: str | None
     built_instruction: str | None
+    target: InstanceBox | UnsetType = UNSET
+    struck: tuple[InstanceBox, ...] | UnsetType = UNSET
+
+    @property
+    def changes(self) -> tuple[object, ...]:
+        return self.window, self.instruction, self.target or None, self.struck or None
 
 
 @dataclass(frozen=True, kw_only=True)

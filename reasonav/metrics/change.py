@@ -1,10 +1,11 @@
 """What one stream's change says about an edit, and the edit's metrics from both streams."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reasonav.metrics.scales import Flags, Floats, ramp, share
 
@@ -17,7 +18,7 @@ _SHORT_FRAMES = 18
 
 @dataclass(frozen=True)
 class Change:
-    """How the picture or the sound changed. Every number but `global_change` runs from 0 to 1."""
+    """How the picture or the sound changed. A number runs from 0 to 1 unless it says otherwise."""
 
     response: float
     """How surely the target changed, beyond what happened to everything."""
@@ -31,6 +32,10 @@ class Change:
     """For each of them, whether a change of the target could be noticed."""
     global_change: float = 0.0
     """The size of what happened to everything: in 8-bit levels for the picture, and in dB for the sound."""
+    losses: dict[str, float] = field(default_factory=dict)
+    """The factors whose product is `preservation`, by their cause."""
+    cells: NDArray[Any] | None = field(default=None, repr=False)
+    """How surely each `[frame, row, column]` changed, from 0 to 255; or each `[frame, band]`'s move in dB."""
 
     @classmethod
     def none(cls, frames: int) -> Self:

@@ -1,5 +1,6 @@
 """Where and when the picture changed, beyond what happened to all of it."""
 
+from math import prod
 from typing import Literal
 
 import cv2
@@ -170,26 +171,36 @@ def cell_change(
     if ask == "filter":
         responses = np.maximum(responses, ramp(colour, 2, 8))
 
-    damage = total.mean() / cells if unknown and ask == "keep" else max(beside, elsewhen)
-    preservation = 0.5 ** (max(damage - _FREE_DAMAGE, 0) / _HALF_DAMAGE)
+    damages = {"beside": beside, "elsewhen": elsewhen}
     if unknown:  # a speaker's lips may follow a new sound, so without a mask some change is to be expected
-        preservation = preservation**0.25 if ask == "keep" else 1
-    preservation *= _layout_kept(seen[output.shows, 0], output.cells[:, 0], rest | unknown)
+        damages = {"anywhere": total.mean() / cells if ask == "keep" else 0}
+    worst = max(damages, key=damages.__getitem__)
+    halvings = max(damages[worst] - _FREE_DAMAGE, 0) / _HALF_DAMAGE
+    losses = {
+        worst: 0.5 ** (halvings / 4 if unknown else halvings),
+        "layout": _layout_kept(seen[output.shows, 0], output.cells[:, 0], rest | unknown),
+        "framing": _framing_kept(output, source),
+    }
     if not (unknown and ask == "filter"):
         # With no truth, a change of colour cannot be told from a change of style that was asked for.
         lenience = 4 if unknown and ask != "keep" else 1
-        preservation *= falloff(colour, lenience * _HALF_LEVELS) * falloff(noise, lenience * _HALF_NOISE)
+        losses["colour"] = falloff(colour, lenience * _HALF_LEVELS)
+        losses["noise"] = falloff(noise, lenience * _HALF_NOISE)
+    by_frame = np.zeros_like(source[:, 0])
+    by_frame[frames, *output.box] = changed
 
     active = np.maximum(ramp(responses, 0.25, 0.75), ramp((total - hits) / cells, 0.005, 0.015))
     chance, precision = share(room @ active, cells * active.sum()), share(hits @ active, total @ active)
     noticeable = size > 0
     return Change(
         response=share(responses[inside & noticeable].sum(), (inside & noticeable).sum()),
-        preservation=preservation * _framing_kept(output, source),
+        preservation=prod(losses.values()),
         aim=float(ramp(precision, chance, 1)) if chance < 1 else precision,
         changed=np.bincount(frames, active, count) / np.maximum(np.bincount(frames, minlength=count), 1),
         noticeable=np.bincount(frames, noticeable, count) > 0,
         global_change=colour,
+        losses=losses,
+        cells=by_frame,
     )
 
 

@@ -4,6 +4,7 @@ A cell of the spectrogram belongs to the target or to the rest where one of them
 """
 
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Literal
 
 import numpy as np
@@ -221,16 +222,21 @@ def sound_change(
     least = 0.1 * float(levels.weight.sum(where=roles.target)) * roles.separable
     # What is lost counts by how loud it was, however loud the new sound over it is.
     lost = levels.weight if removing else levels.former_weight
-    damage = max(part(spoilt, roles.others, lost, least), part(moved, roles.outside, least=least))
+    beside, elsewhen = part(spoilt, roles.others, lost, least), part(moved, roles.outside, least=least)
+    damage = max(beside, elsewhen)
 
     # Levels alone cannot tell one steady noise from another.
     same = max(detail, beneath * ramp(1 - uncovered, 0.1, 0.4))
     if unknown and ask != "keep":
         same = float(ramp(same, 0.15, 0.7))  # the edit itself is among these cells
     heard = min(share(levels.former_weight.sum(where=rest), max(2 * least, 1e-9)), 1)
-    preservation = (1 - ramp(damage, *_DAMAGE)) * (1 - heard * (1 - same)) * length_kept(end - start, count)
+    losses = {
+        "beside" if beside >= elsewhen else "elsewhen": float(1 - ramp(damage, *_DAMAGE)),
+        "detail": float(1 - heard * (1 - same)),
+        "length": length_kept(end - start, count),
+    }
     if target is None and ask == "keep":  # unseparated, only part of the window can belong to what is edited
-        preservation *= 1 - ramp(part(moved, roles.target), 0.5, 0.9)
+        losses["anywhere"] = float(1 - ramp(part(moved, roles.target), 0.5, 0.9))
 
     # Only a sound that was to be turned up or down has been edited by that alone.
     new = 1 - only_scaled(mix, out) if ask == "change" else 1
@@ -248,7 +254,7 @@ def sound_change(
     if ask == "filter":
         response = max(response, ramp(gain, 0.5, 3))
     else:
-        preservation *= falloff(gain, _HALF_KEPT_DB)
+        losses["level"] = falloff(gain, _HALF_KEPT_DB)
 
     loud = levels.weight.sum(axis=1)
     faint = 0.03 * np.percentile(loud, 90) + 1e-12
@@ -257,7 +263,9 @@ def sound_change(
     aim = ramp(part(edited, roles.target * during), *shares)
     aim *= 1 - ramp(part(spoilt, roles.others * during, lost, least * changed.mean()), *_DAMAGE)
     noticeable = (levels.weight * roles.target).sum(axis=1) > np.maximum(0.3 * loud, faint)
-    return Change(float(response), float(preservation), float(aim), changed, noticeable, gain)
+    return Change(
+        float(response), prod(losses.values()), float(aim), changed, noticeable, gain, losses, levels.moved
+    )
 
 
 def _moment(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:

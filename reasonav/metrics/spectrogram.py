@@ -166,12 +166,13 @@ def equaliser(source: Spectra, output: Spectra, rest: Flags, target: Flags, remo
 
 @dataclass(frozen=True)
 class Levels:
-    """How surely each cell got louder or quieter, and its loudness: at its louder, and before."""
+    """How surely each cell got louder or quieter; its loudness, at its louder and before; its dB moved."""
 
     louder: Floats
     quieter: Floats
     weight: Floats
     former_weight: Floats
+    moved: Floats
 
     @classmethod
     def compare(cls, before: Floats, after: Floats, rest: Flags) -> Self:
@@ -181,4 +182,4 @@ class Levels:
         # A resynthesised sound moves everywhere, so a cell must move by more than the rest usually does.
         least = float(np.clip(3 + 2 * noise, 3, 7))
         weight = loudness(np.maximum(before, after), floor)
-        return cls(ramp(moved, least, least + 3), ramp(-moved, least, least + 3), weight, former)
+        return cls(ramp(moved, least, least + 3), ramp(-moved, least, least + 3), weight, former, moved)

@@ -13,7 +13,7 @@ from reasonav.report.intervals import Estimate
 from reasonav.report.matching import common_protocol, ranked_metrics
 from reasonav.report.pages import figure, interval
 from reasonav.report.ratings import Rating, read_ratings
-from reasonav.report.results import SampleResult, read_results
+from reasonav.report.results import SampleResult, method_names, read_results
 
 Output = tuple[str, str]
 """A method and a sample's id."""
@@ -56,9 +56,7 @@ def agreement(
         raise InputError("there are no results to hold against the ratings")
     read = [read_results(path) for path in paths]
     chosen = ranked_metrics(common_protocol(paths, read)[0], read, metric)[0]
-    methods = [found.summary.method for found in read]
-    if twice := [name for name in methods if methods.count(name) > 1]:
-        raise InputError(f"two results are named {twice[0]!r}; score one again with another --method")
+    methods = method_names(read)
     scored = {(found.summary.method, sample.id): sample for found in read for sample in found.samples}
     rows, notes = read_ratings(Path(ratings), methods, {name for _, name in scored})
     by_output = defaultdict(list)

@@ -8,7 +8,7 @@ from reasonav.report.results import Metric, Trivial
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """`against_first` and `against_next` are paired differences in the metric that ranks."""
+    """Each `against` is a paired difference in the metric that ranks: overall, or by breakdown and group."""
 
     rank: int
     method: str
@@ -17,6 +17,8 @@ class Standing:
     against_next: Estimate | None
     problems: dict[str, int]
     breakdowns: dict[str, dict[str, Estimate]]
+    breakdowns_against_first: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    breakdowns_against_next: dict[str, dict[str, Estimate]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

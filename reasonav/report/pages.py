@@ -1,23 +1,42 @@
 """HTML pages that load nothing from the network."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
+from markupsafe import Markup
+
+from reasonav.core.schemas import to_json
 from reasonav.core.templates import fill
 from reasonav.report.intervals import Estimate
 from reasonav.report.leaderboard import Leaderboard
-from reasonav.report.results import Metric, Results, Trivial
+from reasonav.report.results import SIDE_FILE, Metric, Results, Trivial
 
 
 def page(template: str, package: str | None = None, **values: Any) -> str:
     """Render a template of `package`. It may build on `base.html`, `results.html` and `charts.html`."""
     packages = (package, __package__) if package else (__package__,)
-    return fill(template, *packages, figure=figure, interval=interval, trivial=trivial, **values)
+    helpers = {helper.__name__: helper for helper in (figure, interval, trivial, last_part, script_json)}
+    return fill(template, *packages, **helpers, side_file=SIDE_FILE, **values)
+
+
+def last_part(model: object) -> str:
+    """A model's name without its owner or, if it is a folder, the way to it."""
+    return PureWindowsPath(str(model).partition("@")[0]).name
+
+
+def script_json(data: object) -> Markup:
+    """JSON that no text within it can end a script element with."""
+    return Markup(to_json(data).decode().replace("<", "\\u003c"))
+
+
+def decimals(top: float | None) -> int:
+    """Scores out of 100 are stored with two, and so are shown as they are, not rounded again."""
+    return {1.0: 3, 100: 2}.get(top or 0, 1)
 
 
 def figure(value: float | None, top: float | None = 1.0) -> str:
-    """A score with as many decimals as its scale deserves."""
-    return "n/a" if value is None else f"{value:.{3 if top == 1 else 1}f}"
+    return "n/a" if value is None else f"{value:.{decimals(top)}f}"
 
 
 def interval(found: Estimate, top: float | None = 1.0) -> str:

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
-from reasonav.core.tables import Row, read_table
+from reasonav.core.tables import Row, read_table, unescaped
 from reasonav.core.text import suggestion
 
 _COLUMNS = ("method", "id", "rating")
@@ -52,7 +52,7 @@ def _rating(row: Row, known: dict[str, dict[str, str]], hints: bool) -> Rating:
         raise InputError(f"the rating {value!r} is not a number")
     found = {}
     for column, names in known.items():
-        text = str(row.cells[column])
+        text = unescaped(str(row.cells[column]))
         if (name := names.get(text) or names.get(normalize("NFC", text).casefold())) is None:
             raise InputError(
                 f"no result has the {column} {text!r}{suggestion(text, names.values()) if hints else ''}"

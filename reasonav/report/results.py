@@ -15,11 +15,14 @@ from reasonav.core.hashing import digest
 from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
 from reasonav.core.schemas import parse, peek, read_record, to_json
 from reasonav.core.text import parse_json, read_text
+from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, Clips, files_of
 from reasonav.report.intervals import SEED, Estimate, estimate
 
 SAMPLES, SUMMARY, PAGE = "samples.jsonl", "summary.json", "report.html"
 # In a summary's details, where a judge was asked and gave no answer at all.
 NOTHING_JUDGED = "nothing_judged"
+# A status that starts so is the fault of no clip, but of a file beside it, such as a predicted mask.
+SIDE_FILE = "side_file"
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,7 @@ def _digest(samples: Sequence[SampleResult]) -> str:
 @contextmanager
 def results_folder(folder: Path, inputs: Iterable[StrPath | None], *more: str) -> Iterator[OutputFolder]:
     """`more` are files of the scorer's own, each a part by itself, as a later run may read it."""
-    names = (SUMMARY, SAMPLES, PAGE, "media", *more)
+    names = (SUMMARY, SAMPLES, PAGE, MEDIA, *more)
     with output_folder(folder, FolderKind.RESULTS, names, inputs, adopt=_own_files) as out:
         if not out.record.damaged:  # else only their content can tell, once it has been made again
             out.refuse_foreign(more)
@@ -182,21 +185,32 @@ def results_folder(folder: Path, inputs: Iterable[StrPath | None], *more: str) -
 
 def _own_files(folder: Path) -> dict[str, Iterable[str]]:
     """A judge's answers and a policy's responses are ours if the summary shows that its run made them."""
-    parts = dict(
-        if_marked(FolderKind.RESULTS, SUMMARY, SAMPLES, PAGE, "media/worst-*", "media/echoscout-*")(folder)
-    )
+    media = (f"{MEDIA}/{names}" for names in (OWN_NAMES, "worst-*", "echoscout-*"))
+    parts = dict(if_marked(FolderKind.RESULTS, SUMMARY, SAMPLES, PAGE, *media)(folder))
+    for paths in if_marked(FolderKind.RESULTS, f"{PREVIEWS}/{OWN_NAMES}")(folder).values():
+        parts |= {path: [path] for path in paths}
     details = summary.details if (summary := peek(folder / SUMMARY, Summary)) else {}
     made = {"judge_answers.jsonl": "usage", "responses.jsonl": "muted"}
     return parts | {name: [name] for name, detail in made.items() if detail in details}
 
 
-def write_results(out: OutputFolder, results: Results, page: str, staged: Path | None = None) -> None:
-    """`staged` is a folder with the page's media, which are replaced together with it."""
-    staged = staged or out.stage()
+def write_results(out: OutputFolder, results: Results, page: str, clips: Clips | None = None) -> None:
+    """The page's `clips` are replaced together with it."""
+    staged = clips.staged if clips else out.stage()
     write_file(staged / SAMPLES, b"".join(map(to_json, results.samples)))
     write_file(staged / PAGE, page)
     write_file(staged / SUMMARY, to_json(results.summary, indent=2))
-    out.put(SUMMARY, staged)
+    out.put(SUMMARY, staged, digests=clips.digests if clips else None)
+    shown = set(files_of(sample.details for sample in results.samples))
+    out.remove([path for path in out.record.owners if path.startswith(f"{PREVIEWS}/") and path not in shown])
+
+
+def method_names(read: Sequence[Results]) -> list[str]:
+    """For ratings, which know a method by its name alone."""
+    methods = [found.summary.method for found in read]
+    if twice := [name for name in methods if methods.count(name) > 1]:
+        raise InputError(f"two results are named {twice[0]!r}; score one again with another --method")
+    return methods
 
 
 def read_results(folder: Path) -> Results:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from unicodedata import normalize
 
 from reasonav.core.tables import csv_text
 from reasonav.report.intervals import Estimate
@@ -10,6 +11,8 @@ from reasonav.report.pages import figure, interval
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: f"\\{c}" for c in "&%$#_{}"}
+_LATEX |= {'"': r"\texttt{\char34}"}
+_LETTERS = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČčŁłŒœŠšŽž"
 
 
 def _cells(board: Leaderboard, text: Callable[[str], str]) -> list[list[str]]:
@@ -45,11 +48,18 @@ def markdown(board: Leaderboard) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
+def _latex_text(text: str) -> str:
+    """A character that plain pdfLaTeX would stop at is given by its number."""
+    shown = (
+        _LATEX.get(c, c) if " " <= c <= "~" or c in _LETTERS else f"(U+{ord(c):04X})"
+        for c in normalize("NFC", text)
+    )
+    return re.sub(r"(?<=[-!?`'])(?=[-`'])", "{}", "".join(shown))
+
+
 def latex(board: Leaderboard) -> str:
     """A `tabular` that needs no package."""
-    header, *rows = (
-        " & ".join(row) + r" \\" for row in _cells(board, lambda t: t.translate(str.maketrans(_LATEX)))
-    )
+    header, *rows = (" & ".join(row) + r" \\" for row in _cells(board, _latex_text))
     begin = rf"\begin{{tabular}}{{rl{'r' * (len(board.metrics) + 2)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 

@@ -8,10 +8,12 @@ import reasonav
 from reasonav import compass
 from reasonav.core.errors import InputError
 from reasonav.report.results import read_results
+from tests.support.browser import visiting
 from tests.support.chat import ChatServer, Status
 from tests.support.compass import QUESTIONS, add_sample, agreeable, recorded, small_clip, write_json
 from tests.support.paths import write_lines
 from tests.support.serve import served
+from tests.support.serving import page_data
 
 
 @pytest.fixture
@@ -187,7 +189,25 @@ def test_text_stays_text_in_the_page(root, score, tmp_path):
     add_sample(root, "b.1", questions=questions, prompt_en="<img src=x> {braces}")
     score(answers=write_lines(tmp_path / "said.jsonl", [recorded("b.1")]))
     page = (tmp_path / "out/report.html").read_text()
-    assert "&lt;script&gt;" in page and "&lt;img src=x&gt; {braces}" in page and "<script>" not in page
+    assert "<script>alert" not in page and "<img src=x>" not in page
+    (shown,) = [
+        sample["results"][0]["playback"] for sample in page_data(page)["samples"] if sample["id"] == "b.1"
+    ]
+    assert shown["instruction"] == "<img src=x> {braces}" and "<script>alert(1)" in shown["findings"][0][0]
+
+
+@pytest.mark.slow
+def test_a_card_plays_sound_and_shows_each_score_as_it_is_stored(score, tmp_path):
+    score(answers=write_lines(tmp_path / "said.jsonl", [recorded("b.1", ["Q2"])]))
+    stored = next(sample for sample in read_results(tmp_path / "out").samples if sample.id == "b.1").metrics
+    with visiting((tmp_path / "out/report.html").as_uri() + "#sample=b.1") as page:
+        assert "checks on the edit failed" in page.inner_text(".cause")
+        rows = dict(row.split("\t") for row in page.locator(".scores > tr").all_inner_texts())
+        assert all(float(rows[name]) == value for name, value in stored.items() if value is not None)
+        page.get_by_role("button", name="Play").click()
+        page.wait_for_function(
+            "explorer.player.frame > 5 && explorer.player.heard.media.webkitAudioDecodedByteCount"
+        )
 
 
 def test_nobodys_files_are_replaced(score, tmp_path):

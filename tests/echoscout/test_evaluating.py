@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from unittest.mock import Mock
 
 import numpy as np
@@ -17,7 +18,7 @@ from reasonav.echoscout.sound.head import read_sofa
 from reasonav.echoscout.sound.locating import Locator
 from reasonav.media.audio import read_wav
 from reasonav.report.results import read_results
-from tests.support.browser import visiting
+from tests.support.browser import fits_width, visiting
 from tests.support.chat import ChatServer, Status
 from tests.support.paths import write_lines
 
@@ -155,19 +156,45 @@ def test_a_function_is_a_policy_and_its_crash_costs_one_episode(lamp, tmp_path):
 
 @pytest.mark.slow
 def test_the_page_replays_an_episode(lamp, tmp_path):
-    markup = "</script><img src=x onerror=alert(1)>"
+    markup = "</script><img src=x onerror=alert(1)>" + "long " * 200 + "end"
     rows = [{"id": "s-0-0", "responses": [markup]}, {"id": "s-0-1", "responses": [TURN] * 4 + [SUBMIT]}]
     echoscout.score(lamp, write_lines(tmp_path / "r.jsonl", rows), tmp_path / "out")
     with visiting((tmp_path / "out/report.html").as_uri()) as page:
-        assert page.inner_text("#decisions small") == markup
-        page.select_option("#outcome", "1")
+        assert page.inner_text("#decisions pre") == markup
+        assert "needs one <answer>" in page.inner_text("#decisions .alarm")
+        page.fill("[name=least]", "1")
         assert page.inner_text("#verdict") == "Success" and page.locator("#decisions li").count() == 5
         end = page.locator("#scene").screenshot()
         page.click("#decisions li:nth-child(2)")
-        assert (
-            page.inner_text(".current").startswith("At yaw 180")
-            and page.locator("#scene").screenshot() != end
-        )
+        assert page.inner_text(".current").startswith("At yaw 180")
+        assert page.locator("#scene").screenshot() != end
+
+
+@pytest.mark.slow
+def test_a_copied_report_plays_its_recordings(root, tmp_path):
+    echoscout.evaluate(root, tmp_path / "out", policy="oracle", tasks=["sound_duration"], workers=0)
+    copy = shutil.copytree(tmp_path / "out", tmp_path / "far/away/copy")
+    with visiting((copy / "report.html").as_uri(), (390, 800)) as page:
+        page.get_by_role("button", name="Play").click()
+        page.wait_for_function("explorer.player.frame > 5 && !explorer.player.heard.media.muted")
+        assert not page.inner_text(".faults") and page.locator(".event").count() and fits_width(page)
+
+
+@pytest.mark.parametrize(
+    ("response", "fault"),
+    [
+        ("<think>hm <answer>rotate(1,2)</answer>", "<think> is never closed"),
+        ("rotate(1,2)", "has 0"),
+        ("<answer>rotate(1,2)</answer>" * 2, "has 2"),
+        ("<answer>rotate(1,2)", "<answer> is never closed"),
+        ("<answer>rotate(1.5,2)</answer>", "in whole degrees"),
+        ("<answer>submit(7,7)</answer>", "than the current one, 0,0"),
+    ],
+)
+def test_an_invalid_action_says_why(lamp, tmp_path, response, fault):
+    rows = write_lines(tmp_path / "r.jsonl", [{"id": "s-0-0", "responses": [response, TURN]}])
+    invalid, valid = echoscout.score(lamp, rows, tmp_path / "out").samples[0].details["steps"]
+    assert fault in invalid.fault and valid.fault is None
 
 
 def test_eval_keeps_responses_that_it_did_not_record(lamp, tmp_path):

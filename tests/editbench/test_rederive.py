@@ -11,6 +11,7 @@ from reasonav.editbench.tracks import TRACKS
 from reasonav.media.audio import read_wav
 from reasonav.media.timeline import Window
 from tests.support.paths import demo_rows, edit_json, tree, write_lines
+from tests.support.serving import page_data
 
 W1, T1, C4 = "synthetic_W1", "synthetic_T1", "synthetic_C4"
 
@@ -187,7 +188,8 @@ def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
     report = json.loads((tmp_path / "bench/build_report.json").read_text())
     assert (report["samples"], report["shortfall"]["T1_word_phrase_swap"]) == (1, 1)
     assert reasonav.validate(tmp_path / "bench") == []
-    assert bad not in (tmp_path / "bench/review.html").read_text(encoding="utf-8")
+    shown = page_data((tmp_path / "bench/review.html").read_text(encoding="utf-8"))["samples"][-1]
+    assert (shown["id"], shown["annotation"], shown["standing"]["note"]) == (bad, None, "blurred")
 
     (rejected,) = build(tmp_path, recipe=recipe).rejected
     assert (rejected.id, rejected.reason) == (bad, "rejected in review: blurred")
@@ -196,7 +198,7 @@ def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
     shutil.copy(decide(tmp_path), tmp_path / "bench/decisions.json")
     assert build(tmp_path, recipe=recipe).rejected == (rejected,)
     back = build(tmp_path, recipe=recipe, decisions=decide(tmp_path, {"id": bad, "action": "withdraw"}))
-    assert [(why.id, why.code) for why in back.rejected] == [(bad, "quota_full")]  # the spare may be reviewed
+    assert (back.added, back.removed) == ((bad,), ())  # the spare stays too, as it may have been reviewed
     assert build(tmp_path, recipe=recipe, reselect=True).rejected == (spare,)
 
 

@@ -74,7 +74,7 @@ def test_a_sample_that_one_method_lacks_counts_for_none_and_every_form_says_so(
 def test_a_methods_name_stays_text(tmp_path, scored, oracle):
     scored("W1", method=HOSTILE)
     reasonav.compare([tmp_path / "results"], tmp_path / "board")
-    texts = {path.suffix: path.read_text() for path in (tmp_path / "board").iterdir()}
+    texts = {path.suffix: path.read_text() for path in (tmp_path / "board").glob("leaderboard.*")}
     assert "<b>a" not in texts[".html"] + (tmp_path / "results/report.html").read_text()
     assert r"=\<b\>a\|b\_\&\$" in texts[".md"] and r"a\textbar{}b\_\&\$" in texts[".tex"]
     assert next(csv.DictReader(texts[".csv"].splitlines()))["method"] == f"'{HOSTILE}"

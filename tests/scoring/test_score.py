@@ -10,7 +10,6 @@ from reasonav.core.errors import MissingExtra
 from reasonav.editbench.scoring import score as module
 from reasonav.release.manifest import read_manifest
 from reasonav.report.results import read_results
-from tests.support.browser import visiting
 from tests.support.chat import ChatServer
 from tests.support.hub import loopback_hub
 
@@ -21,7 +20,11 @@ def test_missing_and_undecodable_predictions_score_0_and_strays_are_named(scored
     (oracle / "annotations/synthetic_W3.json").write_text('{"edit_window": [1, 2]}')
     samples = scored("W1", "W2", "W3", "T1")
     summary = scored.results.summary
-    assert summary.problems == {"missing": ["synthetic_W1"], "undecodable": ["synthetic_W2", "synthetic_W3"]}
+    assert summary.problems == {
+        "missing": ["synthetic_W1"],
+        "undecodable": ["synthetic_W2"],
+        "side_file_unreadable": ["synthetic_W3"],
+    }
     assert [sample.metrics["edit_score"] for sample in samples.values()] == pytest.approx(
         [0, 0, 1, 1], abs=0.01
     )
@@ -153,20 +156,6 @@ def test_a_run_that_could_score_nothing_has_failed(bench, oracle, tmp_path, cli)
         "score", bench, oracle, "-o", tmp_path / "r", "--sub-track", "W1", "--models", "none", "--json"
     )
     assert (status, json.loads(out)["problems"]) == (1, {"unscored": ["synthetic_W1"]})
-
-
-@pytest.mark.slow
-def test_the_pages_in_a_browser(demo):
-    with visiting((demo / "results/wrong-region/report.html").as_uri()) as page:
-        assert page.locator("#by-sub_track tbody tr").count() == 26
-        assert page.locator("#overall .bar").first.bounding_box()["width"] > 0
-        page.wait_for_function(
-            "[...document.querySelectorAll('#worst video')].every(v => v.videoWidth == 320)"
-        )
-        source, output = (page.locator("#worst video").nth(index).bounding_box() for index in (0, 1))
-        assert source["y"] == output["y"] and source["x"] < output["x"]
-        page.goto((demo / "leaderboard/leaderboard.html").as_uri())
-        assert page.locator("#ranking tbody th").first.inner_text() == "oracle"
 
 
 def test_cached_scores_are_written_as_fresh_ones_are(demo, tmp_path):

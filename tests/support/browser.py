@@ -20,19 +20,30 @@ def visiting(url, size=(1400, 1000)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium")
     faults = []
 
-    def stay_local(route):
-        if urlsplit(route.request.url).hostname in (None, "127.0.0.1", "localhost"):
-            route.continue_()
-        else:
-            faults.append(route.request.url)
-            route.abort()
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
-        page = browser.new_page(viewport=dict(zip(("width", "height"), size, strict=True)))
-        page.on("pageerror", faults.append)
-        page.route("http*://**", stay_local)
-        page.goto(url)
-        yield page
-        browser.close()
-    assert faults == []
+        context = browser.new_context(viewport=dict(zip(("width", "height"), size, strict=True)))
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1", "localhost"), refuse)
+        page = context.new_page()
+        try:
+            page.goto(url)
+            yield page
+        finally:
+            browser.close()
+            assert faults == []
+
+
+def shown_frames(page):
+    """The frame that each screen shows, once all show one."""
+    page.wait_for_function("[...document.querySelectorAll('.screen')].every(s => s.dataset.frame)")
+    return page.locator(".screen").evaluate_all("all => all.map(screen => Number(screen.dataset.frame))")
+
+
+def fits_width(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -1,57 +1,49 @@
 """The results' page, which replays any episode on its panorama."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 from reasonav.core.errors import MediaError
-from reasonav.core.files import write_file
-from reasonav.core.names import way_to
-from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import Episode
 from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH
 from reasonav.echoscout.panorama import Panorama
 from reasonav.echoscout.sound.recording import FRAMES
 from reasonav.media.images import image_bytes
-from reasonav.report.pages import page
+from reasonav.report.clips import Clips
+from reasonav.report.explorer import results_page
 from reasonav.report.results import Results
 
 _WIDTH = 1280
-_PREFIX = "media/echoscout-"
 
 
-def results_page(root: Path, out: Path, staged: Path, episodes: Sequence[Episode], results: Results) -> str:
-    """Small copies of the panoramas go beside it. Recordings are many and large, so it plays the root's."""
-    pictures = {path: _copy(root / path, staged) for path in {episode.panorama for episode in episodes}}
-    way = way_to(root, out)
+def replay_page(root: Path, episodes: Sequence[Episode], results: Results, clips: Clips) -> str:
+    """The recordings, and small copies of the panoramas, go beside it."""
+    pictures = {path: _copy(root / path, clips) for path in {episode.panorama for episode in episodes}}
+    sounds = {episode.audio for episode in episodes if episode.audio and (root / episode.audio).is_file()}
+    recordings = {path: clips.add(root / path, Path(path).suffix) for path in sounds}
     replays = [
         {
-            "id": episode.id,
-            "task": episode.task,
             "instruction": episode.instruction,
             "picture": pictures[episode.panorama],
-            "audio": episode.audio and quote(f"{way}/{episode.audio}"),
+            "audio": recordings.get(episode.audio or ""),
             "target": [*episode.target.centre, *episode.target.reach],
             "events": [
                 [event.label, event.onset, event.offset, *event.box.centre] for event in episode.events
             ],
-            "success": sample.metrics["success"],
-            "notes": sample.notes,
             "steps": sample.details.get("steps", []),
             "end": sample.details.get("end", episode.start),
+            "submitted": sample.details.get("submitted", False),
         }
         for episode, sample in zip(episodes, results.samples, strict=True)
     ]
-    data = {"replays": replays, "frames": FRAMES, "half": [VIEW_WIDTH / 2 / FOCAL, VIEW_HEIGHT / 2 / FOCAL]}
-    return page("replay.html", "reasonav.echoscout", results=results, data=plain(data))
+    half = [VIEW_WIDTH / 2 / FOCAL, VIEW_HEIGHT / 2 / FOCAL]
+    return results_page(
+        results, "replay.html", "reasonav.echoscout", replays=replays, frames=FRAMES, half=half
+    )
 
 
-def _copy(panorama: Path, out: Path) -> str | None:
+def _copy(panorama: Path, clips: Clips) -> str | None:
     try:
-        jpeg = image_bytes(Panorama(panorama).scaled(_WIDTH), ".jpg")
+        return clips.add(image_bytes(Panorama(panorama).scaled(_WIDTH), ".jpg"), ".jpg")
     except MediaError:  # scoring is geometric, so the scores stand, and the page says what it lacks
         return None
-    path = f"{_PREFIX}{hashlib.sha256(jpeg).hexdigest()[:16]}.jpg"
-    write_file(out / path, jpeg)
-    return path

@@ -12,9 +12,10 @@ from reasonav.core.output import OutputFolder
 from reasonav.core.runner import Failure
 from reasonav.echoscout import geometry
 from reasonav.echoscout.episodes import Episode, require_episodes
-from reasonav.echoscout.evaluating.page import results_page
+from reasonav.echoscout.evaluating.page import replay_page
 from reasonav.echoscout.evaluating.responses import Unusable, read_responses
 from reasonav.echoscout.protocol import HISTORY, MAX_DECISIONS, Search
+from reasonav.report.clips import Clips
 from reasonav.report.results import (
     Metric,
     Protocol,
@@ -45,15 +46,13 @@ PROTOCOL = Protocol(
 
 @dataclass(frozen=True)
 class Step:
-    """A decision as `samples.jsonl` keeps it: the pose before it, its action, and the start of its text."""
+    """A decision as `samples.jsonl` keeps it: the pose before it, its action, its text and any fault."""
 
     yaw: int
     pitch: int
     action: str
     response: str
-
-
-_KEPT_CHARACTERS = 400
+    fault: str | None
 
 
 def score(
@@ -122,7 +121,7 @@ def replay(episode: Episode, responses: Sequence[str] | Unusable | Failure) -> S
             break
         search = search.after(response)
     steps = [
-        Step(decision.pose.yaw, decision.pose.pitch, decision.action, response[:_KEPT_CHARACTERS])
+        Step(decision.pose.yaw, decision.pose.pitch, decision.action, response, decision.fault)
         for decision, response in zip(search.decisions, responses, strict=False)
     ]
     metrics |= {
@@ -151,6 +150,6 @@ def report(
     **summary: Any,
 ) -> Results:
     results = summarise(samples, protocol=PROTOCOL, **summary)
-    staged = out.stage()
-    write_results(out, results, results_page(root, out.path, staged, episodes, results), staged)
+    clips = Clips(out)
+    write_results(out, results, replay_page(root, episodes, results, clips), clips)
     return results

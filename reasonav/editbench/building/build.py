@@ -1,6 +1,6 @@
 """`reasonav build`: a corpus in, a bench out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from reasonav.editbench.evidence.voice import can_measure
 from reasonav.editbench.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
+from reasonav.editbench.reviewing.rejected import keep_rejected
 from reasonav.editbench.tracks import TRACKS, is_legacy
 from reasonav.editbench.tracks.writers import ChatWriter, choose_writer
 from reasonav.models.chat.spec import key_variables
@@ -37,7 +38,7 @@ def build(
     bench: StrPath,
     *,
     recipe: StrPath | None = None,
-    decisions: StrPath | None = None,
+    decisions: StrPath | Sequence[StrPath] | None = None,
     workers: int | None = None,
     engine: str = "local",
     reselect: bool = False,
@@ -51,7 +52,7 @@ def build(
     row was taken out or it was rejected, and new rows fill what is vacant.
 
     Args:
-        decisions: a file exported from the review page. The bench keeps them for later builds.
+        decisions: one or more files from the review page. The bench keeps them for later builds.
         reselect: choose all samples afresh, as for a new bench.
         allow_emptying: go on even if more than half of the samples would be removed.
         writer: what proposes new words: `lexicon`, `models`, or a chat model as a judge is named. By default,
@@ -60,7 +61,7 @@ def build(
     """
     table = read_corpus(Path(corpus))
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
-    decided = () if decisions is None else read_decisions(Path(decisions))
+    decided = read_decisions(decisions)
     author, notes = choose_writer(writer, any(row.words for row in table.rows))
     keys = key_variables([author.spec]) if isinstance(author, ChatWriter) else []
     check_device(device, engine)
@@ -94,6 +95,7 @@ def build(
             stays = ", so the bench stays as it was" if placer.earlier else ""
             failure = ReasonAVError(f"{corpus}: no row became a sample{stays}:{reasons}")
         if not (failure and placer.earlier):
+            keep_rejected(out, ledger.rejections().keys())
             ledger.save()
             for name in sorted(sample_ids(out) - placer.placed.keys()):
                 remove_sample(out, name)

@@ -9,23 +9,15 @@ from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence, Speech
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import text_of
-from reasonav.editbench.origin import BUILT_INSTRUCTION, Correction
+from reasonav.editbench.origin import Correction
+from reasonav.editbench.reviewing.ledger import REFUSED
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
 from reasonav.editbench.tracks.track import Proposal, Track, with_time
 from reasonav.media.audio import to_pcm
 from reasonav.media.timeline import Window
 
-# The codes of a correction that cannot be applied. The sample itself is sound.
-REFUSED, STALE = "refused", "stale"
-
 
 def corrected(scene: Scene, track: Track, built: Proposal, correction: Correction) -> Proposal:
-    if correction.built_instruction not in (None, built.instruction):
-        raise ReasonAVError(
-            f"it was made about {correction.built_instruction!r}, "
-            f"and the sample now asks {built.instruction!r}",
-            STALE,
-        )
     window = correction.window or built.window
     retimed = with_time(built.untimed, window, scene) if built.untimed else built.instruction
     instruction = retimed if correction.instruction in (None, built.instruction) else correction.instruction
@@ -34,12 +26,10 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
         if fault := _window_fault(scene, track, built, window):
             raise ReasonAVError(f"window {_text(window)}: {fault}", REFUSED)
         evidence += (Evidence("built_window", None, _text(built.window), "derived"),)
-    if instruction != built.instruction:
-        if track.operation == "replace_words":
-            speech = _speech(scene, instruction, built.window, window)
-            evidence = tuple(found for found in evidence if found.name not in ("words", "word_count"))
-            evidence += (Evidence.declared("words", speech.original),) if speech else ()
-        evidence += (Evidence(BUILT_INSTRUCTION, None, built.instruction, "derived"),)
+    if instruction != built.instruction and track.operation == "replace_words":
+        speech = _speech(scene, instruction, built.window, window)
+        evidence = tuple(found for found in evidence if found.name not in ("words", "word_count"))
+        evidence += (Evidence.declared("words", speech.original),) if speech else ()
     return replace(built, window=window, instruction=instruction, speech=speech, evidence=evidence)
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import content_digest
 from reasonav.editbench import layout
-from reasonav.editbench.building.correcting import STALE
 from reasonav.editbench.building.raw import keep_raw
 from reasonav.editbench.building.render import render
 from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.recipe import Settings
+from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.media.timeline import Window
 
 

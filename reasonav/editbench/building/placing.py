@@ -14,7 +14,6 @@ from reasonav.core.schemas import peek
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench_folder import put_sample, read_sample, sample_ids
-from reasonav.editbench.building.correcting import REFUSED, STALE
 from reasonav.editbench.building.making import Job, make
 from reasonav.editbench.building.raw import stored_row
 from reasonav.editbench.building.report import passed_over
@@ -26,7 +25,8 @@ from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.reviewing.decisions import Seen
-from reasonav.editbench.reviewing.ledger import Ledger
+from reasonav.editbench.reviewing.ledger import ABSENT, REFUSED, STALE, Ledger
+from reasonav.editbench.reviewing.rejected import source_taken
 
 _OTHERWISE = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
 
@@ -49,9 +49,7 @@ class _Earlier:
 
     def has(self, correction: Correction | None) -> bool:
         own = self.origin.correction if self.origin else None
-        return (own and (own.window, own.instruction)) == (
-            correction and (correction.window, correction.instruction)
-        )
+        return (own and own.changes) == (correction and correction.changes)
 
 
 class Placer:
@@ -109,9 +107,23 @@ class Placer:
                 self._keep(
                     passed_over(self.rows[name], self.surveys[name], by_source.get(self.rows[name].source))
                 )
+            self._take_back()
         self._fill(lambda _: True)
-        for name in {d.id for d in self.ledger.standing("correct")} - self.placed.keys():
-            self.ledger.set_aside(name, "absent", "the bench has no such sample")
+        for name in {d.id for d in self.ledger.needing_samples()} - self.placed.keys():
+            self.ledger.set_aside(name, ABSENT, "the bench has no such sample")
+
+    def _take_back(self) -> None:
+        """A sample whose rejection is withdrawn has its sub-track again, even if that is full by now."""
+        names, tracks = (
+            self.ledger.taken_back(),
+            {name: seen.sub_track for name, seen in self._pinned.items()},
+        )
+        unlimited = dict.fromkeys(self.quota, len(self.rows))
+        self._fill(lambda c: c.id in names and tracks.get(c.id, c.track) == c.track, unlimited)
+        holders = {candidate.source: candidate.id for candidate in self.placed.values()}
+        for name in (names & self.rows.keys()) - self.placed.keys():
+            if holder := holders.get(self.rows[name].source):
+                self.ledger.keep_standing(name, REFUSED, source_taken(holder))
 
     def forget_other_surveys(self) -> None:
         """None is dropped while a source is out of reach, as its survey will be wanted again."""
@@ -130,7 +142,7 @@ class Placer:
         for decision in self.ledger.unconfirmed():
             fits = self.surveys[decision.id].fits if decision.id in self.surveys else {}
             if all(decision.outdated_by(Seen(track, fit.span)) for track, fit in fits.items()):
-                self.ledger.set_aside(decision.id, "absent", "the corpus gives no such sample")
+                self.ledger.set_aside(decision.id, ABSENT, "the corpus gives no such sample")
 
     def _renew(self, names: set[str]) -> None:
         """Place each sample whose inputs are what they were, with its sub-track and span."""
@@ -172,7 +184,7 @@ class Placer:
         return Job(self.rows[name], track, span, self.ledger.correction(name, Seen(track, span)), earlier)
 
     def _key(self, job: Job) -> str:
-        correction = job.correction and (job.correction.window, job.correction.instruction)
+        correction = job.correction and job.correction.changes
         return digest(self.surveys[job.row.id].key, job.track, job.span, self.settings, correction)
 
     def _make(self, jobs: list[Job]) -> list[str]:
@@ -198,7 +210,7 @@ class Placer:
             elif outcome.code in (REFUSED, STALE) and job.earlier and self.earlier[name].has(job.correction):
                 self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
             elif outcome.code in (REFUSED, STALE):
-                self.ledger.set_aside(name, outcome.code, outcome.message)
+                self.ledger.refuse(name, outcome.code, outcome.message)
                 again.append(name)
             elif outcome.code == Unfit.code and job.earlier:
                 self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))

@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,18 +12,20 @@ from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, OutputFolder
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import check, plain, read_record, to_json
+from reasonav.core.schemas import check, peek, plain, read_record, to_json
 from reasonav.core.text import suggestion
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench_folder import open_bench, put_indexes, remove_sample
-from reasonav.editbench.building.correcting import REFUSED, STALE
+from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.building.render import render
 from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.origin import Origin, read_origin
+from reasonav.editbench.reviewing.changes import differences
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
-from reasonav.editbench.reviewing.ledger import REJECTED, Ledger
+from reasonav.editbench.reviewing.ledger import ABSENT, REFUSED, REJECTED, STALE, Ledger
+from reasonav.editbench.reviewing.rejected import copy_sample, keep_rejected, source_taken
 from reasonav.media.timeline import Window
 
 __all__ = ["Rederived", "rederive"]
@@ -37,6 +40,9 @@ class Rederived:
     removed: tuple[str, ...]
     failed: tuple[Rejection, ...]
     unapplied: tuple[Rejection, ...]
+    accepted: tuple[str, ...] = ()
+    changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By sample, each change of its window, wording or instances, in words."""
 
 
 def rederive(
@@ -45,62 +51,56 @@ def rederive(
     id: str | None = None,
     window: tuple[int, int] | None = None,
     instruction: str | None = None,
-    decisions: StrPath | None = None,
+    decisions: StrPath | Sequence[StrPath] | None = None,
     workers: int | None = None,
     engine: str = "local",
+    dry_run: bool = False,
 ) -> Rederived:
-    """Make every sample again, or only the sample `id` and those that the file `decisions` names.
+    """Make every sample again, or only the sample `id` and those that the `decisions` change.
 
-    `window`, in half-open frames, and `instruction` correct the sample `id`.
+    Args:
+        window, instruction: correct the sample `id`. The window is in half-open frames.
+        decisions: one or more files from the review page. Where they disagree, none is applied.
+        dry_run: say what would change, and write nothing.
     """
-    folder = Path(bench).absolute()
-    with_raw = {path.parent.name for path in folder.glob(layout.origin_path("*"))}
-    if not with_raw:
+    folder, files, asked = Path(bench).absolute(), read_decisions(decisions), _asked(id, window, instruction)
+    only_accepts = files and not id and all(d.action == "accept" for file in files for d in file)
+    if not (_with_raw(folder) or (only_accepts and layout.annotation_files(folder))):
         raise InputError(f"{bench}: has no raw/*/origin.json to derive from; is it a bench, with its raw/?")
-    present = with_raw | {path.stem for path in layout.annotation_files(folder)}
-    if id is not None and id not in present:
+    if id is not None and id not in (present := _present(folder)):
         raise InputError(f"{bench}: has no sample {id!r}{suggestion(id, present)}")
-    asked = _asked(id, window, instruction)
-    new = [*(() if decisions is None else read_decisions(Path(decisions))), *asked]
-    named = {decision.id for decision in new} | ({id} if id else set())
-    everything = id is None and decisions is None
+    with (
+        nullcontext() if dry_run else open_bench(folder, FolderKind.BENCH, also=[*FolderKind]) as out,
+        Runner(workers, engine) as runner,
+    ):
+        ledger = Ledger(folder, files, asked)
+        named = {d.id for d in ledger.new if d.action != "accept"} | ({id} if id else set())
+        run = _Run(folder, out, ledger, runner)
+        result = run.apply(None if id is None and not files else named)
+        if out:
+            run.finish(out, result.removed)
 
-    with open_bench(folder, FolderKind.BENCH, also=[*FolderKind]) as out, Runner(workers, engine) as runner:
-        ledger = Ledger(folder, new)
-        for name in ledger.ever_rejected() - present:
-            ledger.keep_standing(
-                name, "absent", "it left with its raw/, so only build can withdraw its rejection"
-            )
-        for decision in (*ledger.unconfirmed(), *ledger.standing("correct")):
-            if decision.id not in present and (everything or decision.id in named):
-                ledger.set_aside(decision.id, "absent", "the bench has no such sample")
-        removed = ledger.rejections().keys() & present
-        if removed == present:
-            raise InputError(f"{bench}: these decisions reject every sample, so none was applied")
-        ids = sorted((present if everything else present & named) - removed)
-        run = _Run(out, ledger, runner)
-        run.derive(ids)
-        ledger.save()
-        for name in removed:
-            remove_sample(out, name)
-        annotations = _readable(folder, {failure.id for failure in run.failed})
-        if annotations is not None:
-            decided = removed | {d.id for d in new} - {why.id for why in ledger.unapplied}
-            put_indexes(
-                out, annotations, _revised_report(folder, annotations, ledger.rejections().values(), decided)
-            )
-
-    if ids and len(run.failed) == len(ids):
-        raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_line, run.failed))}")
+    if result.failed and not result.samples:
+        raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_line, result.failed))}")
     if asked and id in run.refused | ledger.rejections().keys():
-        raise InputError("; ".join(_line(why) for why in ledger.unapplied if why.id == id), REFUSED)
-    return Rederived(
-        len(ids) - len(run.failed),
-        tuple(sorted(run.changed)),
-        tuple(sorted(removed)),
-        tuple(sorted(run.failed)),
-        ledger.unapplied,
-    )
+        reasons = [_line(why) for why in ledger.unapplied if why.id == id]
+        rest = ["the wording was applied"] if id in result.changed and not dry_run else []
+        raise InputError("; ".join([*reasons, *rest]), REFUSED)
+    return result
+
+
+def try_decision(bench: Path, decision: Decision) -> Rederived:
+    """A dry run of one decision, which reads nothing of the other samples' ingredients."""
+    with Runner(0) as runner:
+        return _Run(bench, None, Ledger(bench, [[decision]], only=decision.id), runner).apply({decision.id})
+
+
+def _with_raw(bench: Path) -> set[str]:
+    return {path.parent.name for path in bench.glob(layout.origin_path("*"))}
+
+
+def _present(bench: Path) -> set[str]:
+    return _with_raw(bench) | {path.stem for path in layout.annotation_files(bench)}
 
 
 def _line(rejection: Rejection) -> str:
@@ -122,34 +122,101 @@ def _asked(sample_id: str | None, window: tuple[int, int] | None, instruction: s
 
 @dataclass
 class _Run:
-    out: OutputFolder
+    """Without `out`, nothing is written."""
+
+    bench: Path
+    out: OutputFolder | None
     ledger: Ledger
     runner: Runner
     changed: list[str] = field(default_factory=list)
+    changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     failed: list[Rejection] = field(default_factory=list)
     refused: set[str] = field(default_factory=set)
 
-    def derive(self, ids: Sequence[str]) -> None:
-        """A sample whose correction is refused is made again without it."""
-        work = partial(_derive, bench=self.out.path, scratch=self.out.scratch)
+    def apply(self, named: set[str] | None) -> Rederived:
+        """Derive these samples, or all, by the decisions that can stand."""
+        ledger, present = self.ledger, _present(self.bench)
+        removed = ledger.rejections().keys() & present
+        if removed == present:
+            raise InputError(f"{self.bench}: these decisions reject every sample, so none was applied")
+        back = self._coming_back(ledger.taken_back() - present, present - removed)
+        new = {decision.id for decision in ledger.new}
+        for decision in (*ledger.unconfirmed(), *ledger.needing_samples()):
+            if decision.id not in present | back and (named is None or decision.id in new):
+                ledger.set_aside(decision.id, ABSENT, "the bench has no such sample")
+        ids = sorted((present if named is None else present & named) - removed)
+        self._derive(ids, self.bench)
+        self._derive(sorted(back), self.bench / layout.REJECTED)
+        for failure in self.failed:
+            if failure.id in back:
+                ledger.keep_standing(failure.id, REFUSED, failure.reason)
+        return Rederived(
+            len(ids) + len(back) - len(self.failed),
+            tuple(sorted(self.changed)),
+            tuple(sorted(removed)),
+            tuple(sorted(self.failed)),
+            ledger.unapplied,
+            tuple(d.id for d in ledger.standing("accept") if d.id in new),
+            dict(sorted(self.changes.items())),
+        )
+
+    def finish(self, out: OutputFolder, removed: Collection[str]) -> None:
+        keep_rejected(out, removed)
+        self.ledger.save()
+        for name in removed:
+            remove_sample(out, name)
+        if (annotations := _readable(self.bench, {failure.id for failure in self.failed})) is not None:
+            decided = {*removed} | {d.id for d in self.ledger.new} - {why.id for why in self.ledger.unapplied}
+            report = _revised_report(self.bench, annotations, self.ledger.rejections().values(), decided)
+            put_indexes(out, annotations, report)
+
+    def _coming_back(self, names: set[str], staying: Collection[str]) -> set[str]:
+        """Those of these rejected samples of which there is a copy, and whose source is free."""
+        others = (_annotation(self.bench, name) for name in (staying if names else ()))
+        holders, back = {other.source_id: other for other in others if other}, set()
+        for name in sorted(names):
+            if not (copy := _annotation(self.bench / layout.REJECTED, name)):
+                reason = "the bench has no copy of it, so only build can withdraw its rejection"
+                self.ledger.keep_standing(name, ABSENT, reason)
+            elif (holder := holders.get(copy.source_id)) and {holder.category, copy.category} != {"legacy"}:
+                self.ledger.keep_standing(name, REFUSED, source_taken(holder.id))
+            else:
+                holders[copy.source_id] = copy
+                back.add(name)
+        return back
+
+    def _derive(self, ids: Sequence[str], home: Path) -> None:
+        """A sample whose correction is refused is made again without that part of it."""
+        work = partial(
+            _derive, home=home, whole=home != self.bench, scratch=self.out.scratch if self.out else None
+        )
         while ids:
-            origins, ids = [origin for origin in map(self._origin, ids) if origin], []
+            origins, ids = [origin for name in ids if (origin := self._origin(home, name))], []
             for origin, outcome in self.runner.map(work, origins, "Deriving"):
                 name = origin.row.id
                 if not isinstance(outcome, Failure):
-                    # The rest of raw/ stays, as it may be the only copy.
-                    if self.out.put(layout.annotation_path(name), outcome, replaces=()):
-                        self.changed.append(name)
+                    self._put(name, *outcome)
                 elif outcome.code in (REFUSED, STALE):
-                    self.ledger.set_aside(name, outcome.code, outcome.message)
+                    self.ledger.refuse(name, outcome.code, outcome.message)
                     self.refused |= {name} if outcome.code == REFUSED else set()
                     ids = [*ids, name]
                 else:
                     self._fail(name, outcome.code, outcome.message)
 
-    def _origin(self, name: str) -> Origin | None:
+    def _put(self, name: str, annotation: Annotation, staged: Path | None) -> None:
+        if changes := differences(_annotation(self.bench, name), annotation):
+            self.changes[name] = changes
+        # The rest of raw/ stays, as it may be the only copy.
+        if (
+            self.out.put(layout.annotation_path(name), staged, replaces=())
+            if self.out and staged
+            else changes
+        ):
+            self.changed.append(name)
+
+    def _origin(self, home: Path, name: str) -> Origin | None:
         try:
-            origin = read_origin(self.out.path / layout.origin_path(name))
+            origin = read_origin(home / layout.origin_path(name))
             if origin.row.id != name:
                 raise InputError(f"{layout.origin_path(name)}: is the origin of {origin.row.id!r}")
         except InputError as error:
@@ -158,13 +225,22 @@ class _Run:
         return replace(origin, correction=self.ledger.correction(name, Seen(origin.sub_track, origin.span)))
 
     def _fail(self, name: str, code: str, message: str) -> None:
-        self.failed.append(Rejection(name, code, message.replace(f"{self.out.path}/", "")))
+        self.failed.append(Rejection(name, code, message.replace(f"{self.bench}/", "")))
 
 
-def _derive(origin: Origin, bench: Path, scratch: Path) -> Path:
+def _annotation(bench: Path, name: str) -> Annotation | None:
+    return peek(bench / layout.annotation_path(name), Annotation)
+
+
+def _derive(origin: Origin, home: Path, whole: bool, scratch: Path | None) -> tuple[Annotation, Path | None]:
+    """The annotation and, given a `scratch` folder, the files. A `whole` sample has its raw/ with it."""
+    raw = home / layout.raw_folder(origin.row.id)
+    if scratch is None:
+        return derive(raw, origin).annotation, None
     staged = Path(tempfile.mkdtemp(dir=scratch))
-    render(bench / layout.raw_folder(origin.row.id), origin, staged)
-    return staged
+    if whole:
+        copy_sample(home, origin.row.id, staged)
+    return render(raw, origin, staged), staged
 
 
 def _readable(bench: Path, failed: Collection[str]) -> list[Annotation] | None:
@@ -189,7 +265,7 @@ def _revised_report(
         old,
         samples=len(annotations),
         counts={track: counts[track] for track in old.counts},
-        shortfall={track: n + old.counts.get(track, 0) - counts[track] for track, n in old.shortfall.items()},
+        shortfall={t: max(n + old.counts.get(t, 0) - counts[t], 0) for t, n in old.shortfall.items()},
         rejected=tuple(sorted([*others, *(why for why in rejections if why.id in decided)])),
         unapplied=tuple(why for why in old.unapplied if why.id not in decided),
     )

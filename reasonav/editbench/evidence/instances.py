@@ -23,12 +23,18 @@ _FILLED, _BYSTANDER = 0.6, 0.15
 class Instances:
     """Arrays are indexed `[instance, frame]`. Places are in 0..1 of the frame's width and height."""
 
-    def __init__(self, frames: Sequence[Bodies], identities: Identities | None = None) -> None:
-        tracked = as_tracked(frames)
-        self._frames, self._trails = frames, list(tracked.values()) if identities else follow(frames)
-        self.identified, self.numbers = identities is not None, list(tracked)
+    def __init__(
+        self,
+        frames: Sequence[Bodies],
+        identities: Identities | None = None,
+        only: Sequence[int] | None = None,
+    ) -> None:
+        trails = as_tracked(frames) if identities else dict(enumerate(follow(frames)))
+        self.numbers = list(trails) if only is None else [list(trails)[index] for index in only]
         """The tracker's number for each instance, where there are `identities`."""
-        self.score = [identities.instances[n].score for n in tracked] if identities else [1.0] * len(self)
+        self._frames, self._identities = frames, identities
+        self._trails, self.identified = [trails[n] for n in self.numbers], identities is not None
+        self.score = [identities.instances[n].score if identities else 1.0 for n in self.numbers]
         height, width = frames[0].labels.shape
         shape = (len(self._trails), len(frames))
         self.area = np.zeros(shape)
@@ -56,6 +62,10 @@ class Instances:
 
     def __len__(self) -> int:
         return len(self._trails)
+
+    def only(self, numbers: Sequence[int]) -> "Instances":
+        """As if the others had never been found."""
+        return Instances(self._frames, self._identities, numbers)
 
     def unfollowed_area(self, window: Window) -> float:
         return float(self.unfollowed[:, window.frames].max(initial=0))

@@ -53,6 +53,10 @@ class Scene:
     rules: int = 2
     writer: Writer | None = None
     new_words: NewWords | None = None
+    chosen: int | None = None
+    """The instance that a reviewer holds to be the target."""
+    named: bool = False
+    """Whether the reviewer's own wording picks it out, so that no phrase of ours has to."""
 
     @classmethod
     def measure(
@@ -140,6 +144,8 @@ class Scene:
     def target(self) -> int:
         """The instance that makes the target's sound and says the words."""
         instances = self.need_instances()
+        if self.chosen is not None:
+            return self.chosen
         if self.identities and (self.point or self.row.words or self.row.target_kind == "voice"):
             return self._tracked_target(self.identities)
         if len(instances) == 1:
@@ -163,6 +169,6 @@ class Scene:
 
     def editable(self) -> list[int]:
         """What a picture edit may name: any instance, unless a sound or a point singles one out."""
-        if self.stems is None and (self.point is None or self.row.target_confidence):
+        if self.chosen is None and self.stems is None and (self.point is None or self.row.target_confidence):
             return list(range(len(self.need_instances())))
         return [self.target()]

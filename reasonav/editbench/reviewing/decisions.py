@@ -1,13 +1,17 @@
 """Reviewers' decisions. `schemas/decisions.schema.json` defines the file."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+from reasonav.core.files import StrPath, path_list
+from reasonav.core.output import holds_work
 from reasonav.core.schemas import read_record
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation, read_annotation
-from reasonav.editbench.origin import BUILT_INSTRUCTION, read_origin
+from reasonav.editbench.origin import BUILT_INSTRUCTION, InstanceBox, read_origin
 from reasonav.media.timeline import Window
 
 
@@ -45,24 +49,81 @@ class Seen:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """Without `sample`, it is about the sample as it is. `withdraw` takes back all earlier decisions."""
+    """Without `sample`, it is about the sample as it is. `withdraw` takes back all earlier decisions.
+
+    One that was made in the page has a `time`, by which it is known again, and applied only once.
+    """
 
     id: str
-    action: Literal["reject", "correct", "withdraw"]
+    action: Literal["accept", "correct", "reject", "withdraw"]
     window: Window | None = None
     instruction: str | None = None
+    target: InstanceBox | None = None
+    struck: tuple[InstanceBox, ...] = ()
     note: str | None = None
+    reviewer: str | None = None
+    time: str | None = None
     sample: Seen | None = None
 
     def outdated_by(self, now: Seen | None) -> str | None:
         return self.sample.change(now) if self.sample and now else None
 
+    @property
+    def effect(self) -> tuple[object, ...]:
+        """Equal for decisions that do the same."""
+        if self.action == "correct":
+            return self.window, self.instruction, self.target, frozenset(self.struck)
+        return (self.action,)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a decision from the page."""
+
+    id: str
+    time: str
+    refusal: str | None = None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Decisions:
-    format_version: int = 1
+    format_version: int = 2
     decisions: tuple[Decision, ...]
+    outcomes: tuple[Outcome, ...] = ()
+
+    @property
+    def applied(self) -> set[tuple[str, str | None]]:
+        return {(outcome.id, outcome.time) for outcome in self.outcomes if not outcome.refusal}
 
 
-def read_decisions(path: Path) -> tuple[Decision, ...]:
-    return read_record(path, "decisions", Decisions).decisions
+def read_decisions(paths: StrPath | Sequence[StrPath] | None) -> list[tuple[Decision, ...]]:
+    """Those of each file."""
+    return [read_record(path, "decisions", Decisions).decisions for path in path_list(paths)]
+
+
+def read_own(path: Path) -> Decisions:
+    """One of a bench's own two files, which is there only once it has something to hold."""
+    return read_record(path, "decisions", Decisions) if holds_work(path) else Decisions(decisions=())
+
+
+def merge(
+    files: Sequence[Sequence[Decision]], applied: Collection[tuple[str, str | None]] = ()
+) -> tuple[list[Decision], dict[str, str]]:
+    """The decisions that are still to be applied, in order, and by sample those that disagree.
+
+    A file's decisions without a time follow one another. All others were made side by side.
+    """
+    opinions: dict[str, dict[object, list[Decision]]] = defaultdict(lambda: defaultdict(list))
+    for number, file in enumerate(files):
+        for decision in file:
+            if (decision.id, decision.time) not in applied:
+                opinions[decision.id][number, decision.time].append(decision)
+    agreed, conflicts = [], {}
+    for name, held in opinions.items():
+        made = [decision for opinion in held.values() for decision in opinion]
+        if len({tuple(decision.effect for decision in opinion) for opinion in held.values()}) == 1:
+            agreed += made
+        else:
+            said = (f"{d.action} by {d.reviewer}" if d.reviewer else d.action for d in made)
+            conflicts[name] = f"its decisions disagree ({', '.join(said)}); choose one in the review page"
+    return agreed, conflicts

@@ -5,53 +5,77 @@ the file's decisions, and then this run's. One that cannot be applied gives way 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import UNSET
+
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.core.output import holds_work
 from reasonav.core.schemas import peek, to_json
 from reasonav.editbench import layout
 from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.origin import Correction, Origin
-from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
+from reasonav.editbench.reviewing.decisions import Decision, Decisions, Outcome, Seen, merge, read_own
 
 REJECTED = "reviewer"
+# The codes of a decision that cannot be applied. The sample itself is sound.
+REFUSED, STALE, ABSENT, CONFLICT = "refused", "stale", "absent", "conflict"
 _REASON = "rejected in review"
 
 
 class Ledger:
-    def __init__(self, bench: Path, new: Iterable[Decision] = ()) -> None:
+    def __init__(
+        self,
+        bench: Path,
+        files: Sequence[Sequence[Decision]] = (),
+        last: Sequence[Decision] = (),
+        only: str | None = None,
+    ) -> None:
+        """This run's decisions are those of `files`, merged, and then `last`.
+
+        A ledger of `only` one sample is quicker to read, and must not be saved.
+        """
         self._bench, self._file = bench, bench / layout.DECISIONS
         self._history: dict[str, list[Decision]] = defaultdict(list)
-        self._unapplied: set[Rejection] = set()
-        own = [*_applied(bench), *(read_decisions(self._file) if holds_work(self._file) else ())]
+        self._stored = stored = read_own(self._file)
+        own, earlier_conflicts = merge([stored.decisions], stored.applied)
+        new, conflicts = merge(files, stored.applied)
+        self._unapplied = {Rejection(name, CONFLICT, why) for name, why in conflicts.items()}
+        if earlier_conflicts:
+            name, why = min(earlier_conflicts.items())
+            raise InputError(f"{self._file}: {name}: {why}")
+        self.new, self._timed = [*new, *last], [decision for decision in (*own, *new) if decision.time]
+        own = [decision for decision in (*_applied(bench, only), *own) if only in (None, decision.id)]
         self._kept = {decision.id: self._enter(decision) for decision in own}
         self._rejected_before = self.ever_rejected()
-        for decision in new:
-            self._enter(decision)
+        for decision in self.new:
+            # An earlier acceptance is not reported so: it only stops counting while its sample is another.
+            if decision.action == "accept" and (change := decision.outdated_by(self.seen(decision.id))):
+                self._unapplied.add(Rejection(decision.id, STALE, change))
+            else:
+                self._enter(decision)
 
     def _enter(self, decision: Decision) -> Decision:
-        now, last = self.seen(decision.id), self.get(decision.id)
+        last = self.get(decision.id)
+        # Most decisions are acceptances, and reading each one's sample would slow every build.
+        now = None if decision.action == "accept" and decision.sample else self.seen(decision.id)
         # A rejected sample has left the bench, so only its rejection still knows what it was.
         gone = last.sample if last and last.action == decision.action == "reject" else None
-        decision = replace(decision, sample=decision.sample or now or gone)
+        decision = replace(decision, sample=decision.sample or now or gone, time=None)
         if decision.action == "reject" and (change := decision.outdated_by(now)):
-            self._unapplied.add(Rejection(decision.id, "stale", change))
+            self._unapplied.add(Rejection(decision.id, STALE, change))
             return decision
-        if decision.action == "correct" and last and last.action == "reject":
+        if decision.action in ("accept", "correct") and last and last.action == "reject":
             reason = "the sample is rejected; withdraw that first"
-            self._unapplied.add(Rejection(decision.id, "refused", reason))
+            self._unapplied.add(Rejection(decision.id, REFUSED, reason))
             return last
-        if decision.action == "correct" and last and not last.outdated_by(decision.sample):
-            decision = replace(
-                decision,
-                window=decision.window or last.window,
-                instruction=decision.instruction or last.instruction,
-                note=decision.note or last.note,
-            )
+        if last and last.action == "correct" and not last.outdated_by(decision.sample):
+            if decision.action == "accept":
+                return last
+            if decision.action == "correct":
+                decision = _added_up(last, decision)
         if decision != last:
             self._history[decision.id].append(decision)
         return decision
@@ -63,12 +87,17 @@ class Ledger:
             return None
 
     def get(self, sample_id: str) -> Decision | None:
-        """The sample's rejection or correction, if it has one."""
+        """The decision that stands for the sample, if any does."""
         history = self._history.get(sample_id)
         return history[-1] if history and history[-1].action != "withdraw" else None
 
     def standing(self, action: str) -> list[Decision]:
         return [d for name in sorted(self._history) if (d := self.get(name)) and d.action == action]
+
+    def needing_samples(self) -> list[Decision]:
+        """The corrections, and this run's acceptances: these cannot apply to a sample that is not there."""
+        new = {decision.id for decision in self.new}
+        return [*self.standing("correct"), *(d for d in self.standing("accept") if d.id in new)]
 
     def unconfirmed(self) -> list[Decision]:
         """This run's rejections of samples that the bench does not have."""
@@ -85,12 +114,15 @@ class Ledger:
     def ever_rejected(self) -> set[str]:
         return {name for name, history in self._history.items() if any(d.action == "reject" for d in history)}
 
+    def taken_back(self) -> set[str]:
+        return self.ever_rejected() - self.rejections().keys()
+
     def held(self) -> dict[str, Seen]:
         """What each sample was when it was decided on, unless the bench has since made it something else."""
         return {
             name: decision.sample
-            for name in self._history
-            for decision in self._history[name]
+            for name, history in self._history.items()
+            for decision in history
             if decision.sample and not decision.outdated_by(self.seen(name))
         }
 
@@ -105,9 +137,23 @@ class Ledger:
         while (decision := self.get(sample_id)) and decision.action == "correct":
             if not (change := decision.outdated_by(now)):
                 built = decision.sample.instruction if decision.sample else None
-                return Correction(decision.window, decision.instruction, built)
-            self.set_aside(sample_id, "stale", change)
+                instances = decision.target or UNSET, decision.struck or UNSET
+                return Correction(decision.window, decision.instruction, built, *instances)
+            self.set_aside(sample_id, STALE, change)
         return None
+
+    def refuse(self, sample_id: str, code: str, reason: str) -> None:
+        """Set aside the latest correction's new window or, if it has none, all of it.
+
+        What else it changes is not lost over a window. A wording is lost with its target, which it may name.
+        """
+        history = self._history[sample_id]
+        latest = history[-1]
+        self.set_aside(sample_id, code, reason)
+        before = self.get(sample_id)
+        rest = replace(latest, window=before.window if before else None)
+        if code == REFUSED and rest != latest and any(rest.effect):
+            history.append(rest)
 
     def set_aside(self, sample_id: str, code: str, reason: str) -> None:
         """Report the sample's latest decision, and go back to the one before it."""
@@ -126,10 +172,27 @@ class Ledger:
             for name, decision in sorted(latest.items())
             if decision.action != "withdraw"
         )
-        if decisions:
-            write_file(self._file, to_json(Decisions(decisions=decisions), indent=2))
+        outcomes = {(outcome.id, outcome.time): outcome for outcome in self._stored.outcomes}
+        for decision in self._timed:
+            assert decision.time
+            refusal = "; ".join(why.reason for why in self.unapplied if why.id == decision.id)
+            outcomes[decision.id, decision.time] = Outcome(decision.id, decision.time, refusal or None)
+        if decisions or outcomes:
+            record = Decisions(decisions=decisions, outcomes=tuple(outcomes[key] for key in sorted(outcomes)))
+            write_file(self._file, to_json(record, indent=2))
         elif latest:
             self._file.unlink(missing_ok=True)
+
+
+def _added_up(earlier: Decision, later: Decision) -> Decision:
+    return replace(
+        later,
+        window=later.window or earlier.window,
+        instruction=later.instruction or earlier.instruction,
+        target=later.target or earlier.target,
+        struck=tuple(dict.fromkeys((*earlier.struck, *later.struck))),
+        note=later.note or earlier.note,
+    )
 
 
 @dataclass(frozen=True)
@@ -137,14 +200,14 @@ class _Report:
     rejected: tuple[Rejection, ...]
 
 
-def _applied(bench: Path) -> Iterator[Decision]:
+def _applied(bench: Path, only: str | None) -> Iterator[Decision]:
     """The decisions that the build report and the samples' origins show to have been applied."""
     report = peek(bench / layout.REPORT, _Report)
     for rejection in report.rejected if report else ():
         if rejection.code == REJECTED:
             note = rejection.reason.removeprefix(_REASON).removeprefix(": ")
             yield Decision(id=rejection.id, action="reject", note=note or None)
-    for path in bench.glob(layout.origin_path("*")):
+    for path in [bench / layout.origin_path(only)] if only else bench.glob(layout.origin_path("*")):
         if (origin := peek(path, Origin)) and (made := origin.correction):
             seen = Seen(origin.sub_track, origin.span, made.built_instruction)
             yield Decision(
@@ -152,5 +215,7 @@ def _applied(bench: Path) -> Iterator[Decision]:
                 action="correct",
                 window=made.window,
                 instruction=made.instruction,
+                target=made.target or None,
+                struck=made.struck or (),
                 sample=seen,
             )

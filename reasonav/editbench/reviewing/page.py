@@ -1,6 +1,6 @@
-"""`review.html`: a spread of samples to look at and decide on, and the bench's make-up.
+"""`review.html`: every sample of a bench, to look at and decide on.
 
-Waveforms are drawn into the page, as a browser lets a page that is opened as a file play a sound but not
+Waveforms are written into the page, as a browser lets a page that is opened as a file play a sound but not
 read it. No picture or video is decoded here.
 """
 
@@ -9,78 +9,68 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
 from reasonav.core.errors import InputError
-from reasonav.core.hashing import digest
-from reasonav.core.schemas import plain
 from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.reviewing.decisions import Seen
+from reasonav.editbench.reviewing.decisions import Decision, Seen, read_own
+from reasonav.editbench.reviewing.progress import seen_now, standing
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
 from reasonav.media.audio import Samples, read_wav
 from reasonav.report.pages import page
 
 SAMPLES = 80
 _BARS_PER_FRAME = 2
-_HEIGHT = 50
 
 
 @dataclass(frozen=True)
-class _Card:
-    """`key` names the reviewer's draft in the browser, so that none outlives the sample that it is about."""
+class _Sample:
+    """A rejected sample has left the bench, and so has no `annotation`."""
 
-    annotation: Annotation
-    seen: object
-    key: str
-    urls: dict[str, str]
-    waves: dict[str, str]
-
-    @property
-    def corrected(self) -> bool:
-        return any(found.name.startswith("built_") for found in self.annotation.evidence)
+    id: str
+    seen: Seen | None
+    standing: Decision | None
+    annotation: Annotation | None = None
+    waves: tuple[bytes, ...] = ()
 
 
-def review_page(bench: Path, annotations: Sequence[Annotation], samples: int = SAMPLES) -> str:
-    return page(
-        "review.html",
-        __package__,
-        total=len(annotations),
-        cards=[_card(bench, annotation) for annotation in spread(annotations, samples)],
-        charts=_make_up(annotations),
-    )
-
-
-def spread(annotations: Iterable[Annotation], count: int) -> list[Annotation]:
-    """Samples of each sub-track in turn, the least confident first. A hash of the id orders equals."""
-    by_track: dict[str, list[Annotation]] = {name: [] for name in TRACKS}
-    for annotation in sorted(annotations, key=lambda a: (a.confidence or 1, digest(a.id))):
-        by_track[annotation.sub_track].append(annotation)
-    turns = [annotation for turn in zip_longest(*by_track.values()) for annotation in turn if annotation]
-    return sorted(turns[:count], key=lambda a: (list(TRACKS).index(a.sub_track), a.confidence or 1, a.id))
-
-
-def _card(bench: Path, annotation: Annotation) -> _Card:
-    paths = layout.media_paths(annotation)
-    try:
-        seen = Seen.of(bench, annotation)
-    except InputError:  # one damaged origin must not cost the page
-        seen = Seen(annotation.sub_track)
-    peaks = {
-        name: _peaks(bench / paths[column], annotation.num_frames * _BARS_PER_FRAME)
-        for name, column in (("source", "audio"), ("truth", "reason_audio"))
+def review_page(
+    bench: Path, annotations: Sequence[Annotation], rows: int = SAMPLES, served: str | None = None
+) -> str:
+    """`served` is the server's stamp of the bench, by which the page notices that it is out of date."""
+    decided = standing(bench, annotations)
+    samples = [
+        _Sample(a.id, seen_now(bench, a), decided.get(a.id), a, _waves(bench, a))
+        for a in in_turn(annotations)
+    ]
+    samples += [_Sample(d.id, d.sample, d) for d in decided.values() if d.action == "reject"]
+    data = {
+        "samples": samples,
+        "outcomes": read_own(bench / layout.DECISIONS).outcomes,
+        "media": layout.MEDIA,
+        "rejected": layout.REJECTED,
+        "rows": rows,
+        "served": served,
     }
-    # One scale for both, so that the truth reads as a part of the source.
-    top = max(*(float(found.max(initial=0)) for found in peaks.values()), 1e-4)
-    return _Card(
-        annotation,
-        plain(seen),
-        digest(annotation, seen)[:24],
-        {column: quote(path) for column, path in paths.items()},
-        {name: _outline(found / top) for name, found in peaks.items()},
-    )
+    return page("review.html", __package__, data=data, charts=_make_up(annotations))
+
+
+def in_turn(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """Samples of each sub-track in turn, the least confident first, so that a short review covers all."""
+    by_track: dict[str, list[Annotation]] = {name: [] for name in TRACKS}
+    for annotation in sorted(annotations, key=lambda a: (1 if a.confidence is None else a.confidence, a.id)):
+        by_track[annotation.sub_track].append(annotation)
+    return [annotation for turn in zip_longest(*by_track.values()) for annotation in turn if annotation]
+
+
+def _waves(bench: Path, annotation: Annotation) -> tuple[bytes, ...]:
+    """The source's and the truth's, from 0 to 255 on one scale, so that the truth reads as a part."""
+    paths, bars = layout.media_paths(annotation), annotation.num_frames * _BARS_PER_FRAME
+    peaks = [_peaks(bench / paths[column], bars) for column in ("audio", "reason_audio")]
+    top = max(*(float(found.max(initial=0)) for found in peaks), 1e-4)
+    return tuple(np.ceil(found / top * 255).astype(np.uint8).tobytes() for found in peaks)
 
 
 def _peaks(path: Path, bars: int) -> Samples:
@@ -92,12 +82,6 @@ def _peaks(path: Path, bars: int) -> Samples:
     if len(samples) < bars:
         return samples[:0]
     return np.maximum.reduceat(samples, np.arange(bars) * len(samples) // bars)
-
-
-def _outline(peaks: Samples) -> str:
-    """An SVG path, one unit to a bar, of the waveform's upper half."""
-    heights = np.ceil(peaks * _HEIGHT).astype(int).tolist()
-    return "M0 0" + "".join(f"V{height}h1" for height in heights) + "V0z" if heights else ""
 
 
 def _make_up(annotations: Sequence[Annotation]) -> dict[str, dict[str, int]]:

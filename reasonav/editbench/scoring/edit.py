@@ -5,7 +5,9 @@ from math import prod
 from pathlib import Path
 
 from reasonav.core.errors import MediaError, ReasonAVError
+from reasonav.editbench.scoring.costs import factors, main_cost
 from reasonav.editbench.scoring.findings import Findings
+from reasonav.editbench.scoring.illustration import Illustration
 from reasonav.editbench.scoring.models import Models
 from reasonav.editbench.scoring.output import Output, read_output
 from reasonav.editbench.scoring.picture_content import check_picture
@@ -31,10 +33,19 @@ class Measured:
     checks: dict[str, float] = field(default_factory=dict)
     unchecked: list[str] = field(default_factory=list)
     trivial: dict[str, dict[str, float]] = field(default_factory=dict)
+    side_faults: list[str] = field(default_factory=list)
+    """Of the files of reasoning, where `faults` are of the clip."""
+    cause: str | None = None
+    illustration: Illustration = field(default_factory=Illustration)
 
 
 def measure_edit(
-    task: Task, video: Path | None, audio: Path | None, writes_sound: bool, models: Models
+    task: Task,
+    video: Path | None,
+    audio: Path | None,
+    writes_sound: bool,
+    models: Models,
+    illustrate: bool = False,
 ) -> Measured:
     try:
         output = read_output(task, video, audio, writes_sound=writes_sound)
@@ -56,11 +67,10 @@ def measure_edit(
             result.unchecked.append(_NO_TRUTH)
     else:
         result.metrics = {"preservation": prod(change.preservation for change in changes.values())}
-    heard = Listener(task, output.track, models)
+    heard, found = Listener(task, output.track, models), Findings()
     if task.speech and "whisper" in models.names:
         result.metrics["word_error_rate"] = word_error_rate(task.speech.wanted_transcript, heard.said_after)
     if models.check_content:
-        found = Findings()
         check_picture(task, output.picture, changes["video"], models, found)
         check_sound(heard, output.track is not None, changes["audio"], found)
         result.metrics |= _content_metrics(task, changes, found)
@@ -68,6 +78,9 @@ def measure_edit(
             found.checks,
             list(dict.fromkeys(result.unchecked + found.unchecked)),
         )
+    result.cause = main_cost(factors(task, changes, found))
+    if illustrate:
+        result.illustration = Illustration.of(changes, output.picture)
     return result
 
 

@@ -17,6 +17,8 @@ class Findings:
     checks: dict[str, float] = field(default_factory=dict)
     """Every figure, under a name for the reader."""
     unchecked: list[str] = field(default_factory=list)
+    goals: dict[Goal, float] = field(default_factory=dict)
+    """The same values as `verified` and `presumed`. Of a presumed goal, only its kind counts."""
 
     def note(self, name: str, value: float) -> float:
         self.checks[name] = round(float(value), 3)
@@ -24,9 +26,11 @@ class Findings:
 
     def verify(self, goal: Goal, value: float) -> None:
         self.verified.append(self.note(_name(goal), value))
+        self.goals[goal] = value
 
     def presume(self, goal: Goal, value: float, unchecked: str) -> None:
         self.presumed.append(self.note(f"{_name(goal)} (only that something changed)", value))
+        self.goals[Goal(goal.kind)] = value
         self.unchecked.append(unchecked)
 
     @property

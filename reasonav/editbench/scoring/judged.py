@@ -13,7 +13,7 @@ from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.video import read_frames
 from reasonav.models.chat import Chat
-from reasonav.report.results import Protocol, SampleResult
+from reasonav.report.results import SIDE_FILE, Protocol, SampleResult
 
 _NAMES = (
     "editing_intent",
@@ -43,12 +43,13 @@ def with_judge(
     extended = []
     for result in results:
         judged = judgement.samples[result.id]
+        has_clip = result.status == "ok" or result.status.startswith(SIDE_FILE)
         extended.append(
             replace(
                 result,
-                status=judged.status if result.status == "ok" else result.status,
+                status=judged.status if has_clip and judged.status != "ok" else result.status,
                 metrics={**result.metrics, **{name: judged.metrics.get(name) for name in _NAMES}},
-                notes=(*result.notes, *judged.notes) if result.status == "ok" else result.notes,
+                notes=(*result.notes, *judged.notes) if has_clip else result.notes,
             )
         )
     metrics = (*protocol.metrics, *(metric for metric in judging.METRICS if metric.name in _NAMES))

@@ -1,6 +1,7 @@
 """A sample's line of the results: what was measured, and 0 for what the method owed and did not give."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from reasonav.core.runner import Failure
@@ -8,7 +9,7 @@ from reasonav.editbench.scoring.edit import Measured
 from reasonav.editbench.scoring.models import Models
 from reasonav.editbench.scoring.protocol import CONTENT, EDIT, WER, applies, protocol_for
 from reasonav.editbench.scoring.sample import Job
-from reasonav.report.results import SampleResult
+from reasonav.report.results import SIDE_FILE, SampleResult
 
 # The parts of a prediction from which each metric of the reasoning is read.
 _READ_FROM = {
@@ -16,6 +17,11 @@ _READ_FROM = {
     "acoustic_score": ("reason_audio",),
     "si_sdr_improvement": ("reason_audio",),
     "temporal_iou": ("annotation", "reason_audio"),
+}
+_CAUSES = {
+    "missing": "There is no output, so it scores 0.",
+    "undecodable": "The output cannot be read, so it scores 0.",
+    "unscored": "It could not be scored, which is not the method's fault.",
 }
 
 
@@ -50,23 +56,27 @@ def _owed(job: Job, parts: Collection[str]) -> dict[str, float]:
 
 
 def sample_result(
-    job: Job, outcome: Measured | Failure, sample_digest: str, parts: Collection[str], folder: Path
+    job: Job, outcome: Measured | Failure, sample_digest: str, parts: Collection[str], folders: Iterable[Path]
 ) -> SampleResult:
+    """Results are passed on, so their notes do not say where the `folders` lie."""
     annotation, owed = job.sample.annotation, _owed(job, parts)
     measured = Measured(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
-    notes = [fault.replace(f"{folder}/", "") for fault in measured.faults]
     # A prediction can crash or hang a decoder. Any other failure is not the method's.
     if isinstance(outcome, Failure) and outcome.code not in ("crashed", "timed_out"):
-        status, owed = "unscored", {}
+        faults, owed = {"unscored": measured.faults}, {}
     else:
-        if not job.given.keys() & {"video", "audio"}:
-            notes.append("there is no edited clip")
-        notes += [
-            f"there is no {needed[0]} for {metric}"
-            for metric, needed in _READ_FROM.items()
-            if metric in owed and not job.given.keys() & set(needed)
-        ]
-        status = "undecodable" if measured.faults else "missing" if notes else "ok"
+        faults = {
+            "undecodable": measured.faults,
+            "missing": [] if job.given.keys() & {"video", "audio"} else ["there is no edited clip"],
+            f"{SIDE_FILE}_unreadable": measured.side_faults,
+            f"{SIDE_FILE}_missing": [
+                f"there is no {needed[0]} for {metric}"
+                for metric, needed in _READ_FROM.items()
+                if metric in owed and not job.given.keys() & set(needed)
+            ],
+        }
+    status = next((name for name, found in faults.items() if found), "ok")
+    notes = [_without(folders, note) for found in faults.values() for note in found]
     values = {m.name: (owed | measured.metrics).get(m.name) for m in protocol_for(job.models).metrics}
     has_stems = annotation.acoustic_reasoning_kind in ("target", "residual")
     stems = {"stem_origin": annotation.stem_origin or "given"} if has_stems else {}
@@ -83,5 +93,12 @@ def sample_result(
             "unchecked": measured.unchecked,
             "trivial": measured.trivial,
             "digest": sample_digest,
+            "cause": _CAUSES.get(status) or measured.cause,
         },
     )
+
+
+def _without(folders: Iterable[Path], note: str) -> str:
+    for folder in folders:
+        note = note.replace(f"{folder}{os.sep}", "")
+    return note

@@ -1,46 +1,32 @@
-"""`report.html`: the charts, and the worst samples with source and output side by side."""
+"""What `report.html` plays of a sample."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-from reasonav.core.files import write_file
-from reasonav.editbench.annotation import Annotation
+from reasonav.core.runner import Failure
+from reasonav.editbench.scoring.edit import Measured
 from reasonav.editbench.scoring.sample import Job
-from reasonav.report.pages import page
-from reasonav.report.results import Results, SampleResult
+from reasonav.report.clips import Clips, Playback
 
-_WORST = 12
-
-
-@dataclass(frozen=True)
-class _Shown:
-    result: SampleResult
-    annotation: Annotation
-    media: dict[str, str]
+_OF_BENCH = {"source": ("video", ".mp4"), "region": ("mask", ".mp4"), "reference": ("ref_image", ".png")}
 
 
-def results_page(results: Results, jobs: Sequence[Job], folder: Path) -> str:
-    """The page. Its clips are copied beside it, so that the results can be moved or shared whole."""
-    ranking = results.summary.protocol.metrics[0].name
-    scored = [
-        pair for pair in zip(results.samples, jobs, strict=True) if pair[0].metrics[ranking] is not None
-    ]
-    # A sample with no clip has nothing to look at, and is listed above.
-    scored.sort(key=lambda pair: ("video" not in pair[1].given, pair[0].metrics[ranking]))
-    shown = []
-    for result, job in scored[:_WORST]:
-        media = {"source": _copy(job.sample.files["video"].read(), ".mp4", folder)}
-        for part in ("video", "audio"):
-            if (path := job.given.get(part)) and path.is_file():
-                media[part] = _copy(path.read_bytes(), path.suffix.lower(), folder)
-        shown.append(_Shown(result, job.sample.annotation, media))
-    return page("edits.html", __package__, results=results, worst=shown)
-
-
-def _copy(clip: bytes, suffix: str, folder: Path) -> str:
-    """Named by its content, so that no browser shows an earlier run's clip from its cache."""
-    path = f"media/worst-{hashlib.sha256(clip).hexdigest()[:16]}{suffix}"
-    write_file(folder / path, clip)
-    return path
+def playback(job: Job, outcome: Measured | Failure, clips: Clips | None) -> Playback:
+    """Without `clips`, it names no files."""
+    a, measured = job.sample.annotation, Measured() if isinstance(outcome, Failure) else outcome
+    files: dict[str, str | None] = {}
+    if clips:
+        for name, (column, suffix) in _OF_BENCH.items():
+            if stored := job.sample.files.get(column):
+                files[name] = clips.add(stored.read(), suffix)
+        # A clip that crashed a worker is not opened again here, where it would take the run with it.
+        if not isinstance(outcome, Failure):
+            files |= {
+                part: clips.add_clip(job.given[part]) for part in ("video", "audio") if part in job.given
+            }
+        files |= {name: clips.add(png, ".png") for name, png in measured.illustration.pictures.items()}
+    return Playback(
+        instruction=a.instruction,
+        frames=a.num_frames,
+        window=a.edit_window.bounds,
+        files={name: path for name, path in files.items() if path},
+        changed=measured.illustration.changed,
+        findings=tuple((name, f"{value:.2f}") for name, value in measured.checks.items()),
+    )

@@ -32,11 +32,17 @@ def measure(job: Job) -> Measured:
         try:
             truth, task = Truth(job.sample, given), sample_task(job.sample, scratch, "video" in given)
         except InputError as error:
-            raise ReasonAVError(f"the bench is damaged: {error}", "damaged_bench") from error
+            fault = str(error).replace(f"{scratch}/", "")
+            raise ReasonAVError(f"the bench is damaged: {fault}", "damaged_bench") from error
         try:
             if given.keys() & {"video", "audio"}:
                 result = measure_edit(
-                    task, given.get("video"), given.get("audio"), job.writes_sound, job.models
+                    task,
+                    given.get("video"),
+                    given.get("audio"),
+                    job.writes_sound,
+                    job.models,
+                    illustrate=True,
                 )
         except MissingExtra:
             raise
@@ -50,7 +56,7 @@ def measure(job: Job) -> Measured:
         try:
             result.metrics |= read()
         except InputError as error:
-            result.faults.append(str(error))
+            result.side_faults.append(str(error))
             result.metrics.pop(metric, None)
     result.metrics = {name: value for name, value in result.metrics.items() if applies(name, a)}
     result.trivial = trivial_scores(a, truth)

@@ -1,6 +1,7 @@
 """`reasonav score`: a bench and one method's predictions in, results out."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reasonav.core.cache import Cache
@@ -13,11 +14,13 @@ from reasonav.editbench.samples import Sample, read_samples
 from reasonav.editbench.scoring.edit import Measured
 from reasonav.editbench.scoring.models import WHISPER, find_models
 from reasonav.editbench.scoring.outcome import sample_result, unavailable_content, ungiven
-from reasonav.editbench.scoring.page import results_page
+from reasonav.editbench.scoring.page import playback
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
 from reasonav.editbench.scoring.protocol import WER, protocol_for
 from reasonav.editbench.scoring.sample import Job, measure
 from reasonav.models.chat import Chat
+from reasonav.report.clips import Clips
+from reasonav.report.explorer import results_page
 from reasonav.report.results import Results, results_folder, summarise, write_results
 
 _NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
@@ -41,6 +44,7 @@ def score(
     cache: StrPath | None = None,
     ids: Collection[str] = (),
     limit: int | None = None,
+    clips: bool = True,
 ) -> Results:
     """Score the predictions on a bench, a release or `OWNER/NAME[@REV]`, whole or on some `sub_tracks`.
 
@@ -52,6 +56,7 @@ def score(
         whisper: the model that hears speech edits, or None to leave their words unchecked.
         device: where the models run; by default, on an accelerator if there is one.
         cache: where the sources' embeddings are kept for all methods; by default, in Hugging Face's cache.
+        clips: copy the sources and the outputs into the results, for the page to play.
         judge: a chat model, which adds Editing Intent and Realism in at most `max_calls` calls, `concurrency`
             at once.
     """
@@ -72,9 +77,10 @@ def score(
         Runner(workers, engine, device=device if chosen.names else None) as runner,
     ):
         outcomes = _measure_all(jobs, digests, Cache(out.path / STATE / "scores", Measured), runner)
-        lines = [
-            sample_result(*each, found.parts, folder) for each in zip(jobs, outcomes, digests, strict=True)
-        ]
+        kept, lines = Clips(out) if clips else None, []
+        for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
+            line = sample_result(job, outcome, sample_digest, found.parts, (folder, source))
+            lines.append(replace(line, details=playback(job, outcome, kept).added_to(line.details)))
         protocol, remarks = protocol_for(chosen), list[str]()
         details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
         if judge:
@@ -94,7 +100,7 @@ def score(
             versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
             details=details,
         )
-        write_results(out, scored, results_page(scored, jobs, staged := out.stage()), staged)
+        write_results(out, scored, results_page(scored), kept)
     return scored
 
 
@@ -132,8 +138,8 @@ def _measure_all(
     for job, outcome in runner.map(measure, pending, "Scoring"):
         name = job.sample.annotation.id
         # A fault names its file's place, and may be a passing one, so only clean results are kept.
-        outcomes[name] = (
-            outcome if isinstance(outcome, Failure) or outcome.faults else known.put(keys[name], outcome)
-        )
+        if isinstance(outcome, Measured) and not (outcome.faults or outcome.side_faults):
+            outcome = known.put(keys[name], outcome)
+        outcomes[name] = outcome
     known.keep(set(keys.values()))
     return [outcome for outcome in outcomes.values() if outcome is not None]

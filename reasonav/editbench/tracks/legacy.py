@@ -12,7 +12,9 @@ def _targets(scene: Scene) -> tuple[int, ...]:
     """The instance at `target_point`, or else all that the mask shows."""
     if scene.instances is None:
         return ()
-    return (scene.target(),) if scene.point else tuple(range(len(scene.need_instances())))
+    if scene.point or scene.chosen is not None:
+        return (scene.target(),)
+    return tuple(range(len(scene.need_instances())))
 
 
 def free_form(scene: Scene) -> Proposal:

@@ -53,6 +53,9 @@ class Name:
 def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> Iterator[Name]:
     """Every way to name the target. Alone in its scene, it needs no more than its label."""
     instances, noun = scene.need_instances(), subject(scene.row)
+    if scene.named:
+        yield Name(f"the {noun}", 2.0 * instances.shows[target])
+        return
     if scene.rules > 1 and instances.usual_area[target] < scene.limits.least_area:
         return
     if len(instances) == 1:

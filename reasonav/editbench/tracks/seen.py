@@ -64,7 +64,7 @@ def _choose(
 def _plain_targets(scene: Scene) -> list[int]:
     """None that the detectors doubt, no sliver at the frame's side, and none cut off if another is whole."""
     instances, targets = scene.need_instances(), scene.editable()
-    if scene.rules == 1:
+    if scene.rules == 1 or scene.chosen is not None:
         return targets
     sure = [number for number in targets if instances.score[number] >= _LEAST_SCORE]
     whole = [number for number in sure if not instances.is_cut_off(number)]

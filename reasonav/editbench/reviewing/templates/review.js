@@ -1,102 +1,129 @@
-const filters = document.getElementById("filters");
-const exporter = document.getElementById("export");
-const samples = [...document.querySelectorAll("article")].map((card) => new Sample(card, count));
-const shown = () => samples.filter((sample) => !sample.card.hidden);
-let current = null;
-
-function count() {
-  const decided = samples.filter((sample) => sample.decision).length;
-  exporter.disabled = !decided;
-  exporter.textContent = `Export ${decided || ""} decision${decided === 1 ? "" : "s"}`;
-  filters.elements.count.value = `${shown().length} shown`;
-}
-
-function filter() {
-  const { category, sub_track, state, text, mask } = filters.elements;
-  for (const { card, fields } of samples) {
-    const words = `${card.dataset.id} ${fields.instruction.value}`.toLowerCase();
-    const chosen = [category, sub_track, state].every(({ name, value }) => !value || card.dataset[name] === value);
-    card.hidden = !chosen || !words.includes(text.value.trim().toLowerCase());
-  }
-  document.body.classList.toggle("unmasked", !mask.checked);
-  if (!current || current.card.hidden) select(shown()[0]);
-  count();
-}
-
-function select(sample) {
-  if (sample === current) return;
-  current?.player.pause();
-  current?.card.classList.remove("current");
-  current = sample;
-  current?.card.classList.add("current");
-}
-
-function go(sample) {
-  sample?.card.focus({ preventScroll: true });
-  sample?.card.scrollIntoView({ block: "nearest" });
-}
-
-function step(frames) {
-  current.player.pause();
-  current.player.seek(current.player.frame + frames);
-}
-
-exporter.onclick = () => {
-  const unfinished = samples.find((sample) => sample.state === "invalid");
-  if (unfinished) {
-    unfinished.card.hidden = false;
-    return go(unfinished);
-  }
-  const decisions = samples.map((sample) => sample.decision).filter(Boolean);
-  const text = JSON.stringify({ format_version: 1, decisions }, null, 2) + "\n";
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  link.download = "decisions.json";
-  link.click();
-  document.getElementById("exported").hidden = false;
-};
-
-const KEYS = {
-  j: () => go(shown()[shown().indexOf(current) + 1]),
-  k: () => go(shown()[shown().indexOf(current) - 1]),
-  " ": () => current.player.toggle(),
-  w: () => current.playWindow(),
-  ArrowLeft: () => step(-1),
-  ArrowRight: () => step(1),
-  t: () => current.card.querySelector("[name=listen]:not(:checked)").click(),
-  m: () => filters.elements.mask.click(),
-  "[": ({ player: { frame }, window }) => current.setWindow(frame, Math.max(window.end_frame, frame + 1)),
-  "]": ({ player: { frame }, window }) => current.setWindow(Math.min(window.start_frame, frame), frame + 1),
-  e: () => current.fields.instruction.focus(),
-  x: () => current.fields.reject.click(),
-  u: () => current.undo(),
-  "/": () => filters.elements.text.focus(),
-};
-
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") return go(current);
-  const typing = event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
-  const pressing = event.key === " " && event.target.matches("button, input, summary");
-  // Many keyboards need AltGr or Option for the brackets.
-  const shortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(event.key));
-  if (typing || pressing || shortcut || !(event.key in KEYS) || (!current && event.key !== "/")) return;
-  event.preventDefault();
-  KEYS[event.key](current);
+/** The review page: its filters, its progress, and what each button and key does. */
+const filters = byId("filters").elements;
+const pending = new Pending(DATA.served ? new ServerStorage() : new BrowserStorage(), refresh);
+const form = new SampleForm(pending);
+const list = new SampleList(cells, (sample) => {
+  form.open(sample);
+  refresh();
 });
+const startedAt = address.read().get("sample");
+let trying = null;
 
-const nearView = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    const { player } = samples.find((sample) => sample.card === target);
-    if (isIntersecting) player.load();
-    else player.unload();
-  }
-}, { rootMargin: "300px" });
-
-for (const sample of samples) {
-  nearView.observe(sample.card);
-  sample.card.addEventListener("focusin", () => select(sample));
-  sample.card.addEventListener("pointerdown", () => select(sample));
+for (const sample of DATA.samples) {
+  const { annotation: a, seen, standing } = sample;
+  sample.track = a?.sub_track ?? seen?.sub_track ?? "";
+  sample.confidence = a?.evidence.find(({ name }) => name === "confidence")?.value ?? null;
+  const doubts = a?.evidence.map(({ text }) => text) ?? [];
+  sample.text = searchable(sample.id, sample.track, a?.instruction, seen?.instruction, a?.label, a?.source_id, standing?.note, ...doubts);
 }
-filters.addEventListener("input", filter);
-filters.addEventListener("submit", (event) => event.preventDefault());
-filter();
+
+function cells(sample) {
+  const state = stateOf(sample, pending);
+  const about = el("small", {}, ` ${sample.track.split("_")[0]} ${sample.confidence?.toFixed(2) ?? ""}`);
+  return [el("span", {}, sample.id, about), el("span", { className: `state ${state}` }, state === "unseen" ? "" : state)];
+}
+
+/** A decision does not take its sample out of the list. Only a change of the filters does. */
+function filter(wanted) {
+  const { track, state, confidence, order, text } = filters;
+  const found = searchFor(text.value);
+  const typed = ({ id }) => searchable(...pending.of(id).flatMap(({ instruction, note }) => [instruction, note]));
+  const passing = DATA.samples.filter((sample) =>
+    ["", sample.track, sample.annotation?.category].includes(track.value) &&
+    (!state.value || state.value === stateOf(sample, pending)) &&
+    (!confidence.value || (sample.confidence ?? 1) < Number(confidence.value)) &&
+    found(`${sample.text} ${typed(sample)}`));
+  if (order.value === "confidence") passing.sort((a, b) => (a.confidence ?? 1) - (b.confidence ?? 1));
+  if (order.value === "id") passing.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
+  list.set(passing, wanted);
+}
+
+function refresh() {
+  showProgress();
+  list.refresh();
+  const sample = list.current;
+  if (!sample) return;
+  const state = stateOf(sample, pending);
+  Object.assign(byId("state"), { textContent: state, className: `state ${state}` });
+  form.show();
+  showVerdict(sample, pending);
+  // Trying takes about a second, so it waits for a pause in the typing.
+  const untried = DATA.served && pending.of(sample.id).find((d) => d.action !== "accept" && !trials.has(keyOf(d)));
+  clearTimeout(trying);
+  if (untried) trying = setTimeout(() => tryDecision(untried).then(refresh, (error) => say(byId("invalid"), `It could not be tried: ${error.message}`)), 400);
+}
+
+function showProgress() {
+  const counts = Map.groupBy(DATA.samples, (sample) => stateOf(sample, pending));
+  const count = (state) => counts.get(state)?.length ?? 0;
+  const done = DONE.reduce((sum, state) => sum + count(state), 0);
+  const states = [...DONE, "unseen", ...["conflict", "refused"].filter(count)];
+  Object.assign(byId("bar"), { max: DATA.samples.length, value: done });
+  byId("progress").value = `${done.toLocaleString("en")} of ${DATA.samples.length.toLocaleString("en")} reviewed: ` +
+    states.map((state) => `${count(state)} ${state}`).join(", ");
+  const waiting = pending.all.length;
+  byId("export").disabled = byId("open-changes").disabled = !waiting;
+  byId("saved").value = pending.saved ? `${counted(waiting, "decision")} saved in ${pending.storage.place}, to be applied` : "Saving";
+  say(byId("unsaved"), pending.fault && `Decisions cannot be saved: ${pending.fault}. Export them before you close the page.`);
+}
+
+function openSample(id) {
+  if (!list.items.includes(SAMPLES.get(id))) {
+    byId("filters").reset();
+    address.write(Object.fromEntries(new FormData(byId("filters"))));
+    filter(id);
+  } else if (list.current.id !== id) list.open(SAMPLES.get(id));
+}
+
+function undo(direction) {
+  const id = pending.step(direction);
+  if (SAMPLES.has(id)) openSample(id);
+}
+
+function acceptAndGoOn() {
+  form.accept();
+  list.step(1);
+}
+
+const annotations = DATA.samples.map(({ annotation }) => annotation).filter(Boolean);
+filters.track.append(
+  el("optgroup", { label: "Sub-tracks" }, options(DATA.samples.map(({ track }) => track).filter(Boolean))),
+  el("optgroup", { label: "Categories" }, options(annotations.map(({ category }) => category))),
+);
+form.fields.accept.onclick = acceptAndGoOn;
+form.fields.undo.onclick = () => undo("undo");
+form.fields.redo.onclick = () => undo("redo");
+byId("reviewer").value = remembered.get("reviewer") ?? "";
+byId("reviewer").oninput = ({ target }) => remembered.set("reviewer", target.value);
+byId("open-changes").onclick = () => openChanges(pending, openSample);
+byId("export").onclick = () => exportDecisions(pending.all, byId("reviewer").value.trim());
+byId("import").onclick = () => byId("files").click();
+byId("files").onchange = async ({ target }) => {
+  const said = [];
+  for (const file of [...target.files]) {
+    try {
+      said.push(`${file.name}: ${importDecisions(await file.text(), pending)}`);
+    } catch (error) {
+      said.push(`${file.name} was not imported: ${error.message}.`);
+    }
+  }
+  target.value = "";
+  say(byId("imported"), said.join(" "));
+};
+
+bindKeys(list, () => form.player, {
+  "a": acceptAndGoOn,
+  "x": () => form.toggle("reject"),
+  "e": () => form.fields.instruction.focus(),
+  "n": () => form.fields.note.focus(),
+  "u": () => undo("undo"),
+  "r": () => undo("redo"),
+  "[": ({ annotation }) => annotation && form.setWindow(form.player.frame, Math.max(form.player.window[1], form.player.frame + 1)),
+  "]": ({ annotation }) => annotation && form.setWindow(Math.min(form.player.window[0], form.player.frame), form.player.frame + 1),
+  ...Object.fromEntries([..."123456789"].map((digit, index) => [digit, () => form.retarget(index)])),
+});
+pending.sync().then(() => {
+  address.bind(byId("filters"), filter);
+  // A new sitting starts where the last one ended.
+  if (!startedAt) list.open(list.items.find((sample) => stateOf(sample, pending) === "unseen") ?? list.current);
+});

@@ -1,138 +1,139 @@
-/** One card. The reviewer's decision is whatever its form differs in from what was built. */
-class Sample {
-  constructor(card, onChange) {
-    this.card = card;
-    this.onChange = onChange;
-    this.form = card.querySelector("form");
-    this.fields = this.form.elements;
-    this.frames = Number(card.dataset.frames);
-    this.key = `reasonav:${card.dataset.key}`;
-    this.player = new Player(card, this.window.start_frame, () => this.showFrame());
-
-    this.form.addEventListener("submit", (event) => event.preventDefault());
-    this.form.addEventListener("input", () => this.changed());
-    this.fields.start.addEventListener("change", () => this.valid && this.player.seek(this.window.start_frame));
-    this.fields.play.onclick = this.player.clip.onclick = () => this.player.toggle();
-    this.fields.excerpt.onclick = () => this.playWindow();
-    this.fields.undo.onclick = () => this.undo();
-    this.watchDrags(card.querySelector(".waves"));
-    this.restore();
-    this.show();
-    this.showFrame();
+/** The open sample's form. It shows the pending decision, and each change of it makes a new one. */
+class SampleForm {
+  constructor(pending) {
+    this.pending = pending;
+    this.fields = byId("decision").elements;
+    byId("decision").onsubmit = (event) => event.preventDefault();
+    const { instruction, start, end, note, reject, withdraw, clear } = this.fields;
+    instruction.oninput = () => this.reword(instruction.value.trim());
+    start.oninput = end.oninput = () => this.setWindow(start.valueAsNumber, end.valueAsNumber);
+    note.oninput = () => this.decide({ note: note.value.trim() }, "note");
+    for (const field of [instruction, start, end, note]) field.onblur = () => this.leave();
+    reject.onclick = () => this.toggle("reject");
+    withdraw.onclick = () => this.toggle("withdraw");
+    clear.onclick = () => pending.change(new Map([[this.sample.id, []]]));
   }
 
-  get window() {
-    return { start_frame: this.fields.start.valueAsNumber, end_frame: this.fields.end.valueAsNumber };
+  /** The pending decision, unless there are several that disagree. */
+  get draft() {
+    const own = this.pending.of(this.sample.id);
+    return (agree(own) && own[0]) || {};
   }
 
-  get valid() {
-    const { start, end, instruction } = this.fields;
-    const ordered = start.valueAsNumber < end.valueAsNumber;
-    return start.validity.valid && end.validity.valid && ordered && instruction.value.trim() !== "";
+  open(sample) {
+    this.player?.close();
+    this.sample = sample;
+    if (!sample) return;
+    const { annotation: a, id, seen } = sample;
+    const facts = a ? [a.sub_track, a.operation, a.modalities.join(" + ")] : [seen?.sub_track];
+    fill(byId("name"), id, " ", el("small", {}, facts.join(" · ")));
+    this.player = showPictures(sample, (start, end) => this.setWindow(start, end));
+    this.listInstances(a?.instances ?? []);
+    showEvidence(a);
+    this.leave();
   }
 
-  /** A record of `decisions.schema.json`, or null. */
-  get decision() {
-    const { start, end, instruction, note, reject, withdraw } = this.fields;
-    const about = { id: this.card.dataset.id, sample: JSON.parse(this.card.dataset.seen) };
-    if (note.value.trim()) about.note = note.value.trim();
-    if (reject.checked) return { ...about, action: "reject" };
-    if (withdraw.checked) return { ...about, action: "withdraw" };
-    const changes = {};
-    if ([start, end].some((edge) => edge.valueAsNumber !== Number(edge.defaultValue))) changes.window = this.window;
-    if (instruction.value.trim() !== instruction.defaultValue.trim()) changes.instruction = instruction.value.trim();
-    return Object.keys(changes).length ? { ...about, action: "correct", ...changes } : null;
+  listInstances(instances) {
+    const hasTarget = instances.some(({ is_target }) => is_target);
+    this.instances = instances.map(({ bbox, is_target }, index) => ({
+      is_target,
+      box: { frame: this.sample.annotation.anchor_frame, bbox },
+      target: el("input", { type: "radio", name: "target", disabled: !hasTarget, onchange: () => this.retarget(index) }),
+      struck: el("input", { type: "checkbox", name: "struck", onchange: () => this.strike() }),
+    }));
+    fill(byId("instances"), this.instances.map(({ target, struck }, index) =>
+      el("fieldset", {}, el("legend", {}, `Instance ${index + 1}`), hasTarget && el("label", {}, target, " target"), el("label", {}, struck, " false"))));
   }
 
-  get state() {
-    const action = this.decision?.action ?? "none";
-    return action === "correct" && !this.valid ? "invalid" : action;
-  }
-
-  restore() {
-    let draft = null;
-    try {
-      draft = JSON.parse(localStorage.getItem(this.key));
-    } catch {
-      document.getElementById("unsaved").hidden = false;
+  /** A rejection keeps any corrections, so that they are there again if it is lifted. */
+  decide(changes, run = null) {
+    const { id, seen, annotation } = this.sample;
+    const asked = { ...this.draft, ...changes };
+    if (!annotation && !["withdraw", null].includes(asked.action)) return;
+    let { action } = asked;
+    if (action === "withdraw" && hasChanges(changes)) action = null;
+    if (action !== "reject" && action !== "withdraw") {
+      if (hasChanges(asked)) action = "correct";
+      else if (action === "correct") action = null;
     }
-    if (!draft) return;
-    const { start, end, instruction, note, reject, withdraw } = this.fields;
-    if (draft.window) [start.value, end.value] = [draft.window.start_frame, draft.window.end_frame];
-    instruction.value = draft.instruction ?? instruction.value;
-    note.value = draft.note ?? "";
-    reject.checked = draft.action === "reject";
-    withdraw.checked = draft.action === "withdraw";
+    const kept = [...(action === "withdraw" ? [] : CHANGES), "note"].filter((name) => asked[name]);
+    const reviewer = byId("reviewer").value.trim() || null;
+    const decision = { id, action, ...Object.fromEntries(kept.map((name) => [name, asked[name]])), reviewer, time: now(), sample: seen };
+    if (action || this.pending.of(id).length) this.pending.change(new Map([[id, action ? [decision] : []]]), run && `${run} ${id}`);
   }
 
-  changed() {
-    try {
-      if (this.decision) localStorage.setItem(this.key, JSON.stringify(this.decision));
-      else localStorage.removeItem(this.key);
-    } catch {
-      document.getElementById("unsaved").hidden = false;
+  accept() {
+    const { standing } = this.sample;
+    if (!["accept", "correct"].includes(this.draft.action) && (!standing || this.pending.of(this.sample.id).length)) {
+      this.decide({ action: "accept" });
     }
-    this.show();
-    this.onChange();
   }
 
-  show() {
-    const { start_frame, end_frame } = this.window;
-    const marked = this.card.querySelector(".window").style;
-    marked.left = this.share(start_frame);
-    marked.width = this.share(end_frame - start_frame);
-    this.player.listen(this.fields.listen.value);
-    this.card.dataset.state = this.state;
-    this.card.querySelector(".state").textContent = {
-      reject: "Rejected",
-      correct: "Corrected",
-      withdraw: "To be restored",
-      invalid: this.fields.instruction.value.trim() ? `Needs frames within 0:${this.frames}` : "Needs wording",
-    }[this.state] ?? "";
+  toggle(action) {
+    this.decide({ action: this.draft.action === action ? null : action });
   }
 
-  showFrame() {
-    this.fields.frame.value = this.player.frame;
-    this.fields.play.textContent = Player.playing === this.player ? "Pause" : "Play";
-    this.card.querySelector(".playhead").style.left = this.share(this.player.frame + 0.5);
+  reword(text) {
+    say(byId("invalid"), !text && "The wording must not be empty, so the last one stays.");
+    if (text) this.decide({ instruction: text === this.sample.annotation.instruction.trim() ? null : text }, "wording");
   }
 
-  share(frames) {
-    return `${100 * Math.max(0, Math.min(frames / this.frames, 1))}%`;
+  setWindow(start_frame, end_frame) {
+    const { num_frames, edit_window } = this.sample.annotation ?? {};
+    const valid = [start_frame, end_frame].every(Number.isInteger) && 0 <= start_frame && start_frame < end_frame && end_frame <= num_frames;
+    say(byId("invalid"), !valid && num_frames && `A window needs whole frames within 0:${num_frames}, so the last one stays.`);
+    if (!valid) return;
+    const window = { start_frame, end_frame };
+    this.decide({ window: String(bounds(window)) === String(bounds(edit_window)) ? null : window }, "window");
   }
 
-  setWindow(start, end) {
-    [this.fields.start.value, this.fields.end.value] = [start, end];
-    this.changed();
+  retarget(index) {
+    const { is_target, box, target } = this.instances[index] ?? {};
+    const unchanged = is_target && this.instances.filter((instance) => instance.is_target).length === 1;
+    if (box && !target.disabled) this.decide({ target: unchanged ? null : box });
   }
 
-  playWindow() {
-    if (this.valid) this.player.play(this.window.start_frame, this.window.end_frame);
+  strike() {
+    const struck = this.instances.filter((instance) => instance.struck.checked).map(({ box }) => box);
+    this.decide({ struck: struck.length ? struck : null });
   }
 
-  undo() {
-    this.form.reset();
-    this.showFrame();
-    this.changed();
+  leave() {
+    this.pending.run = null;
+    say(byId("invalid"), null);
+    this.show(null);
   }
 
-  /** A click seeks, and a drag sets the window. */
-  watchDrags(waves) {
-    const frameAt = ({ clientX }) => {
-      const { left, width } = waves.getBoundingClientRect();
-      return Math.max(0, Math.min(Math.floor((clientX - left) / width * this.frames), this.frames - 1));
-    };
-    waves.onpointerdown = (down) => {
-      if (down.button !== 0) return;
-      waves.setPointerCapture(down.pointerId);
-      this.player.seek(frameAt(down));
-      waves.onpointermove = (move) => {
-        if (Math.abs(move.clientX - down.clientX) < 5) return;
-        const edges = [frameAt(down), frameAt(move)];
-        this.setWindow(Math.min(...edges), Math.max(...edges) + 1);
-        this.player.seek(edges[1]);
-      };
-    };
-    waves.onlostpointercapture = () => (waves.onpointermove = null);
+  /** The field that is being typed in is left as it is. */
+  show(typing = document.activeElement) {
+    if (!this.sample) return;
+    const { annotation: a, seen, standing, id } = this.sample;
+    const { draft, fields } = this;
+    const [start, end] = a ? bounds(draft.window ?? a.edit_window) : ["", ""];
+    const instruction = draft.instruction ?? a?.instruction ?? standing.instruction ?? seen?.instruction ?? "";
+    for (const [name, value] of Object.entries({ instruction, start, end, note: draft.note ?? "" })) {
+      if (fields[name] !== typing) fields[name].value = value;
+      fields[name].disabled = name === "note" ? !draft.action : !a;
+    }
+    if (a) this.player.setWindow([start, end]);
+    fields.accept.hidden = fields.reject.hidden = !a;
+    fields.withdraw.hidden = !standing;
+    fields.withdraw.textContent = { accept: "Withdraw", correct: "Restore as built", reject: "Take back" }[standing?.action];
+    for (const action of ["accept", "reject", "withdraw"]) fields[action].ariaPressed = String(draft.action === action);
+    fields.clear.disabled = !this.pending.of(id).length;
+    for (const direction of ["undo", "redo"]) fields[direction].disabled = !this.pending.steps[direction].length;
+    this.showInstances(draft);
+  }
+
+  showInstances(draft) {
+    const boxes = byId("pictures").querySelectorAll(".box");
+    this.instances.forEach(({ is_target, box, target, struck }, index) => {
+      const isTarget = draft.target ? boxText(draft.target) === boxText(box) : is_target;
+      const several = !draft.target && this.instances.filter((instance) => instance.is_target).length > 1;
+      target.checked = isTarget && !several;
+      struck.checked = (draft.struck ?? []).map(boxText).includes(boxText(box));
+      boxes[index].classList.toggle("target", isTarget);
+      boxes[index].classList.toggle("struck", struck.checked);
+    });
   }
 }

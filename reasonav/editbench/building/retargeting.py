@@ -1,0 +1,76 @@
+"""A reviewer's target and struck instances. With them, the sub-track's test must pass again."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from reasonav.core.errors import ReasonAVError
+from reasonav.editbench.annotation import Evidence
+from reasonav.editbench.evidence.scene import Scene, Unfit
+from reasonav.editbench.origin import Correction, InstanceBox
+from reasonav.editbench.reviewing.ledger import REFUSED
+from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.media.video import Image
+
+_SAME_BOX = 0.5
+
+
+def retargeted(
+    scene: Scene, track: Track, built: Proposal, correction: Correction, masks: Sequence[Image]
+) -> tuple[Scene, Proposal]:
+    struck = {_number(scene, box, masks) for box in correction.struck or ()}
+    if correction.target and not built.targets:
+        raise ReasonAVError(f"no instance is the target in {track.name}", REFUSED)
+    targets = {_number(scene, correction.target, masks)} if correction.target else set(built.targets)
+    if targets and targets <= struck:
+        raise ReasonAVError("the target is struck; choose another, or reject the sample", REFUSED)
+    left = [number for number in range(len(scene.need_instances())) if number not in struck]
+    chosen = [left.index(number) for number in targets - struck]
+    scene = replace(
+        scene,
+        instances=scene.need_instances().only(left),
+        chosen=chosen[0] if len(chosen) == 1 else None,
+        writer=None,
+        new_words=built.new_words,
+    )
+    proposal = _propose(scene, track, reworded=bool(correction.instruction))
+    evidence = [Evidence("struck_instances", len(struck), None, "derived")] if struck else []
+    if box := correction.target:
+        evidence.append(
+            Evidence.declared("target", f"chosen in review: {list(box.bbox)} in frame {box.frame}")
+        )
+    return scene, replace(proposal, evidence=(*proposal.evidence, *evidence))
+
+
+def _propose(scene: Scene, track: Track, reworded: bool) -> Proposal:
+    with suppress(Unfit):
+        return track.propose(scene)
+    try:
+        proposal = track.propose(replace(scene, named=True))
+    except Unfit as reason:
+        fault = f"with these instances it is no {track.name} sample ({reason}); if they are right, reject it"
+        raise ReasonAVError(fault, REFUSED) from None
+    if not reworded:
+        raise ReasonAVError("no position or size picks out this target; give a wording that does", REFUSED)
+    return proposal
+
+
+def _number(scene: Scene, box: InstanceBox, masks: Sequence[Image]) -> int:
+    overlaps = [
+        _overlap(box.bbox, cv2.boundingRect(scene.need_instances().pixels([n], box.frame, masks[box.frame])))
+        for n in range(len(scene.instances or ()) if box.frame < len(masks) else 0)
+    ]
+    if max(overlaps, default=0) < _SAME_BOX:
+        raise ReasonAVError(f"no instance has the box {list(box.bbox)} in frame {box.frame}", REFUSED)
+    return int(np.argmax(overlaps))
+
+
+def _overlap(box: Sequence[int], rectangle: Sequence[int]) -> float:
+    """The intersection over union of a box's corners and OpenCV's corner and size."""
+    left, top, right, bottom = box
+    x, y, width, height = rectangle
+    both = max(min(right, x + width) - max(left, x), 0) * max(min(bottom, y + height) - max(top, y), 0)
+    return both / max((right - left) * (bottom - top) + width * height - both, 1)

@@ -1,0 +1,103 @@
+"""Rating outputs without knowing whose they are. The page is never told a method's name or score."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from reasonav.core.cells import typed
+from reasonav.core.errors import InputError
+from reasonav.core.files import write_file
+from reasonav.core.hashing import seeded
+from reasonav.core.output import holds_work
+from reasonav.core.tables import csv_text, read_table, unescaped
+from reasonav.report.explorer import ROWS
+from reasonav.report.pages import page
+from reasonav.report.results import Results, SampleResult, method_names
+
+_COLUMNS = ("method", "id", "rating", "rater")
+_SCALE = (1, 2, 3, 4, 5)
+_Key = tuple[str, str, str]
+"""A method, a sample's id and a rater."""
+
+
+class BlindRating:
+    """Samples and their outputs are shuffled by the rater's name, so that a second sitting has one order."""
+
+    def __init__(self, read: Sequence[Results], table: Path, rater: str | None) -> None:
+        if table.suffix.lower() != ".csv":
+            raise InputError(f"{table}: ratings are saved as a CSV, so its name must end in .csv")
+        if not table.absolute().parent.is_dir():
+            raise InputError(f"{table}: there is no such folder to save it in")
+        self._table, self._rater = table.absolute(), " ".join((rater or "").split())
+        by_id: dict[str, list[tuple[str, SampleResult]]] = defaultdict(list)
+        for method, results in sorted(zip(method_names(read), read, strict=True), key=lambda pair: pair[0]):
+            for sample in results.samples:
+                if {"video", "audio"} & _files(sample).keys():
+                    by_id[sample.id].append((method, sample))
+        if not by_id:
+            raise InputError("these results have no clips to rate; score the outputs again, with their clips")
+        ids = seeded("samples", self._rater).sample(sorted(by_id), len(by_id))
+        self._outputs = [seeded(name, self._rater).sample(by_id[name], len(by_id[name])) for name in ids]
+        self._read()
+
+    def _key(self, method: str, sample: SampleResult) -> _Key:
+        return method, sample.id, self._rater
+
+    def _read(self) -> dict[_Key, str]:
+        """A table with anything else in it is someone's own, and would not be written back as it is."""
+        ratings = {}
+        for row in read_table(self._table, _COLUMNS) if holds_work(self._table) else ():
+            method, name, rating, rater = (unescaped(str(row.cells.get(column, ""))) for column in _COLUMNS)
+            if row.fault or row.others or row.cells.keys() - _COLUMNS or (method, name, rater) in ratings:
+                raise InputError(
+                    f"{self._table}, {row.place}: `view` did not write this; choose another file"
+                )
+            ratings[method, name, rater] = rating
+        return ratings
+
+    def page(self) -> str:
+        ratings, samples = self._read(), []
+        for outputs in self._outputs:
+            first = outputs[0][1]
+            playback, files = first.details["playback"], _files(first)
+            shown = [
+                {
+                    **{part: _files(sample).get(part) for part in ("video", "audio")},
+                    "rating": typed(ratings.get(self._key(method, sample)), {"type": "number"}),
+                }
+                for method, sample in outputs
+            ]
+            samples.append(
+                {
+                    "id": first.id,
+                    **{name: playback[name] for name in ("instruction", "frames")},
+                    **{part: files.get(part) for part in ("source", "reference")},
+                    "outputs": shown,
+                }
+            )
+        return page("rate.html", data={"samples": samples, "scale": _SCALE, "rows": ROWS, "served": True})
+
+    def save(self, given: Any) -> None:
+        """`given` has the places of a sample and of one of its outputs, and a rating or null."""
+        match given:
+            case {"sample": int(sample), "output": int(output), "rating": rating} if (
+                rating in (*_SCALE, None)
+                and sample in range(len(self._outputs))
+                and output in range(len(self._outputs[sample]))
+            ):
+                key = self._key(*self._outputs[sample][output])
+            case _:
+                raise InputError(f"a rating needs a sample, one of its outputs, and one of {_SCALE}")
+        with FileLock(self._table.with_name(f".{self._table.name}.lock"), timeout=30):
+            ratings = self._read() | {key: rating}
+            rows = [
+                (*held[:2], value, held[2]) for held, value in sorted(ratings.items()) if value is not None
+            ]
+            write_file(self._table, csv_text(_COLUMNS, rows))
+
+
+def _files(sample: SampleResult) -> dict[str, str]:
+    return sample.details.get("playback", {}).get("files", {})
