@@ -1,9 +1,9 @@
 """A page in Chromium, which is found on PATH or named by `CHROMIUM`."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -29,7 +29,7 @@ def visiting(url, size=(1400, 1000)):
         context = browser.new_context(viewport=dict(zip(("width", "height"), size, strict=True)))
         context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1", "localhost"), refuse)
+        context.route(re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])"), refuse)
         page = context.new_page()
         try:
             page.goto(url)

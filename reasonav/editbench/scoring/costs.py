@@ -35,7 +35,7 @@ _NOT_KEPT = {
     "audio": "the rest does not sound like the source",
 }
 # A factor above the first is no loss to speak of. One below the second is named even if another is smaller.
-_SLIGHT, _GRAVE = 0.95, 0.5
+_SLIGHT, _GRAVE = 0.95, 0.8
 
 
 def factors(task: Task, changes: Mapping[str, Change], found: Findings) -> dict[str, float]:

@@ -7,6 +7,7 @@ class Player {
   screens = [];
   sounds = [];
   playing = false;
+  resizing = new ResizeObserver(() => this.screens.forEach((screen) => screen.show(this.frame)));
 
   /** Without `frames`, it lasts as long as its longest clip. `advice` is said of a file that does not play. */
   constructor({ frames, window, advice = "", onDrag }) {
@@ -42,6 +43,8 @@ class Player {
   screen(caption, ...layers) {
     const screen = new Screen(layers.filter(Boolean));
     screen.element.onclick = () => this.toggle();
+    screen.element.ondblclick = () => (document.fullscreenElement ? document.exitFullscreen() : screen.element.requestFullscreen());
+    this.resizing.observe(screen.element);
     this.screens.push(screen);
     return el("figure", {}, screen.element, el("figcaption", {}, caption));
   }
@@ -154,6 +157,7 @@ class Player {
 
   close() {
     this.stop();
+    this.resizing.disconnect();
     for (const clip of this.clips.values()) clip.close();
   }
 }
