@@ -10,7 +10,7 @@ from filelock import FileLock
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.core.hashing import seeded
+from reasonav.core.hashing import digest, seeded
 from reasonav.core.output import holds_work
 from reasonav.core.tables import csv_text, read_table, unescaped
 from reasonav.report.explorer import ROWS
@@ -41,6 +41,8 @@ class BlindRating:
             raise InputError("these results have no clips to rate; score the outputs again, with their clips")
         ids = seeded("samples", self._rater).sample(sorted(by_id), len(by_id))
         self._outputs = [seeded(name, self._rater).sample(by_id[name], len(by_id[name])) for name in ids]
+        # A page that was opened on other results, or for another rater, has other outputs in these places.
+        self._order = digest(self._rater, [[(method, s.id) for method, s in held] for held in self._outputs])
         self._read()
 
     def _key(self, method: str, sample: SampleResult) -> _Key:
@@ -78,12 +80,16 @@ class BlindRating:
                     "outputs": shown,
                 }
             )
-        return page("rate.html", data={"samples": samples, "scale": _SCALE, "rows": ROWS, "served": True})
+        return page(
+            "rate.html", data={"samples": samples, "scale": _SCALE, "rows": ROWS, "order": self._order}
+        )
 
     def save(self, given: Any) -> None:
         """`given` has the places of a sample and of one of its outputs, and a rating or null."""
         match given:
-            case {"sample": int(sample), "output": int(output), "rating": rating} if (
+            case {"order": order} if order != self._order:
+                raise InputError("this page is of other results, or of another rater; reload it")
+            case {"order": _, "sample": int(sample), "output": int(output), "rating": rating} if (
                 rating in (*_SCALE, None)
                 and sample in range(len(self._outputs))
                 and output in range(len(self._outputs[sample]))

@@ -161,7 +161,7 @@ def test_the_page_replays_an_episode(lamp, tmp_path):
     echoscout.score(lamp, write_lines(tmp_path / "r.jsonl", rows), tmp_path / "out")
     with visiting((tmp_path / "out/report.html").as_uri()) as page:
         assert page.inner_text("#decisions pre") == markup
-        assert "needs one <answer>" in page.inner_text("#decisions .alarm")
+        assert "has no <answer>" in page.inner_text("#decisions .alarm")
         page.fill("[name=least]", "1")
         assert page.inner_text("#verdict") == "Success" and page.locator("#decisions li").count() == 5
         end = page.locator("#scene").screenshot()
@@ -184,7 +184,7 @@ def test_a_copied_report_plays_its_recordings(root, tmp_path):
     ("response", "fault"),
     [
         ("<think>hm <answer>rotate(1,2)</answer>", "<think> is never closed"),
-        ("rotate(1,2)", "has 0"),
+        ("rotate(1,2)", "has no <answer>"),
         ("<answer>rotate(1,2)</answer>" * 2, "has 2"),
         ("<answer>rotate(1,2)", "<answer> is never closed"),
         ("<answer>rotate(1.5,2)</answer>", "in whole degrees"),

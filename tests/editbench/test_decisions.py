@@ -110,7 +110,7 @@ def test_a_target_that_no_phrase_picks_out_needs_the_reviewers_wording(bench, de
 def test_instances_that_would_make_a_sample_untrue_are_refused(bench, decide):
     before = {name: sample(bench, name) for name in (W1, H1, H3)}
     changes = {
-        W1: {"struck": [box(before[W1], is_target=False)], "instruction": "Remove the only person."},
+        W1: {"struck": [box(before[W1], is_target=False)]},
         H1: {"struck": [box(before[H1], is_target=True)]},
         H3: {"target": box(before[H3], is_target=False)},
         C3: {"target": {"frame": 999, "bbox": [0, 0, 9, 9]}},
@@ -182,6 +182,24 @@ def test_a_decision_from_the_page_is_applied_only_once(demo, bench, decide):
     assert decide(made).changed == () and sample(bench, W1) == sample(demo / "bench", W1)
 
 
+def test_an_old_export_undoes_nothing(demo, bench, decide):
+    window = {"start_frame": 0, "end_frame": 999}
+    in_part = [{"id": W1, "action": "correct", "instruction": "Wave.", "window": window, "time": "1"}]
+    assert decide(in_part).changed == decide([{"id": W1, "action": "withdraw"}]).changed == (W1,)
+    assert decide(in_part).changed == () and sample(bench, W1) == sample(demo / "bench", W1)
+    first, second = (
+        [{"id": W2, "action": a, "reviewer": "a", "time": t}] for a, t in (("reject", "1"), ("accept", "2"))
+    )
+    assert decide(first, second).accepted == (W2,) and "a later decision" in reasons(decide(first))[W2]
+
+
+def test_a_refused_strike_costs_only_itself(bench, decide):
+    change = {"window": {"start_frame": 20, "end_frame": 40}, "instruction": "Wave."}
+    done = decide([{"id": W1, "action": "correct", "struck": [box(sample(bench, W1), False)], **change}])
+    now = sample(bench, W1)
+    assert (now.anchor_frame, now.instruction, len(now.instances), len(done.unapplied)) == (20, "Wave.", 2, 1)
+
+
 def test_a_rejection_is_taken_back_without_the_corpus(demo, bench, decide):
     decide([{"id": W1, "action": "correct", "instruction": "Wave."}, {"id": C3, "action": "reject"}])
     decide([{"id": W1, "action": "reject"}])
@@ -211,7 +229,14 @@ def test_a_rejection_stands_while_another_sample_has_its_source(demo, tmp_path):
     assert swapped.added == (chosen,) and reasonav.validate(bench) == []
 
 
-def test_a_bench_without_raw_can_be_accepted(bench, decide):
+def test_a_bench_without_raw_takes_all_but_corrections(bench, decide):
     shutil.rmtree(bench / "raw")
-    assert decide([{"id": W1, "action": "accept"}]).accepted == (W1,)
+    done = decide(
+        [
+            {"id": W1, "action": "accept"},
+            {"id": W2, "action": "reject"},
+            {"id": H1, "action": "correct", "instruction": "Hum."},
+        ]
+    )
+    assert (done.accepted, done.removed) == ((W1,), (W2,)) and "no raw/" in reasons(done)[H1]
     assert json.loads((bench / "decisions.json").read_text())["format_version"] == 2

@@ -72,7 +72,7 @@ def test_two_servers_lose_none_of_each_others_decisions(bench):
         assert sorted(decision["id"] for decision in loaded["decisions"]) == ids
         assert ask(other.url, "load", loaded["stamp"])[1]["decisions"] is None
         ask(other.url, "save", adding({"id": ids[0], "action": "reject", "time": "2"}))
-        status, refusal = ask(one.url, "apply", loaded["stamp"])
+        status, refusal = ask(one.url, "apply", [loaded["bench"], loaded["stamp"]])
         assert status == 400 and "changed meanwhile" in refusal and not (bench / "decisions.json").exists()
 
 

@@ -17,7 +17,7 @@ from tests.support.paths import demo_rows, write_lines
 from tests.support.serving import plain_server
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 ODD_ID = "é #1 & 50%'$&"
 MARKUP = '</textarea></script><b id="bold">Paint {{ it }}'
@@ -135,11 +135,13 @@ def test_a_refused_window_shows_at_once_and_the_wording_stays(demo, bench):
         page.fill("[name=end]", "0")
         expect(page.locator("#invalid")).to_contain_text("within 0:65")
         page.fill("[name=end]", "2")
-        for _ in ("before it is applied", "and after"):
+        for applied in (False, True):
+            if applied:
+                apply(page)
             expect(page.locator("#verdict .alarm")).to_contain_text("Refused: window 0:2")
             expect(page.locator("#state")).to_have_text("refused")
-            apply(page)
-        page.click("#open-changes")
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator("#state")).to_have_text("corrected")
     now, built = (next(a for a in read_annotations(b) if "C3" in a.id) for b in (bench, demo / "bench"))
     assert (now.instruction, now.edit_window) == ("Make it meow.", built.edit_window)
 
@@ -199,6 +201,9 @@ def test_as_a_file_it_exports_all_and_merges_anothers(bench, tmp_path):
 def test_keys_act_only_on_a_sample_in_view_and_typing_can_be_had_back(bench):
     with visiting((bench / "review.html").as_uri(), (390, 500)) as page:
         press(page, "Escape")
+        page.locator("#evidence").scroll_into_view_if_needed()
+        press(page, "x")
+        expect(page.locator("#name")).to_be_in_viewport()
         page.click("#make-up summary")
         assert fits_width(page)
         page.evaluate("scrollTo(0, 0)")
@@ -215,6 +220,54 @@ def test_keys_act_only_on_a_sample_in_view_and_typing_can_be_had_back(bench):
         expect(page.locator("textarea")).to_have_value(built)
         press(page, "r")
         expect(page.locator("textarea")).to_have_value("Mix up the words.")
+
+
+def test_no_ordinary_slip_loses_a_decision_or_saves_half_of_one(bench):
+    reasonav.rederive(bench, id="synthetic_W2", instruction="Wrong wording.", workers=0)
+    with reasonav.review(bench, port=0) as server, visiting(server.url) as page:
+        press(page, "a", "k", "x", "x")
+        page.locator("[name=end]").select_text()
+        page.keyboard.type("100")
+        page.fill("textarea", "Tu")
+        press(page, "Backspace", "Backspace", "Escape")
+        expect(page.locator("#state")).to_have_text("accepted")
+
+        press(page, "j")
+        page.get_by_role("button", name="Restore as built").click()
+        expect(page.locator("textarea")).not_to_have_value("Wrong wording.")
+        press(page, "Escape", "]", "a", "a")
+        saved(page, 3)
+        (second := page.context.new_page()).goto(server.url.partition("#")[0] + "#sample=synthetic_W3")
+        press(second, "x")
+        expect(page.locator("#progress")).to_contain_text("1 rejected")
+        press(page, "u")
+        expect(page.locator("#invalid")).to_contain_text("another tab")
+
+        reasonav.rederive(bench, id="synthetic_H1", instruction="Meanwhile.", workers=0)
+        page.click("#open-changes")
+        expect(page.locator("#applying")).to_contain_text("reload")
+    pending = json.loads((bench / "review.json").read_text())["decisions"]
+    assert {d["id"][-2:]: d["action"] for d in pending} == {"W1": "accept", "W2": "withdraw", "W3": "reject"}
+
+
+def test_a_decision_outlasts_its_sample_and_a_trial_on_a_copy(bench, tmp_path):
+    with visiting((bench / "review.html").as_uri()) as page:
+        press(page, "a", "a")
+        exported(page, tmp_path / "export.json")
+        reasonav.rederive(
+            copy := shutil.copytree(bench, tmp_path / "copy"), decisions=tmp_path / "export.json"
+        )
+        page.goto((copy / "review.html").as_uri())
+        saved(page, 0)
+        page_file = bench / "review.html"
+        page_file.write_bytes(
+            page_file.read_bytes().replace(b"synthetic_W2", b"other").replace(b"worker", b"chef")
+        )
+        page.goto(page_file.as_uri() + "#sample=synthetic_W1")
+        expect(page.locator("#verdict")).to_contain_text("has changed or gone")
+        press(page, "a", "k")
+        expect(page.locator("#state")).to_have_text("accepted")
+        assert len(exported(page, tmp_path / "export.json")) == 2
 
 
 # For each layer of the first screen, the frame that its moving bar shows.

@@ -20,7 +20,7 @@ from tests.support.browser import fits_width, shown_frames, visiting
 from tests.support.paths import tree
 from tests.support.serving import ask, fetch, page_data
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 UNPLAYABLE = {
     "W1": ("prores", ".mov", "yuv422p10le"),
     "W2": ("mpeg4", ".mp4", "yuv420p"),
@@ -146,20 +146,21 @@ def test_blind_ratings_are_what_agreement_reads(demo, tmp_path):
             text = fetch(server.url, "/rate.html")[2].decode()
             assert not any(name in text for name in ("oracle", "wreck", "edit_score"))
             assert {fetch(server.url, path)[0] for path in ("/samples.jsonl", "/report.html")} == {404}
-            samples = page_data(text)["samples"]
+            samples, order = (page_data(text)[name] for name in ("samples", "order"))
             orders.append([[quality[output["video"]] for output in sample["outputs"]] for sample in samples])
             for sample, ratings in enumerate(orders[-1][:4]):
                 for output, rating in enumerate(ratings):
                     assert (
-                        ask(server.url, "rate", {"sample": sample, "output": output, "rating": rating})[0]
+                        ask(
+                            server.url,
+                            "rate",
+                            {"order": order, "sample": sample, "output": output, "rating": rating},
+                        )[0]
                         == 200
                     )
-            for faulty in (
-                {"sample": -1, "output": 0, "rating": 1},
-                {"sample": 0, "output": 0, "rating": 6},
-                [],
-            ):
-                assert ask(server.url, "rate", faulty)[0] == 400
+            for fault in ({"sample": -1}, {"rating": 6}, {"order": "another page's"}):
+                given = {"order": order, "sample": 0, "output": 0, "rating": 1} | fault
+                assert ask(server.url, "rate", given)[0] == 400
     assert [output["rating"] for output in samples[0]["outputs"]] == orders[0][0]
     assert orders[0] == orders[2] != orders[1] and len(set(map(tuple, orders[0]))) > 3
     rows = list(csv.DictReader(table.read_text().splitlines()))

@@ -20,7 +20,7 @@ from reasonav.models.vad import Vad
 
 # The `synchrony` that a speaker needs, and by how much it must beat every other face's.
 IN_SYNC, _LEAD = 5.4, 1.0
-_LEAST_FACE, _FACE_SCORE, _FACE_FRAMES = 24, 0.05, 2 * FPS
+LEAST_FACE, FACE_SCORE, _FACE_FRAMES = 24, 0.05, 2 * FPS
 # One voice's two halves are seldom less alike than this.
 _SAME_VOICE, _LEAST_HALF = 0.52, 3 * SAMPLE_RATE // 4
 
@@ -72,9 +72,9 @@ def mouth_openings(
 def _faces(frame: Image, owners: Image, people: Collection[int], detector: Detector) -> dict[int, Box]:
     """Each person's highest face: one lower down is a print on their clothes."""
     faces = {}
-    for found in sorted(detector.detect(frame, [FACE], _FACE_SCORE), key=lambda found: -found.box[3]):
+    for found in sorted(detector.detect(frame, [FACE], FACE_SCORE), key=lambda found: -found.box[3]):
         left, top, right, bottom = map(round, found.box)
-        if bottom - top >= _LEAST_FACE and right > left:
+        if bottom - top >= LEAST_FACE and right > left:
             counts = np.bincount(owners[top:bottom, left:right].ravel())
             if (number := int(counts.argmax()) - 1) in people:
                 faces[number] = found.box

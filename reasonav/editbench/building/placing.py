@@ -25,7 +25,7 @@ from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.origin import Correction, Origin
 from reasonav.editbench.recipe import Settings
 from reasonav.editbench.reviewing.decisions import Seen
-from reasonav.editbench.reviewing.ledger import ABSENT, REFUSED, STALE, Ledger
+from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, Ledger
 from reasonav.editbench.reviewing.rejected import source_taken
 
 _OTHERWISE = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
@@ -207,9 +207,9 @@ class Placer:
             name = job.row.id
             if not isinstance(outcome, Failure):
                 self._put(job, outcome)
-            elif outcome.code in (REFUSED, STALE) and job.earlier and self.earlier[name].has(job.correction):
+            elif outcome.code in NOT_APPLIED and job.earlier and self.earlier[name].has(job.correction):
                 self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
-            elif outcome.code in (REFUSED, STALE):
+            elif outcome.code in NOT_APPLIED:
                 self.ledger.refuse(name, outcome.code, outcome.message)
                 again.append(name)
             elif outcome.code == Unfit.code and job.earlier:

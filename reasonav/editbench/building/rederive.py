@@ -24,7 +24,7 @@ from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.origin import Origin, read_origin
 from reasonav.editbench.reviewing.changes import differences
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
-from reasonav.editbench.reviewing.ledger import ABSENT, REFUSED, REJECTED, STALE, Ledger
+from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, REJECTED, STALE, Ledger
 from reasonav.editbench.reviewing.rejected import copy_sample, keep_rejected, source_taken
 from reasonav.media.timeline import Window
 
@@ -64,8 +64,7 @@ def rederive(
         dry_run: say what would change, and write nothing.
     """
     folder, files, asked = Path(bench).absolute(), read_decisions(decisions), _asked(id, window, instruction)
-    only_accepts = files and not id and all(d.action == "accept" for file in files for d in file)
-    if not (_with_raw(folder) or (only_accepts and layout.annotation_files(folder))):
+    if not (_with_raw(folder) or (files and not id and layout.annotation_files(folder))):
         raise InputError(f"{bench}: has no raw/*/origin.json to derive from; is it a bench, with its raw/?")
     if id is not None and id not in (present := _present(folder)):
         raise InputError(f"{bench}: has no sample {id!r}{suggestion(id, present)}")
@@ -145,6 +144,10 @@ class _Run:
             if decision.id not in present | back and (named is None or decision.id in new):
                 ledger.set_aside(decision.id, ABSENT, "the bench has no such sample")
         ids = sorted((present if named is None else present & named) - removed)
+        if not _with_raw(self.bench):
+            for name in new & {decision.id for decision in ledger.standing("correct")}:
+                ledger.set_aside(name, REFUSED, "the bench has no raw/ to derive it from")
+            ids = []
         self._derive(ids, self.bench)
         self._derive(sorted(back), self.bench / layout.REJECTED)
         for failure in self.failed:
@@ -196,9 +199,9 @@ class _Run:
                 name = origin.row.id
                 if not isinstance(outcome, Failure):
                     self._put(name, *outcome)
-                elif outcome.code in (REFUSED, STALE):
+                elif outcome.code in NOT_APPLIED:
                     self.ledger.refuse(name, outcome.code, outcome.message)
-                    self.refused |= {name} if outcome.code == REFUSED else set()
+                    self.refused |= set() if outcome.code == STALE else {name}
                     ids = [*ids, name]
                 else:
                     self._fail(name, outcome.code, outcome.message)

@@ -11,7 +11,7 @@ from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.evidence.scene import Scene, Unfit
 from reasonav.editbench.origin import Correction, InstanceBox
-from reasonav.editbench.reviewing.ledger import REFUSED
+from reasonav.editbench.reviewing.ledger import WRONG_INSTANCES
 from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.media.video import Image
 
@@ -23,10 +23,10 @@ def retargeted(
 ) -> tuple[Scene, Proposal]:
     struck = {_number(scene, box, masks) for box in correction.struck or ()}
     if correction.target and not built.targets:
-        raise ReasonAVError(f"no instance is the target in {track.name}", REFUSED)
+        raise ReasonAVError(f"no instance is the target in {track.name}", WRONG_INSTANCES)
     targets = {_number(scene, correction.target, masks)} if correction.target else set(built.targets)
     if targets and targets <= struck:
-        raise ReasonAVError("the target is struck; choose another, or reject the sample", REFUSED)
+        raise ReasonAVError("the target is struck; choose another, or reject the sample", WRONG_INSTANCES)
     left = [number for number in range(len(scene.need_instances())) if number not in struck]
     chosen = [left.index(number) for number in targets - struck]
     scene = replace(
@@ -52,9 +52,11 @@ def _propose(scene: Scene, track: Track, reworded: bool) -> Proposal:
         proposal = track.propose(replace(scene, named=True))
     except Unfit as reason:
         fault = f"with these instances it is no {track.name} sample ({reason}); if they are right, reject it"
-        raise ReasonAVError(fault, REFUSED) from None
+        raise ReasonAVError(fault, WRONG_INSTANCES) from None
     if not reworded:
-        raise ReasonAVError("no position or size picks out this target; give a wording that does", REFUSED)
+        raise ReasonAVError(
+            "no position or size picks out this target; give a wording that does", WRONG_INSTANCES
+        )
     return proposal
 
 
@@ -64,7 +66,7 @@ def _number(scene: Scene, box: InstanceBox, masks: Sequence[Image]) -> int:
         for n in range(len(scene.instances or ()) if box.frame < len(masks) else 0)
     ]
     if max(overlaps, default=0) < _SAME_BOX:
-        raise ReasonAVError(f"no instance has the box {list(box.bbox)} in frame {box.frame}", REFUSED)
+        raise ReasonAVError(f"no instance has the box {list(box.bbox)} in frame {box.frame}", WRONG_INSTANCES)
     return int(np.argmax(overlaps))
 
 

@@ -78,10 +78,11 @@ class Decision:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of a decision from the page."""
+    """What became of a decision from the page. One that is `applied` and has a `refusal` was so in part."""
 
     id: str
     time: str
+    applied: bool = True
     refusal: str | None = None
 
 
@@ -93,7 +94,7 @@ class Decisions:
 
     @property
     def applied(self) -> set[tuple[str, str | None]]:
-        return {(outcome.id, outcome.time) for outcome in self.outcomes if not outcome.refusal}
+        return {(outcome.id, outcome.time) for outcome in self.outcomes if outcome.applied}
 
 
 def read_decisions(paths: StrPath | Sequence[StrPath] | None) -> list[tuple[Decision, ...]]:
@@ -111,13 +112,18 @@ def merge(
 ) -> tuple[list[Decision], dict[str, str]]:
     """The decisions that are still to be applied, in order, and by sample those that disagree.
 
-    A file's decisions without a time follow one another. All others were made side by side.
+    A file's decisions without a time follow one another. All others were made side by side, and of one
+    named reviewer's only the latest counts.
     """
+    waiting = [(n, d) for n, file in enumerate(files) for d in file if (d.id, d.time) not in applied]
+    latest = {(d.id, d.reviewer): d.time for d in sorted((d for _, d in waiting), key=lambda d: d.time or "")}
     opinions: dict[str, dict[object, list[Decision]]] = defaultdict(lambda: defaultdict(list))
-    for number, file in enumerate(files):
-        for decision in file:
-            if (decision.id, decision.time) not in applied:
-                opinions[decision.id][number, decision.time].append(decision)
+    for number, decision in waiting:
+        if (
+            not (decision.reviewer and decision.time)
+            or decision.time == latest[decision.id, decision.reviewer]
+        ):
+            opinions[decision.id][number, decision.time].append(decision)
     agreed, conflicts = [], {}
     for name, held in opinions.items():
         made = [decision for opinion in held.values() for decision in opinion]

@@ -22,6 +22,9 @@ from reasonav.editbench.reviewing.decisions import Decision, Decisions, Outcome,
 REJECTED = "reviewer"
 # The codes of a decision that cannot be applied. The sample itself is sound.
 REFUSED, STALE, ABSENT, CONFLICT = "refused", "stale", "absent", "conflict"
+# Reported as `refused`, where it is the target or a struck instance that is.
+WRONG_INSTANCES = "wrong_instances"
+NOT_APPLIED = (REFUSED, STALE, WRONG_INSTANCES)
 _REASON = "rejected in review"
 
 
@@ -50,12 +53,19 @@ class Ledger:
         own = [decision for decision in (*_applied(bench, only), *own) if only in (None, decision.id)]
         self._kept = {decision.id: self._enter(decision) for decision in own}
         self._rejected_before = self.ever_rejected()
+        self._applied_at = {name: time or "" for name, time in sorted(stored.applied)}
+        self._in_part: set[str] = set()
         for decision in self.new:
-            # An earlier acceptance is not reported so: it only stops counting while its sample is another.
-            if decision.action == "accept" and (change := decision.outdated_by(self.seen(decision.id))):
+            if change := self._outdated(decision):
                 self._unapplied.add(Rejection(decision.id, STALE, change))
             else:
                 self._enter(decision)
+
+    def _outdated(self, new: Decision) -> str | None:
+        """An earlier acceptance is not reported so: it only stops counting while its sample is another."""
+        if new.time and new.time < self._applied_at.get(new.id, ""):
+            return "a later decision about the sample has been applied"
+        return new.outdated_by(self.seen(new.id)) if new.action == "accept" else None
 
     def _enter(self, decision: Decision) -> Decision:
         last = self.get(decision.id)
@@ -143,21 +153,25 @@ class Ledger:
         return None
 
     def refuse(self, sample_id: str, code: str, reason: str) -> None:
-        """Set aside the latest correction's new window or, if it has none, all of it.
+        """Set aside the part of the latest correction that is at fault: its window, or its struck instances.
 
-        What else it changes is not lost over a window. A wording is lost with its target, which it may name.
+        A new target takes all with it, as the wording may name it.
         """
         history = self._history[sample_id]
         latest = history[-1]
-        self.set_aside(sample_id, code, reason)
-        before = self.get(sample_id)
-        rest = replace(latest, window=before.window if before else None)
-        if code == REFUSED and rest != latest and any(rest.effect):
+        self.set_aside(sample_id, STALE if code == STALE else REFUSED, reason)
+        before = self.get(sample_id) or Decision(id=sample_id, action="accept")
+        rest = replace(latest, window=before.window)
+        if code == WRONG_INSTANCES:
+            rest = replace(latest, struck=before.struck) if latest.target == before.target else latest
+        if code != STALE and rest != latest and any(rest.effect) and rest.effect != before.effect:
             history.append(rest)
+            self._in_part.add(sample_id)
 
     def set_aside(self, sample_id: str, code: str, reason: str) -> None:
         """Report the sample's latest decision, and go back to the one before it."""
         self._history[sample_id].pop()
+        self._in_part.discard(sample_id)
         self._unapplied.add(Rejection(sample_id, code, reason))
 
     @property
@@ -176,7 +190,10 @@ class Ledger:
         for decision in self._timed:
             assert decision.time
             refusal = "; ".join(why.reason for why in self.unapplied if why.id == decision.id)
-            outcomes[decision.id, decision.time] = Outcome(decision.id, decision.time, refusal or None)
+            applied = not refusal or decision.id in self._in_part
+            outcomes[decision.id, decision.time] = Outcome(
+                decision.id, decision.time, applied, refusal or None
+            )
         if decisions or outcomes:
             record = Decisions(decisions=decisions, outcomes=tuple(outcomes[key] for key in sorted(outcomes)))
             write_file(self._file, to_json(record, indent=2))

@@ -87,7 +87,8 @@ def _try(bench: Path, decision: Any) -> Rederived:
     return try_decision(bench, _decisions([decision])[0])
 
 
-def _apply(bench: Path, stamp: object) -> Rederived:
-    if stamp != _stamp(bench / layout.PENDING):
-        raise InputError("the decisions have changed meanwhile; look at them again")
+def _apply(bench: Path, stamps: object) -> Rederived:
+    """Only what the page has shown."""
+    if stamps != [_bench_stamp(bench), _stamp(bench / layout.PENDING)]:
+        raise InputError("the bench or its decisions have changed meanwhile; reload, and look at them again")
     return rederive(bench, decisions=bench / layout.PENDING)

@@ -16,8 +16,8 @@ def playback(job: Job, outcome: Measured | Failure, clips: Clips | None) -> Play
         for name, (column, suffix) in _OF_BENCH.items():
             if stored := job.sample.files.get(column):
                 files[name] = clips.add(stored.read(), suffix)
-        # A clip that crashed a worker is not opened again here, where it would take the run with it.
-        if not isinstance(outcome, Failure):
+        # A clip that cannot be read is not opened again here, where a crash would end the run.
+        if not (isinstance(outcome, Failure) or outcome.faults):
             files |= {
                 part: clips.add_clip(job.given[part]) for part in ("video", "audio") if part in job.given
             }

@@ -20,7 +20,7 @@ from reasonav.metrics.registration import Indices, visible, warp
 from reasonav.metrics.scales import Flags, Floats, falloff, ramp
 
 _MOMENTS, _SIDE = 4, 640
-_DECOYS = (
+DECOYS = (
     "a flat patch of solid colour",
     "a silhouette filled with one flat colour",
     "random noise",
@@ -166,12 +166,12 @@ class _Pair:
         return self.models.once("picture", self.models.picture.texts, texts)
 
     def like_text(self, text: str, gone: bool) -> float:
-        return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*_DECOYS))
+        return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*DECOYS))
 
     def like_reference(self, image: Image) -> float:
         wanted = self.models.once("picture", self.models.picture.images, [_opaque(image)])[0]
         scale = _REFERENCE_SCALE * max(1 - float((self.views[0] @ wanted).mean()), 0.1)
-        return content_match(*self.views, wanted, decoys=self._texts(*_DECOYS), scale=scale)
+        return content_match(*self.views, wanted, decoys=self._texts(*DECOYS), scale=scale)
 
 
 def _moments(task: Task, footage: Footage, reach: int) -> Indices:

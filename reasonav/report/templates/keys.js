@@ -1,14 +1,11 @@
 /** Keys act on the open sample, and only while it is in view. Otherwise they bring it into view. */
 function bindKeys(list, currentPlayer, ownKeys = {}) {
-  const card = byId("sample");
-  const reveal = () => {
-    card.focus({ preventScroll: true });
-    card.scrollIntoView({ block: "nearest" });
-  };
-  const inView = () => {
-    const { top, bottom, height } = card.getBoundingClientRect();
-    return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(height, innerHeight) / 3;
-  };
+  const reveal = () => list.reveal();
+  // A card may be far taller than a phone, and its last lines do not say which sample it is.
+  const inView = () => [...byId("sample").querySelectorAll("#name, .screen, #scene")].some((part) => {
+    const { top, bottom, height } = part.getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0) > Math.min(height, innerHeight) / 2;
+  });
   const keys = {
     "j": () => list.step(1),
     "k": () => list.step(-1),
@@ -38,7 +35,7 @@ function bindKeys(list, currentPlayer, ownKeys = {}) {
     if (!Object.hasOwn(keys, key) || !list.current) return;
     if (inView()) {
       event.preventDefault();
-      keys[key](list.current);
+      if (!event.repeat || /^(Arrow.*|j|k)$/.test(key)) keys[key](list.current);
     } else if (key !== " ") reveal();
   });
 }

@@ -29,7 +29,14 @@ class SampleList {
     const next = this.items[this.items.indexOf(this.current) + by];
     if (!next) return;
     this.open(next);
-    byId("sample").focus({ preventScroll: true });
+    this.reveal();
+  }
+
+  reveal() {
+    const card = byId("sample");
+    const { top } = card.getBoundingClientRect();
+    card.focus({ preventScroll: true });
+    if (top < 0 || top > innerHeight / 2) card.scrollIntoView();
   }
 
   turn(page) {
@@ -50,8 +57,7 @@ class SampleList {
   row(item) {
     const onclick = () => {
       this.open(item);
-      byId("sample").focus({ preventScroll: true });
-      byId("sample").scrollIntoView({ block: "nearest" });
+      this.reveal();
     };
     return el("li", {}, el("button", { onclick, tabIndex: -1, ariaCurrent: String(item === this.current) }, this.cells(item)));
   }

@@ -12,7 +12,6 @@ function showSample(sample) {
   if (!sample) return;
   player = new Player({ frames: sample.frames });
   player.timeline.add("Time", null, { size: "thin" });
-  player.sound("source", sample.source);
   const source = el("div", {}, player.screen(el("b", {}, "Source"), [player.clip(sample.source)]), sample.reference && referenceFigure(sample.reference));
   const outputs = sample.outputs.map(({ video, audio }, place) => {
     player.sound(letter(place), audio ?? video);
@@ -20,6 +19,7 @@ function showSample(sample) {
     const scale = el("div", { className: "controls scale", role: "group", ariaLabel: `Rating of ${letter(place)}` }, choices);
     return el("div", { className: "output" }, player.screen(el("b", {}, letter(place)), [player.clip(video ?? sample.source)]), scale);
   });
+  player.sound("source", sample.source);
   fill(byId("name"), sample.id);
   fill(byId("shown"), el("p", { className: "instruction" }, sample.instruction), el("div", { className: "columns" }, source, outputs), player.element);
   turn = Math.max(sample.outputs.findIndex(({ rating }) => rating === null), 0);
@@ -42,7 +42,7 @@ function rate(sample, place, rating) {
   turn = Math.min(place + Number(rating !== null), sample.outputs.length - 1);
   saving = saving.then(async () => {
     try {
-      await ask("rate", { sample: sample.index, output: place, rating });
+      await ask("rate", { order: DATA.order, sample: sample.index, output: place, rating });
       sample.outputs[place].rating = rating;
       say(byId("unsaved"), null);
     } catch (error) {

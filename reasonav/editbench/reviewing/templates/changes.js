@@ -8,18 +8,24 @@ function changeLines(decision) {
   ];
 }
 
-const byWhom = ({ reviewer, note }) => `${reviewer ? ` by ${reviewer}` : ""}${note ? `: ${note}` : ""}`;
+const byWhom = ({ reviewer, note }) => `${reviewer ? `, by ${reviewer}` : ""}${note ? `: ${note}` : ""}`;
 
 function showVerdict({ id, standing }, pending) {
   const own = pending.of(id);
-  const choose = (decision) => el("button", { type: "button", onclick: () => pending.change(new Map([[id, [decision]]])) }, "Keep this");
+  const choose = (decision) => el("button", { type: "button", onclick: () => keep(decision) }, "Keep this");
+  const keep = (decision) => pending.change(new Map([[id, [{ ...decision, time: now() }]]]));
+  const apart = CHANGES.every((name) => name === "struck" || own.filter((decision) => decision[name]).length < 2);
+  const addable = apart && own.every(({ action }) => action === "correct");
+  const refusal = !own.length && LAST_APPLIED.get(id)?.refusal;
   fill(
     byId("verdict"),
     standing && el("p", { className: "faint" }, `Applied: ${STATES[standing.action]}${byWhom(standing)}`),
-    own.length > 0 && agree(own) && own[0].action !== "accept" && [el("p", { className: "faint" }, "Once applied:"), el("ul", {}, changeLines(own[0]))],
+    refusal && el("p", { className: "alarm" }, `Refused: ${refusal}. Correct that again, or accept the sample as it is.`),
+    own.length > 0 && agree(own) && (own[0].action !== "accept" || refusalOf(own[0])) && [el("p", { className: "faint" }, "Once applied:"), el("ul", {}, changeLines(own[0]))],
     !agree(own) && [
       el("p", { className: "alarm" }, "These decisions disagree. None is applied until you keep one, or decide anew."),
-      el("ul", { id: "conflict" }, own.map((decision) => el("li", {}, `${describe(decision).join("; ")} (${decision.action}${byWhom(decision)}) `, choose(decision)))),
+      el("ul", { id: "conflict" }, own.map((decision) => el("li", {}, `${describe(decision).join("; ")}${byWhom(decision)} `, choose(decision)))),
+      addable && el("button", { type: "button", onclick: () => keep(own.reduce(addUp)) }, "Keep all, as they change different things"),
     ],
   );
 }
@@ -58,6 +64,7 @@ async function openChanges(pending, openSample) {
   await attempt("Trying the decisions", async () => {
     await pending.sync();
     if (pending.fault) throw new Error(pending.fault);
+    if (!byId("outdated").hidden) throw new Error("the bench has changed, so reload the page first");
     const { stamp } = pending.storage;
     for (const decision of pending.all) if (dialog.open) await tryDecision(decision);
     if (!dialog.open) return;
@@ -65,7 +72,7 @@ async function openChanges(pending, openSample) {
     say(status, null);
     apply.disabled = false;
     apply.onclick = () => attempt("Applying", async () => {
-      const { failed } = await ask("apply", stamp);
+      const { failed } = await ask("apply", [DATA.served, stamp]);
       if (failed.length) throw new Error(failed.map(({ id, reason }) => `${id}: ${reason}`).join("; "));
       location.reload();
     });

@@ -4,7 +4,8 @@ const CHANGES = ["window", "instruction", "target", "struck"];
 
 const keyOf = ({ id, time }) => JSON.stringify([id, time]);
 const OUTCOMES = new Map(DATA.outcomes.map((outcome) => [keyOf(outcome), outcome]));
-const isApplied = (decision) => OUTCOMES.has(keyOf(decision)) && !OUTCOMES.get(keyOf(decision)).refusal;
+const LAST_APPLIED = new Map(DATA.outcomes.filter(({ applied }) => applied).map((outcome) => [outcome.id, outcome]));
+const isApplied = (decision) => Boolean(OUTCOMES.get(keyOf(decision))?.applied);
 
 const bounds = ({ start_frame, end_frame }) => [start_frame, end_frame];
 const boxText = ({ frame, bbox }) => `[${bbox.join(", ")}] in frame ${frame}`;
@@ -24,7 +25,7 @@ function describe(decision) {
   const { action, window, instruction, target, struck } = decision;
   if (action === "accept") return ["accept it"];
   if (action === "reject") return ["remove it from the bench"];
-  if (action === "withdraw") return [standing?.action === "reject" ? "bring it back" : "restore it as built, and unseen"];
+  if (action === "withdraw") return [standing?.action === "reject" ? "bring it back, as built and without any earlier correction" : "restore it as built, and unseen"];
   const instance = (box) => {
     const index = annotation?.instances.findIndex(({ bbox }) => boxText({ frame: annotation.anchor_frame, bbox }) === boxText(box));
     return index >= 0 ? `instance ${index + 1}` : `the instance at ${boxText(box)}`;
@@ -39,7 +40,15 @@ function describe(decision) {
 
 const agree = (decisions) => new Set(decisions.map((decision) => JSON.stringify(describe(decision)))).size < 2;
 
-let lastTime = 0;
+/** One correction from two, as applying them in turn would give. */
+function addUp(earlier, later) {
+  if (earlier.action !== "correct" || !["correct", "accept"].includes(later.action)) return later;
+  const given = Object.fromEntries(Object.entries(later).filter(([, value]) => value));
+  return { ...earlier, ...given, action: "correct", struck: [...(earlier.struck ?? []), ...(later.struck ?? [])] };
+}
+
+// Another reviewer's clock may be ahead, and what is decided here comes after all that was applied.
+let lastTime = DATA.outcomes.reduce((last, { time }) => Math.max(last, Date.parse(time) || 0), 0);
 
 /** A decision is known by its sample and its time, so no two get the same. */
 function now() {

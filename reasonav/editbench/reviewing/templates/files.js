@@ -29,18 +29,15 @@ function importDecisions(text, pending) {
 /** Decisions without a time were written by hand or by an earlier version, and each follows the one before. */
 function inOrder(decisions) {
   const untimed = decisions.filter(({ time }) => !time);
-  const addUp = (earlier, later) => {
-    if (earlier.action !== "correct" || !["correct", "accept"].includes(later.action)) return later;
-    return { ...earlier, ...later, action: "correct", struck: [...(earlier.struck ?? []), ...(later.struck ?? [])] };
-  };
   return [...decisions.filter(({ time }) => time), ...(untimed.length ? [{ ...untimed.reduce(addUp), time: now() }] : [])];
 }
 
-/** One of each that agree, and of one named reviewer's only the latest. */
+/** Without repeats, and of one named reviewer's only the latest. */
 function distinct(decisions) {
   const replaced = ({ reviewer, time }) => reviewer && decisions.some((other) => other.reviewer === reviewer && other.time > time);
+  const same = (a, b) => agree([a, b]) && ["reviewer", "note"].every((name) => (a[name] ?? null) === (b[name] ?? null));
   return decisions.filter((decision) => !replaced(decision))
-    .filter((decision, index, all) => all.findIndex((other) => agree([other, decision])) === index);
+    .filter((decision, index, all) => all.findIndex((other) => same(other, decision)) === index);
 }
 
 /** The decision without its empty fields, if it is what the schema asks for. */

@@ -27,32 +27,35 @@ class Pending {
 
   /** `changes` maps ids to their new decisions. Changes with one `run`, such as typing, are undone together. */
   change(changes, run = null) {
-    const before = this.put(changes);
-    if (!run || run !== this.run) this.steps.undo.push(before);
+    const { before } = run && run === this.run ? this.steps.undo.pop() : {};
+    const step = this.put(changes);
+    this.steps.undo.push({ ...step, before: before ?? step.before });
     this.steps.redo = [];
     this.run = run;
     this.onChange();
   }
 
-  /** Takes one step of "undo" or "redo", and returns the id of a sample that it changed. */
+  /** Takes one step of "undo" or "redo". Returns a sample's id, and whether someone else has since decided on it. */
   step(direction) {
-    const changes = this.steps[direction].pop();
-    if (!changes) return null;
-    this.steps[direction === "undo" ? "redo" : "undo"].push(this.put(changes));
+    const { before, after } = this.steps[direction].pop() ?? {};
+    if (!before) return {};
+    const keys = (decisions) => String(decisions.map(keyOf).sort());
+    const overtaken = [...after].some(([id, decisions]) => keys(decisions) !== keys(this.of(id)));
+    if (!overtaken) this.steps[direction === "undo" ? "redo" : "undo"].push(this.put(before));
     this.run = null;
     this.onChange();
-    return changes.keys().next().value;
+    return { id: before.keys().next().value, overtaken };
   }
 
-  put(changes) {
-    const before = new Map([...changes.keys()].map((id) => [id, this.of(id)]));
-    for (const [id, decisions] of changes) {
+  put(after) {
+    const before = new Map([...after.keys()].map((id) => [id, this.of(id)]));
+    for (const [id, decisions] of after) {
       for (const decision of this.of(id)) this.unsaved.push({ decision, kept: false });
       for (const decision of decisions) this.unsaved.push({ decision, kept: true });
       this.bySample.set(id, decisions);
     }
     this.sync();
-    return before;
+    return { before, after };
   }
 
   /** Saves what is unsaved, and loads what others saved. One exchange runs at a time, and one more may wait. */

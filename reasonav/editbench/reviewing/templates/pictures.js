@@ -38,7 +38,7 @@ function showEvidence(a) {
   const item = (name, ...rest) => el("li", {}, el("span", { className: "faint" }, name), " ", rest);
   fill(
     byId("evidence"),
-    a?.evidence.map(({ name, value, text, basis }) => item(name, value, " ", text, " ", el("small", {}, basis))),
+    a?.evidence.map(({ name, value, text, basis }) => item(name, value, value !== null && text ? ": " : "", text, " ", el("small", {}, basis))),
     a?.speech && [item("says", a.speech.transcript), item("should say", a.speech.wanted_transcript)],
   );
 }

@@ -76,8 +76,9 @@ function openSample(id) {
 }
 
 function undo(direction) {
-  const id = pending.step(direction);
+  const { id, overtaken } = pending.step(direction);
   if (SAMPLES.has(id)) openSample(id);
+  if (overtaken) say(byId("invalid"), "This was changed in another tab since, so it stays as it is.");
 }
 
 function acceptAndGoOn() {
@@ -113,7 +114,7 @@ byId("files").onchange = async ({ target }) => {
 
 bindKeys(list, () => form.player, {
   "a": acceptAndGoOn,
-  "x": () => form.toggle("reject"),
+  "x": ({ annotation }) => form.toggle(annotation ? "reject" : "withdraw"),
   "e": () => form.fields.instruction.focus(),
   "n": () => form.fields.note.focus(),
   "u": () => undo("undo"),

@@ -1,5 +1,8 @@
 /** The open sample's form. It shows the pending decision, and each change of it makes a new one. */
 class SampleForm {
+  accepted = new Set();
+  beforeTyping = {};
+
   constructor(pending) {
     this.pending = pending;
     this.fields = byId("decision").elements;
@@ -8,16 +11,22 @@ class SampleForm {
     instruction.oninput = () => this.reword(instruction.value.trim());
     start.oninput = end.oninput = () => this.setWindow(start.valueAsNumber, end.valueAsNumber);
     note.oninput = () => this.decide({ note: note.value.trim() }, "note");
-    for (const field of [instruction, start, end, note]) field.onblur = () => this.leave();
+    for (const field of [instruction, start, end, note]) {
+      field.onfocus = () => (this.beforeTyping = this.draft);
+      field.onblur = () => this.leave();
+    }
     reject.onclick = () => this.toggle("reject");
     withdraw.onclick = () => this.toggle("withdraw");
-    clear.onclick = () => pending.change(new Map([[this.sample.id, []]]));
+    clear.onclick = () => {
+      this.accepted.delete(this.sample.id);
+      pending.change(new Map([[this.sample.id, []]]));
+    };
   }
 
-  /** The pending decision, unless there are several that disagree. */
+  /** The pending decision, unless there are several that disagree, or its sample has changed. */
   get draft() {
     const own = this.pending.of(this.sample.id);
-    return (agree(own) && own[0]) || {};
+    return (agree(own) && own.find(isAboutThisBench)) || {};
   }
 
   open(sample) {
@@ -51,10 +60,10 @@ class SampleForm {
     const asked = { ...this.draft, ...changes };
     if (!annotation && !["withdraw", null].includes(asked.action)) return;
     let { action } = asked;
-    if (action === "withdraw" && hasChanges(changes)) action = null;
+    if (this.draft.action === "accept") this.accepted.add(id);
     if (action !== "reject" && action !== "withdraw") {
       if (hasChanges(asked)) action = "correct";
-      else if (action === "correct") action = null;
+      else if (action !== "accept") action = this.accepted.has(id) ? "accept" : null;
     }
     const kept = [...(action === "withdraw" ? [] : CHANGES), "note"].filter((name) => asked[name]);
     const reviewer = byId("reviewer").value.trim() || null;
@@ -62,35 +71,44 @@ class SampleForm {
     if (action || this.pending.of(id).length) this.pending.change(new Map([[id, action ? [decision] : []]]), run && `${run} ${id}`);
   }
 
+  /** It leaves a correction, a withdrawal and a conflict as they are. */
   accept() {
-    const { standing } = this.sample;
-    if (!["accept", "correct"].includes(this.draft.action) && (!standing || this.pending.of(this.sample.id).length)) {
-      this.decide({ action: "accept" });
-    }
+    const state = stateOf(this.sample, this.pending);
+    const { action } = this.draft;
+    const open = state === "unseen" || state === "refused" || action === "reject";
+    if (open && !["correct", "withdraw"].includes(action)) this.decide({ action: "accept" });
+  }
+
+  /** A sample that is to be rejected or restored takes no corrections. */
+  get editable() {
+    return Boolean(this.sample.annotation) && !["reject", "withdraw"].includes(this.draft.action);
   }
 
   toggle(action) {
     this.decide({ action: this.draft.action === action ? null : action });
   }
 
+  /** Each keystroke is saved. So while a field is invalid, what it had before the typing is saved again. */
   reword(text) {
-    say(byId("invalid"), !text && "The wording must not be empty, so the last one stays.");
-    if (text) this.decide({ instruction: text === this.sample.annotation.instruction.trim() ? null : text }, "wording");
+    const changed = text === this.sample.annotation.instruction.trim() ? null : text;
+    this.decide({ instruction: text ? changed : this.beforeTyping.instruction }, "wording");
+    say(byId("invalid"), !text && "The wording must not be empty, so it stays as it was.");
   }
 
   setWindow(start_frame, end_frame) {
-    const { num_frames, edit_window } = this.sample.annotation ?? {};
-    const valid = [start_frame, end_frame].every(Number.isInteger) && 0 <= start_frame && start_frame < end_frame && end_frame <= num_frames;
-    say(byId("invalid"), !valid && num_frames && `A window needs whole frames within 0:${num_frames}, so the last one stays.`);
-    if (!valid) return;
+    if (!this.editable) return;
+    const { num_frames, edit_window } = this.sample.annotation;
     const window = { start_frame, end_frame };
-    this.decide({ window: String(bounds(window)) === String(bounds(edit_window)) ? null : window }, "window");
+    const valid = bounds(window).every(Number.isInteger) && 0 <= start_frame && start_frame < end_frame && end_frame <= num_frames;
+    const changed = String(bounds(window)) === String(bounds(edit_window)) ? null : window;
+    this.decide({ window: valid ? changed : this.beforeTyping.window }, "window");
+    say(byId("invalid"), !valid && `A window needs whole frames within 0:${num_frames}, so it stays as it was.`);
   }
 
   retarget(index) {
     const { is_target, box, target } = this.instances[index] ?? {};
     const unchanged = is_target && this.instances.filter((instance) => instance.is_target).length === 1;
-    if (box && !target.disabled) this.decide({ target: unchanged ? null : box });
+    if (box && !target.disabled && this.editable) this.decide({ target: unchanged ? null : box });
   }
 
   strike() {
@@ -110,10 +128,11 @@ class SampleForm {
     const { annotation: a, seen, standing, id } = this.sample;
     const { draft, fields } = this;
     const [start, end] = a ? bounds(draft.window ?? a.edit_window) : ["", ""];
-    const instruction = draft.instruction ?? a?.instruction ?? standing.instruction ?? seen?.instruction ?? "";
+    const built = (!a || draft.action === "withdraw") && seen?.instruction;
+    const instruction = built || (draft.instruction ?? a?.instruction ?? "");
     for (const [name, value] of Object.entries({ instruction, start, end, note: draft.note ?? "" })) {
       if (fields[name] !== typing) fields[name].value = value;
-      fields[name].disabled = name === "note" ? !draft.action : !a;
+      fields[name].disabled = name === "note" ? !draft.action : !this.editable;
     }
     if (a) this.player.setWindow([start, end]);
     fields.accept.hidden = fields.reject.hidden = !a;
@@ -130,6 +149,7 @@ class SampleForm {
     this.instances.forEach(({ is_target, box, target, struck }, index) => {
       const isTarget = draft.target ? boxText(draft.target) === boxText(box) : is_target;
       const several = !draft.target && this.instances.filter((instance) => instance.is_target).length > 1;
+      struck.closest("fieldset").disabled = !this.editable;
       target.checked = isTarget && !several;
       struck.checked = (draft.struck ?? []).map(boxText).includes(boxText(box));
       boxes[index].classList.toggle("target", isTarget);

@@ -28,18 +28,20 @@ class BrowserStorage {
     addEventListener("storage", () => (this.changed = true));
   }
 
-  /** All files share one storage, so it may hold decisions about other benches too. */
+  /** All files share one storage. A decision counts here if it was made at this address, or fits this bench. */
   async load() {
     if (!this.changed) return null;
     this.changed = false;
-    const all = Object.keys(localStorage).filter((key) => key.startsWith(BrowserStorage.PREFIX));
-    const own = all.map((key) => JSON.parse(localStorage.getItem(key))).filter(isAboutThisBench);
-    await this.save(own.filter(isApplied), []);
-    return own.filter((decision) => !isApplied(decision));
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(BrowserStorage.PREFIX));
+    return keys.map((key) => JSON.parse(localStorage.getItem(key)))
+      .filter(({ page, decision }) => (page === location.pathname || isAboutThisBench(decision)) && !isApplied(decision))
+      .map(({ decision }) => decision);
   }
 
   async save(remove, add) {
     for (const decision of remove) localStorage.removeItem(BrowserStorage.PREFIX + keyOf(decision));
-    for (const decision of add) localStorage.setItem(BrowserStorage.PREFIX + keyOf(decision), JSON.stringify(decision));
+    for (const decision of add) {
+      localStorage.setItem(BrowserStorage.PREFIX + keyOf(decision), JSON.stringify({ page: location.pathname, decision }));
+    }
   }
 }
