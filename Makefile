@@ -36,8 +36,8 @@ $(BIN)/python:
 
 $(VENV)/core: EXTRAS :=
 $(VENV)/test: EXTRAS := [test]
-$(VENV)/all: EXTRAS := [test,models,judges,ray]
-$(VENV)/bench: EXTRAS := [bench,models]
+$(VENV)/all: EXTRAS := [test,models,judges,rooms,ray]
+$(VENV)/bench: EXTRAS := [bench,models,rooms]
 $(VENV)/core $(VENV)/test $(VENV)/all $(VENV)/bench: setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile -e ".$(EXTRAS)"
 	touch $@

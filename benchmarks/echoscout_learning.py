@@ -1,42 +1,70 @@
-"""Does the compact policy learn to listen? It trains with and without standalone SFT, and is then tested.
+"""Does the compact policy learn to listen, in a room, in noise and with another head? Which stages help?
 
-The scenes are drawn; the sounds and the head are the real ones in ../shared/media. No test scene or sound is
-trained on. It exits 1 unless `trained` is at least 0.6, twice `chance`, and 0.2 above `muted`.
+It trains on drawn scenes, and tests on other drawn scenes and on real panoramas. The sounds and the head are
+the real ones in ../shared/media, and no test scene or sound is trained on. Each question is played from one
+of its four starts. It exits 1 unless, over the seeds, duration and order reach 0.7 in the hard condition and
+naming reaches 0.75 in the clean one.
 """
 
 import argparse
+import csv
 import json
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import msgspec
 
 from reasonav import echoscout
-from reasonav.core.progress import SHOWN
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import TASKS
+from reasonav.echoscout.evaluating.baselines import Listener
+from reasonav.echoscout.evaluating.evaluate import Player
+from reasonav.echoscout.evaluating.score import replay
+from reasonav.echoscout.sound.head import load_head
+from reasonav.echoscout.sound.locating import Locator
 from reasonav.echoscout.synthetic.tour import OBJECTS, draw_sources
-from reasonav.report.intervals import Estimate
-from reasonav.report.pages import figure, interval
-from reasonav.report.results import Summary
+from reasonav.echoscout.train.config import read_config
+from reasonav.report.intervals import estimate
+from reasonav.report.pages import interval
 
+BOXES = Path(__file__).with_name("echoscout_boxes.csv")
 MEDIA = Path(__file__).resolve().parents[2] / "shared/media"
 HRTF = MEDIA / "hrtf/MIT_KEMAR_normal_pinna.sofa"
-SCENES = 80
-# Two roots with the same splits. Each recording makes some thirty episodes, so the one to test on has few.
-RECORDINGS = {"to_train": 12, "to_test": 3}
+SEED, SCENES, PRESET = 19, 160, "compact-whisper"
+CONDITIONS: dict[str, dict[str, Any]] = {"clean": {}, "hard": {"echo": 0.6, "snr": 15, "vary_head": True}}
+RECORDINGS = {"drawn": 3, "real": 6}
+TESTS = [f"{scenes}-{condition}" for scenes in RECORDINGS for condition in CONDITIONS]
+SEEDS = [f"trained-{seed}" for seed in range(3)]
+ROWS = [*SEEDS, "no-sft", "no-alignment", "no-av_idm", "listener"]
+_build = partial(echoscout.build, sounds=MEDIA / "sounds", hrtf=HRTF, seed=SEED)
+Played = dict[str, dict[str, Any]]
 
 
 def build(folder: Path) -> None:
-    if not (folder / "to_test/echoscout.json").exists():
-        draw_sources(folder / "sources", SCENES, takes=0)
-        for name, count in RECORDINGS.items():
-            table = folder / "sources" / OBJECTS
-            echoscout.build(table, folder / name, sounds=MEDIA / "sounds", hrtf=HRTF, recordings=count)
-    known = _origins(folder / "to_train", "train") | _origins(folder / "to_train", "validation")
-    if leaked := known & _origins(folder / "to_test", "test"):
-        raise SystemExit(f"the test would not be unseen: {sorted(leaked)}")
+    drawn, root = folder / "sources" / OBJECTS, folder / "to_train"
+    if not root.exists():
+        draw_sources(drawn.parent, SCENES, takes=0, seed=SEED)
+        _build(drawn, root, recordings=12, clean_share=0.25, **CONDITIONS["hard"])
+    known = _origins(root, "train") | _origins(root, "validation")
+    rows = map(json.loads, drawn.read_text().splitlines())
+    tables = {
+        "drawn": (drawn.parent, [row for row in rows if Path(row["panorama"]).stem not in known]),
+        "real": (BOXES.parent, list(csv.DictReader(BOXES.read_text().splitlines()))),
+    }
+    for test in TESTS:
+        scenes, condition = test.split("-")
+        if not (folder / test).exists():
+            (base, listed), table = tables[scenes], folder / f"{scenes}.jsonl"
+            pinned = (row | {"panorama": str(base / row["panorama"]), "split": "test"} for row in listed)
+            table.write_text("\n".join(map(json.dumps, pinned)))
+            _build(table, folder / test, recordings=RECORDINGS[scenes], **CONDITIONS[condition])
+        if leaked := known & _origins(folder / test, "test"):
+            raise SystemExit(f"the test would not be unseen: {sorted(leaked)}")
 
 
 def _origins(root: Path, split: str) -> set[str]:
@@ -44,54 +72,84 @@ def _origins(root: Path, split: str) -> set[str]:
     return {name for e in episodes for name in (e.scene, *(event.source_id for event in e.events))}
 
 
-def train_and_test(folder: Path, seed: int, name: str) -> dict[str, Summary]:
+def trained(folder: Path, row: str) -> Any:
+    """Without SFT, AV-IDM gets its steps. Any other stage is simply left out."""
+    kind, _, detail = row.partition("-")
+    config = read_config(PRESET, ablation=row == "no-sft", seed=int(detail) if kind == "trained" else 0)
+    if row != "no-sft":
+        config = replace(config, stages=tuple(stage for stage in config.stages if stage.name != detail))
+    (folder / f"{row}.toml").write_bytes(_toml(config))
+    echoscout.train_policy(folder / "to_train", folder / row, config=folder / f"{row}.toml")
+    return echoscout.load_policy(folder / row)
+
+
+def _toml(config: Any) -> bytes:
+    settings = msgspec.to_builtins(config)
+    stages = settings.pop("stages")
+    tables = [("", settings), *(("[[stages]]\n", stage) for stage in stages)]
+    return "".join(
+        head + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
+        for head, table in tables
+    ).encode()
+
+
+def play(folder: Path, row: str) -> Played:
+    """Each episode's scene, chance and success, by row and then by test and task. It is kept in a file."""
     import torch
 
     torch.set_num_threads(1)
-    run = folder / f"{name}-{seed}"
-    echoscout.train_policy(folder / "to_train", run, ablation=name == "ablation", seed=seed)
-    test = partial(echoscout.evaluate, folder / "to_test", policy=run, tasks=TASKS[1:])
-    mutes = {name: False} | ({"muted": True} if name == "trained" else {})
-    return {row: test(folder / f"results/{row}-{seed}", mute=mute).summary for row, mute in mutes.items()}
+    if (kept := folder / f"{row}.json").exists():
+        return dict(json.loads(kept.read_text()))
+    policy = Listener(Locator(load_head(HRTF)), 0) if row == "listener" else trained(folder, row)
+    found: Played = {}
+    for name, mute in ({row: False} | ({"muted": True} if row == SEEDS[0] else {})).items():
+        for test in TESTS:
+            every = echoscout.read_episodes(folder / test, "test", TASKS[1:])
+            episodes = [e for index, e in enumerate(every) if index % 4 == index // 4 % 4]
+            episodes.sort(key=lambda episode: str(episode.audio))
+            for episode, said in zip(episodes, Player(folder / test, policy, mute)(episodes), strict=True):
+                if isinstance(said, Failure):
+                    raise SystemExit(said.message)
+                cell = found.setdefault(name, {}).setdefault(f"{test} {episode.task}", [])
+                cell.append({"scene": episode.scene, **replay(episode, said).metrics})
+    kept.write_text(json.dumps(found))
+    return found
 
 
-def measure(folder: Path, seed: int) -> dict[str, dict[str, Estimate]]:
-    """Success by row, over `all` sound tasks and for each."""
-    build(folder)
-    found: dict[str, Summary] = {}
-    with Runner(2) as runner:
-        for _, outcome in runner.map(partial(train_and_test, folder, seed), ["trained", "ablation"], "Runs"):
-            if isinstance(outcome, Failure):
-                raise SystemExit(outcome.message)
-            found |= outcome
-    if problems := [summary.problems for summary in found.values() if summary.problems]:
-        raise SystemExit(f"some episodes were not played: {problems}")
-    rows = {"chance": _row(found["trained"], "chance")}
-    return rows | {name: _row(found[name], "success") for name in ("muted", "trained", "ablation")}
+def report(found: Played) -> bool:
+    def mean(row: str, cell: str, metric: str = "success") -> float:
+        return fmean(episode[metric] for episode in found[row][cell])
 
-
-def _row(summary: Summary, metric: str) -> dict[str, Estimate]:
-    return {task: m[metric] for task, m in {"all": summary.metrics, **summary.breakdowns["task"]}.items()}
+    others = [row for row in found if row not in SEEDS]
+    print("| test | n | chance | trained, 95% over scenes | by seed |", " | ".join(others), "|")
+    means = {}
+    for cell, episodes in sorted(found[SEEDS[0]].items()):
+        pooled = [episode for seed in SEEDS for episode in found[seed][cell]]
+        whole = estimate([episode["success"] for episode in pooled], [episode["scene"] for episode in pooled])
+        means[cell] = whole.mean or 0
+        print(
+            f"| {cell} | {len(episodes)} | {mean(SEEDS[0], cell, 'chance'):.2f} |",
+            f"{whole.mean:.2f} {interval(whole)} |",
+            ", ".join(f"{mean(seed, cell):.2f}" for seed in SEEDS),
+            *(f"| {mean(row, cell):.2f}" for row in others),
+            "|",
+        )
+    targets = {"hard sound_duration": 0.7, "hard sound_order": 0.7, "clean sound_category": 0.75}
+    return all(means[f"{scenes}-{cell}"] >= least for scenes in RECORDINGS for cell, least in targets.items())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, help="keep the roots, runs and results here, and resume")
-    parser.add_argument("--seed", type=int, default=0, help="of the training")
-    parser.add_argument("--json", action="store_true")
-    arguments = parser.parse_args()
-    SHOWN.set(True)
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = measure((arguments.output or Path(scratch)).absolute(), arguments.seed)
-    means = {name: row["all"].mean for name, row in rows.items()}
-    if arguments.json:
-        intervals = {name: [row["all"].low, row["all"].high] for name, row in rows.items()}
-        print(json.dumps(means | {"intervals": intervals, "by_task": plain(rows)}))
-    else:
-        print(" " * 10 + "".join(f"{task} ({cell.n})".ljust(23) for task, cell in rows["chance"].items()))
-        for name, row in rows.items():
-            print(f"{name:<10}" + "".join(f"{figure(c.mean)} {interval(c):<17}" for c in row.values()))
-    return int(means["trained"] < max(0.6, 2 * means["chance"], means["muted"] + 0.2))
+    with tempfile.TemporaryDirectory() as scratch, Runner(2) as runner:
+        folder = (parser.parse_args().output or Path(scratch)).absolute()
+        build(folder)
+        found: Played = {}
+        for _, outcome in runner.map(partial(play, folder), ROWS, "Runs"):
+            if isinstance(outcome, Failure):
+                raise SystemExit(outcome.message)
+            found |= outcome
+    return int(not report(found))
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@ from reasonav.core.errors import Finding, InputError
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import check, plain
 from reasonav.core.text import parse_json
-from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, Event, episodes_path
+from reasonav.echoscout.episodes import HARD, MARKER, SPLITS, TASKS, Episode, episodes_path
 from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.questions import clear_questions
-from reasonav.echoscout.sound.recording import RMS, SAMPLES, channel_rms, heard
+from reasonav.echoscout.sound.recording import RMS, SAMPLES, channel_rms, heard, stand_out
 from reasonav.media.audio import read_wav
 from reasonav.media.images import read_image
 from reasonav.media.timeline import SAMPLE_RATE
@@ -44,7 +44,7 @@ def check_root(folder: Path, manifest: Manifest | None, deep: bool, runner: Runn
     sha256 = {path: hashlib.sha256(files[path].read()).hexdigest() for path in panoramas}
     findings += [Finding("episodes", "isolation", leak) for leak in leaks((episodes, sha256))]
     if deep:
-        jobs = [(files[path], episode.events) for path, episode in needed.items() if path in files]
+        jobs = [(files[path], episode) for path, episode in needed.items() if path in files]
         for (stored, _), fault in runner.map(_media_fault, jobs, "Decoding"):
             if fault:
                 findings.append(
@@ -110,8 +110,8 @@ def _miscounts(counts: Mapping[str, Mapping[str, int]], episodes: Sequence[Episo
                 yield Finding(episodes_path(split, task), "count", message)
 
 
-def _media_fault(job: tuple[Stored, Sequence[Event]]) -> str | None:
-    stored, events = job
+def _media_fault(job: tuple[Stored, Episode]) -> str | None:
+    stored, episode = job
     if stored.path.startswith("panoramas/"):
         read_image(stored.read())
         return None
@@ -122,7 +122,9 @@ def _media_fault(job: tuple[Stored, Sequence[Event]]) -> str | None:
         return f"is not ten seconds of stereo at {SAMPLE_RATE} Hz"
     if not np.allclose(channel_rms(samples), RMS, rtol=0.01):
         return f"its channels do not each have an RMS of {RMS}"
-    return None if heard(events, samples) == tuple(events) else "its sounds are not heard when its events say"
+    events = episode.events
+    as_said = stand_out(events, samples) if episode.level == HARD else heard(events, samples) == events
+    return None if as_said else "its sounds are not heard when its events say"
 
 
 def _row_faults(release: Path, manifest: Manifest, episodes: Sequence[Episode]) -> Iterator[Finding]:

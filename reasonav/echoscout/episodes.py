@@ -22,6 +22,8 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 MARKER = "echoscout.json"
 FOLDERS = ("episodes", "panoramas", "audios", "sounds")
+# The `level` of a sound task, in a root that has echo, noise or other heads.
+CLEAN, HARD = "clean", "hard"
 STARTS = (0, 90, 180, 270)
 _MEDIA_PATH = re.compile(r"(panoramas|audios|sounds)/[^/\\:]*[^/\\:.]")
 

@@ -48,7 +48,7 @@ def _action_or_fault(text: str) -> Action | str:
     if "<think>" in said:
         return "its <think> is never closed"
     if (count := said.count("<answer>")) != 1:
-        return f"it needs one <answer> after any thinking, and has {count}"
+        return f"it has {count or 'no'} <answer> tags after its thinking, and needs one"
     answer, closed, _ = said.partition("<answer>")[2].partition("</answer>")
     if not closed:
         return "its <answer> is never closed"

@@ -101,7 +101,7 @@ def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: An
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     place = torch.device(torch_device(device))
-    halved = fast and _has_bfloat16(place.type)
+    halved = fast and has_bfloat16(place.type)
     if halved and place.type == "cpu":  # torch's fused attention gains nothing from bfloat16 there
         options["attn_implementation"] = _plain_attention()
     with loading(name):
@@ -134,7 +134,7 @@ def _plain_attention() -> str:
     return "plain"
 
 
-def _has_bfloat16(device: str) -> bool:
+def has_bfloat16(device: str) -> bool:
     import torch
 
     if device == "cpu":

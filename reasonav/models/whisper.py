@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reasonav.core.errors import MissingExtra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import Pretrained, load, loading, require_models
+from reasonav.models.loading import Pretrained, has_bfloat16, load, loading, require_models
 from reasonav.models.vad import Vad
 
 __all__ = ["TimedWord", "Whisper"]
@@ -23,6 +23,7 @@ _SHORTEST = 2 * SAMPLE_RATE
 _STEP = 320  # samples to each of the encoder's positions
 _TOKENS_A_SECOND = 12
 _LOOP_COMPRESSION = 2.4
+_SOUND_LAYERS = 2
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,31 @@ class Whisper(Pretrained):
         names, tokens = zip(*model.generation_config.lang_to_id.items(), strict=True)
         chances = self._first_logits(samples[next(passages(samples))])[list(tokens)].softmax(-1)
         return names[int(chances.argmax())].strip("<|>"), float(chances.max())
+
+    @property
+    def width(self) -> int:
+        return int(_load(self.name, self.device)[0].config.d_model)
+
+    def sound_features(self, samples: Samples) -> NDArray[np.float32]:
+        """`width` numbers for every 20 ms of whole seconds, which tell kinds of sound apart.
+
+        Later layers keep less of what is not speech, and a longer context mixes one sound with the next.
+        """
+        model, processor = _load(self.name, self.device)
+        import torch
+        from torch.nn.functional import gelu
+
+        encoder, seconds = model.get_encoder(), np.pad(samples, (0, -len(samples) % SAMPLE_RATE))
+        (mel,) = processor(
+            seconds, sampling_rate=SAMPLE_RATE, padding="do_not_pad", truncation=False, return_tensors="pt"
+        ).input_features
+        chunks = mel.to(model.device).unflatten(1, (len(seconds) // SAMPLE_RATE, -1)).transpose(0, 1)
+        with torch.autocast(model.device.type, torch.bfloat16, has_bfloat16(model.device.type)):
+            hidden = gelu(encoder.conv2(gelu(encoder.conv1(chunks)))).mT
+            hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
+            for layer in encoder.layers[:_SOUND_LAYERS]:
+                hidden = output[0] if isinstance(output := layer(hidden, None), tuple) else output
+        return hidden.flatten(0, 1).float().cpu().numpy()
 
     def _first_logits(self, samples: Samples) -> Any:
         model, _ = _load(self.name, self.device)

@@ -11,6 +11,7 @@ from reasonav.core.errors import InputError
 from reasonav.echoscout import read_episodes
 from reasonav.echoscout.observations import Stage
 from reasonav.echoscout.train.config import PRESETS, read_config
+from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.features import BANDS, binaural_features
 from reasonav.echoscout.train.lessons import Lessons, shrunk
 from reasonav.echoscout.train.wording import describing
@@ -67,7 +68,7 @@ def test_silence_has_no_level_and_no_phase():
 
 
 def test_a_dry_lesson_tells_what_and_when_but_not_where(scout):
-    lessons = Lessons(scout / "root", read_episodes(scout / "root", "train"), 64)
+    lessons = Lessons(scout / "root", read_episodes(scout / "root", "train"), 64, Cues())
     dry, placed = (lessons.draw(objective, Random(0)) for objective in ("describe_dry", "describe"))
     assert np.array_equal(dry.sound[:, 0], dry.sound[:, 1]) and np.abs(dry.sound[:, 3]).max() < 1e-3
     assert np.abs(placed.sound[:, 3]).max() > 0.5
@@ -77,7 +78,7 @@ def test_a_dry_lesson_tells_what_and_when_but_not_where(scout):
 
 def test_an_inversions_rotation_leads_to_its_second_view(scout):
     episode = read_episodes(scout / "root", "train", ["sound_order"])[0]
-    lessons = Lessons(scout / "root", [episode], 64)
+    lessons = Lessons(scout / "root", [episode], 64, Cues())
     for seed in range(8):
         lesson = lessons.draw("invert", Random(seed))
         pose = lesson.situation.pose.turned(lesson.action.yaw, lesson.action.pitch)
@@ -87,9 +88,9 @@ def test_an_inversions_rotation_leads_to_its_second_view(scout):
 def test_a_bad_recording_is_passed_over_and_named(root):
     episodes = read_episodes(root, "train", ["sound_order"])
     (root / episodes[0].audio).write_bytes(b"not sound")
-    lessons = Lessons(root, episodes, 64)
+    lessons = Lessons(root, episodes, 64, Cues())
     drawn = {lessons.draw("describe", Random(seed)).events for seed in range(30)}
     assert drawn == {episode.events for episode in episodes} - {episodes[0].events}
     assert [episodes[0].audio in reason for reason in lessons.unreadable] == [True]
     with pytest.raises(InputError, match="gave no example"):
-        Lessons(root, episodes[:1], 64).draw("describe", Random(0))
+        Lessons(root, episodes[:1], 64, Cues()).draw("describe", Random(0))

@@ -12,6 +12,7 @@ import pytest
 from reasonav import echoscout
 from reasonav.core.errors import InputError
 from reasonav.echoscout.train.config import read_config
+from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.lessons import Lessons
 from reasonav.echoscout.train.run import read_training
 
@@ -93,7 +94,7 @@ def test_alignment_keeps_its_best_checkpoint_and_leaves_the_policy_frozen(scout,
     assert (
         echoscout.train_policy(scout / "root", tmp_path / "run", config=config).chosen("alignment").step == 4
     )
-    policy = CompactPolicy()
+    policy = CompactPolicy(Cues())
     policy.load(tmp_path / "run")
     torch.testing.assert_close(policy.weights(), weights[2], rtol=0, atol=0)
     changed = {name.split(".")[0] for name, first in weights[0].items() if not first.equal(weights[2][name])}
@@ -157,7 +158,7 @@ def test_each_stage_lowers_smolvlms_loss_and_it_reloads(smolvlm, scout, tmp_path
     assert [stage for stage in STAGES if training.chosen(stage).validation < before[stage]] == list(STAGES)
 
     policy = echoscout.load_policy(tmp_path / "run", "cpu")
-    lessons = Lessons(root, echoscout.read_episodes(root, "validation", tasks), 640)
+    lessons = Lessons(root, echoscout.read_episodes(root, "validation", tasks), 640, Cues())
     with torch.no_grad():
         reloaded = policy.__self__.imitate([lessons.draw("imitate", seeded(0, 0))])
     assert float(reloaded) == pytest.approx(training.chosen("av_idm").validation, rel=1e-4)

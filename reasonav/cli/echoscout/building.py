@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, option, output
+from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, flag, option, output
 from reasonav.cli.printing import counted, finish, notes, reasons
 
 if TYPE_CHECKING:
@@ -21,6 +21,14 @@ def build(
     root: NewRoot,
     sounds: Annotated[Path | None, option("DIR", "Labelled sounds, or their index.")] = None,
     hrtf: Annotated[Path | None, option("FILE", "A SOFA head; else a sphere.")] = None,
+    echo: Annotated[
+        float | None, option("SECONDS", "Add rooms, with a reverberation time up to this.")
+    ] = None,
+    snr: Annotated[
+        float | None, option("DB", "Add background noise, at least this far below the sounds.")
+    ] = None,
+    vary_head: Annotated[bool, flag("--vary-head", "Perturb the head anew for each recording.")] = False,
+    clean_share: Annotated[float, option("0..1", "The share of recordings with none of those three.")] = 0.0,
     recordings: Annotated[int, option("N", "Recordings for each scene.")] = 4,
     validation_share: Annotated[float, option("0..1", "The share to hold out for validation.")] = 0.1,
     test_share: Annotated[float, option("0..1", "The share to hold out for the test.")] = 0.2,
@@ -38,6 +46,10 @@ def build(
         root,
         sounds=sounds,
         hrtf=hrtf,
+        echo=echo,
+        snr=snr,
+        vary_head=vary_head,
+        clean_share=clean_share,
         recordings=recordings,
         validation_share=validation_share,
         test_share=test_share,

@@ -19,7 +19,9 @@ app = typer.Typer()
 def train(
     root: Root,
     out: Annotated[Path, output("RUN", "Where to write the policy; a stopped run here is resumed.")],
-    config: Annotated[str, option("NAME|FILE", "compact, smolvlm2, or a TOML file of stages.")] = "compact",
+    config: Annotated[
+        str, option("NAME|FILE", "compact, compact-whisper, smolvlm2, or a TOML file.")
+    ] = "compact",
     ablation: Annotated[bool, flag("--ablation", "Give the steps of SFT to AV-IDM.")] = False,
     seed: Annotated[int | None, option("N", "The seed, in place of the config's.", min=0)] = None,
     strict: Strict = False,

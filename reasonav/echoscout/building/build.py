@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -13,13 +13,14 @@ from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
+from reasonav.echoscout.building.conditions import Conditions, Surroundings
 from reasonav.echoscout.building.library import Clip, Library, take_sounds
 from reasonav.echoscout.building.report import Rejection, RootReport, write_root
 from reasonav.echoscout.building.rows import spoken
 from reasonav.echoscout.building.scenes import Picture, Scene, read_scenes, split_scenes, take_panoramas
 from reasonav.echoscout.building.schedule import compose
 from reasonav.echoscout.building.splits import Shares
-from reasonav.echoscout.episodes import FOLDERS, MARKER, SPLITS, STARTS, TASKS, Episode, Split
+from reasonav.echoscout.episodes import CLEAN, FOLDERS, HARD, MARKER, SPLITS, STARTS, TASKS, Episode, Split
 from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.questions import clear_questions
@@ -42,8 +43,23 @@ def build(
     seed: int = 0,
     workers: int | None = None,
     engine: str = "local",
+    echo: float | None = None,
+    snr: float | None = None,
+    vary_head: bool = False,
+    clean_share: float = 0.0,
 ) -> RootReport:
-    """Build a root, with `recordings` for each scene. Without `sounds`, it has only visual search."""
+    """Build a root, with `recordings` for each scene. Without `sounds`, it has only visual search.
+
+    Args:
+        echo: give each scene a room, with a reverberation time from 0.2 seconds to this.
+        snr: add background noise, from this many dB to 10 dB more below a sound's loudest moment.
+        vary_head: hear each recording through another perturbation of the head.
+        clean_share: the share of the recordings that has none of these three.
+    """
+    conditions = Conditions(echo=echo, snr=snr, vary_head=vary_head, clean_share=clean_share)
+    conditions.check()
+    if conditions.hard and not sounds:
+        raise InputError("echo, noise and other heads need sounds to be heard in them")
     if recordings < 1:
         raise InputError(f"recordings must be at least 1, not {recordings}")
     table, shares, head = Path(objects), Shares(validation_share, test_share), load_head(hrtf)
@@ -58,7 +74,7 @@ def build(
         pictures, unreadable = take_panoramas(scenes, Path(root), staged, runner)
         splits = split_scenes(pictures, shares, seed)
         jobs = [
-            _Job(scene, picture, splits[scene.id], library.clips.get(splits[scene.id], []))
+            _Job(scene, picture, splits[scene.id], library.clips.get(splits[scene.id], []), conditions)
             for scene, picture in pictures.items()
         ]
         made = _Made(rejected=[*rejected, *library.rejected, *unreadable])
@@ -79,6 +95,8 @@ def build(
             rejected=tuple(sorted(made.rejected)),
             notes=(*_gaps(made.episodes, library, shares), *made.notes),
         )
+        if conditions.hard:
+            report = replace(report, format_version=2, conditions=conditions)
         return write_root(staged, made.episodes, report, table)
 
 
@@ -99,6 +117,7 @@ class _Job:
     picture: Picture
     split: Split
     clips: Sequence[Clip]
+    conditions: Conditions
 
     def episodes(self, name: str, **fields: Any) -> list[Episode]:
         """One from each start."""
@@ -158,8 +177,12 @@ def _add_sound(
             f"{name}: has no two objects far enough apart, in directions that the head has, to sound"
         )
         return
+    surroundings = Surroundings(job.conditions, head, seeded(seed, name, "room"))
     for take in range(recordings):
-        composed = compose(boxes, job.clips, head, root, seeded(seed, name, take))
+        hard = job.conditions.hard and seeded(seed, name, take, "hard").random() >= job.conditions.clean_share
+        composed = compose(
+            boxes, job.clips, head, root, seeded(seed, name, take), surroundings if hard else None
+        )
         if composed is None:
             made.rejected.append(Rejection(name, f"recording {take}: no schedule had clear answers"))
             continue
@@ -177,4 +200,5 @@ def _add_sound(
                 target=question.answer.box,
                 asks=question.asks,
                 events=events,
+                level=HARD if hard else CLEAN if job.conditions.hard else None,
             )

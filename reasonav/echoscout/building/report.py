@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import UNSET, UnsetType
+
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.files import remove, walk, write_file
 from reasonav.core.schemas import to_json
+from reasonav.echoscout.building.conditions import Conditions
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
 from reasonav.echoscout.files import write_lines
 
@@ -34,7 +37,7 @@ class Credit:
 
 @dataclass(frozen=True, kw_only=True)
 class RootReport:
-    """`counts` has the episodes by task and split."""
+    """`counts` has the episodes by task and split. Only one with `conditions` needs version 2."""
 
     format_version: int = 1
     origin: str
@@ -44,6 +47,7 @@ class RootReport:
     sounds: tuple[Credit, ...] = ()
     rejected: tuple[Rejection, ...]
     notes: tuple[str, ...]
+    conditions: Conditions | UnsetType = UNSET
 
 
 def write_root(staged: Path, episodes: Sequence[Episode], report: RootReport, source: Path) -> RootReport:

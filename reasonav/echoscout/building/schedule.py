@@ -8,12 +8,13 @@ from random import Random
 import numpy as np
 from scipy.signal import fftconvolve
 
+from reasonav.echoscout.building.conditions import Surroundings
 from reasonav.echoscout.building.library import Clip
 from reasonav.echoscout.episodes import Cue, Event
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.questions import clear_questions
 from reasonav.echoscout.sound.head import Head
-from reasonav.echoscout.sound.recording import FRAMES, MAX_PAUSE, excerpt, heard, mix
+from reasonav.echoscout.sound.recording import FRAMES, MAX_PAUSE, excerpt, heard, mix, stand_out
 from reasonav.media.audio import Samples, to_pcm
 
 _SOURCES = (2, 3, 3, 4)
@@ -25,9 +26,17 @@ _TRIES = 20
 
 
 def compose(
-    boxes: Sequence[Box], clips: Sequence[Clip], head: Head, root: Path, chance: Random
+    boxes: Sequence[Box],
+    clips: Sequence[Clip],
+    head: Head,
+    root: Path,
+    chance: Random,
+    surroundings: Surroundings | None = None,
 ) -> tuple[Samples, tuple[Event, ...]] | None:
-    """A binaural recording that has a clear question of each task, and its events as they are heard."""
+    """A binaural recording that has a clear question of each task, and its events as they are heard.
+
+    In `surroundings`, the events keep the times that they have without them.
+    """
     for _ in range(_TRIES):
         cues = _schedule(boxes, clips, chance)
         if len(cues) < 2:
@@ -35,13 +44,21 @@ def compose(
         signals = [
             fftconvolve(excerpt(cue, root)[None], head.toward(*cue.box.centre), axes=1).T for cue in cues
         ]
-        samples = mix(cues, signals)
         # Measured on the very samples that are stored.
-        stored = (to_pcm(samples) / 2**15).astype(np.float32)
-        events = heard(cues, stored) if np.abs(samples).max() < 1 else None
-        if events and any(question.task == "sound_duration" for question in clear_questions(events)):
+        stored = _as_stored(mix(cues, signals))
+        events = None if stored is None else heard(cues, stored)
+        if not events or all(question.task != "sound_duration" for question in clear_questions(events)):
+            continue
+        if surroundings:
+            stored = _as_stored(surroundings.record(cues, root, chance))
+        if stored is not None and stand_out(events, stored):
             return stored, events
     return None
+
+
+def _as_stored(samples: Samples) -> Samples | None:
+    """None if it would clip."""
+    return (to_pcm(samples) / 2**15).astype(np.float32) if np.abs(samples).max() < 1 else None
 
 
 def _schedule(boxes: Sequence[Box], clips: Sequence[Clip], chance: Random) -> list[Cue]:

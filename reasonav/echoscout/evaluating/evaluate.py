@@ -40,7 +40,7 @@ Outcome = tuple[str, ...] | Failure
 
 
 @dataclass(frozen=True)
-class _Player:
+class Player:
     """With no `policy` it is the oracle, which alone may know an episode's target."""
 
     root: Path
@@ -112,7 +112,7 @@ def evaluate(
             _log.warning(_MIXED_DOWN)
             notes.append(_MIXED_DOWN)
         chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
-    player, data = _Player(folder, chosen, mute), data_digest(folder, episodes)
+    player, data = Player(folder, chosen, mute), data_digest(folder, episodes)
     with results_folder(Path(results), [folder], RESPONSES) as out:
         played = (
             _in_threads(player, episodes, concurrency)
@@ -153,7 +153,7 @@ def _open(spec: str, with_sound: bool, cache: Path, max_calls: int | None) -> Me
 
 
 def _in_processes(
-    player: _Player, episodes: Sequence[Episode], workers: int | None, engine: str
+    player: Player, episodes: Sequence[Episode], workers: int | None, engine: str
 ) -> Iterator[tuple[str, Outcome]]:
     batches = [held[i : i + _BATCH] for held in by_scene(episodes) for i in range(0, len(held), _BATCH)]
     with Runner(workers, engine) as runner:
@@ -162,5 +162,5 @@ def _in_processes(
                 yield episode.id, found if isinstance(found, Failure) else found[index]
 
 
-def _in_threads(player: _Player, episodes: Sequence[Episode], threads: int) -> list[tuple[str, Outcome]]:
+def _in_threads(player: Player, episodes: Sequence[Episode], threads: int) -> list[tuple[str, Outcome]]:
     return threaded(lambda episode: (episode.id, player([episode])[0]), episodes, "Playing", threads)

@@ -1,6 +1,6 @@
 """Heads: a pair of impulse responses for each direction, from a SOFA file or from a spherical model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import resample_poly
+from scipy.fft import irfft, rfft
+from scipy.signal import resample, resample_poly
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
@@ -20,6 +21,8 @@ _RADIUS_METRES, _SOUND_SPEED, _EAR_YAW = 0.0875, 343.0, 100
 _TAPS = 128
 # Beyond this from every measured direction, a head cannot place a sound.
 _COVERED_DEGREES = 15
+# Another listener's size, as a share; and the spread of an ear's gain, at this many frequencies.
+_SIZE_SPREAD, _COLOUR_DB, _COLOURS = 0.12, 2.0, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +35,30 @@ class Head:
 
     def toward(self, yaw: float, pitch: float) -> Floats | None:
         """The responses of the nearest direction, unless it is too far to stand for this one."""
-        cosines = _unit(*self.directions.T) @ _unit(yaw, pitch)
+        cosines = unit(*self.directions.T) @ unit(yaw, pitch)
         covered = cosines.max() >= np.cos(np.radians(_COVERED_DEGREES))
         return self.responses[cosines.argmax()] if covered else None
 
+    def nearest(self, ways: Floats) -> Floats:
+        """The responses of the direction nearest to each of these unit vectors, however far that is."""
+        return self.responses[(ways @ unit(*self.directions.T).T).argmax(axis=1)]
 
-def _unit(yaw: Any, pitch: Any) -> Floats:
+    def varied(self, chance: np.random.Generator) -> "Head":
+        """Another listener's: larger or smaller, and with each ear coloured in its own way.
+
+        Stretching the responses in time scales the head and its ears alike, and so moves both the delay
+        between the ears and the notches that tell front from back.
+        """
+        taps = round(self.responses.shape[2] * chance.uniform(1 - _SIZE_SPREAD, 1 + _SIZE_SPREAD))
+        spectra = rfft(resample(self.responses.astype(np.float32), taps, axis=2))
+        places = np.linspace(0, _COLOURS - 1, spectra.shape[2])
+        gains = [
+            np.interp(places, range(_COLOURS), ear) for ear in chance.normal(0, _COLOUR_DB, (2, _COLOURS))
+        ]
+        return replace(self, responses=irfft(spectra * 10 ** (np.array(gains, np.float32) / 20), taps))
+
+
+def unit(yaw: Any, pitch: Any) -> Floats:
     yaw, pitch = np.radians(yaw), np.radians(pitch)
     return np.stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)], axis=-1)
 
@@ -52,8 +73,8 @@ def spherical_head() -> Head:
     The ears sit a little behind the centre, so that front and back differ. Up and down do not.
     """
     directions = np.mgrid[0:360:5, -80:81:10].reshape(2, -1).T.astype(np.float64)
-    ears = _unit(np.array([-_EAR_YAW, _EAR_YAW]), np.zeros(2))
-    angle = np.arccos(np.clip(_unit(*directions.T) @ ears.T, -1, 1))[..., None]
+    ears = unit(np.array([-_EAR_YAW, _EAR_YAW]), np.zeros(2))
+    angle = np.arccos(np.clip(unit(*directions.T) @ ears.T, -1, 1))[..., None]
     crossing = _RADIUS_METRES / _SOUND_SPEED
     delay = (
         crossing * np.where(angle < np.pi / 2, -np.cos(angle), angle - np.pi / 2) + _TAPS / 4 / SAMPLE_RATE

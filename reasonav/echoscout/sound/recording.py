@@ -18,6 +18,8 @@ RMS = 0.025
 # A frame is audible within this many decibels of the loudest. A longer pause than this ends a sound.
 AUDIBLE_DB, MAX_PAUSE = 25, 10
 MIN_FRAMES = 4
+# So much of any recording is pause.
+QUIETEST_PERCENT, _STANDS_OUT_DB = 10, 6
 _FADE = np.linspace(0, 1, SAMPLE_RATE // 200, dtype=np.float32)
 
 
@@ -53,9 +55,16 @@ def excerpt(cue: Cue, root: Path) -> Samples:
     return part
 
 
-def mix(cues: Sequence[Cue], signals: Sequence[Samples]) -> Samples:
-    """Each (n, channels) signal at its cue's time and level. Then each channel is normalised on its own."""
+def mix(
+    cues: Sequence[Cue], signals: Sequence[Samples], noise: Samples | None = None, noise_db: float = 0
+) -> Samples:
+    """Each (n, channels) signal at its cue's time and level. Then each channel is normalised on its own.
+
+    A cue's level is that of its loudest frame, and the noise's is its mean.
+    """
     out = np.zeros((SAMPLES, signals[0].shape[1]), np.float32)
+    if noise is not None:
+        out += noise * np.float32(10 ** (noise_db / 20) / np.sqrt(_power(noise).mean()))
     for cue, signal in zip(cues, signals, strict=True):
         room = out[cue.start * SAMPLES_PER_FRAME :][: len(signal)]
         room += signal[: len(room)] * (10 ** (cue.level_db / 20) / np.sqrt(_power(signal).max()))
@@ -75,6 +84,13 @@ def heard(cues: Sequence[Cue], samples: Samples) -> tuple[Event, ...] | None:
     if not all(cue.start <= s.onset < cue.end and s.audible >= MIN_FRAMES for cue, s in pairs):
         return None
     return tuple(Event(**(vars(cue) | vars(stretch))) for cue, stretch in pairs)
+
+
+def stand_out(events: Sequence[Event], samples: Samples) -> bool:
+    """Whether each event is louder than the recording's pauses. Echo and noise allow no finer check."""
+    power = _power(samples)
+    floor = np.percentile(power, QUIETEST_PERCENT) * 10 ** (_STANDS_OUT_DB / 10)
+    return all(power[event.onset : event.offset].max(initial=0) > floor for event in events)
 
 
 def read_recording(path: Path) -> Samples:

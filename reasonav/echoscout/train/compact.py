@@ -7,7 +7,7 @@ It is given the camera's geometry, but nothing of the head, the sounds or the qu
 import re
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -18,7 +18,8 @@ from reasonav.echoscout.episodes import Event
 from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH, Pose
 from reasonav.echoscout.protocol import MAX_DECISIONS, Action, submit
 from reasonav.echoscout.sound.recording import SAMPLES
-from reasonav.echoscout.train.features import FRAMES_PER_STEP, binaural_features
+from reasonav.echoscout.train.cues import Cues
+from reasonav.echoscout.train.features import FRAMES_PER_STEP, Features
 from reasonav.echoscout.train.learner import Learner
 from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation
 
@@ -27,14 +28,13 @@ _AXES = [len(_YAWS), len(_PITCHES)]
 _BLUR_DEGREES = 6
 _TOKEN, _WORDS, _PLACES, _CHANNELS = 96, 2048, 4, 16
 _CELLS = (9, 16)
-_SILENCE = binaural_features(np.zeros((SAMPLES, 2), np.float32))
 
 
 class CompactPolicy(Learner):
     view_width = 64
 
-    def __init__(self) -> None:
-        super().__init__(_TOKEN)
+    def __init__(self, cues: Cues) -> None:
+        super().__init__(_TOKEN, cues)
         self.words = nn.EmbeddingBag(_WORDS, _TOKEN, mode="sum", padding_idx=0)
         nn.init.normal_(self.words.weight, std=0.1)
         self.query = nn.Linear(_TOKEN, _TOKEN + _CHANNELS)
@@ -102,7 +102,7 @@ class CompactPolicy(Learner):
     def _decide(self, batch: Sequence[Situation], after: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The logits of each (yaw, pitch) to face next, and of submitting."""
         listen, look = self.query(self._read([s.instruction for s in batch])).split([_TOKEN, _CHANNELS], -1)
-        tokens = self.hear([_SILENCE if s.sound is None else s.sound for s in batch])
+        tokens = self.hear([_silence(self.encoder.cues) if s.sound is None else s.sound for s in batch])
         attention = torch.einsum("btc,bc->bt", tokens, listen).softmax(-1)
         votes = self.direction(tokens).split(_AXES, -1)
         yaws, pitches = ((attention[..., None] * v.softmax(-1)).sum(1).add(1e-4).log() for v in votes)
@@ -147,6 +147,11 @@ class CompactPolicy(Learner):
 
     def _see(self, views: Sequence[np.ndarray]) -> Tensor:
         return self.eye(self.tensor(views).permute(0, 3, 1, 2) / 64 - 2)
+
+
+@cache
+def _silence(cues: Cues) -> Features:
+    return cues(np.zeros((SAMPLES, 2), np.float32))
 
 
 def _surprise(scores: Tensor, target: Tensor, smoothing: float = 0) -> Tensor:

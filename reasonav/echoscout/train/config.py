@@ -11,7 +11,7 @@ from reasonav.core.text import read_toml
 from reasonav.echoscout.episodes import Task
 
 COMPACT = "compact"
-PRESETS = (COMPACT, "smolvlm2")
+PRESETS = (COMPACT, "compact-whisper", "smolvlm2")
 Objective = Literal["describe", "imitate", "invert", "describe_dry"]
 # A stage lowers the sum of its objectives. The first one's loss on validation chooses its checkpoint.
 OBJECTIVES: dict[str, tuple[Objective, ...]] = {
@@ -30,10 +30,11 @@ class StageConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """`model` is `compact`, or a vision-language model's Hub name or folder."""
+    """`model` is `compact`, or a vision-language model's Hub name or folder. `sound_model` is a Whisper's."""
 
     format_version: int = 1
     model: str = COMPACT
+    sound_model: str | None = None
     stages: tuple[StageConfig, ...]
     ablation: bool = False
     tasks: tuple[Task, ...] = ()

@@ -16,12 +16,13 @@ from reasonav.echoscout.geometry import VIEW_WIDTH
 from reasonav.echoscout.observations import Observation, pose_of
 from reasonav.echoscout.protocol import Decision
 from reasonav.echoscout.train.config import Objective
+from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.encoder import WIDTH, BinauralEncoder, read_weights
-from reasonav.echoscout.train.features import Features, binaural_features
+from reasonav.echoscout.train.features import Features
 from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation, shrunk
 
 ENCODER, POLICY = "encoder.safetensors", "policy.safetensors"
-_FORMAT = {"format": "reasonav echoscout policy 1"}
+_FORMAT = "reasonav echoscout policy 1"
 
 
 class Learner(nn.Module):
@@ -29,9 +30,9 @@ class Learner(nn.Module):
 
     view_width = VIEW_WIDTH
 
-    def __init__(self, token_width: int) -> None:
+    def __init__(self, token_width: int, cues: Cues) -> None:
         super().__init__()
-        self.encoder = BinauralEncoder()
+        self.encoder = BinauralEncoder(cues)
         self.projector = nn.Sequential(
             nn.Linear(WIDTH, token_width), nn.ReLU(), nn.Linear(token_width, token_width)
         )
@@ -66,7 +67,7 @@ class Learner(nn.Module):
         """The policy, as `evaluate` takes it."""
         key = zlib.crc32(seen["audio"].tobytes())
         if self._latest is None or self._latest[0] != key:
-            self._latest = key, binaural_features(seen["audio"])
+            self._latest = key, self.encoder.cues(seen["audio"])
         views = [*(earlier["view"] for earlier in seen["history"]), seen["view"]]
         situation = Situation(
             seen["instruction"],
@@ -79,7 +80,7 @@ class Learner(nn.Module):
         return self.respond(situation)
 
     def learnable(self) -> dict[str, nn.Parameter]:
-        """All that training may change, which is all that is saved."""
+        """All that training may change. Nothing else is saved but the encoder's statistics."""
         return dict(self.named_parameters())
 
     def unfreeze(self, hearing_only: bool) -> list[nn.Parameter]:
@@ -91,18 +92,21 @@ class Learner(nn.Module):
         ]
 
     def weights(self) -> dict[str, Tensor]:
-        return {name: weight.detach().cpu().clone() for name, weight in self.learnable().items()}
+        kept = self.learnable() | dict(self.encoder.named_buffers("encoder"))
+        return {name: weight.detach().cpu().clone() for name, weight in kept.items()}
 
     def restore(self, weights: dict[str, Tensor], source: Path) -> None:
-        if {k: v.shape for k, v in weights.items()} != {k: v.shape for k, v in self.learnable().items()}:
+        if {k: v.shape for k, v in weights.items()} != {k: v.shape for k, v in self.weights().items()}:
             raise InputError(f"{source}: its weights are not those of the model that the run names")
         self.load_state_dict(weights, strict=False)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(folder / ENCODER)
         rest = {name: weight for name, weight in self.weights().items() if not name.startswith("encoder.")}
-        write_file(folder / POLICY, save(rest, _FORMAT))
+        write_file(folder / POLICY, save(rest, {"format": _FORMAT}))
 
     def load(self, folder: Path) -> None:
-        encoder = BinauralEncoder.load(folder / ENCODER).state_dict(prefix="encoder.")
-        self.restore(encoder | read_weights(folder / POLICY, _FORMAT), folder)
+        self.encoder = BinauralEncoder.load(folder / ENCODER)
+        self.restore(
+            self.encoder.state_dict(prefix="encoder.") | read_weights(folder / POLICY, _FORMAT)[0], folder
+        )

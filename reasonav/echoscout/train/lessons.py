@@ -18,7 +18,8 @@ from reasonav.echoscout.preparing.expert import trajectory
 from reasonav.echoscout.protocol import HISTORY, Action, Decision, Search
 from reasonav.echoscout.sound.recording import read_recording
 from reasonav.echoscout.train.config import Objective
-from reasonav.echoscout.train.features import Features, binaural_features
+from reasonav.echoscout.train.cues import Cues
+from reasonav.echoscout.train.features import Features
 from reasonav.media.video import Image
 
 _KEPT_RECORDINGS, _KEPT_VIEW_BYTES = 4096, 2**28
@@ -74,16 +75,16 @@ def shrunk(view: Image, width: int) -> Image:
 class Lessons:
     """Makes examples as they are drawn, and keeps the latest features and views."""
 
-    def __init__(self, root: Path, episodes: Sequence[Episode], view_width: int) -> None:
+    def __init__(self, root: Path, episodes: Sequence[Episode], view_width: int, cues: Cues) -> None:
         stage = Stage(root)
         scenes = {episode.panorama: episode for episode in episodes}
-        self._root, self._episodes = root, episodes
+        self._root, self._episodes, self._cues = root, episodes, cues
         self._recordings = {episode.audio: episode for episode in episodes if episode.audio}
         self._sounding = list(self._recordings.values())
         self._view = lru_cache(_KEPT_VIEW_BYTES // (2 * view_width**2))(
             lambda path, pose: shrunk(stage.view(scenes[path], pose), view_width)
         )
-        self._sound = lru_cache(_KEPT_RECORDINGS)(lambda path: binaural_features(read_recording(root / path)))
+        self._sound = lru_cache(_KEPT_RECORDINGS)(lambda path: cues(read_recording(root / path)))
         self._dry = lru_cache(_KEPT_RECORDINGS)(self._dried)
         self.unreadable: set[str] = set()
 
@@ -128,4 +129,4 @@ class Lessons:
 
     def _dried(self, audio: str) -> Description | None:
         samples, events = dry_mixture(self._recordings[audio].events, self._root)
-        return Description(binaural_features(samples), events, placed=False) if events else None
+        return Description(self._cues(samples), events, placed=False) if events else None

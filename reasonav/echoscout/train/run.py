@@ -13,6 +13,7 @@ from reasonav.core.schemas import parse, plain, read_record, to_json
 from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.observations import Policy
 from reasonav.echoscout.train.config import COMPACT, Config, read_config
+from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.lessons import Lessons
 from reasonav.models.loading import require_models, revision, torch_device
 
@@ -38,7 +39,7 @@ class Measure:
 class Training:
     """`schemas/echoscout_run.schema.json` defines it. `revision` is that of a pretrained model."""
 
-    format_version: int = 1
+    format_version: int = 2
     config: Config
     revision: str | None
     processes: int
@@ -71,7 +72,9 @@ def train_policy(
             out.claim(REPORT, names)
         checkpoint = Checkpoint.resume(folder / CHECKPOINT, digest(settings, splits))
         learner = _new_learner(settings)
-        train, validation = (Lessons(Path(root), episodes, learner.view_width) for episodes in splits)
+        train, validation = (
+            Lessons(Path(root), episodes, learner.view_width, learner.encoder.cues) for episodes in splits
+        )
         Loop(settings, learner, train, validation, accelerator, checkpoint, folder / CHECKPOINT).run()
         training = Training(
             config=settings,
@@ -116,11 +119,12 @@ def load_encoder(path: StrPath) -> "BinauralEncoder":
 def _new_learner(config: Config) -> "Learner":
     import torch
 
+    cues = Cues(sound_model=config.sound_model)
     torch.manual_seed(config.seed)
     if config.model == COMPACT:
         from reasonav.echoscout.train.compact import CompactPolicy
 
-        return CompactPolicy()
+        return CompactPolicy(cues)
     from reasonav.echoscout.train.vision_language import VisionLanguagePolicy
 
-    return VisionLanguagePolicy(config.model, config.lora_rank)
+    return VisionLanguagePolicy(config.model, config.lora_rank, cues)

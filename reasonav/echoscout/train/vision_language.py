@@ -16,6 +16,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from reasonav.core.errors import InputError
 from reasonav.echoscout.evaluating.chatting import MAX_TOKENS
 from reasonav.echoscout.prompt import SYSTEM, user_turn
+from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.features import Features
 from reasonav.echoscout.train.learner import Learner
 from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation
@@ -29,12 +30,12 @@ _END = "</answer>"
 
 
 class VisionLanguagePolicy(Learner):
-    def __init__(self, name: str, rank: int) -> None:
+    def __init__(self, name: str, rank: int, cues: Cues) -> None:
         try:
             model = load(AutoModelForImageTextToText, name, "cpu")
         except ValueError as error:
             raise InputError(f"{name}: is no vision-language model: {str(error).splitlines()[0]}") from error
-        super().__init__(model.get_input_embeddings().embedding_dim)
+        super().__init__(model.get_input_embeddings().embedding_dim, cues)
         language = {module for module in model.get_decoder().modules() if isinstance(module, nn.Linear)}
         targets = [path for path, module in model.named_modules() if module in language]
         adapters = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)

@@ -1,0 +1,88 @@
+"""What the encoder's three parts are given of a recording: cues to where, when and what."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+from scipy.special import expit
+
+from reasonav.core.cache import Cache
+from reasonav.core.hashing import digest
+from reasonav.echoscout.sound.recording import QUIETEST_PERCENT
+from reasonav.echoscout.train.features import BANDS, Features, binaural_features
+from reasonav.media.audio import Samples
+from reasonav.models.whisper import Whisper
+
+Planes = NDArray[np.float32]
+
+# In steps of 80 ms: a steady sound's direction shows through its echo only in an average.
+_AVERAGED = 7
+_NOISE_MARGIN = 2
+_WHISPER_STEPS, _WHISPER_GAIN = 4, 4
+
+
+@dataclass(frozen=True)
+class Cues:
+    """Version 1 takes out no noise and averages nothing. A `sound_model`, a Whisper, gives the timbre."""
+
+    version: int = 2
+    sound_model: str | None = None
+
+    @property
+    def widths(self) -> list[int]:
+        timbre = Whisper(self.sound_model).width if self.sound_model else 2 * BANDS
+        return [3 * BANDS * self.version, 2, timbre]
+
+    def __call__(self, samples: Samples) -> Features:
+        """(n, 2) samples as (steps, the sum of `widths`)."""
+        left, right, cosine, sine = binaural_features(samples).astype(np.float32).swapaxes(0, 1)
+        level, place = (left + right) / 2, [_centred(left - right), cosine, sine]
+        if self.version > 1:
+            level, place = _above_noise(left, right, cosine, sine)
+        loudness = np.log10((10**level).sum(axis=1, keepdims=True))
+        loudness -= loudness.max()
+        envelope = [np.maximum(1 + loudness / 4, 0), expit(4 * (loudness + 2.5))]
+        timbre = [_centred(level), np.abs(_centred(np.diff(level, axis=0, prepend=level[:1])))]
+        if self.sound_model:
+            timbre = [_embedded(Whisper(self.sound_model), samples)[: len(level)]]
+        return np.concatenate([*place, *envelope, *timbre], axis=1).astype(np.float16)
+
+
+def _above_noise(left: Planes, right: Planes, cosine: Planes, sine: Planes) -> tuple[Planes, list[Planes]]:
+    """The level, and the cues to a direction at each moment and around it, less the steady background."""
+    both = 10 ** ((left + right) / 2)
+    spectra = np.stack([10**left, 10**right, cosine * both, sine * both])
+    pauses = both.sum(axis=1) <= np.percentile(both.sum(axis=1), 2 * QUIETEST_PERCENT)
+    noise = np.median(spectra[:, pauses], axis=1, keepdims=True)
+    floor = np.sqrt(noise[0] * noise[1])
+    clear = np.maximum(1 - _NOISE_MARGIN * floor / both, 0)
+    place = []
+    for part in (spectra, uniform_filter1d(spectra.astype(float), _AVERAGED, axis=1)):
+        powers = np.maximum(part[:2] - noise[:2], 0) + noise[:2] / 2
+        size = np.sqrt(powers.prod(axis=0))
+        trust = size / (size + floor)
+        place += [
+            _centred(np.log10(powers[0] / powers[1])) * trust,
+            *((part[2:] - noise[2:]) / size * trust).clip(-1, 1),
+        ]
+    return np.log10(1 + both * clear**2), place
+
+
+def _embedded(model: Whisper, samples: Samples) -> NDArray[np.float16]:
+    """Kept on disk, as every run on a root needs the same."""
+    from huggingface_hub import cached_assets_path
+
+    def compute() -> bytes:
+        fine = model.sound_features(samples.mean(axis=1) * _WHISPER_GAIN)
+        steps = fine[: len(fine) // _WHISPER_STEPS * _WHISPER_STEPS].reshape(-1, _WHISPER_STEPS, model.width)
+        return uniform_filter1d(steps.mean(axis=1), 3, axis=0).astype(np.float16).tobytes()
+
+    key = digest(model.name, model.revision, hashlib.sha256(samples.tobytes()).hexdigest())
+    kept = Cache(cached_assets_path("reasonav", "echoscout", "timbres-1"), bytes).fetch(key, compute)
+    return np.frombuffer(kept, np.float16).reshape(-1, model.width)
+
+
+def _centred(bands: Planes) -> Planes:
+    return bands - bands.mean(axis=-1, keepdims=True)
