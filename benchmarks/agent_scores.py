@@ -1,4 +1,4 @@
-"""The agent's scores on a bench, beside `copy` and beside itself without reflection.
+"""The agent's scores on a bench, beside itself without reflection, `copy` and `blind`.
 
 python -m benchmarks.agent_scores BENCH WORK
 """
@@ -13,6 +13,7 @@ from reasonav.report.intervals import Estimate
 from reasonav.report.pages import figure, interval
 
 AGENTS = {"agent": Agent(), "no-reflect": Agent(reflect=False)}
+BASELINES = ("copy", "blind")
 METRICS = ("visual_iou", "acoustic_score", "temporal_iou", "word_error_rate")
 
 
@@ -23,13 +24,11 @@ def cell(found: Estimate) -> str:
 def main(bench: Path, work: Path) -> None:
     for name, agent in AGENTS.items():
         print(name, run(bench, work / name, agent=agent).counts)
-    baseline(bench, "copy", work / "copy")
-    names = [*AGENTS, "copy"]
+    for name in BASELINES:
+        baseline(bench, name, work / name)
+    names = [*AGENTS, *BASELINES]
     summaries = [reasonav.score(bench, work / name, work / "results" / name).summary for name in names]
     print("| | n |", " | ".join(names), "|")
-    for group, found in summaries[0].breakdowns["category"].items():
-        cells = (cell(summary.breakdowns["category"][group]["edit_score"]) for summary in summaries)
-        print(f"| {group} | {found['edit_score'].n} |", " | ".join(cells), "|")
     for metric in ("edit_score", "intent_score", *METRICS):
         cells = (cell(summary.metrics[metric]) for summary in summaries)
         print(f"| `{metric}` | {summaries[0].metrics[metric].n} |", " | ".join(cells), "|")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from math import inf
 
 from reasonav.agent.plan import PLACES, Criterion, Step
-from reasonav.agent.tools import framing, objects, ordering, sounds, speech, timing
+from reasonav.agent.tools import colouring, effects, framing, objects, ordering, sounds, speech, timing
 from reasonav.agent.tools.call import Call, Kit, Outcome
-from reasonav.agent.tools.sources import one_of_several, stem_named
+from reasonav.agent.tools.sources import needs_separation, stem_named
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a
 
 
@@ -25,32 +25,46 @@ class Action:
     capability: str | None = None
 
 
-_SHADES = [f"{shade}{name}" for shade in ("", "dark ", "light ") for name in objects.COLOURS]
+_SHADES = [f"{shade}{name}" for shade in ("", "dark ", "light ") for name in colouring.COLOURS]
 _PLACED = {"place": PLACES}
 _LENGTH = {"length_right": "picture and sound have the length asked for"}
-_SAID = {"words_heard": "the words {new!r} are heard"}
-_GONE = {"source_gone": "the sound of the {target} is gone", "speech_kept": "speech is as clear as before"}
-_HEARD = {"sound_heard": "{new} is heard"}
+_REST_SAID = {"other_words_kept": "the other words are still heard"}
+_SAID = {"words_heard": "the words {new!r} are heard"} | _REST_SAID
+_GONE = {
+    "source_gone": "the sound of the {target} is gone",
+    "speech_kept": "as much speech is heard as before",
+}
+_HEARD = {"sound_heard": "the new sound is heard", "sound_named": "the new sound is that of {new}"}
+_LEFT = {
+    "object_gone": "the {target} is no longer seen where it was",
+    "gap_filled": "no smear is left in its place",
+}
+# The actions on sound that take no source out of the rest.
+_OF_ALL = ("mute", "denoise", "add_sound")
+_WAYS = {"new": ("in", "out")}
 
 ACTIONS = {
     action.tool.__name__: action
     for action in (
         Action(objects.remove_object, "video", "erase target and fill in the background", ("target",),
-               {"object_gone": "the {target} is no longer seen"}),
-        Action(objects.recolour, "video", "give target the colour new", ("target", "new"),
-               {"colour_reached": "the {target} is {new}"}, {"new": _SHADES}),
+               _LEFT),
+        Action(colouring.recolour, "video", "change target's colour old, or its main one, to new",
+               ("target", "new"), {"colour_reached": "the {target} is {new}"},
+               {"new": _SHADES, "old": _SHADES}),
         Action(objects.move_object, "video", "move target to place", ("target", "place"),
-               {"picture_changed": "the {target} is now at the {place}"}, _PLACED),
+               {"object_placed": "the {target} is now at the {place}"} | _LEFT, _PLACED),
         Action(objects.copy_object, "video", "add a copy of target at place", ("target",),
-               {"picture_changed": "there is one more {target}"}, _PLACED),
+               {"object_placed": "there is one more {target}"}, _PLACED),
         Action(objects.insert_image, "video", "paste target from the reference image at place, amount "
-               "of the picture high", (), {"picture_changed": "the reference is seen"}, _PLACED, (0.02, 1)),
+               "of the picture high", (), {"object_placed": "the reference is seen"}, _PLACED, (0.02, 1)),
         Action(framing.grade, "video", "give the picture the look new, amount times as strong as usual",
-               ("new",), {"picture_changed": "the picture looks {new}"}, {"new": framing.LOOKS}, (0.1, 3)),
+               ("new",), {"look_reached": "the picture looks {new}"}, {"new": framing.LOOKS}, (0.1, 3)),
         Action(framing.crop, "video", "crop to the aspect ratio amount, or to place or target", (),
                {"shape_right": "the picture is cropped"}, _PLACED, (0.1, 10)),
         Action(framing.zoom, "video", "magnify amount times on place or target; with new, gradually", (),
-               {"picture_changed": "the view is closer"}, _PLACED | {"new": ("in", "out")}, (1.01, 10)),
+               {"view_closer": "the view is closer"}, _PLACED | _WAYS, (1.01, 10)),
+        Action(effects.fade_picture, "video", "fade in from black or out to it (new), over start to end or "
+               "amount seconds", ("new",), {"picture_fades": "the picture fades {new}"}, _WAYS, (0.05, 60)),
         Action(timing.speed, "both", "play amount times as fast", ("amount",), _LENGTH, {}, (0.05, 50)),
         Action(timing.reverse, "both", "play backwards", (), {"runs_backwards": "the clip runs backwards"}),
         Action(timing.trim, "both", "keep only start to end", (), _LENGTH),
@@ -60,6 +74,10 @@ ACTIONS = {
         Action(sounds.mute, "audio", "silence everything", (), {"silent": "there is silence"}),
         Action(sounds.denoise, "audio", "reduce steady background noise", (),
                {"noise_lower": "there is less noise", "foreground_kept": "the main sound is unharmed"}),
+        Action(effects.fade_sound, "audio", "the same fade, of all sound or of target", ("new",),
+               {"sound_fades": "the sound fades {new}"}, _WAYS, (0.05, 60)),
+        Action(effects.filter_sound, "audio", "give all sound, or target, the effect new", ("new",),
+               {"filter_heard": "the sound has the effect: {new}"}, {"new": effects.FILTERS}),
         Action(sounds.remove_sound, "audio", "take out the sound of target", ("target",), _GONE),
         Action(sounds.replace_sound, "audio", "put the sound new where that of target was", ("target", "new"),
                _GONE | _HEARD),
@@ -70,7 +88,7 @@ ACTIONS = {
         Action(speech.replace_words, "speech", "have target say new instead of old, or of all they say",
                ("new",), _SAID),
         Action(speech.delete_words, "speech", "silence the words old, or all words", (),
-               {"words_gone": "the words are no longer heard"}),
+               {"words_gone": "the words are no longer heard"} | _REST_SAID),
         Action(speech.insert_words, "speech", "say new before or after (place) the words old, or at start",
                ("new",), _SAID, {"place": ("before", "after")}),
         Action(speech.generate_voice, "speech", "say target's words again in the voice that new describes",
@@ -90,9 +108,27 @@ def streams_of(step: Step) -> list[str]:
 
 
 def usual_criteria(step: Step) -> tuple[Criterion, ...]:
-    criteria = dict(ACTIONS[step.action].criteria)
-    if is_a(step.target, PEOPLE, VOICES):
+    """Those of its action, and that whatever it names was in the clip."""
+    action, is_voice = ACTIONS[step.action], is_a(step.target, PEOPLE, VOICES)
+    criteria = dict(action.criteria)
+    if is_voice:
         criteria.pop("speech_kept", None)
+    if not step.old and step.action != "insert_words":
+        criteria.pop("other_words_kept", None)
+    if step.target and action.stream == "video" and not action.capability and step.action != "insert_image":
+        criteria["object_seen"] = "what was edited is the {target}"
+    if (
+        step.target and action.stream == "audio" and step.action not in _OF_ALL
+    ) or step.action == "change_voice":
+        criteria["source_heard"] = (
+            "the sound that was edited is that of the {target}" if step.target else "someone speaks"
+        )
+    if action.stream in ("audio", "speech") and is_voice and (step.which or is_a(step.target, PEOPLE)):
+        criteria["speaker_seen"] = "the voice is that of the {target} who is meant"
+    if action.stream == "speech" and step.old:
+        criteria["words_said"] = "the words {old!r} were said"
+    if step.event:
+        criteria["event_heard"] = "the times that were found are those of the {event}"
     return tuple(
         Criterion(statement.format_map(vars(step)), None if measure == "judged" else measure)
         for measure, statement in criteria.items()
@@ -105,7 +141,7 @@ def capability(step: Step, kit: Kit | None = None, stems: Collection[str] = ()) 
         kit.sounds if kit else None, str(step.new)
     ):
         return "sound"
-    picks = step.action in ("remove_sound", "replace_sound", "gain", "change_voice") and one_of_several(step)
+    picks = ACTIONS[step.action].stream == "audio" and step.action not in _OF_ALL and needs_separation(step)
     return "separation" if picks and not stem_named(step, list(stems)) else ACTIONS[step.action].capability
 
 

@@ -11,6 +11,7 @@ from reasonav.agent.generative.studio import Purse, Studio
 from reasonav.agent.generative.toolfile import read_tools
 from reasonav.agent.loop import Result, Session
 from reasonav.agent.planning.planner import ChatPlanner, RulePlanner
+from reasonav.agent.recognising import LocalRecogniser, Recogniser
 from reasonav.agent.senses import LocalSenses, Models, Senses
 from reasonav.agent.tools.call import Kit
 from reasonav.agent.trace import Trace, write_trace
@@ -18,6 +19,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, temporary_folder
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.core.output import refuse_overwrite, refuse_taken
+from reasonav.editbench.annotating.separating import VoiceSeparator
 from reasonav.media.assemble import MUXERS
 from reasonav.media.images import read_image
 from reasonav.models.chat import Chat, open_chat
@@ -25,6 +27,9 @@ from reasonav.models.chat.judge import Judge
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import readable
 from reasonav.models.chat.spec import key_variables
+from reasonav.models.clap import Clap
+from reasonav.models.detector import Detector
+from reasonav.models.siglip import Siglip
 
 
 def _user_cache() -> Path:
@@ -68,7 +73,7 @@ def identity_of(agent: Agent) -> str:
     sounds = agent.sounds and content_digest(Path(agent.sounds))
     tools = {name: generator.identity for name, generator in generators.items()}
     senses = type(agent.senses).__name__ if agent.senses else (models, models.revisions())
-    code = code_digest("agent", "language", "media", "metrics", "models")
+    code = code_digest("agent", "editbench/annotating", "language", "media", "metrics", "models")
     return digest(code, chats, tools, senses, sounds, agent.reflect)
 
 
@@ -84,7 +89,15 @@ def kit_of(agent: Agent, ledger: Path, reference: Path | None) -> Kit:
     if reference:
         read_image(reference)
     studio = Studio(generators, cache, Purse(ledger, agent.max_spend))
-    return Kit(agent.senses or LocalSenses(models, cache), studio, reference, sounds)
+    if senses := agent.senses:
+        return Kit(senses, studio, reference, sounds, senses if isinstance(senses, Recogniser) else None)
+    recogniser = LocalRecogniser(
+        Siglip(models.picture_checker, models.device),
+        Clap(models.sound_checker, models.device),
+        Detector(models.detector, models.device, fast=True),
+        cache,
+    )
+    return Kit(LocalSenses(models, cache), studio, reference, sounds, recogniser, VoiceSeparator())
 
 
 def begin(agent: Agent, instruction: str, clip: Clip, kit: Kit) -> Session:

@@ -9,8 +9,8 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from reasonav.agent.clip import Clip, Soundtrack
 from reasonav.agent.executor import Run
 from reasonav.agent.judge import Opinion, opinions_of, perceives
-from reasonav.agent.measures import prominence
 from reasonav.agent.plan import Plan
+from reasonav.agent.tools.spectra import level
 from reasonav.agent.trace import Check
 from reasonav.models.chat.judge import Judge
 
@@ -62,6 +62,13 @@ def evaluate(
         steps = [step for step in plan.steps if step.id in run.works]
         opinions += opinions_of(judge, statements, source, clip, list(changed), instruction, steps)
     return opinions
+
+
+def prominence(sound: Soundtrack, step: str) -> float:
+    """By how many dB a step's layer is louder than all the rest, while it sounds."""
+    layer = sound.layers[step]
+    heard = np.abs(layer).max(axis=1) > 0
+    return level(layer[heard]) - max(level((sound.mixed - layer)[heard]), -60)
 
 
 def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opinion]:

@@ -9,9 +9,10 @@ from reasonav.agent.generative.protocol import GeneratorError
 from reasonav.agent.generative.studio import OverBudget
 from reasonav.agent.improver import improve
 from reasonav.agent.judge import opinions_of, perceives
-from reasonav.agent.measures import MEASURES
-from reasonav.agent.plan import Plan, Step
+from reasonav.agent.measures import MEASURES, PRESENCE
+from reasonav.agent.plan import Criterion, Plan, Step
 from reasonav.agent.tools.call import Call, Kit, Lacking, Missed, Outcome, Tuning
+from reasonav.agent.tools.events import timed
 from reasonav.agent.trace import Attempt, Check, StepTrace, merit
 from reasonav.core.hashing import digest
 from reasonav.models.chat.judge import Judge
@@ -91,7 +92,7 @@ class Executor:
                 work.tried.append(self._attempt(call, change))
             best, attempts = work.best, tuple(one.attempt for one in work.tried)
             kept = work.tried.index(best) if best.outcome else None
-            why = None if best.outcome else attempts[-1].verdicts[0].detail
+            why = None if best.outcome else _reason(attempts[-1].verdicts[0])
             traces.append(StepTrace(step.id, attempts, kept, known == len(attempts), why))
             if best.outcome or not step.implied:
                 works[step.id] = work
@@ -108,27 +109,37 @@ class Executor:
             if other is step or other.id in step.after
             for name in streams_of(other)
         }
-        inputs = clip.picture.key * ("video" in read), clip.sound.key * ("audio" in read)
+        inputs = clip.picture.key * ("video" in read), clip.sound.key * ("audio" in read or bool(step.event))
         key = digest(replace(step, id="", after=()), inputs)
         allowed = (VIDEO_ATTEMPTS if "video" in streams_of(step) else SOUND_ATTEMPTS) if self._reflect else 1
         return self._works.setdefault(key, Work(key, step, allowed))
 
     def _attempt(self, call: Call, change: str) -> Tried:
         try:
+            call = timed(call)
             outcome = ACTIONS[call.step.action].tool(call)
         except (Missed, Lacking, GeneratorError, OverBudget) as error:
             verdict = Check(error.code, "the tool gives a result", False, 0.0, str(error))
             return Tried(call.tuning, None, Attempt(change, (), (verdict,)))
+        checks = {
+            criterion: _measured(criterion, call, outcome)
+            for criterion in call.step.criteria
+            if criterion.measure in PRESENCE
+        }
+        if absent := [check for check in checks.values() if check.passed is False]:
+            return Tried(call.tuning, None, Attempt(change, (), tuple(absent)))
         notes = f"edited {', '.join(map(str, outcome.spans))}", *outcome.notes
-        return Tried(call.tuning, outcome, Attempt(change, notes, tuple(self._checks(call, outcome))))
+        return Tried(call.tuning, outcome, Attempt(change, notes, tuple(self._checks(call, outcome, checks))))
 
-    def _checks(self, call: Call, outcome: Outcome) -> Iterator[Check]:
+    def _checks(self, call: Call, outcome: Outcome, known: dict[Criterion, Check]) -> Iterator[Check]:
+        """What no measurement can tell is left to a judge that perceives the stream, if there is one."""
         criteria, streams = call.step.criteria, streams_of(call.step)
         judge = self._judge if self._judge and perceives(self._judge, streams[0]) else None
         for criterion in criteria:
             if criterion.measure:
-                passed, score, detail = MEASURES[criterion.measure](call, outcome)
-                yield Check(criterion.measure, criterion.statement, passed, round(score, 3), detail)
+                check = known.get(criterion) or _measured(criterion, call, outcome)
+                if check.passed is not None or judge is None:
+                    yield check
             elif judge is None:
                 yield Check("judge", criterion.statement, None, 0.0, "no judge can perceive this (--judge)")
         if judge:
@@ -137,6 +148,17 @@ class Executor:
                 judge, statements, call.clip, applied(call.clip, outcome, ""), streams
             ):
                 yield opinion.verdict
+
+
+def _reason(fault: Check) -> str:
+    return (
+        f"a check denies that {fault.statement}: {fault.detail}" if fault.check in PRESENCE else fault.detail
+    )
+
+
+def _measured(criterion: Criterion, call: Call, outcome: Outcome) -> Check:
+    passed, score, detail = MEASURES[str(criterion.measure)](call, outcome)
+    return Check(str(criterion.measure), criterion.statement, passed, round(float(score), 3), detail)
 
 
 def applied(clip: Clip, outcome: Outcome, key: str) -> Clip:

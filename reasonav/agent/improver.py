@@ -24,7 +24,7 @@ def improve(step: Step, tuning: Tuning, verdicts: Sequence[Check]) -> tuple[str,
 def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any]] | None:
     check, action = verdict.check, ACTIONS[step.action]
     made = action.capability or step.action in ("add_sound", "replace_sound")
-    if check == "generator" or (made and check in ("judge", "picture_changed")):
+    if check == "generator" or (made and check in ("judge", "picture_changed", "sound_named")):
         hint = (
             ""
             if check == "generator"
@@ -42,9 +42,9 @@ def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any
                 "keyframes": now.keyframes * 2,
                 "margin": now.margin * 1.7,
             }
-        case "colour_reached" | "voice_changed":
+        case "colour_reached" | "voice_changed" | "filter_heard":
             return "a stronger change", {"strength": now.strength * 1.5}
-        case "picture_changed" if step.action == "grade":
+        case "look_reached":
             return "a stronger look", {"strength": now.strength * 1.5}
         case "source_gone" | "noise_lower" | "words_gone":
             return "take out more", {"strength": now.strength * 2.5, "margin": now.margin * 1.6}

@@ -9,7 +9,7 @@ import numpy as np
 
 from reasonav.agent.clip import Clip
 from reasonav.agent.plan import Step
-from reasonav.agent.tools.finding import small
+from reasonav.agent.tools.pictures import small
 from reasonav.agent.trace import Check
 from reasonav.core.templates import fill
 from reasonav.models.chat import Audio, Part, Picture, Request, Traits

@@ -8,10 +8,10 @@ from reasonav.agent.clip import Clip
 from reasonav.agent.evaluator import Mix, evaluate, remixed
 from reasonav.agent.executor import Executor, Run
 from reasonav.agent.judge import Opinion
-from reasonav.agent.plan import Plan
+from reasonav.agent.plan import Plan, Step
 from reasonav.agent.planning.planner import Planner
 from reasonav.agent.tools.call import Kit
-from reasonav.agent.trace import Check, Decision, Round, Status, Trace, merit
+from reasonav.agent.trace import Check, Decision, Round, Status, StepTrace, Trace, merit
 from reasonav.models.chat import ChatError
 from reasonav.models.chat.judge import Judge
 
@@ -40,6 +40,12 @@ class _Candidate:
         traced = (step for step in self.run.steps if step.id in self.run.works)
         own = (step.attempts[-1 if step.kept is None else step.kept] for step in traced)
         return [*(verdict for attempt in own for verdict in attempt.verdicts), *self.whole]
+
+
+def _may_remain(done: StepTrace, step: Step) -> bool:
+    """Whether a removed thing may still be heard, given why this step was left out."""
+    ending = done.attempts[-1].verdicts[0].check if done.attempts else "lacking"
+    return step.action == "remove_sound" and ending not in ("silent", "sound", "speaker", "source_heard")
 
 
 class Session:
@@ -142,6 +148,11 @@ class Session:
             lacking = any(verdict.check == "lacking" for verdict in best.verdicts)
             reasons = [f"{step}: {why}" for step, why in left_out if not step.implied]
             return Result(self._trace("refused" if lacking else "failed", reasons), best.plan, best.run)
+        reasons += [
+            f"NOT DONE: {steps[done.id]}: {done.left_out}"
+            for done in best.run.steps
+            if done.left_out and _may_remain(done, steps[done.id])
+        ]
         status: Status = "flawed" if merit(best.verdicts)[0] else "unverified" if reasons else "passed"
         notes = tuple(f"left out {step}: {why}" for step, why in left_out)
         return Result(

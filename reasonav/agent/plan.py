@@ -41,9 +41,23 @@ class Step:
     implied: bool = False
     after: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()
+    event: str | None = None
+    timing: str | None = None
 
     def __str__(self) -> str:
-        names = ("target", "which", "old", "new", "place", "amount", "occurrence", "start", "end")
+        names = (
+            "target",
+            "which",
+            "old",
+            "new",
+            "place",
+            "amount",
+            "occurrence",
+            "start",
+            "end",
+            "timing",
+            "event",
+        )
         given = (f"{name}={value!r}" for name in names if (value := getattr(self, name)) is not None)
         return f"{self.action}({', '.join(given)})" + " [implied]" * self.implied
 
@@ -55,7 +69,7 @@ class Plan:
     """What the instruction says must stay."""
     cannot: tuple[str, ...] = ()
     """The parts of the instruction that no action covers."""
-    format_version: int = 1
+    format_version: int = 2
 
 
 @dataclass(frozen=True)
@@ -65,3 +79,4 @@ class Survey:
     seconds: float
     has_sound: bool = True
     has_reference: bool = False
+    has_stems: bool = False

@@ -15,9 +15,12 @@ from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
+from reasonav.models.clap import Clap
 from reasonav.models.detector import Box, Detection, Detector
 from reasonav.models.loading import revisions
+from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
+from reasonav.models.siglip import Siglip
 from reasonav.models.tts import Tts
 from reasonav.models.vad import CHUNK, Vad, speech_runs
 from reasonav.models.whisper import TimedWord, Whisper
@@ -52,10 +55,15 @@ class Models:
     low_voice: str = "en_US-john-medium"
     high_voice: str = "en_US-ljspeech-medium"
     device: str = "auto"
+    picture_checker: str = Siglip.name
+    sound_checker: str = Clap.name
 
     def revisions(self) -> list[str | None]:
         whispers = Whisper(self.whisper), Whisper(self.careful_whisper)
-        return revisions(Detector(self.detector), Sam2(self.segmenter), *whispers, Vad())
+        checkers = Siglip(self.picture_checker), Clap(self.sound_checker)
+        return revisions(
+            Detector(self.detector), Sam2(self.segmenter), *whispers, *checkers, Vad(), Rnnoise()
+        )
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,11 @@ class LocalSenses:
         return Cache(self.cache / "found", record).fetch(key, compute)
 
     def detect(self, image: Image, name: str) -> list[Detection]:
-        model = Detector(self.models.detector, self.models.device)
+        model = Detector(self.models.detector, self.models.device, fast=True)
         return self._kept(list[Detection], lambda: model.detect(image, [name], _FAINTEST), model, image, name)
 
     def segment(self, images: Sequence[Image], box: Box, stride: int = 1) -> Image:
-        model = Sam2(self.models.segmenter, self.models.device)
+        model = Sam2(self.models.segmenter, self.models.device, fast=True)
 
         def packed() -> bytes:
             return zlib.compress(np.concatenate([*model.track(images, [box], stride)]).tobytes())

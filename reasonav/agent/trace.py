@@ -64,7 +64,7 @@ class Trace:
     rounds: tuple[Round, ...]
     kept: int | None = None
     notes: tuple[str, ...] = ()
-    format_version: int = 1
+    format_version: int = 2
 
     @property
     def delivered(self) -> bool:

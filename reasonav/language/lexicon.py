@@ -10,9 +10,21 @@ def _words(text: str) -> frozenset[str]:
 PEOPLE = _words(
     """person people man men woman women boy girl child children kid lady guy gentleman teenager adult speaker
     presenter host actor actress singer dancer character subject narrator reporter teacher hiker cyclist
-    runner pedestrian worker player musician him her"""
+    runner pedestrian worker player musician him her someone somebody toddler rider driver walker jogger
+    tourist interviewer commentator guest"""
 )
-VOICES = _words("voice speech dialogue dialog talking speaking narration voiceover vocal commentary")
+_PLAYERS = {
+    "guitarist": "guitar", "bassist": "bass", "violinist": "violin", "fiddler": "violin", "cellist": "cello",
+    "pianist": "piano", "organist": "organ", "keyboardist": "keyboard", "drummer": "drum", "harpist": "harp",
+    "flautist": "flute", "flutist": "flute", "trumpeter": "trumpet", "trombonist": "trombone",
+    "saxophonist": "saxophone", "clarinettist": "clarinet", "clarinetist": "clarinet",
+    "accordionist": "accordion", "piper": "bagpipe",
+}  # fmt: skip
+PEOPLE |= frozenset(_PLAYERS)
+INSTRUMENTS = _words("viola ukulele banjo mandolin harmonica oboe tuba sax xylophone") | set(
+    _PLAYERS.values()
+)
+VOICES = _words("voice speech dialogue dialog talking speaking narration voiceover vocal commentary singing")
 # Things whose sound comes in bursts, and the names of such sounds.
 CALLERS = _words(
     """dog puppy cat kitten bird crow rooster hen chicken duck goose parrot cockatoo owl cow horse sheep goat
@@ -21,16 +33,18 @@ CALLERS = _words(
 CALLS = _words(
     """bark meow chirp tweet birdsong crowing quack moo neigh bleat croak roar growl howl cry cough sneeze
     laugh laughter scream footstep knock bang beep ring honk horn siren tick click clap applause thunder
-    whistle crackle splash explosion gunshot alarm burst"""
+    whistle crackle splash explosion gunshot alarm burst slam crash creak squeak thud clatter chime cheer
+    shout yell giggle doorbell ringtone drumroll thunderclap whoosh swoosh jingle ding boom gasp sigh snore
+    cries heartbeat fanfare gong ping firework"""
 )
 # Things whose sound goes on, and the names of such sounds.
 HUMMERS = _words(
     """chainsaw helicopter car truck bus train plane airplane motorcycle engine motor fan drill fountain
-    waterfall"""
+    waterfall motorbike scooter boat tractor mower lawnmower blender vacuum jet van"""
 )
 HUMS = _words(
     """noise hiss hum buzz static rumble wind rain traffic crowd chatter music song soundtrack melody ambience
-    ambiance"""
+    ambiance wave track beat tune jazz solo cricket cicada"""
 )
 
 
@@ -48,7 +62,23 @@ def stems(text: str) -> set[str]:
 
 def bare(phrase: str) -> str:
     """The phrase up to its noun: `old man in a hat` is `old man`."""
-    return re.split(r" (?:in|with|wearing|holding|who|that|on|at|near|behind|from|of) ", phrase)[0]
+    after = r"in|with|wearing|holding|playing|who(?:'s)?|that(?:'s)?|which|on|at|near|behind|from|of|through"
+    after += r"|\w{3,}ing(?= (?:overhead|past|by|around|away|across|along)\b)"
+    return re.split(rf" (?:{after}|\w{{3,}}ing (?:the|an?|his|her)) ", phrase)[0]
+
+
+def instrument_of(phrase: str | None) -> str | None:
+    """What the person plays: `guitar` for `guitarist`, `guitar player` and `man playing the guitar`."""
+    if not is_a(phrase, PEOPLE):
+        return None
+    words = {stem(word) for word in str(phrase).split()}
+    named = (_PLAYERS.get(noun, noun) for noun in (*_PLAYERS, *sorted(INSTRUMENTS)) if stem(noun) in words)
+    return next(named, None)
+
+
+def is_noise(name: str) -> bool:
+    """Whether the name is of no source, but only of what lies behind the main sound."""
+    return bool(re.fullmatch(r"noise|hiss|hum|static|buzz|ambi[ae]nce", name))
 
 
 def is_plural(phrase: str) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reasonav.agent.actions import ACTIONS
-from reasonav.agent.measures import MEASURES
+from reasonav.agent.measures import MEASURES, PRESENCE
 from reasonav.agent.plan import Step, Survey
 from reasonav.agent.planning.builtin import plan_by_rules
 from reasonav.agent.planning.checking import read_plan
@@ -18,6 +18,22 @@ from reasonav.models.whisper import TimedWord
 
 SURVEY = Survey(5.0)
 WORDINGS = {
+    "Remove the woman crying": "remove_object(target='woman crying') remove_sound(target='crying') [implied]",
+    "Remove whoever is speaking": (
+        "remove_object(target='person', which='speaking') "
+        "remove_sound(target='person', which='speaking') [implied]"
+    ),
+    "Get rid of the guitarist on the right": (
+        "remove_object(target='guitarist', which='right') remove_sound(target='guitar') [implied]"
+    ),
+    "When the phone rings, mute it": "mute(timing='during', event='phone rings')",
+    "Make it sepia after the last knock": (
+        "grade(new='sepia', amount=1.0, occurrence=-1, timing='after', event='knock')"
+    ),
+    'Cut everything until he says "Go"': """cut(timing='before', event='"Go"')""",
+    "Fade the picture in and the sound out": "fade_picture(new='in') fade_sound(new='out')",
+    "The music is far too loud, could you bring it down?": "gain(target='music', amount=-6.0)",
+    "Make the red bus green": "recolour(target='red bus', old='red', new='green')",
     "Mute the first 2 seconds": "mute(start=0.0, end=2.0)",
     "Between 0:01 and 0:03, make it louder by 4 dB": "gain(amount=4.0, start=1.0, end=3.0)",
     "Mute the first second and the last second": "mute(start=0.0, end=1.0) mute(start=4.0)",
@@ -88,13 +104,14 @@ def test_ordinary_wording(instruction):
     ("instruction", "why"),
     [
         ("I love it", "'I love it' is not understood"),
-        ("Mute it, and fade out the sound", "'fade out the sound' is not understood"),
+        ("Mute it, and reverse the audio only", "'reverse the audio only' is not understood"),
+        ("Upload it, then mute it", "'Upload it' is not understood"),
         ("Reverse the audio only", "not understood"),
         ("Mute from 7 to 9 s", "the clip lasts 5.00 s"),
         ("Speed it up 900x", "amount must be from"),
         ("", "asks for no change"),
         ("Mute everything except the voice", "no rule reads 'except'"),
-        ("Mute it when the dog barks", "no rule reads 'when'"),
+        ("Mute it when the dog jumps", "no rule reads 'when'"),
         ("Mute from 1,5 to 2,5 seconds", "no rule reads '1,5'"),
         ("Mute the end", "no rule reads 'end'"),
         ("Remove the dog and cat", "no rule reads 'and'"),
@@ -167,7 +184,8 @@ def test_steps_are_put_in_order_and_given_their_criteria():
 def test_the_schema_the_actions_and_the_measures_agree():
     step = load_schema("agent_plan")["properties"]["steps"]["items"]["properties"]
     assert step["action"]["enum"] == list(ACTIONS) and set(step) == {field.name for field in fields(Step)}
-    assert {name for action in ACTIONS.values() for name in action.criteria} == {*MEASURES, "judged"}
+    own = {name for action in ACTIONS.values() for name in action.criteria}
+    assert own | set(PRESENCE) == {*MEASURES, "judged"}
 
 
 def test_a_phrase_is_found_however_whisper_spells_it():

@@ -92,6 +92,54 @@ def test_a_plural_takes_every_instance(edited):
     assert trace.status == "passed" and not where(clip.picture.frames[9], "cup").any()
 
 
+def test_what_the_detector_takes_for_something_absent_is_not_removed(edited, tmp_path):
+    class Credulous(DrawnSenses):
+        def detect(self, image, name):
+            return super().detect(image, "dog")
+
+    trace, _ = edited("Remove the giraffe", senses=Credulous())
+    assert (
+        trace.status == "failed" and "a check denies that what was edited is the giraffe" in trace.reasons[0]
+    )
+
+
+def test_what_no_model_can_name_is_unverified(edited):
+    class Deaf(DrawnSenses):
+        def sound_lead(self, samples, name):
+            return None
+
+    trace, _ = edited("Mute the rooster", senses=Deaf())
+    assert trace.status == "unverified" and "that of the rooster" in trace.reasons[0]
+
+
+def test_a_step_keeps_to_its_event(edited):
+    trace, clip = edited("Make it black and white when the dog barks")
+    coloured = [bool(where(clip.picture.frames[index], "dog").any()) for index in (2, 8, 18, 28, 38)]
+    assert trace.status == "passed" and coloured == [True, False, True, False, True]
+
+
+def test_a_fade_ends_in_black_and_silence(edited, scene):
+    trace, clip = edited("Fade out")
+    source = Clip.open(scene)
+    assert (
+        trace.status == "passed" and clip.picture.frames[-1].mean() < 3 < 100 < clip.picture.frames[15].mean()
+    )
+    gains = [level(clip.sound.bed[b.at(RATE)]) - level(source.sound.bed[b.at(RATE)]) for b in BARKS]
+    assert gains == pytest.approx([0, -4.4], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "least", "most"), [("Muffle it", -99, -20), ("Boost the treble", 6, 10)]
+)
+def test_a_filter_changes_its_own_band(edited, scene, instruction, least, most):
+    trace, clip = edited(instruction)
+    bark, whistle = (
+        level(clip.sound.bed[span.at(RATE)]) - level(Clip.open(scene).sound.bed[span.at(RATE)])
+        for span in (BARKS[0], WHISTLE)
+    )
+    assert trace.status == "passed" and abs(bark) < 1 and least < whistle < most
+
+
 def test_moving_and_copying(edited):
     frame = edited("Move the left cup to the bottom left")[1].picture.frames[30]
     assert not where(frame, "cup")[12, 13] and where(frame, "cup")[57, 25]
@@ -221,7 +269,10 @@ def test_a_voice_is_pitched(edited, talk):
     ("instruction", "status", "why"),
     [
         ("Replace the dog with a pirate", "refused", "needs a generative video tool"),
-        ("Remove the off-screen voice", "refused", "separation"),
+        ("Mute the violin but keep the guitar", "refused", "separation"),
+        ("Remove the off-screen voice", "failed", "no sound of the voice"),
+        ("Mute the cat", "failed", "a check denies that the sound that was edited is that of the cat"),
+        ("Mute it when the cat meows", "failed", "a check denies that the times"),
         ("Add thunder", "refused", "--sounds"),
         ("Remove the giraffe", "failed", "no giraffe was found"),
         ('Change "red" to "green"', "failed", "no speech was heard"),

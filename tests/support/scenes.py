@@ -4,6 +4,7 @@ A red `dog` crosses a textured ground and barks twice, while a bird whistles. A 
 side. In speech, each word is a tone.
 """
 
+import re
 from fractions import Fraction
 from itertools import groupby
 
@@ -11,6 +12,7 @@ import cv2
 import numpy as np
 
 from reasonav.agent.clip import Span
+from reasonav.agent.recognising import Speaking
 from reasonav.media.assemble import NewPicture, NewSound, assemble
 from reasonav.media.timeline import runs
 from reasonav.models.detector import Detection
@@ -109,3 +111,27 @@ class DrawnSenses:
         return np.concatenate(
             [0.9 * np.sin(2 * np.pi * TONES[word] * times) for word in text.split()]
         ).astype(np.float32)
+
+    def picture_leads(self, images, name):
+        kinds = [kind for kind in KINDS if kind in name]
+        return [
+            0.05 if any(where(image, kind).mean() > 0.05 for kind in kinds) else -0.05 for image in images
+        ]
+
+    def picture_match(self, before, after, text, gone):
+        """The share of the thing's drawn colour that went. Any other wish is met by any change."""
+        if not gone:
+            return float(any((one != other).any() for one, other in zip(before, after, strict=True)))
+        kind = next(kind for kind in KINDS if kind in text)
+        had, has = (sum(where(image, kind).sum() for image in images) for images in (before, after))
+        return 1 - has / max(had, 1)
+
+    def sound_lead(self, samples, name):
+        """It knows the dog's pitch. Any other sound is what it is said to be, but for a `cat`."""
+        if not re.search("dog|bark", name):
+            return -0.2 if "cat" in name or np.abs(samples).max(initial=0) < 0.05 else 0.2
+        powers, hertz = np.abs(np.fft.rfft(samples)) ** 2, np.fft.rfftfreq(len(samples), 1 / 16000)
+        return 0.2 if powers[(hertz > 250) & (hertz < 500)].sum() > 0.3 * powers.sum() else -0.2
+
+    def speaker(self, frames, voice):
+        return Speaking(doubt="the drawn scene has no faces")

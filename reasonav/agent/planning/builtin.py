@@ -7,19 +7,23 @@ from dataclasses import replace
 from reasonav.agent.actions import ACTIONS, streams_of
 from reasonav.agent.plan import Criterion, Plan, Step, Survey
 from reasonav.agent.planning.checking import read_plan
+from reasonav.agent.planning.effect_rules import fading, filtering
 from reasonav.agent.planning.picture_rules import colouring, framing, generative, grading, placing, removal
 from reasonav.agent.planning.sound_rules import level, sound, voice, words
 from reasonav.agent.planning.time_rules import length, pace
 from reasonav.agent.planning.wording import Clause, clauses, counts_off, unread
 from reasonav.core.schemas import plain
 from reasonav.language.clauses import KEEP
-from reasonav.language.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
+from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, PEOPLE, instrument_of, is_a
 
 # The first rule that makes something of a clause has it.
-RULES = (words, pace, length, voice, framing, grading, sound, level, removal, colouring, placing, generative)
+RULES = (
+    words, pace, length, fading, filtering, voice, framing, grading, sound, level, removal, colouring,
+    placing, generative,
+)  # fmt: skip
 # Some rules take time that grows faster than the text. Real instructions reach about 300 characters.
 MAX_CHARACTERS = 1000
-_ITS_SOUND = r"(?:\b(?:its|his|her|their|the|all)|'s) (?:audio|sound|voice|bark)\w*\b(?! of)"
+_ITS_SOUND = r"(?:\b(?:its|his|her|their|the|all)|'s) (?:audio|sound|voice|bark|sing|talk|speech)\w*\b(?! of)"
 _WORDS = ("replace_words", "delete_words", "insert_words")
 _LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "reverse": 3}
 
@@ -45,7 +49,7 @@ def plan_by_rules(instruction: str, survey: Survey) -> Plan:
     if not steps and not cannot:
         cannot.append("the instruction asks for no change")
     kept = " ".join(keep).lower()
-    steps = [_keeping(step, kept) for step in steps]
+    steps = [_keeping(step, kept, survey) for step in steps]
     steps = [new for step in steps for new in (step, *_implied(step, steps, kept, survey))]
     # Times in an instruction are the source's, so the steps that move time come last.
     steps.sort(key=lambda step: _LATE.get(step.action, 0))
@@ -63,6 +67,8 @@ def _doubt(step: Step, clause: Clause) -> str | None:
     named = [step.target, step.new if step.action in ("add_sound", "replace_sound") else None]
     if word := next((word for name in named if name and (word := unread(name))), None):
         return f"no rule reads {word!r} there; name one thing at a time, and times as in 'from 1 to 2.5 s'"
+    if step.event and step.action in _WORDS[2:]:
+        return "say before or after which words it goes"
     if step.target and streams_of(step) == ["video"] and counts_off(clause.text, step.target):
         return f"say which {step.target} by its place or size, as in 'the left one' or 'the largest'"
     return None
@@ -76,12 +82,15 @@ def _with_antecedent(step: Step, earlier: Sequence[Step]) -> Step:
     return step
 
 
-def _keeping(step: Step, kept: str) -> Step:
+def _keeping(step: Step, kept: str, survey: Survey) -> Step:
     """The step as what must stay bears on it."""
     if step.action == "generate_video" and kept:
         return replace(step, new=f"{step.new}; {kept}")
     # No measurement can tell whether a sound beneath the voice survived.
     if ACTIONS[step.action].stream == "speech" and re.search(r"voice|speaker|sound|noise|music|audio", kept):
+        step = replace(step, criteria=(Criterion(f"this was heeded: {kept}"),))
+    sounds = any(is_a(word, CALLS, HUMS, INSTRUMENTS) for word in kept.split())
+    if step.action in ("remove_sound", "replace_sound") and sounds and not survey.has_stems:
         step = replace(step, criteria=(Criterion(f"this was heeded: {kept}"),))
     # `on screen` picks one voice among several only if the instruction speaks of another.
     others = re.search(r"\b(?:other|second|off[ -]?screen) (?:voice|speaker)|\bothers\b", kept)
@@ -97,7 +106,10 @@ def _implied(step: Step, steps: Sequence[Step], kept: str, survey: Survey) -> It
     if step.action == "remove_object" and survey.has_sound and is_a(step.target, PEOPLE, CALLERS, HUMMERS):
         asked = any(other.action in ("remove_sound", "replace_sound", "mute") for other in steps)
         if not asked and not re.search(_ITS_SOUND, kept):
-            yield replace(step, action="remove_sound", implied=True)
+            doing = str(step.target).split()[-1]
+            heard = instrument_of(step.target) or (doing if is_a(doing, CALLS) else step.target)
+            which = step.which if heard == step.target else None
+            yield replace(step, action="remove_sound", target=heard, which=which, implied=True)
     if step.action in _WORDS and not re.search("visual|picture|video", kept):
         later = [other for other in steps if other.action in (*_WORDS, "lip_sync")]
         if later[-1] is step and all(other.action != "lip_sync" for other in later):

@@ -53,14 +53,16 @@ def _field_faults(step: Step) -> Iterator[str]:
     least, most = action.amounts
     if step.amount is not None and not least <= step.amount <= most:
         yield f"amount must be from {least:g} to {most:g}, not {step.amount:g}"
-    if step.action in ("trim", "cut") and step.start is None and step.end is None:
+    if step.action in ("trim", "cut") and step.start is None and step.end is None and not step.event:
         yield "it needs start or end"
-    if step.action == "crop" and (step.start or step.end):
+    if step.action == "crop" and (step.start or step.end or step.event):
         yield "a clip has one size throughout; zoom may keep to a window"
+    if step.timing and not step.event:
+        yield "its timing needs an event"
     if step.occurrence == 0:
         yield "occurrence counts from 1, or back from -1"
     for criterion in step.criteria:
-        if criterion.measure and criterion.measure not in action.criteria.keys() - {"judged"}:
+        if criterion.measure and criterion.measure not in {usual.measure for usual in usual_criteria(step)}:
             yield f"{criterion.measure!r} is no measure of this action; leave it out for a judge to decide"
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from reasonav.agent.plan import Step
 from reasonav.agent.planning.sound_rules import SOUND, source, taken_out
 from reasonav.agent.planning.wording import Clause, Steps, degree, factor, split_place, thing
-from reasonav.agent.tools.objects import COLOURS
+from reasonav.agent.tools.colouring import COLOURS
 from reasonav.language.clauses import ADD, LESS, REMOVE, REPLACE, VERB, is_whole
+from reasonav.language.lexicon import bare
 
 _LOOKS = {
     "black and white": r"black[ -](?:and|&)[ -]white|gr[ae]yscale|monochrome",
@@ -30,7 +31,7 @@ _PERCENT |= {"more saturated": 50, "less saturated": 50}
 _PLAIN = (
     rf"{VERB}|the|an?|to|in|into|it|up|by|and|more|much|bit|little|slightly|lot|very|whole|entire|overall|"
     r"video|clip|picture|image|footage|scene|frame|everything|colou?rs?|look|tones?|filter|effect|grade|"
-    r"lighting"
+    r"lighting|screen|whole|thing|old|fashioned|vintage|classic|feel|little|touch|some|of|all|them|play|from|like|film|shot|this"
 )
 _NO_OBJECT = rf"background|zoom|blur|(?:{'|'.join(_LOOKS.values())})|.*\b(?:filter|effect|tint|tone|look)"
 # "On the left cup" names a thing, and "on the left side" a place.
@@ -49,7 +50,7 @@ def framing(clause: Clause) -> Steps:
     shape = next((value for word, value in _SHAPES.items() if re.search(word, text)), None)
     text = re.sub(r"(?:by |to )?(?:\d*\.?\d+ ?(?:x\b|times|%|:\d+))|slowly|gradually|slightly", "", text)
     text, place = split_place(_PLACED_THING.sub(r"the \2 on the \1", text.strip()))
-    subject = re.search(r"\b(?:on|onto|into|to|around|of|from) (the .+)", text)
+    subject = re.search(r"\b(?:on|onto|into|to|around|of|from) ((?:the|his|her) .+)", text)
     on = thing(subject[1]) if subject and not is_whole(thing(subject[1]).name) else None
     if not on and re.search(r"\d|\b(?:left|right|top|bottom)\b", text):  # "crop the top" may keep or drop it
         return None
@@ -106,14 +107,15 @@ def removal(clause: Clause) -> Steps:
 def colouring(clause: Clause) -> Steps:
     found = re.fullmatch(
         rf"(?:{REPLACE}|make|recolou?r|colou?r|paint|dye) (?:the colou?r of )?(.+?)(?:'s)?(?: colou?r)?"
-        rf"(?: from \w+)?(?: (?:to|into|in))? (?:({'|'.join(_SHADES)}) )?({'|'.join(COLOURS)})",
+        rf"(?: from (\w+))?(?: (?:to|into|in))? (?:({'|'.join(_SHADES)}) )?({'|'.join(COLOURS)})",
         clause.text,
     )
     if not found or re.search(r"\b(?:with|to|into|background)\b", found[1]):
         return None
-    coloured, colour = thing(found[1]), _SHADES.get(found[2], "") + found[3]
+    coloured, colour = thing(found[1]), _SHADES.get(found[3], "") + found[4]
+    old = next((word for word in (found[2], *bare(coloured.name).split()[:-1]) if word in COLOURS), None)
     whole = is_whole(coloured.name) and coloured.name != "it"
-    return None if whole else [clause.step("recolour", coloured, new=colour)]
+    return None if whole else [clause.step("recolour", coloured, old=old, new=colour)]
 
 
 def placing(clause: Clause) -> Steps:
@@ -125,7 +127,7 @@ def placing(clause: Clause) -> Steps:
     ):
         way = {"up": "top", "down": "bottom"}.get(found[2], found[2])
         return [clause.step("move_object", thing(found[1]), place=way)]
-    if place and (found := re.fullmatch(r"(?:move|shift) (.+)", text)):
+    if place and (found := re.fullmatch(r"(?:move|shift) (.+?)(?: over)?", text)):
         return [clause.step("move_object", thing(found[1]), place=place)]
     if found := re.fullmatch(
         rf"(?:{ADD} (?:another|a second|one more|a copy of)|duplicate|copy|clone) (.+)", text
@@ -133,7 +135,9 @@ def placing(clause: Clause) -> Steps:
         return [clause.step("copy_object", thing(found[1]), place=place)]
     reference = r"(?:the|this|my) (?:reference|attached|given|provided)(?: (?:image|picture|photo))?"
     found = re.match(
-        rf"{ADD} (?:(.+?) (?:from|in|of) )?{reference}(?: (?!(?:to|in|into|on|at) )(\w+))?(.*)", text
+        rf"{ADD} (?:(.+?) (?:(?:shown|seen|pictured) )?(?:from|in|of) )?{reference}"
+        r"(?: (?!(?:to|in|into|on|at) )(\w+))?(.*)",
+        text,
     )
     if found and not re.search(r"\w{3}ing\b", found[3]):  # a still cannot do anything
         return [clause.step("insert_image", thing(found[1] or found[2] or ""), place=place)]

@@ -45,7 +45,8 @@ class RulePlanner:
 
     @property
     def survey(self) -> Survey:
-        return Survey(self.clip.seconds, not self.clip.sound.silent, self.kit.reference is not None)
+        sound = self.clip.sound
+        return Survey(self.clip.seconds, not sound.silent, self.kit.reference is not None, bool(sound.stems))
 
     def plan(self) -> Plan:
         return plan_by_rules(self.instruction, self.survey)

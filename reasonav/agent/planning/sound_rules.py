@@ -7,16 +7,16 @@ from typing import Any
 
 from reasonav.agent.plan import Step
 from reasonav.agent.planning.wording import Clause, Steps, Thing, degree, thing
-from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, REPLACE, is_whole
-from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, PEOPLE, VOICES, is_a
+from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, REPLACE, is_whole, number
+from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, PEOPLE, VOICES, is_a
 
 SOUND = r"(?:sounds?|audio|noises?|volume|loudness|level|soundtrack)"
 _Q = r"(?:the (?:words?|phrase|sentence|line) )?(<\d+>)"
 _SPEECH = r"(?:dialog(?:ue)?|speech|lines?|words|sentence|what [\w ]+ says?)"
-_NOISE = r"noise|hiss|hum|static|buzz"
+_NOISE = r"(?:(?:constant|steady|low|faint|annoying|white) )*(?:noise|hiss|hum|static|buzz)(?:m?ing)?"
 _VOICES = {
-    "higher": rf"higher|high[ -]pitched|chipmunk|squeaky|{MORE} (?:the )?pitch",
-    "deeper": rf"deeper|\bdeep\b|low(?:er)?[ -]pitched|voice.* lower|{LESS} (?:the )?pitch",
+    "higher": rf"higher|high[ -]pitched|chipmunk|squeaky|{MORE} (?:the )?pitch|{MORE}.*semitone",
+    "deeper": rf"deeper|\bdeep\b|low(?:er)?[ -]pitched|voice.* lower|{LESS} (?:the )?pitch|{LESS}.*semitone",
     "robotic": r"robot",
     "whispered": r"whisper|breath",
 }
@@ -34,14 +34,13 @@ def source(phrase: str) -> Thing | None:
     ):
         name = thing(named[1] or named[2]).name
         return replace(found, name="" if is_whole(name) else name)
-    # "The woman speaking" is a woman, but "the dog barking" is a sound.
-    speaker = is_a(name, PEOPLE) and is_a(name, VOICES)
-    return replace(found, name=name) if is_a(name, CALLS, HUMS, VOICES) and not speaker else None
+    # "The woman crying" is a woman, but "the dog barking" is a sound.
+    return replace(found, name=name) if is_a(name, CALLS, HUMS, VOICES) and not is_a(name, PEOPLE) else None
 
 
 def _speaker(text: str) -> Thing | None:
     forms = (
-        r"^(?:make|have|let) (.+?) (?:say|speak)",
+        r"^(?:make|have|let) (.+?) (?:also )?(?:say|speak)",
         rf"(?:voice|{_SPEECH}) of (.+?)(?: (?:to|with|much|sound|\w+er)\b|$)",
         r"\bthe ([\w -]+)'s ",
     )
@@ -68,9 +67,11 @@ def words(clause: Clause) -> Steps:
         return step("replace_words", found[1], found[2])
     if found := re.search(rf"(?:{ADD}|say)\b.*?{_Q}.*?\b(before|after) {_Q}", text):
         return step("insert_words", found[3], found[1], place=found[2])
-    if found := re.search(rf"^(?:{ADD}\b.*?|say ){_Q}|\bsay {_Q} at the", text):
+    if found := re.search(rf"^(?:{ADD}\b.*?|say ){_Q}|\bsay {_Q} at the|\balso say {_Q}", text):
         first = re.search(r"start|beginning|before", text)
-        return step("insert_words", None, found[1] or found[2], place="before" if first else "after")
+        return step(
+            "insert_words", None, found[1] or found[2] or found[3], place="before" if first else "after"
+        )
     if found := re.match(rf"(?:{REMOVE}|cut|mute|silence)\b(?:.*?(<\d+>)| the word (\w+))", text):
         return step("delete_words", found[1] or found[2], None)
     rewritten = rf"(?:{_SPEECH}.*?\b(?:to|with)|\bsays?)(?: say)?:? (<\d+>)"
@@ -83,12 +84,12 @@ def words(clause: Clause) -> Steps:
 
 def voice(clause: Clause) -> Steps:
     text = clause.text
-    about = re.search(r"\b(?:voice|pitch|accent)\b|\bwhisper|^make .+ sound (?:like|\w+$)", text)
+    about = re.search(r"\b(?:voices?|pitch|accent)\b|\bwhisper|^make .+ sound (?:like|\w+$)", text)
     if not about or re.match(rf"{REMOVE}|mute|silence", text):
         return None
     if kind := next((kind for kind, cue in _VOICES.items() if re.search(cue, text)), None):
-        semitones = re.search(r"(\d+) semitones?", text)
-        amount = int(semitones[1]) if semitones else 4 * degree(text)
+        semitones = re.search(r"(\d+|one|two|three|four|five|six|seven) semitones?", text)
+        amount = number(semitones[1]) if semitones else 4 * degree(text)
         return [clause.step("change_voice", _speaker(text), new=kind, amount=amount)]
     if re.match(rf"(?:{REPLACE}|make|give)\b(?!.*\b(?:loud|quiet|soft|up\b|down\b|volume|silent))", text):
         return [clause.step("generate_voice", _speaker(text), new=clause.written)]
@@ -97,11 +98,15 @@ def voice(clause: Clause) -> Steps:
 
 def sound(clause: Clause) -> Steps:
     text = clause.text
-    if re.search(r"^de-?noise|noise reduction|^clean up the (?:audio|sound)", text):
+    if re.search(
+        r"^de-?noise|noise reduction|^clean (?:up )?the (?:audio|sound|(?:background )?noise)", text
+    ):
         return [clause.step("denoise")]
     hushed = (
         r"(?:mute|silence)\b(.*)|make (.+?) (?:(?:fall|go) )?(?:silent|quiet|stop (?:bark|talk|speak)ing)"
     )
+    if (found := re.fullmatch("cut (.+)", text)) and (cut := source(found[1])):
+        return taken_out(clause, cut)
     if found := re.fullmatch(hushed, text):
         phrase = (found[1] or found[2] or "").strip()
         return taken_out(clause, source(phrase) or thing("" if is_whole(thing(phrase).name) else phrase))
@@ -112,11 +117,15 @@ def sound(clause: Clause) -> Steps:
             return [clause.step("mute"), clause.step("add_sound", new=new)]
         return [clause.step("replace_sound", old, new=new, occurrence=old.occurrence)]
     if found := re.fullmatch(rf"{ADD} (.+)|.*\b{SOUND} should (?:include|have) (.+)", text):
-        phrase = re.sub(r" to the \w+$| at the (?:start|beginning)", "", found[1] or found[2])
+        phrase = re.sub(
+            r" to the \w+$| at the (?:start|beginning)| (?:under|behind|over|to) (?:it|this)$",
+            "",
+            found[1] or found[2],
+        )
         amount = (
             -6 if re.search("quiet|soft|faint|distant|gentle", phrase) else 6 if "loud" in phrase else None
         )
-        if source(phrase):
+        if source(phrase) or (is_a(thing(phrase).name, INSTRUMENTS) and "background" in phrase):
             return [clause.step("add_sound", new=_description(clause, phrase), amount=amount)]
     return None
 
@@ -142,13 +151,15 @@ def level(clause: Clause) -> Steps:
     if signed := re.search(r"by ([+-])[\d.]+ ?d|to (\d+) ?%", clause.text):
         verb = "lower" if signed[1] == "-" or int(signed[2] or 100) < 100 else "raise"
         text = re.sub(r"^(?:set|change|adjust)\b", verb, text)
-    louder = rf"(?:{MORE}|double) (.+)|make (.+?) (?:louder|twice as loud)"
-    softer = rf"(?:{LESS}|halve) (.+)|make (.+?) (?:quieter|softer|less loud|half as loud)"
+    louder = rf"(?:{MORE}|double) (.+)|make (.*?) ?(?:louder|twice as loud)"
+    softer = rf"(?:{LESS}|halve) (.+)|make (.*?) ?(?:quieter|softer|less loud|half as loud)"
     if not (found := (up := re.fullmatch(louder, text)) or re.fullmatch(softer, text)):
         return None
-    phrase = next(filter(None, found.groups()))
+    phrase = next(filter(None, found.groups()), "")
     what, other = source(phrase), thing(phrase)
-    if what is None and (text.startswith(("make", "turn")) or is_a(other.name, CALLERS, HUMMERS)):
+    if what is None and (
+        text.startswith(("make", "turn")) or is_a(other.name, CALLERS, HUMMERS, INSTRUMENTS)
+    ):
         what = Thing("") if is_whole(other.name) else other
     if what is None:
         return None

@@ -14,7 +14,7 @@ _PLAIN = (
     r"make|have|let|play(?:back)?|run|go|put|turn|show|set|add|apply|create|change|increase|reduce|decrease|"
     r"lower|the|an?|it|its|this|whole|entire|video|clip|footage|scene|shot|everything|up|down|to|by|in|into|at|of|"
     r"as|much|lot|bit|little|very|slightly|twice|double|triple|half|halve|quarter|two|three|four|five|ten|times|"
-    r"factor|percent|normal|original|effect|part|section|[\d.]*x?"
+    r"things?|played|factor|percent|normal|original|effect|part|section|[\d.]*x?"
 )
 
 
@@ -36,13 +36,15 @@ def pace(clause: Clause) -> Steps:
 
 def length(clause: Clause) -> Steps:
     verb = rf"(keep|trim|shorten|cut|{REMOVE})(?: (?:out|off|away))?(?: only| just)?"
-    if not (found := re.fullmatch(rf"{verb}(.*?)(?: down| only| part| section)?", clause.text)):
+    if not (found := re.fullmatch(rf"{verb}(.*?)(?: down| only| part| section| bit)?", clause.text)):
         return None
     if first := re.fullmatch(
         r"(.*?)(?: down)? to (\d*\.?\d+|one|two|three|four|five) ?(?:seconds?|s)", found[2]
     ):
         return [replace(clause.step("trim"), start=0.0, end=number(first[2]))]
-    if (clause.start, clause.end) == (None, None) or not is_whole(thing(found[2].removesuffix(" the")).name):
+    if (clause.start, clause.end, clause.event) == (None, None, None) or not is_whole(
+        thing(found[2].removesuffix(" the")).name
+    ):
         return None
     # "Trim the first second" drops it; "trim the clip to the first second" keeps it.
     keeping = (

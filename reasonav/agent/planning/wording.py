@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reasonav.agent.plan import Step
-from reasonav.agent.tools.objects import COLOURS
+from reasonav.agent.planning.events import Event, split_event
+from reasonav.agent.planning.requests import as_commands
+from reasonav.agent.tools.colouring import COLOURS
 from reasonav.language import clauses as language
 from reasonav.language.clauses import FRAME, number
-from reasonav.language.lexicon import bare
+from reasonav.language.lexicon import PEOPLE, bare, is_a
 
 Steps = list[Step] | None
 """What a rule makes of a clause: None passes it on to the next rule."""
@@ -22,7 +24,7 @@ _PLACE = re.compile(
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1, "final": -1}
 # Where one of these is left in a thing's name, the rules have missed a time, an amount or a condition.
 _UNREAD = re.compile(
-    r"(?<![\w-])\d[\d.,:]*(?![\w-])|\b(?:except|but|not|or|unless|if|when(?:ever)?|while|until|after|before|"
+    r"(?<![\w-])\d[\d.,:]*(?![\w-])|\b(?:except|but|not|or|unless|if|when(?:ever)?|where|while|until|after|before|"
     r"during|between|(?:milli)?seconds?|minutes?|frames?|pixels|beginning|(?<!\w )(?:start|end)$|"
     r"the (?:start|end)(?! of))\b"
 )
@@ -43,13 +45,26 @@ class Thing:
 
 @dataclass(frozen=True)
 class Clause(language.Clause):
+    event: Event | None = None
+
     def step(self, action: str, of: Thing | None = None, **fields: Any) -> Step:
         named: dict[str, Any] = {"target": self.quoted(of.name), "which": of.which} if of and of.name else {}
+        if event := self.event:
+            name = f'"{self.quoted(event.name)}"' if event.name.startswith("<") else event.name
+            fields |= {"event": name, "timing": event.timing, "occurrence": event.occurrence}
         return Step("", action, start=self.start, end=self.end, **(named | fields))
 
 
 def clauses(instruction: str, seconds: float) -> Iterator[Clause]:
-    return (Clause(**vars(clause)) for clause in language.clauses(instruction, seconds))
+    leading: Clause | None = None  # "When the phone rings, mute it": the event belongs to the next clause.
+    for said in language.clauses(as_commands(instruction), seconds):
+        text, event = split_event(said.text)
+        clause = Clause(**vars(said), event=event or (leading.event if leading else None))
+        leading = None if text else clause
+        if text:
+            yield replace(clause, text=text)
+    if leading:
+        yield leading
 
 
 def degree(text: str) -> float:
@@ -87,14 +102,19 @@ def thing(phrase: str) -> Thing:
     for name, words in _SIZES.items():
         text, count = re.subn(rf"\b(?:{words})\b", "", text)
         which = which or (name if count else None)
+    text = re.sub(r"\b(?:whoever|anyone|the one)\b", "person who" if "whoever" in text else "person", text)
+    speaking = re.search(r" (?:(?:who|that)(?: is|'s)? )?(?:speak|talk)(?:ing|s)\b", text)
+    if speaking and is_a(text[: speaking.start()], PEOPLE):
+        text, which = text.replace(speaking[0], ""), which or "speaking"
     ordinal = re.search(rf"\b({'|'.join(_ORDINALS)}) ", text)
     text = re.sub(
-        rf"\b(?:in|from|of|out of) {FRAME}\b|\b(?:completely|entirely|slightly)\b| a (?:bit|little)$",
+        rf"\b(?:in|from|of|out of) {FRAME}\b|\b(?:completely|entirely|slightly|only)\b|"
+        r" a (?:bit|little)$| in the way\b",
         "",
         text.replace(ordinal[0], "") if ordinal else text,
     )
     text = re.sub(
-        r"^(?:(?:the|an?|all|any|of|this|that|these|those|some|his|her|their|its) )+",
+        r"^(?:(?:the|an?|all|any|of|two|this|that|these|those|some|his|her|their|its) )+",
         "",
         " ".join(text.split()),
     )

@@ -1,12 +1,13 @@
 """What a tool is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from reasonav.agent.clip import Clip, Picture, Soundtrack, Span
 from reasonav.agent.generative.studio import Studio
 from reasonav.agent.plan import Step
+from reasonav.agent.recognising import Recogniser
 from reasonav.agent.senses import Senses
 from reasonav.core.errors import ReasonAVError
 from reasonav.media.audio import Samples
@@ -21,6 +22,9 @@ class Kit:
     studio: Studio
     reference: Path | None = None
     sounds: Path | None = None
+    recogniser: Recogniser | None = None
+    separate: Callable[[Samples], Samples | None] | None = None
+    """The voice in 16 kHz mono, if it can be parted from the rest."""
 
 
 @dataclass(frozen=True)
@@ -43,22 +47,36 @@ class Tuning:
 
 
 @dataclass(frozen=True)
+class Event:
+    """When a step's event is heard, and the stretches that the step then has."""
+
+    spans: tuple[Span, ...]
+    edited: tuple[Span, ...]
+    stem: str | None
+
+
+@dataclass(frozen=True)
 class Call:
     clip: Clip
     step: Step
     tuning: Tuning
     kit: Kit
+    event: Event | None = None
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """The step's stretches of the clip. Only an event that recurs gives several."""
+        step, seconds = self.step, self.clip.seconds
+        asked = Span(step.start or 0.0, seconds if step.end is None else step.end)
+        wanted = [span & asked for span in self.event.edited] if self.event else [asked]
+        spans = [span & Span(0.0, seconds) for span in wanted]
+        if not (spans := [span for span in spans if span.seconds * self.clip.picture.rate >= 1]):
+            raise Missed("span", f"{wanted[0]} is not in a clip of {seconds:.2f} s")
+        return tuple(spans)
 
     @property
     def span(self) -> Span:
-        """The step's stretch of the clip."""
-        step, seconds = self.step, self.clip.seconds
-        span = Span(step.start or 0.0, seconds if step.end is None else step.end) & Span(0.0, seconds)
-        if span.seconds * self.clip.picture.rate < 1:
-            raise Missed(
-                "span", f"{Span(step.start or 0, step.end or seconds)} is not in a clip of {seconds:.2f} s"
-            )
-        return span
+        return self.spans[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +86,10 @@ class Track:
     masks: Image
     score: float = 1.0
     others: int = 0
-    """How many more of its kind the detector saw."""
+    """How many more of its kind the detector saw, when asked for `name`."""
+    name: str = ""
+    doubt: str | None = None
+    """Why it may be another of its kind than the one that was meant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +100,13 @@ class Outcome:
     sound: Soundtrack | None = None
     spans: tuple[Span, ...] = ()
     track: Track | None = None
+    """Where the picture was changed."""
+    found: Track | None = None
+    """Where the target was."""
+    stem: str | None = None
+    """The user's stem that the source was taken from."""
+    file: str | None = None
+    """The user's file that the new sound was taken from, if its name has every word that was asked for."""
     taken: Samples | None = None
     """The source that the step took out or changed."""
     notes: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from reasonav.agent.tools.finding import bounds, gray
+from reasonav.agent.tools.pictures import bounds, gray
 from reasonav.media.video import Image
 
 _DONORS = 24
@@ -19,6 +19,11 @@ def widened(mask: Image, shape: tuple[int, ...], reach: float) -> Image:
     radius = round(reach * max(mask.shape))
     grown = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
     return cv2.compare(cv2.resize(grown, shape[1::-1], interpolation=cv2.INTER_LINEAR), 127, cv2.CMP_GT)
+
+
+def softened(mask: Image, frame: Image) -> Image:
+    """A small mask as the picture's alpha."""
+    return cv2.GaussianBlur(widened(mask, frame.shape, 0), (0, 0), max(frame.shape) / 1000)
 
 
 def blend(under: Image, over: Image, alpha: Image) -> Image:

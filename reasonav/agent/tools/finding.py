@@ -1,42 +1,23 @@
 """Finding the object that a step names, and following it through the clip."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from reasonav.agent.plan import PLACES
 from reasonav.agent.tools.call import Call, Missed, Track
-from reasonav.language.lexicon import PEOPLE, bare, is_a, is_plural
+from reasonav.agent.tools.pictures import bounds, small
+from reasonav.agent.tools.speakers import holds, who_speaks
+from reasonav.language.lexicon import PEOPLE, bare, instrument_of, is_a, is_plural
 from reasonav.media.video import Image
-from reasonav.models.detector import Detection
+from reasonav.models.detector import Detection, box_area, common_area
 
-SIDE = 512
 # The least score that counts as a sighting, by how hard we look.
 _SCORES = (0.08, 0.03, 0.015)
 _RIVAL = 0.4
-
-
-def small_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    """The height and width at which models see a picture, and masks are kept."""
-    scale = min(SIDE / max(shape[:2]), 1.0)
-    return round(shape[0] * scale), round(shape[1] * scale)
-
-
-def small(frame: Image) -> Image:
-    return cv2.resize(frame, small_shape(frame.shape)[::-1], interpolation=cv2.INTER_AREA)
-
-
-def gray(frame: Image, shape: tuple[int, ...]) -> Image:
-    return cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), shape[::-1], interpolation=cv2.INTER_AREA)
-
-
-def bounds(mask: Image) -> NDArray[np.intp]:
-    """Left, top, right and bottom."""
-    x, y, width, height = cv2.boundingRect(np.ascontiguousarray(mask))
-    return np.array([x, y, x + width, y + height])
 
 
 def sightings(call: Call, image: Image, name: str) -> list[Detection]:
@@ -58,20 +39,62 @@ def choose(found: Sequence[Detection], which: str | None, shape: tuple[int, ...]
     return found[0]
 
 
-def locate(call: Call, indices: Sequence[int]) -> tuple[int, list[Detection], int]:
-    """The first of these pictures that shows the target, its boxes there, and how many others show."""
-    target = str(call.step.target)
+@dataclass(frozen=True)
+class Located:
+    """The target's boxes in the picture `index`. `name` is what the detector was asked for."""
+
+    index: int
+    boxes: list[Detection]
+    name: str
+    others: int
+    doubt: str | None = None
+
+
+def locate(call: Call, indices: Sequence[int]) -> Located:
+    """In the first of these pictures that shows the target."""
+    target, which, face = str(call.step.target), call.step.which, None
+    if which == "speaking":
+        index, speaking = who_speaks(call)
+        if (face := speaking.face) is None:
+            raise Missed("speaker", f"it cannot be told who speaks: {speaking.doubt}")
+        indices = [index]
     # A detector that misses a long description often knows its noun, and any man or woman as a person.
-    plainer = [bare(target), *["person"] * is_a(target, PEOPLE)]
-    names = dict.fromkeys([target, *plainer] if call.tuning.search else [target])
+    names = [target, bare(target), *["person"] * is_a(target, PEOPLE)][: None if call.tuning.search else 1]
+    # Asked for a guitarist, it finds the guitar.
+    instrument = instrument_of(target)
     for index in indices:
-        image = small(call.clip.picture.frames[index])
-        for name in names:
-            if found := sightings(call, image, name):
-                every = is_plural(target) and not call.step.which
-                chosen = found if every else [choose(found, call.step.which, image.shape)]
-                return index, chosen, len(found) - len(chosen)
+        image = small(call.clip.source.frames[index] if face else call.clip.picture.frames[index])
+        for name in ["person"] if instrument or face else dict.fromkeys(names):
+            found = [one for one in sightings(call, image, name) if not face or holds(one.box, face)]
+            if found and instrument:
+                return _player(call, index, image, found, instrument)
+            if found:
+                chosen = found if is_plural(target) and not which else [choose(found, which, image.shape)]
+                described = name != target and bare(target) != target
+                doubt = (
+                    f"only a {name} was found, and nothing checks the rest of {target!r}"
+                    if described
+                    else None
+                )
+                return Located(index, chosen, name, len(found) - len(chosen), doubt)
     raise Missed("object", f"no {target} was found in the picture")
+
+
+def named_person(call: Call, index: int) -> Detection:
+    """The person whom a step on a voice names, in this picture of the source."""
+    step = replace(call.step, target=call.step.target if is_a(call.step.target, PEOPLE) else "person")
+    clip, tuning = replace(call.clip, picture=call.clip.source), replace(call.tuning, search=1)
+    return locate(replace(call, clip=clip, step=step, tuning=tuning), [index]).boxes[0]
+
+
+def _player(call: Call, index: int, image: Image, people: list[Detection], instrument: str) -> Located:
+    """Whoever the instrument lies over, and the instrument too, which would else hang in the air."""
+    if not (held := sightings(call, image, instrument)):
+        raise Missed("object", f"no {instrument} was found in the picture")
+    own = choose(held, call.step.which, image.shape)
+    player = max(people, key=lambda one: common_area(one.box, own.box) / box_area(one.box) ** 0.5)
+    doubt = None if len(held) == 1 or call.step.which else f"the detector sees more than one {instrument}"
+    return Located(index, [player, own], "person", len(people) - 1, doubt)
 
 
 def follow(call: Call) -> Track:
@@ -81,21 +104,23 @@ def follow(call: Call) -> Track:
     """
     picture = call.clip.picture
     inside = range(picture.length)[call.span.at(picture.rate)]
-    seed, seen, others = locate(call, inside[:: max(len(inside) // (2 + 2 * call.tuning.search), 1)])
-    stride = max(round(picture.rate / call.tuning.keyframes), 1)
+    found = locate(call, inside[:: max(len(inside) // (2 + 2 * call.tuning.search), 1)])
+    stride, seed = max(round(picture.rate / call.tuning.keyframes), 1), found.index
     images = [small(frame) for frame in picture.frames]
-    masks = _masks(call, images[seed:], seen, stride)
+    masks = _masks(call, images[seed:], found.boxes, stride)
     if seed:
-        masks = np.concatenate([_masks(call, images[seed::-1], seen, stride)[:0:-1], masks])
+        masks = np.concatenate([_masks(call, images[seed::-1], found.boxes, stride)[:0:-1], masks])
     if not masks[inside].any():
         raise Missed("object", f"the {call.step.target} could not be outlined")
-    return Track(masks, seen[0].score, others)
+    doubt = found.doubt
+    if found.others and not (doubt or call.step.which or instrument_of(call.step.target)):
+        doubt = f"the detector sees {found.others + 1} of them, and the instruction does not say which"
+    return Track(masks, found.boxes[0].score, found.others, found.name, doubt)
 
 
 def outline(call: Call, index: int) -> Image:
     """The target's small mask in one picture."""
-    _, seen, _ = locate(call, [index])
-    return _masks(call, [small(call.clip.picture.frames[index])], seen)[0]
+    return _masks(call, [small(call.clip.picture.frames[index])], locate(call, [index]).boxes)[0]
 
 
 def _masks(call: Call, images: Sequence[Image], seen: Sequence[Detection], stride: int = 1) -> Image:

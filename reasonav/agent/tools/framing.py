@@ -8,8 +8,9 @@ import numpy as np
 
 from reasonav.agent.clip import Picture
 from reasonav.agent.plan import PLACES
-from reasonav.agent.tools.call import Call, Missed, Outcome
-from reasonav.agent.tools.finding import bounds, follow
+from reasonav.agent.tools.call import Call, Missed, Outcome, Track
+from reasonav.agent.tools.finding import follow
+from reasonav.agent.tools.pictures import bounds
 from reasonav.media.video import Image
 
 _GRAY = np.tile([0.299, 0.587, 0.114], (3, 1))
@@ -32,11 +33,11 @@ _ALL_OR_NOTHING = ("black and white", "sepia", "negative")
 
 
 def repainted(call: Call, paint: Callable[[int, Image], Image]) -> Outcome:
-    """The picture with `paint` applied to each frame of the step's span."""
+    """The picture with `paint` applied to each frame of the step's stretches."""
     picture = call.clip.picture
-    inside = range(picture.length)[call.span.at(picture.rate)]
+    inside = {index for span in call.spans for index in range(picture.length)[span.at(picture.rate)]}
     frames = (paint(index, frame) if index in inside else frame for index, frame in enumerate(picture.frames))
-    return Outcome(Picture.of(frames, picture.rate), spans=(call.span,))
+    return Outcome(Picture.of(frames, picture.rate), spans=call.spans)
 
 
 def grade(call: Call) -> Outcome:
@@ -48,18 +49,18 @@ def grade(call: Call) -> Outcome:
 
 def zoom(call: Call) -> Outcome:
     """A closer view at the same size, of a place or following an object."""
-    factor, centres = call.step.amount or 1.5, _centres(call)
+    factor, (centres, found) = call.step.amount or 1.5, _centres(call)
     height, width = call.clip.picture.frames.shape[1:3]
     inside = call.span.at(call.clip.picture.rate)
 
     def paint(index: int, frame: Image) -> Image:
-        progress = (index - inside.start) / max(inside.stop - inside.start - 1, 1)
+        progress = min((index - inside.start) / max(inside.stop - inside.start - 1, 1), 1)
         scale = factor ** {"in": progress, "out": 1 - progress}.get(call.step.new or "", 1.0)
         x, y = np.clip(centres[index] * scale - 0.5, 0, scale - 1) * (width, height)
         move = np.array([[scale, 0, -x], [0, scale, -y]])
         return cv2.warpAffine(frame, move, (width, height), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
 
-    return repainted(call, paint)
+    return replace(repainted(call, paint), found=found)
 
 
 def crop(call: Call) -> Outcome:
@@ -74,24 +75,25 @@ def crop(call: Call) -> Outcome:
     size = np.maximum(wanted // 2 * 2, 2).astype(int)
     if tuple(size) == (width, height):
         raise Missed("shape", "the picture already has that shape")
-    centres = _centres(call)
+    centres, found = _centres(call)
     if not step.target:
         centres = np.where(centres == 0.5, 0.5, centres.round())
     corners = np.clip(centres * (width, height) - size / 2, 0, (width, height) - size).astype(int)
     frames = (f[y : y + size[1], x : x + size[0]] for f, (x, y) in zip(picture.frames, corners, strict=True))
-    return Outcome(Picture.of(frames, picture.rate), spans=(call.span,))
+    return Outcome(Picture.of(frames, picture.rate), spans=(call.span,), found=found)
 
 
-def _centres(call: Call) -> np.ndarray:
+def _centres(call: Call) -> tuple[np.ndarray, Track | None]:
     """Where to look in each picture, in 0..1. An object is followed as smoothly as a camera would."""
     picture = call.clip.picture
     if not call.step.target:
-        return np.tile(PLACES[call.step.place or "centre"], (picture.length, 1))
-    masks = follow(replace(call, step=replace(call.step, start=None, end=None))).masks
+        return np.tile(PLACES[call.step.place or "centre"], (picture.length, 1)), None
+    track = follow(replace(call, step=replace(call.step, start=None, end=None), event=None))
+    masks = track.masks
     seen = [index for index, mask in enumerate(masks) if mask.any()]
     middles = np.array([bounds(masks[index]).reshape(2, 2).mean(axis=0) for index in seen])
     path = np.column_stack([np.interp(range(picture.length), seen, axis) for axis in middles.T])
     smooth = cv2.GaussianBlur(
         path, (1, 0), 0, sigmaY=float(picture.rate) / 4, borderType=cv2.BORDER_REPLICATE
     )
-    return smooth / masks.shape[:0:-1]
+    return smooth / masks.shape[:0:-1], track

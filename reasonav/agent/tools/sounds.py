@@ -1,5 +1,6 @@
 """Level, noise, and sources taken out, put in or changed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.tools.call import Call, Lacking, Missed, Outcome
 from reasonav.agent.tools.ordering import ordered_sound
-from reasonav.agent.tools.sources import Source, find_source, steady
-from reasonav.agent.tools.spectra import Spectrum, during, gate, level, placed, sounding
+from reasonav.agent.tools.sources import Source, find_source, separated_voice, steady
+from reasonav.agent.tools.spectra import Spectrum, during, gate, gates, level, placed, sounding
 from reasonav.core.hashing import seeded
 from reasonav.language.lexicon import HUMMERS, HUMS, is_a, stems
 from reasonav.media.audio import Samples
@@ -22,43 +23,55 @@ _QUIET_CLIP_DB = -28
 
 def gain(call: Call) -> Outcome:
     """`amount` dB, of everything or of the target."""
-    return _scaled(call, 10 ** ((call.step.amount or 0) / 20))
+    return reworked(call, lambda samples: samples * np.float32(10 ** ((call.step.amount or 0) / 20)))
 
 
 def mute(call: Call) -> Outcome:
-    return _scaled(replace(call, step=replace(call.step, target=None)), 0.0)
+    return reworked(replace(call, step=replace(call.step, target=None)), np.zeros_like)
 
 
 def remove_sound(call: Call) -> Outcome:
-    return _scaled(call, 0.0)
+    return reworked(call, np.zeros_like)
 
 
-def _scaled(call: Call, factor: float) -> Outcome:
+def reworked(call: Call, change: Callable[[Samples], Samples]) -> Outcome:
+    """The sound with a linear `change` made to the target, or else to everything, in the step's stretches."""
     sound = call.clip.sound
     if call.step.target:
         source = find_source(call)
-        return _swapped(sound, source, source.samples * factor)
+        return _swapped(sound, source, change(source.samples))
     if sound.silent:
         raise Missed("silent", "the clip is silent")
-    inside = gate(call.span, len(sound.bed), sound.rate)
-    scaled = sound.mapped(lambda samples: samples * (1 + (factor - 1) * inside))
-    return Outcome(sound=scaled, spans=(call.span,), taken=sound.bed * inside)
+    inside = gates(call.spans, len(sound.bed), sound.rate)
+    changed = sound.mapped(lambda samples: samples + (change(samples) - samples) * inside)
+    return Outcome(sound=changed, spans=call.spans, taken=sound.bed * inside)
 
 
 def _swapped(sound: Soundtrack, source: Source, new: Samples) -> Outcome:
     change = new - source.samples
     named = {name: stem + change if name == source.stem else stem for name, stem in sound.stems.items()}
     changed = replace(sound, bed=sound.bed + change, stems=named)
-    return Outcome(sound=changed, spans=source.spans, taken=source.samples, notes=(f"took {source.how}",))
+    return Outcome(
+        sound=changed,
+        spans=source.spans,
+        taken=source.samples,
+        stem=source.stem,
+        notes=(f"took {source.how}",),
+    )
 
 
 def denoise(call: Call) -> Outcome:
     sound = call.clip.sound
     if sound.silent:
         raise Missed("silent", "the clip is silent")
-    spectrum = Spectrum(sound.bed, sound.rate)
-    noise = spectrum.part(steady(spectrum, spectrum.background(), call.tuning.strength))
-    source = Source(noise * gate(call.span, len(noise), sound.rate), (call.span,), "the steady background")
+    spectrum, voice = Spectrum(sound.bed, sound.rate), separated_voice(call)
+    mask = steady(spectrum, spectrum.background(), call.tuning.strength)
+    noise, how = (
+        (spectrum.part(mask), "the steady background")
+        if voice is None
+        else (sound.bed - voice, "all but the voice")
+    )
+    source = Source(noise * gates(call.spans, len(noise), sound.rate), call.spans, how)
     return _swapped(sound, source, np.zeros_like(noise))
 
 
@@ -71,18 +84,20 @@ def sound_files(folder: Path | None, description: str) -> list[Path]:
     return [folder / name for name in names if folder and 0 < shared[name] == best >= len(wanted) / 2]
 
 
-def _new_sound(call: Call, seconds: float) -> tuple[Samples, str]:
-    description, rate = str(call.step.new), call.clip.sound.rate
+def _new_sound(call: Call, seconds: float) -> tuple[Samples, str, str | None]:
+    """The sound, a note of where it came from, and its file's name if that says all that was asked for."""
+    description, rate, named = str(call.step.new), call.clip.sound.rate, None
     if files := sound_files(call.kit.sounds, description):
         file = files[call.tuning.seed % len(files)]
         samples, note = read_mono(file, rate), f"used {file.name}"
+        named = file.name if stems(description) <= stems(f"{file.parent.name} {file.stem}") else None
     elif "sound" in call.kit.studio:
         samples, note = ordered_sound(call, "sound", description, seconds), "used the sound tool"
     else:
         raise Lacking(f"needs a sound tool (--tools) or a file named for {description!r} (--sounds)")
     if not len(samples := sounding(samples, rate, 25)):
         raise Missed("generator", f"{note}, which gave silence")
-    return samples, note
+    return samples, note, named
 
 
 def _layer(call: Call, samples: Samples, span: Span, level_db: float) -> Samples:
@@ -99,21 +114,27 @@ def _layer(call: Call, samples: Samples, span: Span, level_db: float) -> Samples
 def add_sound(call: Call) -> Outcome:
     """At the clip's level, or under it for a background; `amount` dB more."""
     sound = call.clip.sound
-    samples, note = _new_sound(call, call.span.seconds)
+    # A sound that comes with an event starts with it, and lasts as long as it needs.
+    span = (
+        Span(call.span.start, call.clip.seconds)
+        if call.step.timing == "during" and not is_a(call.step.new, HUMMERS, HUMS)
+        else call.span
+    )
+    samples, note, file = _new_sound(call, span.seconds)
     wanted = max(level(sound.bed), _QUIET_CLIP_DB) - 6 * is_a(call.step.new, HUMMERS, HUMS)
-    layer = _layer(call, samples, call.span, wanted + (call.step.amount or 0))
-    return Outcome(sound=sound.adding(call.step.id, layer), spans=(call.span,), notes=(note,))
+    layer = _layer(call, samples, span, wanted + (call.step.amount or 0))
+    return Outcome(sound=sound.adding(call.step.id, layer), spans=(span,), file=file, notes=(note,))
 
 
 def replace_sound(call: Call) -> Outcome:
     """The new sound stands wherever the old one was, at its level."""
     sound, source = call.clip.sound, find_source(call)
-    samples, note = _new_sound(call, max(span.seconds for span in source.spans))
+    samples, note, file = _new_sound(call, max(span.seconds for span in source.spans))
     layers = (_layer(call, samples, s, level(during(source.samples, [s], sound.rate))) for s in source.spans)
     outcome = _swapped(sound, source, np.zeros_like(sound.bed))
     assert outcome.sound is not None
     changed = outcome.sound.adding(call.step.id, sum(layers, np.zeros_like(sound.bed)))
-    return replace(outcome, sound=changed, notes=(*outcome.notes, note))
+    return replace(outcome, sound=changed, file=file, notes=(*outcome.notes, note))
 
 
 def change_voice(call: Call) -> Outcome:

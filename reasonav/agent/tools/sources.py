@@ -1,6 +1,6 @@
-"""Telling one source from the rest: by its stem, by a separation tool, or by how it behaves in time.
+"""Telling one source from the rest: by its stem, by a separator, or by how it behaves in time.
 
-No local model knows what a sound is. The name says only which behaviour to look for.
+No tool here knows what a sound is. The name says only which behaviour to look for.
 """
 
 from dataclasses import dataclass, replace
@@ -11,13 +11,15 @@ from scipy.ndimage import maximum_filter, uniform_filter, uniform_filter1d
 from reasonav.agent.clip import Span
 from reasonav.agent.plan import Step
 from reasonav.agent.tools.call import Call, Lacking, Missed
-from reasonav.agent.tools.finding import sightings, small
+from reasonav.agent.tools.finding import named_person, sightings
 from reasonav.agent.tools.ordering import ordered_sound
-from reasonav.agent.tools.spectra import Flags, Grid, Spectrum, gate, level
-from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a, stems
+from reasonav.agent.tools.pictures import small
+from reasonav.agent.tools.speakers import holds, speech_spans, who_speaks
+from reasonav.agent.tools.spectra import Flags, Grid, Spectrum, gates, level
+from reasonav.language.lexicon import HUMMERS, HUMS, INSTRUMENTS, PEOPLE, VOICES, instrument_of, is_a, stems
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.native import fitted
-from reasonav.media.timeline import runs
+from reasonav.media.timeline import SAMPLE_RATE, runs
 
 _SILENCE_DB = -70
 
@@ -30,31 +32,62 @@ class Source:
     stem: str | None = None
 
 
-def one_of_several(step: Step) -> bool:
-    """Whether the step picks one among sources that behave alike, which only separation can do."""
-    if is_a(step.target, PEOPLE, VOICES):
-        return step.which is not None
-    return step.which not in (None, "on screen", "off screen")
+def needs_separation(step: Step) -> bool:
+    """Whether no local tool can part the step's source from others that behave alike."""
+    if is_a(step.target, PEOPLE, VOICES) and not instrument_of(step.target):
+        return False  # that depends on who speaks
+    placed = step.which not in (None, "on screen", "off screen")
+    return placed or is_a(step.target, INSTRUMENTS) or bool(instrument_of(step.target))
 
 
 def stem_named(step: Step, names: list[str]) -> str | None:
-    """The stem that shares the most words with the step's target."""
-    wanted = stems(f"{step.which or ''} {step.target or ''}")
-    wanted |= stems("voice speech") if is_a(step.target, PEOPLE, VOICES) and not step.which else set()
-    return max(
-        (name for name in names if stems(name) & wanted), key=lambda n: len(stems(n) & wanted), default=None
+    """The stem that shares the most words with the step's target. A voice is also known by its place."""
+    place, wanted = stems(step.which or ""), stems(f"{step.target or ''} {instrument_of(step.target) or ''}")
+    if is_a(step.target, PEOPLE, VOICES):
+        wanted |= place or stems("voice speech")
+    fitting = (name for name in names if stems(name) & wanted)
+    return max(fitting, key=lambda name: len(stems(name) & (wanted | place)), default=None)
+
+
+def separated_voice(call: Call) -> Samples | None:
+    """By the separator that ships. It leaves a little of each side in the other, so a retry does without."""
+    sound = call.clip.sound
+    if call.kit.separate is None or call.tuning.strength != 1:
+        return None
+    mix = sound.for_models(sound.bed)
+    if not speech_spans(call) or (voice := call.kit.separate(mix)) is None:
+        return None
+    # It hears 16 kHz mono. Its share of each cell is taken from the clip's own rate and channels.
+    whole, own, spectrum = (
+        Spectrum(mix[:, None], SAMPLE_RATE),
+        Spectrum(voice[:, None], SAMPLE_RATE),
+        Spectrum(sound.bed, sound.rate),
+    )
+    shares = np.sqrt(np.minimum(own.power / whole.power, 1))
+    rows = np.minimum(np.arange(len(spectrum.power)), len(shares) - 8)
+    return spectrum.part(
+        shares[rows][:, np.searchsorted(whole.times, spectrum.times - 0.004).clip(max=len(whole.times) - 1)]
     )
 
 
 def separated(call: Call) -> Source | None:
-    """The target as a stem or a separation tool gives it, if there is either."""
-    sound, step = call.clip.sound, call.step
+    """The target as a stem, a separation tool or the separator of voices gives it, if any does."""
+    sound, step, is_voice = call.clip.sound, call.step, is_a(call.step.target, PEOPLE, VOICES)
     if name := stem_named(step, list(sound.stems)):
         samples, how = sound.stems[name], f"the stem {name!r}"
     elif "separation" in call.kit.studio:
         prompt = f"{step.target or 'voice'} ({step.which})" if step.which else step.target or "voice"
         samples = fitted(ordered_sound(call, "separation", prompt, call.clip.seconds), len(sound.bed))
         samples, how = np.broadcast_to(samples, sound.bed.shape), "the separation tool"
+    elif not needs_separation(step) and (voice := separated_voice(call)) is not None:
+        if is_voice or is_a(step.target, HUMMERS, HUMS):
+            spans = tuple(speech_spans(call)) if is_voice else (Span(0, call.clip.seconds),)
+            return (
+                Source(voice, spans, "the separated voice")
+                if is_voice
+                else Source(sound.bed - voice, spans, "all but the voice")
+            )
+        samples, how = sound.bed - voice, "all but the voice"
     else:
         return None
     spectrum = Spectrum(samples, sound.rate)
@@ -67,28 +100,40 @@ def find_source(call: Call) -> Source:
     step, sound = call.step, call.clip.sound
     if level(sound.bed) < _SILENCE_DB:
         raise Missed("silent", "the clip is silent")
+    if not (stem_named(step, list(sound.stems)) or "separation" in call.kit.studio):
+        _require_only_source(call)
     source = separated(call) or _estimated(call)
-    spans = [span & call.span for span in source.spans if (span & call.span).seconds > 0]
-    reach = call.span
+    spans = [span & own for own in call.spans for span in source.spans if (span & own).seconds > 0]
+    reach = list(call.spans)
     if step.occurrence:
         spans = spans[step.occurrence - (step.occurrence > 0) :][:1]
-        reach = spans[0].padded(0.03, call.clip.seconds) if spans else reach
+        reach = [span.padded(0.03, call.clip.seconds) for span in spans]
     if not spans:
         raise Missed("sound", f"no sound of the {step.target} was found")
     return replace(
-        source, samples=source.samples * gate(reach, len(sound.bed), sound.rate), spans=tuple(spans)
+        source, samples=source.samples * gates(reach, len(sound.bed), sound.rate), spans=tuple(spans)
     )
 
 
-def speech_spans(call: Call) -> list[Span]:
-    sound = call.clip.sound
-    return call.kit.senses.speech(sound.for_models(sound.bed))
+def _require_only_source(call: Call) -> None:
+    """The local tools take every voice or none. That is right only if the named person speaks."""
+    step = call.step
+    lacking = f"needs a separation tool or a stem, to tell this {step.target} from the others"
+    if needs_separation(step):
+        raise Lacking(lacking)
+    if not (is_a(step.target, PEOPLE, VOICES) and speech_spans(call)):
+        return
+    if not (step.which or (is_a(step.target, PEOPLE) and _people_seen(call) > 1)):
+        return
+    index, speaking = who_speaks(call)
+    if speaking.face is None or step.which == "off screen":
+        raise Lacking(f"{lacking}: {speaking.doubt or 'someone in view speaks too'}")
+    if not holds(named_person(call, index).box, speaking.face):
+        raise Missed("speaker", f"another person speaks, and not this {step.target}")
 
 
 def _estimated(call: Call) -> Source:
     step, sound = call.step, call.clip.sound
-    if one_of_several(step) or (is_a(step.target, PEOPLE) and _people_seen(call) > 1):
-        raise Lacking(f"needs a separation tool or a stem, to tell this {step.target} from the others")
     spectrum, spoken = Spectrum(sound.bed, sound.rate), speech_spans(call)
     speech = spectrum.within(span.padded(0.06 * call.tuning.margin, call.clip.seconds) for span in spoken)
     if is_a(step.target, PEOPLE, VOICES):

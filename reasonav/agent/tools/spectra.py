@@ -76,6 +76,10 @@ def gate(span: Span, length: int, rate: int) -> Samples:
     return out
 
 
+def gates(spans: Iterable[Span], length: int, rate: int) -> Samples:
+    return np.max([gate(span, length, rate) for span in spans], axis=0)
+
+
 def placed(part: Samples, start: float, like: Samples, rate: int) -> Samples:
     """`part`, of one channel or of as many, from `start` in a silence of the shape of `like`."""
     out, first = np.zeros_like(like), round(start * rate)

@@ -9,8 +9,9 @@ from reasonav.agent.clip import Span
 from reasonav.agent.tools.call import Call, Missed, Outcome
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.phrases import matches
-from reasonav.agent.tools.sources import separated, speech_spans
-from reasonav.agent.tools.spectra import Spectrum, during, gate, level, pitch, placed, sounding
+from reasonav.agent.tools.sources import separated
+from reasonav.agent.tools.speakers import speech_spans
+from reasonav.agent.tools.spectra import Spectrum, during, gate, gates, level, pitch, placed, sounding
 from reasonav.media.audio import Samples
 from reasonav.media.native import stretched
 from reasonav.models.whisper import TimedWord
@@ -27,11 +28,12 @@ class _Speaker:
     def __init__(self, call: Call) -> None:
         self.call, self.sound = call, call.clip.sound
         self._apart = separated(replace(call, step=replace(call.step, target=call.step.target or "voice")))
+        self.stem = self._apart.stem if self._apart else None
         self.samples = self._apart.samples if self._apart else self.sound.bed
         heard = self.sound.for_models(self.samples)
         self.words: Sequence[TimedWord] = call.kit.senses.words(heard, call.tuning.search > 0)
         self.notes = [f"heard {' '.join(word.word for word in self.words)!r}"]
-        if call.step.which and not self._apart:
+        if call.step.which and not self.stem and "separation" not in call.kit.studio:
             self.notes.append(
                 "with no stem or separation tool, any other voice is lost while this one is edited"
             )
@@ -69,7 +71,7 @@ class _Speaker:
             span.padded(0.05 * margin, seconds) & self.room(span).padded(0.03 * (margin - 1), seconds)
             for span in spans
         )
-        return voice * np.max([gate(span, len(voice), self.sound.rate) for span in reach], axis=0)
+        return voice * gates(reach, len(voice), self.sound.rate)
 
     def say(self, text: str, seconds: float, style: str = "") -> Samples:
         """As loud as the speaker, in the voice nearer to theirs."""
@@ -95,13 +97,19 @@ class _Speaker:
         return layer * gate(span, len(layer), rate)
 
 
+def find_words(call: Call, phrase: str) -> list[Span]:
+    return _Speaker(call).find(phrase)
+
+
 def delete_words(call: Call) -> Outcome:
     """The words fall silent. The clip keeps its length, so the picture stays in step."""
     speaker = _Speaker(call)
     spans = speaker.find(call.step.old)
     taken = speaker.taken(spans)
     sound = replace(speaker.sound, bed=speaker.sound.bed - taken)
-    return Outcome(sound=sound, spans=tuple(spans), taken=taken, notes=tuple(speaker.notes))
+    return Outcome(
+        sound=sound, spans=tuple(spans), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
+    )
 
 
 def replace_words(call: Call) -> Outcome:
@@ -132,7 +140,9 @@ def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") 
         speaker.notes.append(f"said {text!r} at {natural / seconds:.2f} times its natural speed")
     taken = speaker.taken(spans)
     changed = sound.adding(call.step.id, layer, sound.bed - taken)
-    return Outcome(sound=changed, spans=tuple(filled), taken=taken, notes=tuple(speaker.notes))
+    return Outcome(
+        sound=changed, spans=tuple(filled), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
+    )
 
 
 def insert_words(call: Call) -> Outcome:
@@ -161,4 +171,6 @@ def insert_words(call: Call) -> Outcome:
         bed = bed - taken + placed(moved, span.end, bed, sound.rate)
         speaker.notes.append(f"put off the later words by {span.end - later.start:.2f} s")
     layer = speaker.matched(said, span, spoken or [Span(0, seconds)])
-    return Outcome(sound=sound.adding(step.id, layer, bed), spans=(span,), notes=tuple(speaker.notes))
+    return Outcome(
+        sound=sound.adding(step.id, layer, bed), spans=(span,), stem=speaker.stem, notes=tuple(speaker.notes)
+    )

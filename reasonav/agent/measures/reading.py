@@ -1,0 +1,70 @@
+"""What a measurement gives, and the parts of the clips that it looks at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reasonav.agent.clip import Picture, Soundtrack
+from reasonav.agent.tools.call import Call, Outcome, Track
+from reasonav.agent.tools.pictures import small
+from reasonav.media.video import Image
+
+# Whether the criterion holds, or None if that cannot be told; how nearly, in 0..1; and the figures in words.
+Reading = tuple[bool | None, float, str]
+
+NO_RECOGNISER: Reading = None, 0.0, "these senses recognise nothing"
+NO_SOUND_MODEL: Reading = (
+    None,
+    0.0,
+    "no model that knows sounds by name could be loaded; a stem (--stem) would tell",
+)
+
+
+def at_least(value: float, least: float, words: str) -> Reading:
+    return bool(value >= least), float(np.clip(value / least, 0, 1)), f"{words} (wanted {least:g} or more)"
+
+
+def at_most(value: float, most: float, words: str) -> Reading:
+    return bool(value <= most), float(most / max(value, most)), f"{words} (wanted {most:g} or less)"
+
+
+def between(value: float, no: float, yes: float, words: str) -> Reading:
+    """True from `yes` on, and false below `no`. Between them, the measurement cannot tell."""
+    passed = True if value >= yes else False if value < no else None
+    return passed, float(np.clip((value - no) / (yes - no), 0, 1)), f"{words} (wanted {yes:g} or more)"
+
+
+def new_picture(outcome: Outcome) -> Picture:
+    assert outcome.picture is not None
+    return outcome.picture
+
+
+def new_sound(outcome: Outcome) -> Soundtrack:
+    assert outcome.sound is not None
+    return outcome.sound
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Small pictures before and after a step, and a region in each."""
+
+    before: list[Image]
+    after: list[Image]
+    masks: list[Image]
+
+
+def moments(call: Call, outcome: Outcome, track: Track | None, count: int = 3) -> Moments:
+    """Spread over those of the step's frames in which the track's region is at least half its usual size."""
+    picture = call.clip.picture
+    shown = np.arange(picture.length)[call.span.at(picture.rate)]
+    if track:
+        sizes = np.count_nonzero(track.masks[shown], axis=(1, 2))
+        shown = shown[sizes >= np.median(sizes[sizes > 0]) / 2] if sizes.any() else shown
+    indices = np.unique(shown[(2 * np.arange(count) + 1) * len(shown) // (2 * count)])
+    before, after = (
+        [small(held.frames[index]) for index in indices] for held in (picture, new_picture(outcome))
+    )
+    masks = [
+        track.masks[index] if track else np.full(before[0].shape[:2], 255, np.uint8) for index in indices
+    ]
+    return Moments(before, after, masks)

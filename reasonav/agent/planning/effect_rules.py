@@ -1,0 +1,75 @@
+"""Clauses about fades, and about filters on the sound."""
+
+import re
+from dataclasses import replace
+
+from reasonav.agent.planning.sound_rules import source
+from reasonav.agent.planning.wording import Clause, Steps, Thing, thing
+from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, VERB, is_whole, number
+from reasonav.language.lexicon import PEOPLE, is_a
+
+_HALLS = "cathedral|church|hall|cave|tunnel|stadium|bathroom|empty room|big room|large room"
+_PHONE = r"(?:(?:tele)?phone|radio|walkie[ -]talkie)(?: call| line)?"
+_BANDS = {"bass": "bass(?! guitar| drum)|low end|lows", "treble": "treble|high end|highs"}
+_FILTERS = {
+    "reverb": rf"reverb\w*|(?:in|inside|like) an? (?:\w+ ){{0,2}}(?:{_HALLS})",
+    "echo": r"echo\w*",
+    "muffled": r"muffle\w*|under ?water|low[ -]?pass|(?:next|another) room|next door|through a wall",
+    "telephone": rf"(?:like|through|over|on) (?:an?|the) (?:\w+ )?{_PHONE}|{_PHONE} (?:effect|filter)",
+    "normalised": r"normali[sz]e",
+    **{f"less {band}": rf"(?:{LESS}|{REMOVE}|cut|less|roll off) (?:some of )?(?:the )?(?:{words})"
+       for band, words in _BANDS.items()},
+    **{f"more {band}": rf"(?:{MORE}|{ADD}|more) (?:the |some )?(?:{words})"
+       for band, words in _BANDS.items()},
+}  # fmt: skip
+_OF_SOUND = r"sound|audio|voice|reverb|bass|treble|muffl|effect|filter"
+_FILLER = (
+    rf"\b(?:{VERB}|an?|some|to|on|of|in|it|up|bit|little|slight(?:ly)?|touch|effect|filter|more|levels?|"
+    r"gradually|slowly|gently|gentle|quick|smooth(?:ly)?|nice|with|long|short)\b"
+)
+
+
+def _subject(words: str) -> str:
+    return re.sub(r"^the\b ?| the$", "", " ".join(re.sub(_FILLER, "", words).split()))
+
+
+def fading(clause: Clause) -> Steps:
+    """A fade that names neither stream is of both."""
+    text = re.sub(r"\b(?:at|towards?|near) the (?:very )?(start|beginning|end)\b", r"\1", clause.text)
+    if not re.search(r"\bfades?\b", text) or re.match(rf"{REMOVE}\b", text):
+        return None
+    lasting = re.search(r"(?:over |with an? )?\b([\d.]+|one|two|three|four|five)[ -](?:seconds?|s)\b", text)
+    cues = {
+        "in": r"\b(?:in|up|from black|start|beginning)\b",
+        "out": r"\b(?:out|away|to (?:black|silence)|end)\b",
+    }
+    ways = [way for way, cue in cues.items() if re.search(cue, text)]
+    rest = re.sub(
+        "|".join([*cues.values(), r"\band\b|\bboth\b"]),
+        " ",
+        text.replace(lasting[0], "") if lasting else text,
+    )
+    rest = _subject(rest)
+    amount, heard = number(lasting[1]) if lasting else None, None
+    seen = bool(re.search(r"\b(?:picture|image|screen|video|black)\b", text))
+    if not is_whole(rest) and not seen:
+        actions, heard = ["fade_sound"], source(rest) or thing(rest)
+    elif seen and not re.search(r"\b(?:sound|audio)\b", rest):
+        actions = ["fade_picture"] if is_whole(rest) else []
+    else:
+        actions = ["fade_picture", "fade_sound"]
+    return [clause.step(action, heard, new=way, amount=amount) for way in ways for action in actions]
+
+
+def filtering(clause: Clause) -> Steps:
+    name = next((name for name, cue in _FILTERS.items() if re.search(cue, clause.text)), None)
+    if name is None or (re.match(rf"(?:{REMOVE}|{LESS})\b", clause.text) and not name.startswith("less")):
+        return None
+    rest = re.sub(r" (?:sounds? )?(?:like|as if|as though)\b.*| sound$", "", clause.text)
+    rest = _subject(re.sub(rf"{_FILTERS[name]}|(?<=\w) sound\b", "", rest))
+    if name != "echo" and re.match(ADD, clause.text) and not re.search(_OF_SOUND, clause.text):
+        return None  # "put the dog in a cave"
+    of = source(rest) or (Thing("") if is_whole(rest) else thing(rest))
+    if is_a(of.name, PEOPLE) and of.name in ("him", "her", "his"):
+        of = replace(of, name="voice")
+    return [clause.step("filter_sound", of, new=name)]

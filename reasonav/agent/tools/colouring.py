@@ -1,0 +1,113 @@
+"""Recolouring an object: only the colour that is named, or that dominates it."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from reasonav.agent.tools.call import Call, Missed, Outcome, Track
+from reasonav.agent.tools.filling import blend, softened
+from reasonav.agent.tools.finding import follow
+from reasonav.agent.tools.framing import repainted
+from reasonav.agent.tools.pictures import small
+from reasonav.media.video import Image
+from reasonav.metrics.scales import Floats, ramp
+
+COLOURS = {
+    "red": (205, 30, 35),
+    "orange": (240, 130, 25),
+    "yellow": (240, 215, 40),
+    "gold": (212, 170, 55),
+    "green": (45, 155, 60),
+    "teal": (20, 135, 135),
+    "cyan": (50, 200, 220),
+    "blue": (35, 80, 205),
+    "navy": (20, 35, 95),
+    "purple": (125, 50, 170),
+    "violet": (150, 90, 215),
+    "magenta": (215, 45, 180),
+    "pink": (245, 140, 180),
+    "brown": (115, 72, 40),
+    "beige": (220, 200, 165),
+    "black": (25, 25, 25),
+    "grey": (128, 128, 128),
+    "gray": (128, 128, 128),
+    "silver": (190, 190, 195),
+    "white": (238, 238, 238),
+}
+# In Lab: from this chroma a pixel has a hue; and the degrees of hue, or the lightness, within one colour.
+_HUED, _SAME_HUE, _SAME_LIGHTNESS = 14, (20, 35), (35, 60)
+# Windows, tyres and shadows are gray, so a hue dominates from this share of the object.
+_DOMINANT, _PRESENT = 0.15, 0.04
+
+
+def lab(colour: str) -> np.ndarray:
+    """A name from `COLOURS`, perhaps after `dark` or `light`, in OpenCV's 8-bit Lab."""
+    *shade, name = colour.split()
+    rgb = np.array(COLOURS[name], float)
+    rgb = rgb * 0.55 if shade == ["dark"] else (rgb + 255) / 2 if shade else rgb
+    return cv2.cvtColor(rgb.astype(np.uint8)[None, None], cv2.COLOR_RGB2LAB)[0, 0].astype(np.float32)
+
+
+def _polar(colours: np.ndarray) -> tuple[Floats, Floats, Floats]:
+    """Lightness, chroma, and hue in degrees."""
+    lightness, a, b = np.moveaxis(colours.astype(np.float32), -1, 0)
+    return lightness, np.hypot(a - 128, b - 128), np.degrees(np.arctan2(b - 128, a - 128))
+
+
+def _likeness(colours: np.ndarray, colour: np.ndarray) -> Floats:
+    """From 0 to 1: how far each is that colour, in light or in shade."""
+    (lightness, chroma, hue), (own_lightness, own_chroma, own_hue) = _polar(colours), _polar(colour)
+    if own_chroma < _HUED:
+        return (1 - ramp(chroma, _HUED, 1.6 * _HUED)) * (
+            1 - ramp(abs(lightness - own_lightness), *_SAME_LIGHTNESS)
+        )
+    apart = abs((hue - own_hue + 180) % 360 - 180)
+    return ramp(chroma / own_chroma, 0.25, 0.5) * (1 - ramp(apart, *_SAME_HUE))
+
+
+def _old_colour(call: Call, track: Track) -> np.ndarray:
+    """The mean of the object's pixels that have the colour which is to go."""
+    frames, step = call.clip.picture.frames, call.step
+    shown = [index for index, mask in enumerate(track.masks) if mask.any()]
+    pixels = np.concatenate(
+        [
+            cv2.cvtColor(small(frames[i]), cv2.COLOR_RGB2LAB)[track.masks[i] > 0]
+            for i in shown[:: len(shown) // 6 + 1]
+        ]
+    )
+    pixels = pixels[:: len(pixels) // 4000 + 1]
+    chroma = _polar(pixels)[1]
+    if name := step.old or next((word for word in str(step.target).split() if word in COLOURS), None):
+        named = lab(name)
+        # A real colour is paler than its name, and its hue is a little off.
+        weights = _likeness(pixels, named + (128 - named) * np.array([0, 0.5, 0.5]))
+        if weights.mean() < _PRESENT:
+            raise Missed("colour", f"nothing of the {step.target} is {name}")
+    else:
+        hued, gray = (
+            [_likeness(pixels, one) for one in part[:: len(part) // 60 + 1]]
+            for part in (pixels[chroma >= 1.5 * _HUED], pixels[chroma < _HUED])
+        )
+        weights = max(hued, key=lambda found: found @ chroma, default=np.zeros(len(pixels)))
+        if weights.mean() < _DOMINANT:
+            weights = max([*hued, *gray], key=np.sum, default=np.ones(len(pixels)))
+    return np.average(pixels, axis=0, weights=weights)
+
+
+def recolour(call: Call) -> Outcome:
+    """It keeps its shading, and its other colours."""
+    track, wanted = follow(call), lab(str(call.step.new))
+    old, share = _old_colour(call, track), min(0.85 * call.tuning.strength, 1.0)
+    kept = np.array([0.7, 1 - share, 1 - share])
+    change = np.column_stack([np.diag(kept), old + share * (wanted - old) - kept * old])
+
+    def paint(index: int, frame: Image) -> Image:
+        alpha = softened(track.masks[index], frame)
+        if not alpha.any():
+            return frame
+        colours = cv2.cvtColor(frame, cv2.COLOR_RGB2LAB)
+        alpha = (alpha * _likeness(cv2.blur(colours, (3, 3)), old)).astype(np.uint8)
+        return blend(frame, cv2.cvtColor(cv2.transform(colours, change), cv2.COLOR_LAB2RGB), alpha)
+
+    return replace(repainted(call, paint), track=track, found=track)
