@@ -55,27 +55,28 @@ def sheet(clips: list[Clip], path: Path) -> None:
     write_image(path, np.vstack([np.hstack([cv2.resize(one, (320, 200)) for one in row]) for row in rows]))
 
 
+def gains(parts: list[Samples], clip: Clip) -> str:
+    edited = clip.sound.for_models(clip.sound.mixed)[: len(parts[0])]
+    found = np.linalg.lstsq(np.stack(parts, 1)[: len(edited)], edited, rcond=None)[0]
+    return "own sound {:+.1f} dB, mixed-in sound {:+.1f} dB".format(*decibels(found**2))
+
+
 def main(work: Path) -> None:
     for number, row in enumerate(csv.DictReader(Path(__file__).with_suffix(".csv").read_text().splitlines())):
         folder, source, parts = work / f"{number:02}", SHARED / row["clip"], []
-        if (folder / "out.trace.json").exists():
-            continue
         folder.mkdir(parents=True, exist_ok=True)
         if row["mixed_with"]:
             source, parts = mixed(source, SHARED / "media/sounds" / row["mixed_with"], folder)
         stems = {row["stems"]: folder / "stem.wav"} if row["stems"] else None
         trace = edit(source, row["instruction"], folder / "out.mkv", stems=stems)
-        print(number, f"possible: {row['possible']}", row["instruction"], trace.status, sep=" | ")
-        print(*(f"    {reason}\n" for reason in trace.reasons), sep="", end="", flush=True)
+        lines = [
+            f"{number} | possible: {row['possible']} | {row['instruction']} | {trace.status}",
+            *trace.reasons,
+        ]
         if trace.delivered:
-            sheet([Clip.open(source), Clip.open(folder / "out.mkv")], folder / "sheet.jpg")
-        if trace.delivered and parts:
-            gains = np.linalg.lstsq(np.stack(parts, 1), mono(folder / "out.mkv", len(parts[0])), rcond=None)[
-                0
-            ]
-            print(
-                "    own sound {:+.1f} dB, mixed-in sound {:+.1f} dB".format(*decibels(gains**2)), flush=True
-            )
+            sheet([Clip.open(source), edited := Clip.open(folder / "out.mkv")], folder / "sheet.jpg")
+            lines += [gains(parts, edited)] if parts else []
+        print(*lines, sep="\n    ", flush=True)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {"clean": {}, "hard": {"echo": 0.6, "snr
 RECORDINGS = {"drawn": 3, "real": 6}
 TESTS = [f"{scenes}-{condition}" for scenes in RECORDINGS for condition in CONDITIONS]
 SEEDS = [f"trained-{seed}" for seed in range(3)]
-ROWS = [*SEEDS, "no-sft", "no-alignment", "no-av_idm", "listener"]
+ROWS = [*SEEDS, "no-sft", "no-alignment", "listener"]
 _build = partial(echoscout.build, sounds=MEDIA / "sounds", hrtf=HRTF, seed=SEED)
 Played = dict[str, dict[str, Any]]
 
@@ -73,7 +73,7 @@ def _origins(root: Path, split: str) -> set[str]:
 
 
 def trained(folder: Path, row: str) -> Any:
-    """Without SFT, AV-IDM gets its steps. Any other stage is simply left out."""
+    """Without SFT, AV-IDM gets its steps. Alignment is simply left out."""
     kind, _, detail = row.partition("-")
     config = read_config(PRESET, ablation=row == "no-sft", seed=int(detail) if kind == "trained" else 0)
     if row != "no-sft":

@@ -128,7 +128,7 @@ def usual_criteria(step: Step) -> tuple[Criterion, ...]:
     if action.stream == "speech" and step.old:
         criteria["words_said"] = "the words {old!r} were said"
     if step.event:
-        criteria["event_heard"] = "the times that were found are those of the {event}"
+        criteria["event_heard"] = "the times that were found are those of {event!r}"
     return tuple(
         Criterion(statement.format_map(vars(step)), None if measure == "judged" else measure)
         for measure, statement in criteria.items()

@@ -35,7 +35,7 @@ CALLS = _words(
     laugh laughter scream footstep knock bang beep ring honk horn siren tick click clap applause thunder
     whistle crackle splash explosion gunshot alarm burst slam crash creak squeak thud clatter chime cheer
     shout yell giggle doorbell ringtone drumroll thunderclap whoosh swoosh jingle ding boom gasp sigh snore
-    cries heartbeat fanfare gong ping firework"""
+    cries heartbeat fanfare gong ping"""
 )
 # Things whose sound goes on, and the names of such sounds.
 HUMMERS = _words(
@@ -44,7 +44,7 @@ HUMMERS = _words(
 )
 HUMS = _words(
     """noise hiss hum buzz static rumble wind rain traffic crowd chatter music song soundtrack melody ambience
-    ambiance wave track beat tune jazz solo cricket cicada"""
+    ambiance wave beat tune jazz solo cricket cicada"""
 )
 
 

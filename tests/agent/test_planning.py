@@ -26,6 +26,7 @@ WORDINGS = {
     "Get rid of the guitarist on the right": (
         "remove_object(target='guitarist', which='right') remove_sound(target='guitar') [implied]"
     ),
+    "Remove the man at the piano. His sound must stay.": "remove_object(target='man at the piano')",
     "When the phone rings, mute it": "mute(timing='during', event='phone rings')",
     "Make it sepia after the last knock": (
         "grade(new='sepia', amount=1.0, occurrence=-1, timing='after', event='knock')"
@@ -105,6 +106,7 @@ def test_ordinary_wording(instruction):
     [
         ("I love it", "'I love it' is not understood"),
         ("Mute it, and reverse the audio only", "'reverse the audio only' is not understood"),
+        ("Remove the echo", "not understood"),
         ("Upload it, then mute it", "'Upload it' is not understood"),
         ("Reverse the audio only", "not understood"),
         ("Mute from 7 to 9 s", "the clip lasts 5.00 s"),
@@ -126,6 +128,11 @@ def test_ordinary_wording(instruction):
 )
 def test_what_cannot_be_done_is_named(instruction, why):
     assert why in " ".join(plan_by_rules(instruction, SURVEY).cannot)
+
+
+@pytest.mark.parametrize("instruction", ["Make the car look like a radio", "Show the fish under water"])
+def test_a_place_or_a_likeness_is_no_filter_on_the_sound(instruction):
+    assert [step.action for step in plan_by_rules(instruction, SURVEY).steps] == ["generate_video"]
 
 
 def test_a_silent_clip_implies_no_sound_step():

@@ -89,7 +89,9 @@ def test_a_plural_takes_every_instance(edited):
             return super().detect(image, name.removesuffix("s"))
 
     trace, clip = edited("Remove the cups", senses=Counting())
-    assert trace.status == "passed" and not where(clip.picture.frames[9], "cup").any()
+    assert not where(clip.picture.frames[9], "cup").any()
+    # They never move, so no picture shows the ground behind them.
+    assert trace.status == "flawed" and ["no smear" in reason for reason in trace.reasons] == [True]
 
 
 def test_what_the_detector_takes_for_something_absent_is_not_removed(edited, tmp_path):
@@ -110,6 +112,12 @@ def test_what_no_model_can_name_is_unverified(edited):
 
     trace, _ = edited("Mute the rooster", senses=Deaf())
     assert trace.status == "unverified" and "that of the rooster" in trace.reasons[0]
+
+
+def test_a_quiet_stem_is_measured_alone(edited, tmp_path):
+    write_wav(tmp_path / "bird.wav", np.outer(tone(5000, WHISTLE, 0.1), [1, 0.5]), RATE)
+    trace, _ = edited("Make the bird 10 dB quieter", stems={"bird": tmp_path / "bird.wav"})
+    assert trace.status == "passed" and "it moved by -10.0 dB" in str(trace.rounds[0].steps[0].attempts)
 
 
 def test_a_step_keeps_to_its_event(edited):

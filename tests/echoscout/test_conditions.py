@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
+import reasonav
 from reasonav import echoscout
 from reasonav.core.errors import InputError
 from reasonav.echoscout.sound.head import spherical_head
@@ -61,7 +62,7 @@ def test_another_head_has_other_delays_on_the_same_side():
 def test_a_hard_root_is_valid_and_never_silent(scout, tmp_path):
     report = build(scout, tmp_path / "root", clean_share=0.5, **HARD)
     assert (report.format_version, report.conditions.echo) == (2, 0.4)
-    assert not echoscout.validate(tmp_path / "root", deep=True).findings
+    assert reasonav.validate(tmp_path / "root", deep=True, workers=0) == []
     episodes = {e.audio: e for e in echoscout.read_episodes(tmp_path / "root", "all") if e.audio}
     assert {episode.level for episode in episodes.values()} == {"clean", "hard"}
     for audio, episode in episodes.items():

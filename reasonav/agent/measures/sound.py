@@ -29,10 +29,13 @@ def _short_levels(samples: Samples, rate: int) -> np.ndarray:
 
 
 def level_right(call: Call, outcome: Outcome) -> Reading:
-    """One source among others moves the whole by less than its own gain."""
+    """Without its stem, only the whole can be measured, which one source moves by less than its own gain."""
     old, new = _edited(call, outcome)
     change, wanted = level(new) - level(old), call.step.amount or 0
-    if call.step.target:
+    if outcome.stem and (stem := outcome.taken) is not None:
+        added = np.vdot(new_sound(outcome).bed - call.clip.sound.bed, stem) / np.vdot(stem, stem)
+        change = float(decibels(np.square(1 + added)))
+    elif call.step.target:
         return at_least(change * np.sign(wanted), abs(wanted) / 10, f"the whole moved by {change:+.1f} dB")
     return at_most(abs(change - wanted), 1, f"it moved by {change:+.1f} dB, {abs(change - wanted):.1f} off")
 

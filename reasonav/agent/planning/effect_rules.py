@@ -6,7 +6,7 @@ from dataclasses import replace
 from reasonav.agent.planning.sound_rules import source
 from reasonav.agent.planning.wording import Clause, Steps, Thing, thing
 from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, VERB, is_whole, number
-from reasonav.language.lexicon import PEOPLE, is_a
+from reasonav.language.lexicon import CALLERS, HUMMERS, INSTRUMENTS, PEOPLE, is_a
 
 _HALLS = "cathedral|church|hall|cave|tunnel|stadium|bathroom|empty room|big room|large room"
 _PHONE = r"(?:(?:tele)?phone|radio|walkie[ -]talkie)(?: call| line)?"
@@ -22,10 +22,10 @@ _FILTERS = {
     **{f"more {band}": rf"(?:{MORE}|{ADD}|more) (?:the |some )?(?:{words})"
        for band, words in _BANDS.items()},
 }  # fmt: skip
-_OF_SOUND = r"sound|audio|voice|reverb|bass|treble|muffl|effect|filter"
+_OF_SOUND = r"sound|audio|voice|echo|reverb|bass|treble|lows|highs|end\b|muffl|normali|effect|filter"
 _FILLER = (
     rf"\b(?:{VERB}|an?|some|to|on|of|in|it|up|bit|little|slight(?:ly)?|touch|effect|filter|more|levels?|"
-    r"gradually|slowly|gently|gentle|quick|smooth(?:ly)?|nice|with|long|short)\b"
+    r"gradually|slowly|gently|gentle|quick|smooth(?:ly)?|nice|with|long|short|that|old)\b"
 )
 
 
@@ -67,9 +67,10 @@ def filtering(clause: Clause) -> Steps:
         return None
     rest = re.sub(r" (?:sounds? )?(?:like|as if|as though)\b.*| sound$", "", clause.text)
     rest = _subject(re.sub(rf"{_FILTERS[name]}|(?<=\w) sound\b", "", rest))
-    if name != "echo" and re.match(ADD, clause.text) and not re.search(_OF_SOUND, clause.text):
-        return None  # "put the dog in a cave"
     of = source(rest) or (Thing("") if is_whole(rest) else thing(rest))
-    if is_a(of.name, PEOPLE) and of.name in ("him", "her", "his"):
+    if of.name in ("him", "her", "his"):
         of = replace(of, name="voice")
+    is_heard = not of.name or source(rest) or is_a(of.name, PEOPLE, CALLERS, HUMMERS, INSTRUMENTS)
+    if not (is_heard and re.search(_OF_SOUND, clause.text)):  # "put the dog in a cave"
+        return None
     return [clause.step("filter_sound", of, new=name)]

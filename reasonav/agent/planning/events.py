@@ -53,6 +53,8 @@ def split_event(text: str) -> tuple[str, Event | None]:
         said = re.sub(rf"\b(?:{_NTH}) |(?: for)? the (?:{_NTH}) time", "", said.strip())
         if not (name := _heard(said)) or (name.startswith("<") and "<" in rest):
             continue
+        if word[0] == "at " and not is_a(name, CALLS):  # "at the piano" is a place
+            continue
         timing = str(word.lastgroup)
         if stops and timing == "before":  # from the clip's start to the event's end, which no timing covers
             continue

@@ -46,6 +46,8 @@ _REQUESTS = (
     (r"^(?!.*should (?:include|have))((?:the|it|his|her)\b.*?) (?:should|must|needs? to) (?:be )?(.+)",
      r"make \1 \2"),
     (r"^(?:i think )?(.+?) would (?:look|be) (?:better|nicer|good|great) (?:in )?(.+)", r"make \1 \2"),
+    (r"^(?:make (?=the|his|her)|(?=.* can ))(.+?) (?:can )?(?:stay|remain)(?: as it is)?$", r"keep \1"),
+    (r"\blaugh track\b", "laughter"),
     (r"^(only|just) keep\b", r"keep \1"),
     (r"^(?:how|what) about (?=an? |some )", "add "),
     (r"^(?=(?:an? \w+ |slightly |much )?(?:\w+er|more \w+|less \w+)$)", "make it "),

@@ -33,7 +33,10 @@ _PLAIN = (
     r"video|clip|picture|image|footage|scene|frame|everything|colou?rs?|look|tones?|filter|effect|grade|"
     r"lighting|screen|whole|thing|old|fashioned|vintage|classic|feel|little|touch|some|of|all|them|play|from|like|film|shot|this"
 )
-_NO_OBJECT = rf"background|zoom|blur|(?:{'|'.join(_LOOKS.values())})|.*\b(?:filter|effect|tint|tone|look)"
+_NO_OBJECT = (
+    rf"background|zoom|blur|echo|reverb|fade|(?:{'|'.join(_LOOKS.values())})|"
+    r".*\b(?:filter|effect|tint|tone|look)"
+)
 # "On the left cup" names a thing, and "on the left side" a place.
 _PLACED_THING = re.compile(
     r"the (left|right|top|bottom|middle) (?!(?:side|corner|half|third|part|edge|left|right|twice)$)([a-z]+)$"
