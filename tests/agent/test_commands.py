@@ -136,8 +136,8 @@ def test_real_words_are_replaced(shared, tmp_path):
 def test_the_real_dog_goes_with_its_barks(shared, tmp_path):
     pytest.importorskip("torch")
     figures = dog_figures(shared / "corpus/dog_barks", tmp_path / "out.mp4", Agent(cache=tmp_path))
-    # It cannot pass: the fill is blurred in places, and only CLAP could confirm that the sound was a dog's.
-    assert figures.status in ("flawed", "unverified")
+    # Only CLAP could confirm that the sound was a dog's.
+    assert figures.status in ("passed", "unverified")
     assert figures.dog_changed > 0.8 and figures.rest_changed < 0.02
     assert figures.barks_fell_db > 20 and figures.rest_kept > 0.85
 

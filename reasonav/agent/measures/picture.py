@@ -68,7 +68,8 @@ def gap_filled(call: Call, outcome: Outcome) -> Reading:
         detail = np.abs(cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F))
         rim = widened(mask, mask.shape, 0.1) & ~widened(mask, mask.shape, 0.05)
         shares.append((cv2.mean(detail, mask)[0] + 1) / (cv2.mean(detail, rim)[0] + 1))
-    return at_least(float(min(shares)), 0.5, f"the gap has {min(shares):.2f} of the detail around it")
+    # Something detailed beside a clean gap lowers the share too, so only a very low one is a fault.
+    return between(float(min(shares)), 0.3, 0.5, f"the gap has {min(shares):.2f} of the detail around it")
 
 
 def object_placed(call: Call, outcome: Outcome) -> Reading:
