@@ -143,18 +143,16 @@ class Session:
     def _result(self, best: _Candidate) -> Result:
         reasons = [str(verdict) for verdict in best.verdicts if not verdict.passed]
         steps = {step.id: step for step in best.plan.steps}
-        left_out = [(steps[step.id], step.left_out) for step in best.run.steps if step.left_out]
+        left_out = [(steps[done.id], done) for done in best.run.steps if done.left_out]
         if not best.run.complete:
             lacking = any(verdict.check == "lacking" for verdict in best.verdicts)
-            reasons = [f"{step}: {why}" for step, why in left_out if not step.implied]
+            reasons = [f"{step}: {done.left_out}" for step, done in left_out if not step.implied]
             return Result(self._trace("refused" if lacking else "failed", reasons), best.plan, best.run)
         reasons += [
-            f"NOT DONE: {steps[done.id]}: {done.left_out}"
-            for done in best.run.steps
-            if done.left_out and _may_remain(done, steps[done.id])
+            f"NOT DONE: {step}: {done.left_out}" for step, done in left_out if _may_remain(done, step)
         ]
         status: Status = "flawed" if merit(best.verdicts)[0] else "unverified" if reasons else "passed"
-        notes = tuple(f"left out {step}: {why}" for step, why in left_out)
+        notes = tuple(f"left out {step}: {done.left_out}" for step, done in left_out)
         return Result(
             replace(self._trace(status, reasons), kept=best.round, notes=notes),
             best.plan,

@@ -7,7 +7,7 @@ from reasonav.agent.measures.presence import HEARD
 from reasonav.agent.measures.reading import NO_SOUND_MODEL, Reading, at_least, at_most, between, new_sound
 from reasonav.agent.measures.speech import speech_gone
 from reasonav.agent.tools.call import Call, Outcome
-from reasonav.agent.tools.effects import FILTER_BANDS
+from reasonav.agent.tools.effects import FILTER_BANDS, PEAK
 from reasonav.agent.tools.spectra import during, level
 from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a
 from reasonav.media.audio import Samples, decibels
@@ -110,10 +110,11 @@ def sound_fades(call: Call, outcome: Outcome) -> Reading:
 
 
 def filter_heard(call: Call, outcome: Outcome) -> Reading:
-    name, (old, new) = str(call.step.new), map(call.clip.sound.for_models, _edited(call, outcome))
+    name, edited = str(call.step.new), _edited(call, outcome)
     if name == "normalised":
-        peak = float(np.abs(_edited(call, outcome)[1]).max())
-        return at_most(abs(peak - 0.9), 0.05, f"its peak is {peak:.2f}, {abs(peak - 0.9):.2f} off")
+        peak = float(np.abs(edited[1]).max())
+        return at_most(abs(peak - PEAK), 0.05, f"its peak is {peak:.2f}, {abs(peak - PEAK):.2f} off")
+    old, new = map(call.clip.sound.for_models, edited)
     if name in FILTER_BANDS:
         (low, high), sign = FILTER_BANDS[name]
         (hertz, before), (_, after) = (

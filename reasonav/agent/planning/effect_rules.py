@@ -67,10 +67,11 @@ def filtering(clause: Clause) -> Steps:
         return None
     rest = re.sub(r" (?:sounds? )?(?:like|as if|as though)\b.*| sound$", "", clause.text)
     rest = _subject(re.sub(rf"{_FILTERS[name]}|(?<=\w) sound\b", "", rest))
-    of = source(rest) or (Thing("") if is_whole(rest) else thing(rest))
+    sound = source(rest)
+    of = sound or (Thing("") if is_whole(rest) else thing(rest))
     if of.name in ("him", "her", "his"):
         of = replace(of, name="voice")
-    is_heard = not of.name or source(rest) or is_a(of.name, PEOPLE, CALLERS, HUMMERS, INSTRUMENTS)
+    is_heard = not of.name or sound or is_a(of.name, PEOPLE, CALLERS, HUMMERS, INSTRUMENTS)
     if not (is_heard and re.search(_OF_SOUND, clause.text)):  # "put the dog in a cave"
         return None
     return [clause.step("filter_sound", of, new=name)]

@@ -35,14 +35,14 @@ _FROM, _UNTIL = r"(?:starts?|begins?|kicks? in|comes? in)(?: to)?", r"(?:stops?|
 
 
 @dataclass(frozen=True)
-class Event:
+class EventPhrase:
     name: str
     """A source, or quoted words as `<0>`."""
     timing: str
     occurrence: int | None
 
 
-def split_event(text: str) -> tuple[str, Event | None]:
+def split_event(text: str) -> tuple[str, EventPhrase | None]:
     """The clause without its event, and the event. One that is not heard stays in the text."""
     for word in _WORD.finditer(text):
         said, _, rest = text[word.end() :].partition(",")
@@ -59,7 +59,7 @@ def split_event(text: str) -> tuple[str, Event | None]:
         if stops and timing == "before":  # from the clip's start to the event's end, which no timing covers
             continue
         timing = "after" if stops else "from" if starts and timing != "before" else timing
-        return rest, Event(name, timing, _ORDINALS[nth[1]] if nth else None)
+        return rest, EventPhrase(name, timing, _ORDINALS[nth[1]] if nth else None)
     return text, None
 
 

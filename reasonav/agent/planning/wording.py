@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reasonav.agent.plan import Step
-from reasonav.agent.planning.events import Event, split_event
+from reasonav.agent.planning.events import EventPhrase, split_event
 from reasonav.agent.planning.requests import as_commands
 from reasonav.agent.tools.colouring import COLOURS
 from reasonav.language import clauses as language
@@ -45,7 +45,7 @@ class Thing:
 
 @dataclass(frozen=True)
 class Clause(language.Clause):
-    event: Event | None = None
+    event: EventPhrase | None = None
 
     def step(self, action: str, of: Thing | None = None, **fields: Any) -> Step:
         named: dict[str, Any] = {"target": self.quoted(of.name), "which": of.which} if of and of.name else {}

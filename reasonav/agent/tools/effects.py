@@ -22,7 +22,7 @@ FILTER_BANDS = {
     "less treble": ((3000, 8000), -1),
 }
 FILTERS = ("echo", "reverb", "normalised", *FILTER_BANDS)
-_FADE_SECONDS, _SHELF_DB, _PEAK = 1.0, 9, 0.9
+_FADE_SECONDS, _SHELF_DB, PEAK = 1.0, 9, 0.9
 _ECHO_SECONDS, _ECHO_GAIN, _REVERB_SECONDS = 0.25, 0.45, 1.5
 
 
@@ -61,7 +61,7 @@ def fade_picture(call: Call) -> Outcome:
 def filter_sound(call: Call) -> Outcome:
     sound, name = call.clip.sound, str(call.step.new)
     if name == "normalised":
-        factor = np.float32(_PEAK / max(np.abs(sound.mixed).max(), 1e-4))
+        factor = np.float32(PEAK / max(np.abs(sound.mixed).max(), 1e-4))
         return reworked(call, lambda samples: samples * factor)
     apply = _shaped if name in FILTER_BANDS else _echoed
     return reworked(
