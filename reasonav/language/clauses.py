@@ -36,6 +36,11 @@ _USUAL: tuple[tuple[str, Any], ...] = (
     (r"\bturn (?!up |down )(.+?)(?<!upside)(?<!face) (up|down)\b", r"turn \2 \1"),
 )
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+ORDINALS = {word: place for place, word in enumerate(_PLACES, 1)} | {"last": -1, "final": -1}
+NTH = "|".join(ORDINALS)
+# As a group, for `number`.
+NUMBER = rf"(\d*\.?\d+|{'|'.join(_NUMBERS)})"
 _COUNTS = {"half a": 0.5, "a": 1} | {word: count for count, word in enumerate(_NUMBERS, 1)}
 _N = rf"(\d+:\d\d(?:\.\d+)?|\d*\.?\d+|\b(?:{'|'.join(_COUNTS)})\b)"
 _UNIT = r"(?:[ -]?(?:seconds?|secs?|s)\b(?: mark)?)"

@@ -46,6 +46,7 @@ HUMS = _words(
     """noise hiss hum buzz static rumble wind rain traffic crowd chatter music song soundtrack melody ambience
     ambiance wave beat tune jazz solo cricket cicada"""
 )
+NOISE = r"(?:(?:constant|steady|low|faint|annoying|white) )*(?:noise|hiss|hum|static|buzz)(?:m?ing)?"
 
 
 def stem(word: str) -> str:
@@ -78,7 +79,7 @@ def instrument_of(phrase: str | None) -> str | None:
 
 def is_noise(name: str) -> bool:
     """Whether the name is of no source, but only of what lies behind the main sound."""
-    return bool(re.fullmatch(r"noise|hiss|hum|static|buzz|ambi[ae]nce", name))
+    return bool(re.fullmatch(rf"{NOISE}|ambi[ae]nce", name))
 
 
 def is_plural(phrase: str) -> bool:

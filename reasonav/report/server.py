@@ -61,7 +61,8 @@ class Server:
         self._thread.join()
         self._socket.close()
 
-    server_close = shutdown
+    def server_close(self) -> None:
+        self.shutdown()
 
     def __enter__(self) -> Self:
         return self

@@ -31,6 +31,9 @@ WORDINGS = {
     "Make it sepia after the last knock": (
         "grade(new='sepia', amount=1.0, occurrence=-1, timing='after', event='knock')"
     ),
+    "Mute it after the fourth knock": "mute(occurrence=4, timing='after', event='knock')",
+    "Remove the seventh bark": "remove_sound(target='bark', occurrence=7)",
+    "Fade the music out over six seconds": "fade_sound(target='music', new='out', amount=6.0)",
     'Cut everything until he says "Go"': """cut(timing='before', event='"Go"')""",
     "Fade the picture in and the sound out": "fade_picture(new='in') fade_sound(new='out')",
     "The music is far too loud, could you bring it down?": "gain(target='music', amount=-6.0)",

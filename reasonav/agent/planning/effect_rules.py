@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reasonav.agent.planning.sound_rules import source
 from reasonav.agent.planning.wording import Clause, Steps, Thing, thing
-from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, VERB, is_whole, number
+from reasonav.language.clauses import ADD, LESS, MORE, NUMBER, REMOVE, VERB, is_whole, number
 from reasonav.language.lexicon import CALLERS, HUMMERS, INSTRUMENTS, PEOPLE, is_a
 
 _HALLS = "cathedral|church|hall|cave|tunnel|stadium|bathroom|empty room|big room|large room"
@@ -38,7 +38,7 @@ def fading(clause: Clause) -> Steps:
     text = re.sub(r"\b(?:at|towards?|near) the (?:very )?(start|beginning|end)\b", r"\1", clause.text)
     if not re.search(r"\bfades?\b", text) or re.match(rf"{REMOVE}\b", text):
         return None
-    lasting = re.search(r"(?:over |with an? )?\b([\d.]+|one|two|three|four|five)[ -](?:seconds?|s)\b", text)
+    lasting = re.search(rf"(?:over |with an? )?\b{NUMBER}[ -](?:seconds?|s)\b", text)
     cues = {
         "in": r"\b(?:in|up|from black|start|beginning)\b",
         "out": r"\b(?:out|away|to (?:black|silence)|end)\b",

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from reasonav.language.clauses import NTH, ORDINALS
 from reasonav.language.lexicon import (
     CALLERS,
     CALLS,
@@ -16,13 +17,11 @@ from reasonav.language.lexicon import (
     stems,
 )
 
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "last": -1}
-_NTH = "|".join(_ORDINALS)
 _TIMINGS = {
     "from": r"from (?:when|the moment|the point where)|starting (?:when|at|with)|as soon as",
     "before": r"(?:right |just )?before|(?:up )?(?:un)?till?|up to",
     "after": r"(?:right |just )?after|once",
-    "during": rf"when(?:ever)?|while|during|where|as long as|(?:every|each|any|the (?:{_NTH})) time|as|at",
+    "during": rf"when(?:ever)?|while|during|where|as long as|(?:every|each|any|the (?:{NTH})) time|as|at",
 }
 _WORD = re.compile("|".join(rf"\b(?P<{timing}>{words}) " for timing, words in _TIMINGS.items()))
 _PRONOUNS = frozenset({"he", "she", "they", "anyone", "anybody", "people", "it"})
@@ -49,8 +48,8 @@ def split_event(text: str) -> tuple[str, EventPhrase | None]:
         rest = f"{text[: word.start()]} {rest}".strip(" ,")
         said, starts = re.subn(rf" {_FROM}\b", "", said)
         said, stops = re.subn(rf" {_UNTIL}\b", "", said)
-        nth = re.search(rf"\b({_NTH}) ", word[0] + said)
-        said = re.sub(rf"\b(?:{_NTH}) |(?: for)? the (?:{_NTH}) time", "", said.strip())
+        nth = re.search(rf"\b({NTH}) ", word[0] + said)
+        said = re.sub(rf"\b(?:{NTH}) |(?: for)? the (?:{NTH}) time", "", said.strip())
         if not (name := _heard(said)) or (name.startswith("<") and "<" in rest):
             continue
         if word[0] == "at " and not is_a(name, CALLS):  # "at the piano" is a place
@@ -59,7 +58,7 @@ def split_event(text: str) -> tuple[str, EventPhrase | None]:
         if stops and timing == "before":  # from the clip's start to the event's end, which no timing covers
             continue
         timing = "after" if stops else "from" if starts and timing != "before" else timing
-        return rest, EventPhrase(name, timing, _ORDINALS[nth[1]] if nth else None)
+        return rest, EventPhrase(name, timing, ORDINALS[nth[1]] if nth else None)
     return text, None
 
 

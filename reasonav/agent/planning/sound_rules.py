@@ -7,13 +7,12 @@ from typing import Any
 
 from reasonav.agent.plan import Step
 from reasonav.agent.planning.wording import Clause, Steps, Thing, degree, thing
-from reasonav.language.clauses import ADD, LESS, MORE, REMOVE, REPLACE, is_whole, number
-from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, PEOPLE, VOICES, is_a
+from reasonav.language.clauses import ADD, LESS, MORE, NUMBER, REMOVE, REPLACE, is_whole, number
+from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, NOISE, PEOPLE, VOICES, is_a
 
 SOUND = r"(?:sounds?|audio|noises?|volume|loudness|level|soundtrack)"
 _Q = r"(?:the (?:words?|phrase|sentence|line) )?(<\d+>)"
 _SPEECH = r"(?:dialog(?:ue)?|speech|lines?|words|sentence|what [\w ]+ says?)"
-_NOISE = r"(?:(?:constant|steady|low|faint|annoying|white) )*(?:noise|hiss|hum|static|buzz)(?:m?ing)?"
 _VOICES = {
     "higher": rf"higher|high[ -]pitched|chipmunk|squeaky|{MORE} (?:the )?pitch|{MORE}.*semitone",
     "deeper": rf"deeper|\bdeep\b|low(?:er)?[ -]pitched|voice.* lower|{LESS} (?:the )?pitch|{LESS}.*semitone",
@@ -88,7 +87,7 @@ def voice(clause: Clause) -> Steps:
     if not about or re.match(rf"{REMOVE}|mute|silence", text):
         return None
     if kind := next((kind for kind, cue in _VOICES.items() if re.search(cue, text)), None):
-        semitones = re.search(r"(\d+|one|two|three|four|five|six|seven) semitones?", text)
+        semitones = re.search(rf"{NUMBER} semitones?", text)
         amount = number(semitones[1]) if semitones else 4 * degree(text)
         return [clause.step("change_voice", _speaker(text), new=kind, amount=amount)]
     if re.match(rf"(?:{REPLACE}|make|give)\b(?!.*\b(?:loud|quiet|soft|up\b|down\b|volume|silent))", text):
@@ -140,7 +139,7 @@ def _description(clause: Clause, phrase: str) -> str:
 def taken_out(clause: Clause, what: Thing) -> list[Step]:
     if not what.name:
         return [clause.step("mute")]
-    if re.fullmatch(_NOISE, what.name):
+    if re.fullmatch(NOISE, what.name):
         return [clause.step("denoise")]
     return [clause.step("remove_sound", what, occurrence=what.occurrence)]
 
@@ -169,6 +168,6 @@ def level(clause: Clause) -> Steps:
         if given[2] == "%":
             share = size / 100 if given[0].startswith("to") else 1 + size / (100 if up else -100)
             size = round(abs(20 * log10(max(share, 1e-3))), 1)
-    elif not up and re.fullmatch(_NOISE, what.name):
+    elif not up and re.fullmatch(NOISE, what.name):
         return [clause.step("denoise")]
     return [clause.step("gain", what, amount=size if up else -size, occurrence=what.occurrence)]

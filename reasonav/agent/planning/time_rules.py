@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from reasonav.agent.planning.wording import Clause, Steps, degree, factor, thing
-from reasonav.language.clauses import LESS, REMOVE, is_whole, number
+from reasonav.language.clauses import LESS, NUMBER, REMOVE, is_whole, number
 
 _SLOWER = r"^slow\b|slow[ -]?mo|slower|as slow"
 _FASTER = r"\bspeed\b|faster|as fast|fast[ -]forward|time[ -]?lapse|(?<=^play)(?=.* at [\d.]+x$)"
@@ -38,9 +38,7 @@ def length(clause: Clause) -> Steps:
     verb = rf"(keep|trim|shorten|cut|{REMOVE})(?: (?:out|off|away))?(?: only| just)?"
     if not (found := re.fullmatch(rf"{verb}(.*?)(?: down| only| part| section| bit)?", clause.text)):
         return None
-    if first := re.fullmatch(
-        r"(.*?)(?: down)? to (\d*\.?\d+|one|two|three|four|five) ?(?:seconds?|s)", found[2]
-    ):
+    if first := re.fullmatch(rf"(.*?)(?: down)? to {NUMBER} ?(?:seconds?|s)", found[2]):
         return [replace(clause.step("trim"), start=0.0, end=number(first[2]))]
     if (clause.start, clause.end, clause.event) == (None, None, None) or not is_whole(
         thing(found[2].removesuffix(" the")).name

@@ -10,7 +10,7 @@ from reasonav.agent.planning.events import EventPhrase, split_event
 from reasonav.agent.planning.requests import as_commands
 from reasonav.agent.tools.colouring import COLOURS
 from reasonav.language import clauses as language
-from reasonav.language.clauses import FRAME, number
+from reasonav.language.clauses import FRAME, NTH, NUMBER, ORDINALS, number
 from reasonav.language.lexicon import PEOPLE, bare, is_a
 
 Steps = list[Step] | None
@@ -21,7 +21,6 @@ _PLACE = re.compile(
     rf"\b(?:(?:on|at|in|to|into|towards?) )the (?:far )?{_SIDE}\b(?:[ -]hand)?"
     rf"(?: (?:side|corner|half|part|edge))?(?: of {FRAME})?"
 )
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1, "final": -1}
 # Where one of these is left in a thing's name, the rules have missed a time, an amount or a condition.
 _UNREAD = re.compile(
     r"(?<![\w-])\d[\d.,:]*(?![\w-])|\b(?:except|but|not|or|unless|if|when(?:ever)?|where|while|until|after|before|"
@@ -74,7 +73,7 @@ def degree(text: str) -> float:
 
 
 def factor(text: str) -> float | None:
-    if found := re.search(r"(\d*\.?\d+|two|three|four|five|ten) ?(?:x\b|\u00d7|times)|of (\d*\.?\d+)", text):
+    if found := re.search(rf"{NUMBER} ?(?:x\b|\u00d7|times)|of (\d*\.?\d+)", text):
         return number(found[1] or found[2])
     words = {"twice|double": 2.0, "triple": 3.0, "hal[fv]": 0.5, "quarter": 0.25}
     return next((value for word, value in words.items() if re.search(word, text)), None)
@@ -106,7 +105,7 @@ def thing(phrase: str) -> Thing:
     speaking = re.search(r" (?:(?:who|that)(?: is|'s)? )?(?:speak|talk)(?:ing|s)\b", text)
     if speaking and is_a(text[: speaking.start()], PEOPLE):
         text, which = text.replace(speaking[0], ""), which or "speaking"
-    ordinal = re.search(rf"\b({'|'.join(_ORDINALS)}) ", text)
+    ordinal = re.search(rf"\b({NTH}) ", text)
     text = re.sub(
         rf"\b(?:in|from|of|out of) {FRAME}\b|\b(?:completely|entirely|slightly|only)\b|"
         r" a (?:bit|little)$| in the way\b",
@@ -118,7 +117,7 @@ def thing(phrase: str) -> Thing:
         "",
         " ".join(text.split()),
     )
-    return Thing(text.strip(" ,:"), which, _ORDINALS[ordinal[1]] if ordinal else None)
+    return Thing(text.strip(" ,:"), which, ORDINALS[ordinal[1]] if ordinal else None)
 
 
 def unread(name: str) -> str | None:
@@ -131,4 +130,4 @@ def unread(name: str) -> str | None:
 
 def counts_off(text: str, name: str) -> bool:
     """Whether the text picks the thing by number, as in `the second dog`."""
-    return any(f"the {ordinal} {name}" in text for ordinal in _ORDINALS)
+    return any(f"the {ordinal} {name}" in text for ordinal in ORDINALS)
