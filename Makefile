@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # Modules are compiled when first imported, and kept: most of what pip installs is never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint bench schemas
+.PHONY: demo test test-slow lint docs bench schemas
 
 demo: $(VENV)/core
 	$(BIN)/reasonav demo demo
@@ -23,6 +23,10 @@ lint: $(VENV)/test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual and the API reference, in site/. Any warning fails.
+docs: $(VENV)/test
+	$(BIN)/mkdocs build
+
 # Needs ffmpeg, and the real footage in ../shared.
 bench: $(VENV)/bench
 	$(BIN)/python -m benchmarks
@@ -36,8 +40,8 @@ $(BIN)/python:
 
 $(VENV)/core: EXTRAS :=
 $(VENV)/test: EXTRAS := [test]
-$(VENV)/all: EXTRAS := [test,models,judges,rooms,ray]
-$(VENV)/bench: EXTRAS := [bench,models,rooms]
+$(VENV)/all: EXTRAS := [test,models,tts,judges,ray]
+$(VENV)/bench: EXTRAS := [bench,models,tts,rooms]
 $(VENV)/core $(VENV)/test $(VENV)/all $(VENV)/bench: setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile -e ".$(EXTRAS)"
 	touch $@

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from reasonav.agent import edit
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.images import write_image
 
@@ -47,7 +47,7 @@ def mixed(clip: Path, sound: Path, folder: Path) -> tuple[Path, list[Samples]]:
     return path, [own, other]
 
 
-def sheet(clips: list[Clip], path: Path) -> None:
+def sheet(clips: list[WorkingClip], path: Path) -> None:
     rows = [
         [clip.picture.frames[index] for index in np.linspace(0, clip.picture.length - 1, 5).astype(int)]
         for clip in clips
@@ -55,7 +55,7 @@ def sheet(clips: list[Clip], path: Path) -> None:
     write_image(path, np.vstack([np.hstack([cv2.resize(one, (320, 200)) for one in row]) for row in rows]))
 
 
-def gains(parts: list[Samples], clip: Clip) -> str:
+def gains(parts: list[Samples], clip: WorkingClip) -> str:
     edited = clip.sound.for_models(clip.sound.mixed)[: len(parts[0])]
     found = np.linalg.lstsq(np.stack(parts, 1)[: len(edited)], edited, rcond=None)[0]
     return "own sound {:+.1f} dB, mixed-in sound {:+.1f} dB".format(*decibels(found**2))
@@ -74,7 +74,10 @@ def main(work: Path) -> None:
             *trace.reasons,
         ]
         if trace.delivered:
-            sheet([Clip.open(source), edited := Clip.open(folder / "out.mkv")], folder / "sheet.jpg")
+            sheet(
+                [WorkingClip.open(source), edited := WorkingClip.open(folder / "out.mkv")],
+                folder / "sheet.jpg",
+            )
             lines += [gains(parts, edited)] if parts else []
         print(*lines, sep="\n    ", flush=True)
 

@@ -12,7 +12,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from reasonav.agent.plan import Step, Survey
+from reasonav.agent.plan import ClipFacts, Step
 from reasonav.agent.planning.builtin import plan_by_rules
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a, stems
 
@@ -52,7 +52,7 @@ def main() -> None:
     cases = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
     right = refused = 0
     for case in cases:
-        plan = plan_by_rules(case["instruction"], Survey(SECONDS))
+        plan = plan_by_rules(case["instruction"], ClipFacts(SECONDS))
         steps = [] if plan.cannot else [step for step in plan.steps if step.action != "lip_sync"]
         if any(fits(steps, wanted) for wanted in case["plans"]):
             right += 1

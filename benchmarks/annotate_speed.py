@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.harness import SHARED
 from reasonav.core.processes import thread_limits
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.video import decoded, luma, to_rgb
 from reasonav.models.sam2 import Sam2
 

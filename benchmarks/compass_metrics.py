@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from reasonav.compass.metrics.catalogue import Clips, chosen
+from reasonav.compass.metrics.catalogue import ClipPair, chosen
 from reasonav.media.audio import Samples
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.excerpts import sound_of
@@ -104,7 +104,7 @@ def main(folder: Path, metrics: str = "all,onset_sync") -> None:
             clean, *spoiled = (
                 [
                     measure.compute(
-                        Clips(encoded(folder, n, length, "none"), encoded(folder, n, length, fault))
+                        ClipPair(encoded(folder, n, length, "none"), encoded(folder, n, length, fault))
                     )
                     for n in names
                 ]

@@ -12,8 +12,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.media.audio import frame_power, read_wav
 from reasonav.media.images import read_image, write_image
 from reasonav.media.video import Image, decoded, luma, to_rgb

@@ -11,23 +11,26 @@ import csv
 import json
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import msgspec
 
+from benchmarks.echoscout_scenes import write_scenes
 from reasonav import echoscout
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.episodes import TASKS
 from reasonav.echoscout.evaluating.baselines import Listener
 from reasonav.echoscout.evaluating.evaluate import Player
 from reasonav.echoscout.evaluating.score import replay
+from reasonav.echoscout.files import write_lines
 from reasonav.echoscout.sound.head import load_head
 from reasonav.echoscout.sound.locating import Locator
-from reasonav.echoscout.synthetic.tour import OBJECTS, draw_sources
 from reasonav.echoscout.train.config import read_config
 from reasonav.report.intervals import estimate
 from reasonav.report.pages import interval
@@ -35,9 +38,10 @@ from reasonav.report.pages import interval
 BOXES = Path(__file__).with_name("echoscout_boxes.csv")
 MEDIA = Path(__file__).resolve().parents[2] / "shared/media"
 HRTF = MEDIA / "hrtf/MIT_KEMAR_normal_pinna.sofa"
-SEED, SCENES, PRESET = 19, 160, "compact-whisper"
+SEED, PRESET = 20, "compact-whisper"
+SCENES = {"train": 600, "validation": 60, "test": 30}
 CONDITIONS: dict[str, dict[str, Any]] = {"clean": {}, "hard": {"echo": 0.6, "snr": 15, "vary_head": True}}
-RECORDINGS = {"drawn": 3, "real": 6}
+RECORDINGS = {"drawn": 3, "real": 12}
 TESTS = [f"{scenes}-{condition}" for scenes in RECORDINGS for condition in CONDITIONS]
 SEEDS = [f"trained-{seed}" for seed in range(3)]
 ROWS = [*SEEDS, "no-sft", "no-alignment", "listener"]
@@ -45,24 +49,29 @@ _build = partial(echoscout.build, sounds=MEDIA / "sounds", hrtf=HRTF, seed=SEED)
 Played = dict[str, dict[str, Any]]
 
 
-def build(folder: Path) -> None:
-    drawn, root = folder / "sources" / OBJECTS, folder / "to_train"
+def build(folder: Path, tests: list[str] = TESTS) -> None:
+    scenes, root = folder / "scenes", folder / "to_train"
+
+    def table(name: str, rows: Iterable[dict[str, Any]]) -> Path:
+        write_lines(folder / f"{name}.jsonl", rows)
+        return folder / f"{name}.jsonl"
+
     if not root.exists():
-        draw_sources(drawn.parent, SCENES, takes=0, seed=SEED)
-        _build(drawn, root, recordings=12, clean_share=0.25, **CONDITIONS["hard"])
+        clips = sorted([*MEDIA.glob("plain/*.mp4"), *MEDIA.glob("video/*.mp4")])
+        rows = [write_scenes(scenes, split, SCENES[split], SEED, clips) for split in ("train", "validation")]
+        _build(table("to_train", chain(*rows)), root, recordings=6, clean_share=0.15, **CONDITIONS["hard"])
     known = _origins(root, "train") | _origins(root, "validation")
-    rows = map(json.loads, drawn.read_text().splitlines())
+    real = csv.DictReader(BOXES.read_text().splitlines())
     tables = {
-        "drawn": (drawn.parent, [row for row in rows if Path(row["panorama"]).stem not in known]),
-        "real": (BOXES.parent, list(csv.DictReader(BOXES.read_text().splitlines()))),
+        "drawn": list(write_scenes(scenes, "test", SCENES["test"], SEED, [])),
+        "real": [row | {"panorama": str(BOXES.parent / row["panorama"]), "split": "test"} for row in real],
     }
-    for test in TESTS:
-        scenes, condition = test.split("-")
+    for test in tests:
+        kind, condition = test.split("-")
         if not (folder / test).exists():
-            (base, listed), table = tables[scenes], folder / f"{scenes}.jsonl"
-            pinned = (row | {"panorama": str(base / row["panorama"]), "split": "test"} for row in listed)
-            table.write_text("\n".join(map(json.dumps, pinned)))
-            _build(table, folder / test, recordings=RECORDINGS[scenes], **CONDITIONS[condition])
+            _build(
+                table(kind, tables[kind]), folder / test, recordings=RECORDINGS[kind], **CONDITIONS[condition]
+            )
         if leaked := known & _origins(folder / test, "test"):
             raise SystemExit(f"the test would not be unseen: {sorted(leaked)}")
 

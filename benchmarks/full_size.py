@@ -88,8 +88,8 @@ def whole_way(work: Path) -> Iterator[str]:
 
 def _metadata(work: Path, seed: Path, count: int) -> dict[str, Cost]:
     """A bench whose annotations are real and whose media are a byte each."""
-    from reasonav.editbench import layout
-    from reasonav.editbench.indexes import write_indexes
+    from reasonav.editbench.bench import layout
+    from tests.support.paths import write_indexes
 
     bench, release, models = work / "bench", work / "release", layout.read_annotations(seed)
     for folder in layout.FOLDERS[:-1]:

@@ -11,8 +11,8 @@ import reasonav
 from benchmarks.harness import SHARED, Command, Figure, ffmpeg, on_all_cores, run, seconds, tool
 from reasonav.core.runner import Runner
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.layout import read_annotations
-from reasonav.editbench.origin import read_origin
+from reasonav.editbench.bench.layout import read_annotations
+from reasonav.editbench.bench.origin import read_origin
 from reasonav.media.encode import MASK_ENCODER, Encoder
 from reasonav.media.video import decoded
 

@@ -16,8 +16,8 @@ from scipy.signal import resample_poly
 
 from benchmarks.harness import SHARED
 from reasonav.editbench.annotation import LENGTHS
-from reasonav.editbench.evidence.voice import Listener
-from reasonav.editbench.recipe import Voice
+from reasonav.editbench.evidence.voice import VoiceScores
+from reasonav.editbench.inputs.recipe import Voice
 from reasonav.media.audio import Samples, read_sound
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
 
@@ -52,7 +52,7 @@ def cases(tuning: bool) -> Iterator[tuple[str, str, Samples]]:
 def main(tuning: bool) -> None:
     wrong = defaultdict(list)
     for group, kind, samples in cases(tuning):
-        listener = Listener()
+        listener = VoiceScores()
         wrong[group].append(
             [listener.kind("target", samples, Voice(), both) != kind for both in (False, True)]
         )

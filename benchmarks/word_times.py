@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.harness import SHARED
 from reasonav.editbench.evidence.words import Word
-from reasonav.editbench.transcripts import read_transcript
+from reasonav.editbench.inputs.transcripts import read_transcript
 from reasonav.media.audio import read_sound
 from reasonav.models.whisper import Whisper
 

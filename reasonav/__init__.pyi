@@ -6,17 +6,16 @@ from .editbench.building.rederive import rederive
 from .editbench.importing.importer import import_published
 from .editbench.leakage.leakage import leakage
 from .editbench.mixing.mix import mix
+from .editbench.publishing.rows import collate_rows, decode_row
 from .editbench.reviewing.server import review
-from .editbench.rows import collate_rows, decode_row
 from .editbench.running.run import run
 from .editbench.scoring.baselines import baseline
 from .editbench.scoring.score import score
 from .editbench.scoring.single import score_edit
-from .folders import pull, shard, validate
+from .folders import pull, shard, validate, verify
 from .release.diff import diff
 from .release.extract import extract
 from .release.hub.push import push
-from .release.verify import verify
 from .report.agreement import agreement
 from .report.compare import compare
 from .report.previews import save_previews

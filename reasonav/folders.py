@@ -1,18 +1,20 @@
 """The commands that take a folder of any benchmark, and find out which it is."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reasonav.core.encodings import takes_encoding
 from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.runner import Runner
 from reasonav.release.kind import Kind
-from reasonav.release.manifest import Manifest, is_release, read_manifest
+from reasonav.release.manifest import ARCHIVES, FILES, Manifest, is_release, read_manifest
 from reasonav.release.plain import plain_contents
-from reasonav.release.verify import damage, verify_folder
+from reasonav.release.verify import own_file_findings, verify_folder
 from reasonav.release.writer import write_release
 
 if TYPE_CHECKING:
@@ -43,11 +45,31 @@ def _kind_of(folder: Path) -> Kind:
     raise InputError(f"{folder}: neither a bench nor a release")
 
 
+@takes_encoding
 def validate(
-    *paths: StrPath, deep: bool = False, workers: int | None = None, engine: str = "local"
+    *paths: StrPath,
+    deep: bool = False,
+    workers: int | None = None,
+    engine: str = "local",
+    encoding: str | None = None,
 ) -> list[Finding]:
-    """Every finding in these benches, releases, corpora, recipes and JSON records. `deep` decodes media."""
-    from reasonav.editbench.corpus import TABLE
+    """Check benches, releases, corpora, recipes and JSON records.
+
+    Args:
+        *paths: the folders and files to check.
+        deep: decode the media, and check them too.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        Every finding, with its `file`, `rule` and `message`.
+
+    Examples:
+        >>> reasonav.validate("demo/bench", "demo/release")
+        []
+    """
+    from reasonav.editbench.inputs.corpus import TABLE
 
     if absent := [path for path in paths if not Path(path).exists()]:
         raise InputError(f"{absent[0]}: no such file or folder")
@@ -82,9 +104,35 @@ def _check_release(release: Path, deep: bool, runner: Runner) -> list[Finding]:
         return [Finding("metadata", "manifest", str(error))]
     findings = verify_folder(release, manifest)
     # What is read from a damaged tar would only bury the cause under its effects.
-    if not damage(findings) and (kind := _kind_named(manifest.kind)):
+    if not own_file_findings(findings) and (kind := _kind_named(manifest.kind)):
         findings += kind.check(release, manifest, deep, runner)
     return findings
+
+
+def verify(release: StrPath) -> list[Finding]:
+    """Check a release's files against its manifest.
+
+    Args:
+        release: a folder, or `OWNER/NAME[@REV]` on the Hub.
+
+    Returns:
+        Every finding, with its `file`, `rule` and `message`.
+
+    Examples:
+        >>> reasonav.verify("demo/release")
+        []
+    """
+    folder = Path(release)
+    if not folder.exists():
+        from reasonav.release.hub.check import verify_repo  # the Hub's client
+
+        return verify_repo(os.fspath(release))
+    try:
+        return verify_folder(folder, read_manifest(folder))
+    except ReasonAVError as error:
+        if not any((folder / path).exists() for path in (ARCHIVES, FILES, "archives")):
+            raise
+        return [Finding("metadata", "manifest", str(error))]
 
 
 def shard(
@@ -95,9 +143,21 @@ def shard(
     plain: bool = False,
     hidden: bool = False,
 ) -> Manifest:
-    """Write a valid bench as a release. `shard_size` limits each tar, in bytes or as text like `500MB`.
+    """Write a valid bench as a release. The same bench always gives the same bytes.
 
-    `plain` takes any folder, and writes tars and checksums only; `hidden` packs its hidden files too.
+    Args:
+        bench: a bench, a Compass set or an EchoScout root.
+        release: the folder to write or replace.
+        shard_size: the largest tar, in bytes or as text such as `500MB`.
+        plain: take any folder, and write only tars and checksums.
+        hidden: with `plain`, pack hidden files too.
+
+    Returns:
+        The manifest: its `digest`, `archives` and `files`, and what was `left_out`.
+
+    Examples:
+        >>> reasonav.shard("demo/bench", "release").kind
+        'reasonavedit'
     """
     folder = Path(bench)
     if plain:
@@ -118,10 +178,21 @@ def pull(
     *,
     raw: bool = False,
 ) -> "Pulled":
-    """Bring a release from the Hub into `folder`, verified and unpacked, or bring the folder up to date.
+    """Fetch a release from the Hub, verified and unpacked, or bring the folder up to date.
 
-    It fetches the named sub-tracks, or all, and `raw/` only on request. What earlier pulls put in the
-    folder stays, at this revision, which may also be written as `OWNER/NAME@REV`.
+    Args:
+        repo_id: `OWNER/NAME`, or `OWNER/NAME@REV`.
+        folder: where to write. What earlier pulls put there stays, at this revision.
+        revision: a tag, branch or commit; by default, `main`.
+        sub_tracks: only these, in full or as `W1`.
+        raw: fetch `raw/` too.
+
+    Returns:
+        The `commit`, the `sub_tracks` that the folder now holds, and the `fetched_bytes`.
+
+    Examples:
+        >>> reasonav.pull("me/bench", "w1", sub_tracks=["W1"]).sub_tracks
+        ('W1_same_class_pair',)
     """
     from reasonav.release.hub.pull import pull_release  # the Hub's client
 

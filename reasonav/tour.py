@@ -11,7 +11,7 @@ from reasonav.core.output import FolderKind, if_marked, output_folder
 from reasonav.core.runner import Runner
 from reasonav.editbench.building.build import build
 from reasonav.editbench.demo.corpus import draw_corpus
-from reasonav.editbench.rows import decode_row
+from reasonav.editbench.publishing.rows import decode_row
 from reasonav.editbench.scoring.reference import rank_baselines
 from reasonav.folders import shard, validate
 from reasonav.report.leaderboard import Leaderboard
@@ -35,7 +35,18 @@ class Demo:
 
 
 def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
-    """Draw a corpus in `folder`, then build, validate, shard and load it, and score the reference methods."""
+    """Draw a synthetic corpus; build, validate, shard and load it; and score the reference methods.
+
+    Args:
+        folder: where to put it all.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+
+    Returns:
+        The paths of the `corpus`, `bench`, `release` and leaderboard `page`.
+
+    Examples:
+        >>> reasonav.demo("demo").release  # doctest: +SKIP
+    """
     out = Path(folder)
     bench, release = out / "bench", out / "release"
     names = ("corpus", "bench", "release", "predictions", "results", "leaderboard")

@@ -1,5 +1,8 @@
 """The manual: what it names exists, and its examples run."""
 
+import doctest
+import importlib
+import inspect
 import json
 import os
 import pkgutil
@@ -15,19 +18,20 @@ import pytest
 import yaml
 
 import reasonav.echoscout
-from reasonav.editbench.recipe import Recipe, read_recipe
+from reasonav.editbench.inputs.recipe import Recipe, read_recipe
 from reasonav.editbench.tracks import TRACKS
+from tests.support import compass as sets
 from tests.support.commands import COMMANDS, options
 from tests.support.hub import loopback_hub
 from tests.support.manual import PAGES, arguments_of, blocks, command_of, shell_lines, spans
 from tests.support.paths import ROOT, write_lines
+from tests.support.surface import MODULES
 
 # Shell lines that are only parsed, by how they start. So is a synopsis, which has a placeholder in capitals.
 NOT_RUN = {
     "reasonav annotate": "its models need real footage; test_annotate.py runs them",
     "reasonav review": "it serves until Ctrl-C",
-    'reasonav agent edit clip.mp4 "Remove': "its models need real footage; tests/agent runs them",
-    "reasonav agent run": "it would load the models for a whole bench",
+    "reasonav view demo/results/oracle demo": "it serves until Ctrl-C",
     "reasonav echoscout demo": "the page's folder already holds what its function wrote",
     "make ": "this test is one of the things that it runs",
     "hf download": "it needs the real Hub",
@@ -83,13 +87,15 @@ def test_the_files_modules_and_targets_that_a_page_names_exist(page):
 @each_page()
 def test_command_lines_parse(page):
     for line in lines_of(page):
-        if arguments := arguments_of(line):
+        if {"--help", "--version"} & set(arguments := arguments_of(line) or ()):
+            continue
+        if arguments:
             # A synopsis is parsed with every optional part given.
             words = [re.sub(r"[][]|\.\.\.", "", word) for word in arguments if word != "|"]
             name, rest = command_of(["1" if word == "N" else word for word in words])
             COMMANDS[name].make_context(name, rest)
         else:
-            assert line.startswith(("LC_ALL=C sort", *NOT_RUN)), f"run this, or say why not: {line}"
+            assert line.startswith(tuple(NOT_RUN)), f"run this, or say why not: {line}"
 
 
 @each_page()
@@ -139,13 +145,12 @@ def desk(page, demo, once, tmp_path, monkeypatch):
     shutil.copytree(demo, folder / "demo")
     for name in ("corpus", "bench"):
         shutil.copytree(demo / name, folder / name)
-    if "demo/echoscout" in page.read_text("utf-8"):
+    if re.search("demo/echoscout|echoscout demo", page.read_text("utf-8")):
         shutil.copytree(once("echoscout_demo", reasonav.echoscout.demo), folder / "demo/echoscout")
     shutil.copy(demo / "bench/videos/synthetic_C3.mp4", folder / "clip.mp4")
     shutil.copytree(ROOT / "examples", folder / "examples")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (folder / "train.csv").write_text("id,video\nours,clip.mp4\n")
-    (folder / "train.txt").write_text("ours\n")
     monkeypatch.chdir(folder)
     with loopback_hub(tmp_path / "hub"):
         yield folder
@@ -154,17 +159,71 @@ def desk(page, demo, once, tmp_path, monkeypatch):
 @pytest.mark.slow
 @each_page(list(filter(has_examples, PAGES)))
 def test_a_page_runs_from_top_to_bottom(page, desk, cli):
-    names = {"__name__": "example"}
+    names, printed = {"__name__": "example"}, None
     for language, text in blocks(page):
         if language == "python":
             exec(compile(text, page.name, "exec"), names)
         elif language == "sh":
-            for line in filter(runs, shell_lines(text)):
-                if arguments := arguments_of(line):
-                    status, out, error = cli(*arguments)
-                    assert status == 0, f"{line}\n{out}{error}"
-                else:
-                    subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True)
+            outputs = [output_of(line, cli) for line in filter(runs, shell_lines(text))]
+            printed = "".join(outputs) if outputs else None
+        elif language == "text" and printed is not None:
+            shown = filter(None, map(without_figures, re.split(r"\.\.\.|\n", text)))
+            assert [part for part in shown if part not in without_figures(printed)] == [], printed
+
+
+def output_of(line, cli):
+    if not (arguments := arguments_of(line)):
+        return subprocess.check_output(["bash", "-o", "pipefail", "-c", line], text=True)
+    status, out, error = cli(*arguments)
+    assert status == 0, f"{line}\n{out}{error}"
+    return out
+
+
+def without_figures(text):
+    """They vary with the codecs and the models."""
+    return " ".join(re.sub(r"[\d.]+", "0", text).split())
+
+
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in map(importlib.import_module, MODULES)
+    for name in module.__all__
+    if inspect.isfunction(getattr(module, name)) or inspect.isclass(getattr(module, name))
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_documents_its_arguments_result_and_use(name):
+    text = inspect.getdoc(thing := PUBLIC[name])
+    assert "Examples:\n    >>> " in text
+    if inspect.isfunction(thing):
+        arguments = text.partition("Args:\n")[2].partition("Returns:\n")
+        assert re.findall(r"^    \*?(\w+): ", arguments[0], re.MULTILINE) == [
+            *inspect.signature(thing).parameters
+        ]
+        assert arguments[2]
+
+
+def failed_examples(names):
+    imports, runner = {}, doctest.DocTestRunner()
+    exec(blocks(ROOT / "docs/api.md")[0][1], imports)
+    for name in names:
+        runner.run(doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, imports, name, None, None))
+    assert runner.tries
+    return runner.failures
+
+
+def test_the_examples_of_the_metrics_hold():
+    assert not failed_examples(name for name in PUBLIC if name.startswith("reasonav.metrics."))
+
+
+@pytest.mark.slow
+@each_page([ROOT / "docs/api.md"])
+def test_the_examples_in_the_docstrings_hold(page, desk):
+    sets.add_sample(desk / "set", "a")
+    write_lines(desk / "answers.jsonl", [sets.recorded("a")])
+    reasonav.push("demo/release", "me/bench")
+    assert not failed_examples(PUBLIC)
 
 
 @pytest.mark.slow

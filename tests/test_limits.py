@@ -15,8 +15,8 @@ import soundfile
 
 from reasonav import ReasonAVError
 from reasonav.core.errors import MediaError
-from reasonav.editbench.corpus import read_corpus
-from reasonav.editbench.recipe import read_recipe
+from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.inputs.recipe import read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.media.audio import read_sound, read_wav
 from reasonav.media.images import read_image

@@ -13,9 +13,9 @@ from jsonschema import Draft202012Validator
 
 from reasonav.core.schemas import load_schema
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.corpus import CorpusRow
-from reasonav.editbench.origin import Origin
-from reasonav.editbench.recipe import Recipe, Thresholds
+from reasonav.editbench.bench.origin import Origin
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.recipe import Recipe, Thresholds
 from tests.support.paths import ROOT, edit_json, environment
 from tools.sync_schemas import generated
 

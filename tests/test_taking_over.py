@@ -11,7 +11,7 @@ import pytest
 import reasonav
 from reasonav import agent, echoscout
 from reasonav.core.files import STATE, walk
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from tests.support.hub import loopback_hub
 from tests.support.paths import tree
 
@@ -91,7 +91,7 @@ def test_the_agents_edits_are_made_again_once_and_when_the_code_changes(tmp_path
         return agent.run("set", "edits", agent=agent.Agent(cache=tmp_path / "cache"), workers=0).resumed
 
     assert [resumed(), resumed()] == [0, 1]
-    monkeypatch.setattr("reasonav.agent.senses.Models.revisions", lambda self: ["newer"])
+    monkeypatch.setattr("reasonav.agent.perception.AgentModels.revisions", lambda self: ["newer"])
     assert [resumed(), resumed()] == [0, 1]
     monkeypatch.setattr("reasonav.agent.editor.code_digest", lambda *_: "newer")
     assert resumed() == 0

@@ -6,14 +6,14 @@ from math import inf
 
 from reasonav.agent.plan import PLACES, Criterion, Step
 from reasonav.agent.tools import colouring, effects, framing, objects, ordering, sounds, speech, timing
-from reasonav.agent.tools.call import Call, Kit, Outcome
+from reasonav.agent.tools.call import Resources, ToolCall, ToolResult
 from reasonav.agent.tools.sources import needs_separation, stem_named
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a
 
 
 @dataclass(frozen=True)
 class Action:
-    tool: Callable[[Call], Outcome]
+    tool: Callable[[ToolCall], ToolResult]
     stream: str
     """What it changes: `video`, `audio`, `speech` or `both`."""
     summary: str
@@ -135,21 +135,21 @@ def usual_criteria(step: Step) -> tuple[Criterion, ...]:
     )
 
 
-def capability(step: Step, kit: Kit | None = None, stems: Collection[str] = ()) -> str | None:
+def capability(step: Step, resources: Resources | None = None, stems: Collection[str] = ()) -> str | None:
     """The generative capability without which the step cannot be done."""
     if step.action in ("add_sound", "replace_sound") and not sounds.sound_files(
-        kit.sounds if kit else None, str(step.new)
+        resources.sounds if resources else None, str(step.new)
     ):
         return "sound"
     picks = ACTIONS[step.action].stream == "audio" and step.action not in _OF_ALL and needs_separation(step)
     return "separation" if picks and not stem_named(step, list(stems)) else ACTIONS[step.action].capability
 
 
-def lack(step: Step, kit: Kit, stems: Collection[str]) -> str | None:
+def lack(step: Step, resources: Resources, stems: Collection[str]) -> str | None:
     """What the step needs that the agent has not been given."""
-    if step.action == "insert_image" and kit.reference is None:
+    if step.action == "insert_image" and resources.reference is None:
         return "needs a reference image (--reference)"
-    if (needed := capability(step, kit, stems)) is None or needed in kit.studio:
+    if (needed := capability(step, resources, stems)) is None or needed in resources.generative:
         return None
     other = {"sound": " or a file named for it (--sounds)", "separation": " or a stem (--stem)"}
     return f"needs a generative {needed} tool (--tools){other.get(needed, '')}"

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reasonav.agent.clip import Clip
-from reasonav.agent.editor import Agent, begin, deliver, identity_of, kit_of, variables_of
-from reasonav.agent.generative.studio import Purse
+from reasonav.agent.clip import WorkingClip
+from reasonav.agent.editor import Agent, begin, deliver, identity_of, resources_of, variables_of
+from reasonav.agent.generative.tools import Budget
 from reasonav.agent.reasoning import reasoning_paths, write_reasoning
 from reasonav.agent.trace import write_trace
 from reasonav.compass import sets
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import Runner
-from reasonav.editbench.choosing import on_disk
-from reasonav.editbench.layout import MEDIA
+from reasonav.editbench.bench.choosing import on_disk
+from reasonav.editbench.bench.layout import MEDIA
 from reasonav.editbench.running.batch import Ending, edit_all, log_paths
 from reasonav.editbench.running.run import RunReport, report_of
-from reasonav.editbench.running.tasks import EditInput, Task, read_tasks
+from reasonav.editbench.running.tasks import EditInput, EditTask, read_tasks
 
 _TRACES = "traces"
 
@@ -34,9 +34,20 @@ def run(
     workers: int | None = None,
     engine: str = "local",
 ) -> AgentReport:
-    """Write predictions for a bench or a release, or `{id}.mp4` for each instruction of a Compass set.
+    """Edit every sample of a bench or a Compass set. A second call does only what is left.
 
-    A sample is not done again while its inputs and files, the settings, the code and the models are the same.
+    Args:
+        source: a bench, a release, a Hub id or a Compass set.
+        predictions: the folder to write or finish.
+        agent: its models, tools and limits.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+
+    Returns:
+        The `counts` by status, each of the `samples`, and what was `spent`.
+
+    Examples:
+        >>> agent.run("bench", "predictions").counts  # doctest: +SKIP
     """
     agent, root = agent or Agent(), on_disk(source, ())
     compass = sets.is_set(root)
@@ -55,19 +66,19 @@ def run(
     ):
         editor = _AgentEditor(agent, out.scratch / "spent", compass)
         endings, resumed = edit_all(tasks, editor, out, runner)
-        spent = Purse(editor.ledger, agent.max_spend).spent
+        spent = Budget(editor.ledger, agent.max_spend).spent
     report = report_of(endings, faults, resumed)
     return AgentReport(report.counts, dict(sorted(report.samples.items())), resumed, spent)
 
 
-def _compass_tasks(root: Path) -> tuple[list[Task], dict[str, str]]:
+def _compass_tasks(root: Path) -> tuple[list[EditTask], dict[str, str]]:
     files = {
         path: file for path, file in sets.set_files(root).items() if not path.startswith(sets.CHECKLISTS)
     }
     tasks, faults = [], {}
     for sample in sets.samples_of(files):
         if sample.instruction and sample.source:
-            tasks.append(Task(sample.id, sample.instruction.text, {"video": sample.source}))
+            tasks.append(EditTask(sample.id, sample.instruction.text, {"video": sample.source}))
         else:
             faults[sample.id] = str(sample.findings[0])
     return tasks, faults
@@ -96,10 +107,13 @@ class _AgentEditor:
         """Its models are loaded when a step first needs them."""
 
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
-        clip, kit = Clip.open(sample.video), kit_of(self.agent, self.ledger, sample.ref_image)
-        result = begin(self.agent, sample.instruction, clip, kit).edited()
+        clip, resources = (
+            WorkingClip.open(sample.video),
+            resources_of(self.agent, self.ledger, sample.ref_image),
+        )
+        result = begin(self.agent, sample.instruction, clip, resources).edited()
         trace = deliver(result, folder / self.paths(sample.id)[0])
         if not self.compass:
-            write_reasoning(folder, sample.id, clip, result, kit)
+            write_reasoning(folder, sample.id, clip, result, resources)
         write_trace(trace, folder / _TRACES / sample.id)
         return Ending(trace.status, trace.reasons, final=not trace.interrupted)

@@ -46,7 +46,7 @@ class Span:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class VideoStream:
     rate: Fraction
     length: int
     load: Callable[[], Image]
@@ -61,7 +61,7 @@ class Picture:
 
     @classmethod
     def of(cls, frames: Iterable[Image], rate: Fraction) -> Self:
-        stored = native.reel(frames)
+        stored = native.frame_array(frames)
         return cls(rate, len(stored), lambda: stored)
 
     def index(self, time: float) -> int:
@@ -102,10 +102,10 @@ class Soundtrack:
 
 
 @dataclass(frozen=True)
-class Clip:
-    picture: Picture
+class WorkingClip:
+    picture: VideoStream
     sound: Soundtrack
-    source: Picture
+    source: VideoStream
     """The picture before any step."""
     had_track: bool = True
 
@@ -117,8 +117,12 @@ class Clip:
     def open(cls, path: Path, stems: Mapping[str, Path] | None = None) -> Self:
         info = probe(path)
         key, origin, rate = sha256_file(path), Copied(path, info.start), native.frame_rate(info)
-        picture = Picture(
-            rate, len(info.times), lambda: native.reel(native.native_pictures(info)), f"{key}:v", origin
+        picture = VideoStream(
+            rate,
+            len(info.times),
+            lambda: native.frame_array(native.native_pictures(info)),
+            f"{key}:v",
+            origin,
         )
         samples, hertz = np.zeros((0, 1), np.float32), 48000
         if info.has_audio:

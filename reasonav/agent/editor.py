@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.generative.protocol import CAPABILITIES, Generator
-from reasonav.agent.generative.studio import Purse, Studio
 from reasonav.agent.generative.toolfile import read_tools
+from reasonav.agent.generative.tools import Budget, GenerativeTools
 from reasonav.agent.loop import Result, Session
+from reasonav.agent.perception import AgentModels, LocalPerception, Perception
 from reasonav.agent.planning.planner import ChatPlanner, RulePlanner
 from reasonav.agent.recognising import LocalRecogniser, Recogniser
-from reasonav.agent.senses import LocalSenses, Models, Senses
-from reasonav.agent.tools.call import Kit
+from reasonav.agent.tools.call import Resources
 from reasonav.agent.trace import Trace, write_trace
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, temporary_folder
@@ -38,7 +38,24 @@ def _user_cache() -> Path:
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
-    """What the agent has to work with. By default: its own planner, no judge and only local tools."""
+    """What the agent has to work with. By default: its own planner, no judge and only local tools.
+
+    Args:
+        planner: a chat model to plan with, as a spec or a `Chat`.
+        judge: a chat model to check the result with.
+        max_calls: the most calls to each chat model, in one edit.
+        tools: a TOML file of generative tools, or a `Generator` for each capability.
+        max_spend: the most to spend on those, in the unit of their `cost`.
+        sounds: a folder of sounds to add, named for what they are.
+        reflect: try again, and repair, where a check fails.
+        cache: where models' and tools' results are kept.
+        perception: in place of the local models that find objects and words, and speak.
+        senses: another name for `perception`.
+
+    Examples:
+        >>> agent.Agent(reflect=False).max_spend
+        0.0
+    """
 
     planner: str | Chat | None = None
     judge: str | Chat | None = None
@@ -50,8 +67,10 @@ class Agent:
     sounds: StrPath | None = None
     reflect: bool = True
     cache: StrPath | None = None
-    senses: Senses | None = None
+    perception: Perception | None = None
     """In place of the local models."""
+    senses: Perception | None = None
+    """Another name for `perception`."""
 
     def __post_init__(self) -> None:
         if not self.max_spend >= 0:
@@ -62,8 +81,8 @@ class Agent:
             raise InputError(f"{min(unknown)!r} is none of the capabilities {', '.join(CAPABILITIES)}")
 
 
-def _tools(agent: Agent) -> tuple[Mapping[str, Generator], Models]:
-    return (agent.tools, Models()) if isinstance(agent.tools, Mapping) else read_tools(Path(agent.tools))
+def _tools(agent: Agent) -> tuple[Mapping[str, Generator], AgentModels]:
+    return (agent.tools, AgentModels()) if isinstance(agent.tools, Mapping) else read_tools(Path(agent.tools))
 
 
 def identity_of(agent: Agent) -> str:
@@ -72,9 +91,10 @@ def identity_of(agent: Agent) -> str:
     chats = [chat and open_chat(chat).identity for chat in (agent.planner, agent.judge)]
     sounds = agent.sounds and content_digest(Path(agent.sounds))
     tools = {name: generator.identity for name, generator in generators.items()}
-    senses = type(agent.senses).__name__ if agent.senses else (models, models.revisions())
+    own = agent.perception or agent.senses
+    perception = type(own).__name__ if own else (models, models.revisions())
     code = code_digest("agent", "editbench/annotating", "language", "media", "metrics", "models")
-    return digest(code, chats, tools, senses, sounds, agent.reflect)
+    return digest(code, chats, tools, perception, sounds, agent.reflect)
 
 
 def variables_of(agent: Agent) -> list[str]:
@@ -83,32 +103,40 @@ def variables_of(agent: Agent) -> list[str]:
     return [*key_variables([agent.planner, agent.judge]), *filter(None, tools)]
 
 
-def kit_of(agent: Agent, ledger: Path, reference: Path | None) -> Kit:
+def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resources:
     generators, models = _tools(agent)
     cache, sounds = Path(agent.cache or _user_cache()), Path(agent.sounds) if agent.sounds else None
     if reference:
         read_image(reference)
-    studio = Studio(generators, cache, Purse(ledger, agent.max_spend))
-    if senses := agent.senses:
-        return Kit(senses, studio, reference, sounds, senses if isinstance(senses, Recogniser) else None)
+    generative = GenerativeTools(generators, cache, Budget(ledger, agent.max_spend))
+    if perception := agent.perception or agent.senses:
+        return Resources(
+            perception,
+            generative,
+            reference,
+            sounds,
+            perception if isinstance(perception, Recogniser) else None,
+        )
     recogniser = LocalRecogniser(
         Siglip(models.picture_checker, models.device),
         Clap(models.sound_checker, models.device),
         Detector(models.detector, models.device, fast=True),
         cache,
     )
-    return Kit(LocalSenses(models, cache), studio, reference, sounds, recogniser, VoiceSeparator())
+    return Resources(
+        LocalPerception(models, cache), generative, reference, sounds, recogniser, VoiceSeparator()
+    )
 
 
-def begin(agent: Agent, instruction: str, clip: Clip, kit: Kit) -> Session:
-    cache = kit.studio.cache / "chat"
-    planner = RulePlanner(instruction, clip, kit)
+def begin(agent: Agent, instruction: str, clip: WorkingClip, resources: Resources) -> Session:
+    cache = resources.generative.cache / "chat"
+    planner = RulePlanner(instruction, clip, resources)
     if agent.planner:
         planner = ChatPlanner(
-            instruction, clip, kit, Metered(open_chat(agent.planner), cache, agent.max_calls)
+            instruction, clip, resources, Metered(open_chat(agent.planner), cache, agent.max_calls)
         )
     judge = Judge(agent.judge, cache, agent.max_calls) if agent.judge else None
-    return Session(instruction, clip, kit, planner, judge, agent.reflect)
+    return Session(instruction, clip, resources, planner, judge, agent.reflect)
 
 
 def deliver(result: Result, output: Path) -> Trace:
@@ -130,9 +158,23 @@ def edit(
     stems: Mapping[str, StrPath] | None = None,
     agent: Agent | None = None,
 ) -> Trace:
-    """Edit a clip, and write the trace beside the output. With no `output`, only plan.
+    """Edit a clip, and write the trace beside the output.
 
-    An edit that is refused or fails writes no clip; the trace's `status` and `reasons` say why.
+    Args:
+        clip: a video.
+        instruction: what to change, in English.
+        output: an `.mp4`, `.mov` or `.mkv`. Without it, the edit is only planned.
+        reference: the image that the instruction speaks of.
+        stems: a file for each source alone, by its name.
+        agent: its models, tools and limits.
+
+    Returns:
+        The trace. Its `status` and `reasons` say how the edit ended; one that is `refused` or `failed` writes
+        no clip.
+
+    Examples:
+        >>> agent.edit("clip.mp4", "Make it sepia", "sepia.mp4").status
+        'passed'
     """
     agent, path = agent or Agent(), None if output is None else Path(output)
     if path and path.suffix.lower() not in MUXERS:
@@ -142,7 +184,7 @@ def edit(
     if readable(instruction) != instruction:
         raise InputError(f"the instruction {readable(instruction)!r} is not valid UTF-8")
     sources = {name: Path(file) for name, file in (stems or {}).items()}
-    source = Clip.open(Path(clip), sources)
+    source = WorkingClip.open(Path(clip), sources)
     if path and path.exists() and (path.is_dir() or any(map(path.samefile, (clip, *sources.values())))):
         raise InputError(f"{path}: is a folder or one of the inputs; choose another output")
     if path:
@@ -150,15 +192,15 @@ def edit(
         if any(path.with_suffix(suffix).exists() for suffix in MUXERS if suffix != path.suffix.lower()):
             refuse_taken(path.parent, [path.name])  # the trace may be the other clip's
     with temporary_folder() as folder:
-        kit = kit_of(agent, folder / "spent", Path(reference) if reference else None)
-        session = begin(agent, instruction, source, kit)
+        resources = resources_of(agent, folder / "spent", Path(reference) if reference else None)
+        session = begin(agent, instruction, source, resources)
         if path is None:
             return session.planned().trace
         result = session.edited()
         drop_partials(path)
         write_trace(result.trace, path.with_suffix(".trace"))  # it shows a later run that the clip is ours
         trace = deliver(result, path)
-        if spent := kit.studio.purse.spent:
+        if spent := resources.generative.budget.spent:
             trace = replace(trace, notes=(*trace.notes, f"spent {spent:g}"))
     write_trace(trace, path.with_suffix(".trace"))
     return trace

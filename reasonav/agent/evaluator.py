@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from reasonav.agent.clip import Clip, Soundtrack
+from reasonav.agent.clip import Soundtrack, WorkingClip
 from reasonav.agent.executor import Run
 from reasonav.agent.judge import Opinion, opinions_of, perceives
 from reasonav.agent.plan import Plan
@@ -24,7 +24,7 @@ class Mix:
     gains: Mapping[str, float] = field(default_factory=dict)
     limited: bool = False
 
-    def apply(self, clip: Clip) -> Clip:
+    def apply(self, clip: WorkingClip) -> WorkingClip:
         sound = clip.sound
         if self == Mix():
             return clip
@@ -44,7 +44,7 @@ def _limited(sound: Soundtrack) -> Soundtrack:
 
 
 def evaluate(
-    instruction: str, plan: Plan, source: Clip, clip: Clip, run: Run, judge: Judge | None
+    instruction: str, plan: Plan, source: WorkingClip, clip: WorkingClip, run: Run, judge: Judge | None
 ) -> list[Opinion]:
     opinions = list(_measured(source.sound, clip.sound, run))
     if judge:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from reasonav.agent.actions import ACTIONS, lack, streams_of
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.generative.protocol import GeneratorError
-from reasonav.agent.generative.studio import OverBudget
+from reasonav.agent.generative.tools import OverBudget
 from reasonav.agent.improver import improve
 from reasonav.agent.judge import opinions_of, perceives
 from reasonav.agent.measures import MEASURES, PRESENCE
 from reasonav.agent.plan import Criterion, Plan, Step
-from reasonav.agent.tools.call import Call, Kit, Lacking, Missed, Outcome, Tuning
+from reasonav.agent.tools.call import Lacking, Missed, Resources, ToolCall, ToolResult, Tuning
 from reasonav.agent.tools.events import timed
-from reasonav.agent.trace import Attempt, Check, StepTrace, merit
+from reasonav.agent.trace import Attempt, Check, StepTrace, attempt_rank
 from reasonav.core.hashing import digest
 from reasonav.models.chat.judge import Judge
 
@@ -23,7 +23,7 @@ VIDEO_ATTEMPTS, SOUND_ATTEMPTS = 2, 3
 @dataclass(eq=False)
 class Tried:
     tuning: Tuning
-    outcome: Outcome | None
+    outcome: ToolResult | None
     attempt: Attempt
 
 
@@ -39,14 +39,14 @@ class Work:
 
     @property
     def best(self) -> Tried:
-        return max(self.tried, key=lambda one: (one.outcome is not None, merit(one.attempt.verdicts)))
+        return max(self.tried, key=lambda one: (one.outcome is not None, attempt_rank(one.attempt.verdicts)))
 
     @property
     def next_try(self) -> tuple[str, Tuning] | None:
         if not self.tried:
             return "", Tuning()
         last, best = self.tried[-1], self.best
-        if not merit(best.attempt.verdicts)[0]:
+        if not attempt_rank(best.attempt.verdicts)[0]:
             return None
         # The last attempt shows what is still wrong, unless it is the best that the evaluator faulted.
         found = improve(self.step, last.tuning, (*last.attempt.verdicts, *best.attempt.verdicts))
@@ -60,7 +60,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Run:
-    clip: Clip
+    clip: WorkingClip
     works: dict[str, Work]
     """By step id, for the steps that count: not the implied ones that were left out."""
     steps: tuple[StepTrace, ...]
@@ -73,11 +73,11 @@ class Run:
 class Executor:
     """It remembers every attempt by the step and its input, so no later round repeats one."""
 
-    def __init__(self, kit: Kit, judge: Judge | None, reflect: bool) -> None:
-        self._kit, self._judge, self._reflect = kit, judge, reflect
+    def __init__(self, resources: Resources, judge: Judge | None, reflect: bool) -> None:
+        self._kit, self._judge, self._reflect = resources, judge, reflect
         self._works: dict[str, Work] = {}
 
-    def run(self, plan: Plan, clip: Clip) -> Run:
+    def run(self, plan: Plan, clip: WorkingClip) -> Run:
         """It stops at the first step that was asked for and gave nothing."""
         works, traces = {}, []
         for step in plan.steps:
@@ -88,7 +88,7 @@ class Executor:
             known = len(work.tried)
             while len(work.tried) < work.allowed and (planned := work.next_try):
                 change, tuning = planned
-                call = Call(clip, replace(step, id=work.key), tuning, self._kit)
+                call = ToolCall(clip, replace(step, id=work.key), tuning, self._kit)
                 work.tried.append(self._attempt(call, change))
             best, attempts = work.best, tuple(one.attempt for one in work.tried)
             kept = work.tried.index(best) if best.outcome else None
@@ -102,19 +102,20 @@ class Executor:
                 break
         return Run(clip, works, tuple(traces))
 
-    def _work(self, step: Step, plan: Plan, clip: Clip) -> Work:
+    def _work(self, step: Step, plan: Plan, clip: WorkingClip) -> Work:
         read = {
             name
             for other in plan.steps
             if other is step or other.id in step.after
             for name in streams_of(other)
         }
-        inputs = clip.picture.key * ("video" in read), clip.sound.key * ("audio" in read or bool(step.event))
-        key = digest(replace(step, id="", after=()), inputs)
+        picture = clip.picture.key if "video" in read else ""
+        sound = clip.sound.key if "audio" in read or step.event else ""
+        key = digest(replace(step, id="", after=()), picture, sound)
         allowed = (VIDEO_ATTEMPTS if "video" in streams_of(step) else SOUND_ATTEMPTS) if self._reflect else 1
         return self._works.setdefault(key, Work(key, step, allowed))
 
-    def _attempt(self, call: Call, change: str) -> Tried:
+    def _attempt(self, call: ToolCall, change: str) -> Tried:
         try:
             call = timed(call)
             outcome = ACTIONS[call.step.action].tool(call)
@@ -131,7 +132,7 @@ class Executor:
         notes = f"edited {', '.join(map(str, outcome.spans))}", *outcome.notes
         return Tried(call.tuning, outcome, Attempt(change, notes, tuple(self._checks(call, outcome, checks))))
 
-    def _checks(self, call: Call, outcome: Outcome, known: dict[Criterion, Check]) -> Iterator[Check]:
+    def _checks(self, call: ToolCall, outcome: ToolResult, known: dict[Criterion, Check]) -> Iterator[Check]:
         """What no measurement can tell is left to a judge that perceives the stream, if there is one."""
         criteria, streams = call.step.criteria, streams_of(call.step)
         judge = self._judge if self._judge and perceives(self._judge, streams[0]) else None
@@ -156,12 +157,12 @@ def _reason(fault: Check) -> str:
     )
 
 
-def _measured(criterion: Criterion, call: Call, outcome: Outcome) -> Check:
+def _measured(criterion: Criterion, call: ToolCall, outcome: ToolResult) -> Check:
     passed, score, detail = MEASURES[str(criterion.measure)](call, outcome)
     return Check(str(criterion.measure), criterion.statement, passed, round(float(score), 3), detail)
 
 
-def applied(clip: Clip, outcome: Outcome, key: str) -> Clip:
+def applied(clip: WorkingClip, outcome: ToolResult, key: str) -> WorkingClip:
     picture = outcome.picture and replace(outcome.picture, key=key, origin=None)
     sound = outcome.sound and replace(outcome.sound, key=key, origin=None)
     return replace(clip, picture=picture or clip.picture, sound=sound or clip.sound)

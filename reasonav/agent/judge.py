@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.plan import Step
 from reasonav.agent.tools.pictures import small
 from reasonav.agent.trace import Check
 from reasonav.core.templates import fill
 from reasonav.models.chat import Audio, Part, Picture, Request, Traits
-from reasonav.models.chat.judge import Call, Judge
+from reasonav.models.chat.judge import Judge, JudgeCall
 from reasonav.models.chat.reading import read_answer
 
 
@@ -25,7 +25,7 @@ class Opinion:
     level: str | None = None
 
 
-def shown(title: str, clip: Clip, traits: Traits, picture: bool, sound: bool) -> list[Part]:
+def shown(title: str, clip: WorkingClip, traits: Traits, picture: bool, sound: bool) -> list[Part]:
     parts: list[Part] = [title]
     if picture:
         places = np.unique(np.linspace(0, clip.picture.length - 1, max(traits.frames // 2, 1)).astype(int))
@@ -42,15 +42,15 @@ def perceives(judge: Judge, stream: str) -> bool:
 def opinions_of(
     judge: Judge,
     statements: Sequence[str],
-    before: Clip,
-    after: Clip,
+    before: WorkingClip,
+    after: WorkingClip,
     streams: Sequence[str],
     instruction: str = "",
     steps: Sequence[Step] = (),
 ) -> list[Opinion]:
     """An opinion of each statement. If the model gives none, they are all unchecked."""
     traits = judge.traits
-    senses = traits.sees and "video" in streams, traits.hears and "audio" in streams
+    perception = traits.sees and "video" in streams, traits.hears and "audio" in streams
     answer: dict[str, Any] = {"reason": {"type": "string"}, "true": {"type": "boolean"}}
     if steps:
         answer["step"] = {"enum": [*(step.id for step in steps), None]}
@@ -59,12 +59,12 @@ def opinions_of(
     answers["items"] = {"type": "object", "properties": answer, "required": ["reason", "true"]}
     schema = {"type": "object", "properties": {"answers": answers}, "required": ["answers"]}
     request = Request.of(
-        *shown("Before:", before, traits, *senses),
-        *shown("After:", after, traits, *senses),
+        *shown("Before:", before, traits, *perception),
+        *shown("After:", after, traits, *perception),
         fill("judge.txt", "reasonav.agent", statements=statements, instruction=instruction, steps=steps),
         schema=schema,
     )
-    verdict = judge.ask([Call(request, partial(read_answer, schema=schema))])
+    verdict = judge.ask([JudgeCall(request, partial(read_answer, schema=schema))])
     if verdict.failures:
         return [Opinion(Check("outage", said, None, 0.0, verdict.failures[0])) for said in statements]
     return [

@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from reasonav.agent.actions import lack
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.evaluator import Mix, evaluate, remixed
 from reasonav.agent.executor import Executor, Run
 from reasonav.agent.judge import Opinion
 from reasonav.agent.plan import Plan, Step
 from reasonav.agent.planning.planner import Planner
-from reasonav.agent.tools.call import Kit
-from reasonav.agent.trace import Check, Decision, Round, Status, StepTrace, Trace, merit
+from reasonav.agent.tools.call import Resources
+from reasonav.agent.trace import Check, Decision, Round, Status, StepTrace, Trace, attempt_rank
 from reasonav.models.chat import ChatError
 from reasonav.models.chat.judge import Judge
 
@@ -23,7 +23,7 @@ class Result:
     trace: Trace
     plan: Plan
     run: Run | None = None
-    clip: Clip | None = None
+    clip: WorkingClip | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _Candidate:
     round: int
     plan: Plan
     run: Run
-    clip: Clip
+    clip: WorkingClip
     whole: tuple[Check, ...]
 
     @property
@@ -52,9 +52,15 @@ class Session:
     """One instruction on one clip."""
 
     def __init__(
-        self, instruction: str, clip: Clip, kit: Kit, planner: Planner, judge: Judge | None, reflect: bool
+        self,
+        instruction: str,
+        clip: WorkingClip,
+        resources: Resources,
+        planner: Planner,
+        judge: Judge | None,
+        reflect: bool,
     ) -> None:
-        self._instruction, self._source, self._kit = instruction, clip, kit
+        self._instruction, self._source, self._kit = instruction, clip, resources
         self._planner, self._judge, self._reflect = planner, judge, reflect
         self._rounds: list[Round] = []
         self._plan, self._mix = planner.plan(), Mix()
@@ -102,11 +108,11 @@ class Session:
             self._rounds.append(Round(plan, run.steps, candidate.whole, decision, reason))
             if decision in ("pass", "stop"):
                 break
-        return self._result(max(candidates, key=lambda one: (one.run.complete, merit(one.verdicts))))
+        return self._result(max(candidates, key=lambda one: (one.run.complete, attempt_rank(one.verdicts))))
 
     def _decide(self, now: _Candidate, faults: list[Opinion]) -> tuple[Decision, str]:
         """The cheapest repair that bears on a fault, made ready for the next round."""
-        failed, unchecked, _ = merit(now.verdicts)
+        failed, unchecked, _ = attempt_rank(now.verdicts)
         if not failed:
             return ("stop", "some checks could not run") if unchecked else ("pass", "every check holds")
         if not self._reflect or now.round == ROUNDS - 1:
@@ -151,7 +157,7 @@ class Session:
         reasons += [
             f"NOT DONE: {step}: {done.left_out}" for step, done in left_out if _may_remain(done, step)
         ]
-        status: Status = "flawed" if merit(best.verdicts)[0] else "unverified" if reasons else "passed"
+        status: Status = "flawed" if attempt_rank(best.verdicts)[0] else "unverified" if reasons else "passed"
         notes = tuple(f"left out {step}: {done.left_out}" for step, done in left_out)
         return Result(
             replace(self._trace(status, reasons), kept=best.round, notes=notes),

@@ -1,6 +1,7 @@
 """A plan: subtasks, the order that they need, and what each must achieve."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 # Where a named place is, in 0..1 of the picture.
 PLACES = {
@@ -14,6 +15,8 @@ PLACES = {
     "bottom left": (0.2, 0.8),
     "bottom right": (0.8, 0.8),
 }
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,13 @@ class Step:
             "event",
         )
         given = (f"{name}={value!r}" for name in names if (value := getattr(self, name)) is not None)
-        return f"{self.action}({', '.join(given)})" + " [implied]" * self.implied
+        return f"{self.action}({', '.join(given)})" + (" [implied]" if self.implied else "")
+
+    def picks(self, found: list[T]) -> list[T]:
+        """Only its `occurrence`, if it has one, which counts from 1 or from the end."""
+        if not self.occurrence:
+            return found
+        return found[self.occurrence - 1 if self.occurrence > 0 else self.occurrence :][:1]
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ClipFacts:
     """What the planner knows of the clip before it plans."""
 
     seconds: float

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.agent.actions import ACTIONS, streams_of
-from reasonav.agent.clip import Clip, Span
+from reasonav.agent.clip import Span, WorkingClip
 from reasonav.agent.loop import Result
-from reasonav.agent.tools.call import Call, Kit, Lacking, Missed, Outcome, Tuning
+from reasonav.agent.tools.call import Lacking, Missed, Resources, ToolCall, ToolResult, Tuning
 from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.finding import outline
 from reasonav.agent.tools.sources import find_source
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench.layout import MEDIA, annotation_path
+from reasonav.editbench.bench.layout import MEDIA, annotation_path
 from reasonav.language.lexicon import CALLERS, HUMMERS, PEOPLE, is_a
 from reasonav.media.audio import write_wav
 from reasonav.media.images import write_image
@@ -33,7 +33,9 @@ def reasoning_paths(name: str) -> list[str]:
     ]
 
 
-def write_reasoning(folder: Path, name: str, source: Clip, result: Result, kit: Kit) -> None:
+def write_reasoning(
+    folder: Path, name: str, source: WorkingClip, result: Result, resources: Resources
+) -> None:
     """Of the first step that was asked for. If it was not done, its target is looked for all the same.
 
     What is not found gets no file.
@@ -44,9 +46,14 @@ def write_reasoning(folder: Path, name: str, source: Clip, result: Result, kit: 
     region_file, sound_file, window_file = (folder / path for path in reasoning_paths(name))
     done = [work.best.outcome for work in result.run.works.values()] if result.run else []
     # Looking must not spend money on an edit that was refused.
-    call = Call(source, step, Tuning(search=1), replace(kit, studio=replace(kit.studio, generators={})))
+    call = ToolCall(
+        source,
+        step,
+        Tuning(search=1),
+        replace(resources, generative=replace(resources.generative, generators={})),
+    )
     with suppress(Missed):
-        outcome = done[0] if done and done[0] else Outcome(spans=(call.span,))
+        outcome = done[0] if done and done[0] else ToolResult(spans=(call.span,))
         taken = next((one.taken for one in done if one and one.taken is not None), None)
         if step.action in _ADDING:
             taken = np.zeros_like(source.sound.bed)
@@ -66,7 +73,7 @@ def write_reasoning(folder: Path, name: str, source: Clip, result: Result, kit: 
             write_image(region_file, widened(mask, source.picture.frames.shape[1:], 0))
 
 
-def _region(call: Call, outcome: Outcome, index: int) -> Image | None:
+def _region(call: ToolCall, outcome: ToolResult, index: int) -> Image | None:
     step = call.step
     if outcome.track:
         return outcome.track.masks[index]

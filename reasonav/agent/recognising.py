@@ -19,7 +19,7 @@ from reasonav.editbench.annotating.speaking import (
     choose,
     has_two_voices,
 )
-from reasonav.editbench.scoring.models import Models as Embedder
+from reasonav.editbench.scoring.models import ScoringModels as Embedder
 from reasonav.editbench.scoring.picture_content import DECOYS
 from reasonav.language.lexicon import PEOPLE, bare, is_a, stems
 from reasonav.media.audio import Samples

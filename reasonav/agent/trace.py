@@ -88,7 +88,7 @@ def write_trace(trace: Trace, stem: Path) -> None:
     write_file(stem.with_name(f"{stem.name}.txt"), str(trace))
 
 
-def merit(verdicts: Iterable[Check]) -> tuple[int, int, float]:
+def attempt_rank(verdicts: Iterable[Check]) -> tuple[int, int, float]:
     """Greater is better: fewer failures, then fewer checks that did not run, then nearer misses."""
     verdicts = list(verdicts)
     failed = [verdict.score - 1 for verdict in verdicts if verdict.passed is False]

@@ -3,8 +3,6 @@
 A command imports its work only when it runs, so that `--help` is quick.
 """
 
-import atexit
-import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -62,7 +60,6 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit. An expected failure prints its cause, never a traceback."""
-    atexit.register(gc.freeze)  # the last collection of garbage only delays the exit
     shown = SHOWN.set(True)
     try:
         app(arguments, prog_name="reasonav")

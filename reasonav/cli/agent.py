@@ -58,7 +58,9 @@ def edit(
     trace = agent.edit(
         clip, instruction, None if plan_only else out, reference=reference, stems=stems, agent=setup
     )
-    lines = [str(trace).rstrip(), *[f"Wrote {out}."] * trace.delivered]
+    lines = [str(trace).rstrip()]
+    if trace.delivered:
+        lines.append(f"Wrote {out}.")
     good = ("passed", "planned") if strict else ("passed", "planned", "unverified", "flawed")
     finish(trace, lines, as_json, trace.status not in good)
 
@@ -102,7 +104,7 @@ def run(
             if one.status == status and one.reasons
         )
         lines.append(f"{count} {status}{listing(why)}")
-    spent = f"; spent {report.spent:g}" * bool(report.spent)
+    spent = f"; spent {report.spent:g}" if report.spent else ""
     lines.append(
         f"{counted(len(report.samples), 'sample')} in {out}, {report.resumed} finished before{spent}."
     )

@@ -10,6 +10,7 @@ import reasonav
 from reasonav.cli.options import (
     AllowEmptying,
     Device,
+    Encoding,
     Engine,
     Json,
     Strict,
@@ -46,6 +47,7 @@ def build(
         str | None, option("NAME", "What proposes new words: lexicon, models or a chat model.")
     ] = None,
     device: Device = "auto",
+    encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -63,6 +65,7 @@ def build(
         allow_emptying=allow_emptying,
         writer=writer,
         device=device,
+        encoding=encoding,
     )
     short = bool(report.rejected or report.unapplied or any(report.shortfall.values()))
     finish(report, _summary(report, bench), as_json, strict and short)

@@ -24,7 +24,7 @@ from reasonav.cli.printing import counted, finish, finish_scoring, listed
 from reasonav.core.errors import InputError
 
 if TYPE_CHECKING:
-    from reasonav.compass.agreeing import Concord
+    from reasonav.compass.agreeing import Agreement
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="AVE-Compass: judge whether an edit is the one asked for.")
@@ -108,11 +108,15 @@ def agree(
 ) -> None:
     """Give the agreement and Cohen's kappa between two sets of answers."""
     found = compass.agree(first, second)
-    lines = [*_concord("Checklist", found.checklist), *_concord("Realism", found.realism), *found.notes]
+    lines = [
+        *_agreement_lines("Checklist", found.checklist),
+        *_agreement_lines("Realism", found.realism),
+        *found.notes,
+    ]
     finish(found, lines, as_json)
 
 
-def _concord(title: str, found: "Concord") -> Iterator[str]:
+def _agreement_lines(title: str, found: "Agreement") -> Iterator[str]:
     from reasonav.report.pages import figure, interval
 
     if found.agreement.n:

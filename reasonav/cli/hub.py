@@ -39,10 +39,14 @@ def _push_lines(pushed: "Pushed") -> Iterator[str]:
         yield from (f"- {path}" for path in pushed.deleted)
         yield f"Would commit {files} to {pushed.repo_id}, and delete {stale}."
     else:
-        place = f"pull request {pushed.pull_request} of " * bool(pushed.pull_request) + pushed.repo_id
+        place = (
+            f"pull request {pushed.pull_request} of {pushed.repo_id}"
+            if pushed.pull_request
+            else pushed.repo_id
+        )
         yield f"Committed {files} to {place}, and deleted {stale}: {pushed.commit}"
     if pushed.tag:
-        yield f"Tag: {pushed.tag}{' (dry run)' * pushed.dry_run}"
+        yield f"Tag: {pushed.tag}{' (dry run)' if pushed.dry_run else ''}"
 
 
 @app.command()

@@ -4,7 +4,18 @@ from typing import Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import AllowEmptying, Engine, Json, Strict, Workers, argument, option, output, pairs
+from reasonav.cli.options import (
+    AllowEmptying,
+    Encoding,
+    Engine,
+    Json,
+    Strict,
+    Workers,
+    argument,
+    option,
+    output,
+    pairs,
+)
 from reasonav.cli.printing import counted, finish, reasons
 
 app = typer.Typer()
@@ -16,9 +27,10 @@ def import_published(
     bench: Annotated[Path, output("BENCH", "The bench to write.")],
     mapping: Annotated[
         list[str] | None,
-        option("FIELD=COLUMN", "The published name of a field; may be repeated.", "--map"),
+        option("FIELD=COLUMN", "The published name of a field or folder; may be repeated.", "--map"),
     ] = None,
     allow_emptying: AllowEmptying = False,
+    encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -27,7 +39,13 @@ def import_published(
     """Turn a download of the published edition into a bench."""
     columns = pairs(mapping, "--map", "FIELD=COLUMN")
     report = reasonav.import_published(
-        published, bench, mapping=columns, workers=workers, engine=engine, allow_emptying=allow_emptying
+        published,
+        bench,
+        mapping=columns,
+        workers=workers,
+        engine=engine,
+        allow_emptying=allow_emptying,
+        encoding=encoding,
     )
     lines = [
         *report.lines(),

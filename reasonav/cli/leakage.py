@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import Engine, Json, Workers, argument, flag, option, output
+from reasonav.cli.options import Encoding, Engine, Json, Workers, argument, flag, option, output
 from reasonav.cli.printing import counted, finish
 from reasonav.core.errors import listing
 
@@ -24,6 +24,7 @@ def leakage(
     column: Annotated[list[str] | None, option("NAME", "Search only this column; may be repeated.")] = None,
     root: Annotated[Path | None, option("DIR", "Where relative paths start.")] = None,
     no_content: Annotated[bool, flag("--no-content", "Compare only names, not pictures and sound.")] = False,
+    encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Annotated[bool, flag("--strict", "Exit 1 if a match is left, or a row is unchecked.")] = False,
@@ -42,6 +43,7 @@ def leakage(
         content=not no_content,
         workers=workers,
         engine=engine,
+        encoding=encoding,
     )
     # Rows that were struck are no longer a fault, and neither is a source that two samples declare.
     declared = {(m.place, m.sample) for m in report.matches if m.by == "id" and train is None}

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import reasonav
-from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, option, output
+from reasonav.cli.options import Encoding, Engine, Json, Seed, Strict, Workers, argument, option, output
 from reasonav.cli.printing import counted, finish, reasons
 
 app = typer.Typer()
@@ -17,6 +17,7 @@ def mix(
     sounds: Annotated[Path | None, option("DIR", "Labelled sounds, or their index.")] = None,
     voices: Annotated[Path | None, option("DIR", "Recordings of other speakers, or their index.")] = None,
     seed: Seed = 0,
+    encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -24,11 +25,18 @@ def mix(
 ) -> None:
     """Lay sounds or voices over clean clips, for exact stems."""
     done = reasonav.mix(
-        corpus, folder, sounds=sounds, voices=voices, seed=seed, workers=workers, engine=engine
+        corpus,
+        folder,
+        sounds=sounds,
+        voices=voices,
+        seed=seed,
+        workers=workers,
+        engine=engine,
+        encoding=encoding,
     )
     lines = [
         *reasons(done.skipped, "row", "got no mixture"),
         *reasons(done.rejected, "input", "could not be used"),
-        f"Wrote {done.corpus}, with {counted(len(done.rows), 'mixed row')} beside the corpus's own.",
+        f"Wrote {folder / done.corpus.name}, with {counted(len(done.rows), 'mixed row')} beside the corpus's own.",
     ]
     finish(done, lines, as_json, strict and bool(done.rejected))

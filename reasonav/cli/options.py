@@ -46,6 +46,9 @@ Strict = Annotated[bool, flag("--strict", "Exit 1 if anything was rejected, shor
 Workers = Annotated[int | None, option("N", "Processes to use; by default, one a core.", "--workers", min=1)]
 Engine = Annotated[str, option("local|ray", "Run on this machine, or on a Ray cluster.", "--engine")]
 Device = Annotated[str, option("NAME", "Where models run: auto, cpu, cuda, cuda:1, mps, ...", "--device")]
+Encoding = Annotated[
+    str | None, option("NAME", "Of files that are not Unicode; by default, cp1252.", "--encoding")
+]
 Seed = Annotated[int, option("N", "The seed of every random choice.", "--seed", min=0)]
 DemoFolder = Annotated[Path, argument("DIR", "Where to put it all.")]
 SubTracks = Annotated[

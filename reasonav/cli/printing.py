@@ -4,26 +4,18 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from reasonav.core.errors import Finding, InputError, listing
+from reasonav.core.errors import Finding, InputError, Rejection, listing
 
 if TYPE_CHECKING:
     from reasonav.report.results import Results
 
 
-class Refusal(Protocol):
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def reason(self) -> str: ...
-
-
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(items: Iterable[object], noun: str, outcome: str, most: int = 20) -> Iterator[str]:
@@ -32,8 +24,8 @@ def listed(items: Iterable[object], noun: str, outcome: str, most: int = 20) -> 
         yield f"{counted(len(found), noun)} {outcome}:{listing(found, most)}"
 
 
-def reasons(refusals: Iterable[Refusal], noun: str, outcome: str) -> Iterator[str]:
-    return listed((f"{refusal.id}: {refusal.reason}" for refusal in refusals), noun, outcome)
+def reasons(rejections: Iterable[Rejection], noun: str, outcome: str) -> Iterator[str]:
+    return listed((f"{rejection.id}: {rejection.reason}" for rejection in rejections), noun, outcome)
 
 
 def notes(remarks: Sequence[str]) -> Iterator[str]:
@@ -42,7 +34,7 @@ def notes(remarks: Sequence[str]) -> Iterator[str]:
 
 
 def pending_note(bench: Path) -> Iterator[str]:
-    from reasonav.editbench.layout import PENDING
+    from reasonav.editbench.bench.layout import PENDING
 
     if (file := bench / PENDING).is_file():
         from reasonav.editbench.reviewing.pending import read_pending

@@ -9,6 +9,7 @@ from reasonav.cli.options import (
     WHISPER,
     Concurrency,
     Device,
+    Encoding,
     Engine,
     Ids,
     Json,
@@ -181,11 +182,12 @@ def agreement(
     min_gap: Annotated[
         float, option("X", "Count only pairs whose ratings differ by this much.", min=0)
     ] = 0.0,
+    encoding: Encoding = None,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Measure how well a metric agrees with ratings."""
     from reasonav.report.agreement import agreement_lines
 
-    found = reasonav.agreement(results, ratings, metric=metric, min_gap=min_gap)
+    found = reasonav.agreement(results, ratings, metric=metric, min_gap=min_gap, encoding=encoding)
     finish(found, [*agreement_lines(found), *notes(found.notes)], as_json, strict and bool(found.notes))

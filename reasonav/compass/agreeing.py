@@ -13,7 +13,7 @@ from reasonav.report.results import read_results
 
 
 @dataclass(frozen=True)
-class Concord:
+class Agreement:
     """Over the items that both answered. `kappa` is None where both always gave one and the same answer."""
 
     agreement: Estimate
@@ -25,9 +25,9 @@ class Concord:
 
 
 @dataclass(frozen=True)
-class Agreement:
-    checklist: Concord
-    realism: Concord
+class JudgeAgreement:
+    checklist: Agreement
+    realism: Agreement
     notes: tuple[str, ...]
 
 
@@ -39,8 +39,21 @@ def cohens_kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
     return None if chance == total else round((observed - chance) / (total - chance), 6)
 
 
-def agree(first: StrPath, second: StrPath) -> Agreement:
-    """Each is a file of answers or a folder of results. The interval resamples whole samples."""
+def agree(first: StrPath, second: StrPath) -> JudgeAgreement:
+    """Measure how far two sets of answers agree.
+
+    Args:
+        first: a file of answers, or a folder of results.
+        second: another.
+
+    Returns:
+        For the `checklist` and for `realism`: the share of `agreement`, with an interval over samples, and
+        Cohen's `kappa`.
+
+    Examples:
+        >>> compass.agree("answers.jsonl", "answers.jsonl").checklist.agreement.mean
+        1.0
+    """
     (ours, our_faults), (theirs, their_faults) = _read(Path(first)), _read(Path(second))
     checklist, realism = (
         _concord(
@@ -50,7 +63,7 @@ def agree(first: StrPath, second: StrPath) -> Agreement:
     )
     if not (checklist.agreement.n or realism.agreement.n):
         raise InputError(f"{first} and {second} answer no item in common")
-    return Agreement(checklist, realism, (*our_faults, *their_faults))
+    return JudgeAgreement(checklist, realism, (*our_faults, *their_faults))
 
 
 def _read(path: Path) -> tuple[list[Answers], list[str]]:
@@ -63,10 +76,10 @@ def _read(path: Path) -> tuple[list[Answers], list[str]]:
     ], []
 
 
-def _concord(first: Mapping[tuple[str, str], object], second: Mapping[tuple[str, str], object]) -> Concord:
+def _concord(first: Mapping[tuple[str, str], object], second: Mapping[tuple[str, str], object]) -> Agreement:
     both = sorted(first.keys() & second.keys())
     pairs = [(first[item], second[item]) for item in both]
-    return Concord(
+    return Agreement(
         estimate([float(a == b) for a, b in pairs], [sample for sample, _ in both]),
         cohens_kappa(pairs),
         dict(sorted(Counter(f"{a}/{b}" for a, b in pairs).items())),

@@ -5,18 +5,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from reasonav.compass.sets import Sample, checklist_path, instruction_path, read_set, set_digest, set_files
+from reasonav.compass.sets import (
+    CompassSample,
+    checklist_path,
+    instruction_path,
+    read_set,
+    set_digest,
+    set_files,
+)
 from reasonav.compass.taxonomy import BRANCHES, DIFFICULTY
 from reasonav.core.errors import Finding
 from reasonav.core.schemas import load_schema, plain, schema_path
 from reasonav.core.templates import fill
-from reasonav.release.contents import Columns, Contents, Member, Record, Table
+from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 
 NAME = "ave-compass"
 _SCHEMAS = ("compass_instruction", "compass_checklist", "compass_answers", "compass_row")
 
 
-def row(sample: Sample) -> dict[str, Any]:
+def row(sample: CompassSample) -> dict[str, Any]:
     asked, checklist = sample.instruction, sample.checklist
     assert asked and checklist
     return {
@@ -35,12 +42,12 @@ def row(sample: Sample) -> dict[str, Any]:
 
 def set_contents(root: Path) -> Contents:
     samples = read_set(root)
-    records: dict[str, list[Record]] = defaultdict(list)
+    records: dict[str, list[TableRow]] = defaultdict(list)
     members, users = [], defaultdict(set)
     for s in samples:
         assert s.instruction and s.source
         branch = s.instruction.branch
-        records[branch].append(Record(s.id, row(s), {"video": s.source.path}))
+        records[branch].append(TableRow(s.id, row(s), {"video": s.source.path}))
         members += [Member(path(s.id), s.id, branch) for path in (instruction_path, checklist_path)]
         users[s.source.path].add(branch)
     # A source that several branches share belongs to none, and comes with each.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reasonav.compass.prompts import TEXTS
 from reasonav.compass.records import Checklist, Instruction, Question, Subdimension, Tag
-from reasonav.compass.sets import Sample, checklist_path, read_set
+from reasonav.compass.sets import CompassSample, checklist_path, read_set
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.files import STATE, StrPath, write_file
 from reasonav.core.locking import locked
@@ -43,7 +43,20 @@ class Drafted:
 def draft(
     root: StrPath, judge: str | Chat, *, max_calls: int | None = None, concurrency: int = CONCURRENCY
 ) -> Drafted:
-    """Write a checklist, marked model-labelled, for each instruction without one. None is replaced."""
+    """Have a model write each checklist that a set lacks. They are marked model-labelled.
+
+    Args:
+        root: a folder with `videos/` and `edit_instructions/`.
+        judge: a chat model: a spec such as `gemini:MODEL`, or a `Chat`.
+        max_calls: the most calls to the chat model; by default, no limit.
+        concurrency: the most calls in flight at once.
+
+    Returns:
+        The checklists that were `written`, `kept` and `failed`.
+
+    Examples:
+        >>> compass.draft("set", "gemini:gemini-3.1-pro-preview").written  # doctest: +SKIP
+    """
     folder = Path(root)
     samples = read_set(folder)
     if is_release(folder):
@@ -57,7 +70,7 @@ def draft(
     return Drafted(tuple(s.id for s in todo if s.id not in failed), tuple(sorted(kept)), failed, chat.usage)
 
 
-def _write(chat: Metered, folder: Path, sample: Sample) -> str | None:
+def _write(chat: Metered, folder: Path, sample: CompassSample) -> str | None:
     """Why it could not be written, or None."""
     if not (sample.instruction and sample.source):
         return str(sample.findings[0])

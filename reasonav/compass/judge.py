@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from reasonav.compass.answers import Answers, read_answers
 from reasonav.compass.records import Checklist
-from reasonav.compass.sets import Sample
+from reasonav.compass.sets import CompassSample
 from reasonav.models.chat.judge import Verdict
 
 
@@ -48,7 +48,7 @@ class RecordedAnswers:
             return Verdict(Answers(id=case.id), (f"{self._file} has no answers for it",))
         return Verdict(self.recorded[case.id])
 
-    def remarks(self, samples: Sequence[Sample]) -> list[str]:
+    def remarks(self, samples: Sequence[CompassSample]) -> list[str]:
         """What in the file was of no use."""
         strays = sorted(self.recorded.keys() - {sample.id for sample in samples})
         note = f"{self._file} answers {len(strays)} ids that are not in the set: {', '.join(strays[:5])}"

@@ -9,7 +9,7 @@ from reasonav.compass.judge import Case
 from reasonav.core.errors import InputError
 from reasonav.media.probe import probe
 from reasonav.models.chat import Chat
-from reasonav.models.chat.judge import Call, Cost, Judge, Verdict
+from reasonav.models.chat.judge import Cost, Judge, JudgeCall, Verdict
 
 
 class ModelAnswers:
@@ -36,9 +36,9 @@ class ModelAnswers:
             call for case in cases for call in (*self._checklist(case), *self._realism(case))
         )
 
-    def _checklist(self, case: Case) -> Iterator[Call]:
+    def _checklist(self, case: Case) -> Iterator[JudgeCall]:
         return prompts.checklist_calls(case, self.judge.traits, self._upstream)
 
-    def _realism(self, case: Case) -> Iterator[Call]:
+    def _realism(self, case: Case) -> Iterator[JudgeCall]:
         streams = ["video", "audio"] if probe(case.edited).has_audio else ["video"]
         return prompts.realism_calls(case, streams, self.judge.traits, self._upstream)

@@ -17,7 +17,7 @@ from reasonav.media.excerpts import sound_of
 from reasonav.media.probe import probe
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.chat import Audio, Clip, Part, Request, Traits
-from reasonav.models.chat.judge import Call
+from reasonav.models.chat.judge import JudgeCall
 from reasonav.models.chat.reading import final_answer, read_answer
 from reasonav.models.chat.stills import still
 
@@ -29,7 +29,7 @@ _SCALE = ["1", "2", "3", "4", "5"]
 
 
 @dataclass(frozen=True)
-class Item:
+class PromptItem:
     """One thing to ask. `clear` reads a reply to it, or raises `ValueError`."""
 
     name: str
@@ -38,28 +38,30 @@ class Item:
     clear: Callable[[Any], Any]
 
 
-def _read_one(item: Item, text: str) -> dict[str, Any]:
+def _read_one(item: PromptItem, text: str) -> dict[str, Any]:
     return {item.name: item.clear(final_answer(text))}
 
 
-def _read_all(items: Sequence[Item], text: str) -> dict[str, Any]:
+def _read_all(items: Sequence[PromptItem], text: str) -> dict[str, Any]:
     said = read_answer(text, {"type": "object", "required": [item.name for item in items]})
     return {item.name: item.clear(said[item.name]) for item in items}
 
 
-def calls(topic: str, shown: Sequence[Part], items: Sequence[Item], traits: Traits) -> Iterator[Call]:
+def calls(
+    topic: str, shown: Sequence[Part], items: Sequence[PromptItem], traits: Traits
+) -> Iterator[JudgeCall]:
     """All items in one call; or one by one, for a model that cannot be held to JSON."""
     words = TEXTS[topic]
     if not traits.structured:
         for item in items:
             parts = (*shown, f"{words['rules']}\n{words['alone'].format(item=item.text)}")
-            yield Call(Request.of(*parts, schema=item.schema, max_tokens=48), partial(_read_one, item))
+            yield JudgeCall(Request.of(*parts, schema=item.schema, max_tokens=48), partial(_read_one, item))
     elif items:
         listed = "\n".join(f"{item.name}: {item.text}" for item in items)
         properties = {item.name: item.schema for item in items}
         schema = {"type": "object", "properties": properties, "required": list(properties)}
         parts = (*shown, f"{words['rules']}\n{words['together'].format(items=listed)}")
-        yield Call(Request.of(*parts, schema=schema, max_tokens=4096), partial(_read_all, items))
+        yield JudgeCall(Request.of(*parts, schema=schema, max_tokens=4096), partial(_read_all, items))
 
 
 def perceives(traits: Traits, tag: str) -> bool:
@@ -67,11 +69,11 @@ def perceives(traits: Traits, tag: str) -> bool:
     return (traits.sees or tag == "audio") and (traits.hears or tag == "video")
 
 
-def checklist_calls(case: Case, traits: Traits, upstream: bool) -> Iterator[Call]:
+def checklist_calls(case: Case, traits: Traits, upstream: bool) -> Iterator[JudgeCall]:
     words, clear = TEXTS["checklist"], partial(clear_answer, upstream=upstream)
     for tag in _MEDIA:
         items = [
-            Item(question.question_id, question.question, {"type": "string", "enum": [YES, NO]}, clear)
+            PromptItem(question.question_id, question.question, {"type": "string", "enum": [YES, NO]}, clear)
             for question in case.checklist.questions
             if question.modality_tag == tag
         ]
@@ -86,17 +88,17 @@ def checklist_calls(case: Case, traits: Traits, upstream: bool) -> Iterator[Call
             yield from calls("checklist", shown, items, traits)
 
 
-def realism_calls(case: Case, streams: Sequence[str], traits: Traits, upstream: bool) -> Iterator[Call]:
+def realism_calls(case: Case, streams: Sequence[str], traits: Traits, upstream: bool) -> Iterator[JudgeCall]:
     words = TEXTS["realism"]
     names = {tag: RATINGS[tag] for tag in streams if perceives(traits, tag)}
     if upstream and len(names) == 2:
         names = {"general": names["video"] + names["audio"]}
     for tag, asked in names.items():
         items = [
-            Item(
+            PromptItem(
                 name,
                 TEXTS["ratings"][name],
-                {"type": "string", "enum": _SCALE + [NOT_APPLICABLE] * (name in RATINGS["audio"])},
+                {"type": "string", "enum": [*_SCALE, NOT_APPLICABLE] if name in RATINGS["audio"] else _SCALE},
                 partial(clear_rating, name, upstream=upstream),
             )
             for name in asked

@@ -10,9 +10,9 @@ from reasonav.compass.metrics.measuring import Reading
 from reasonav.compass.outputs import MISSING, NO_AUDIO, UNDECODABLE
 from reasonav.compass.records import Question
 from reasonav.compass.scores import ITEMS
-from reasonav.compass.sets import Sample
+from reasonav.compass.sets import CompassSample
 from reasonav.core.runner import Failure
-from reasonav.report.clips import Clips, Playback
+from reasonav.report.clips import ClipCopier, Playback
 from reasonav.report.results import Protocol, SampleResult
 
 ANSWERS = "judge_answers.jsonl"
@@ -21,7 +21,7 @@ _CHECKS = {"instruction_following": "the edit", "fidelity_preserving": "what was
 
 
 def sample_result(
-    sample: Sample,
+    sample: CompassSample,
     protocol: Protocol,
     fault: Failure | None,
     judged: Judged | None,
@@ -50,7 +50,7 @@ def sample_result(
     )
 
 
-def with_playback(result: SampleResult, case: Case | None, clips: Clips) -> SampleResult:
+def with_playback(result: SampleResult, case: Case | None, clips: ClipCopier) -> SampleResult:
     """The result with its clips, each question beside its answer, and what cost the most."""
     if case is None:
         return result

@@ -53,7 +53,8 @@ def scores(
     response = found["edit_response"]
     for name in GATED:
         value = found[name]
-        found[f"{name}_gated"] = None if value is None or response is None else value * (response > 0)
+        gated = value if response else 0.0
+        found[f"{name}_gated"] = None if value is None or response is None else gated
     return {metric.name: found[metric.name] for metric in METRICS}
 
 

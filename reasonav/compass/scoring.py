@@ -13,7 +13,7 @@ from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.outputs import REFUSED
 from reasonav.compass.records import Checklist
 from reasonav.compass.reporting import ANSWERS, sample_result, with_playback
-from reasonav.compass.sets import EDITED, Sample, read_set, set_digest
+from reasonav.compass.sets import EDITED, CompassSample, read_set, set_digest
 from reasonav.core.errors import Finding, InputError, listing
 from reasonav.core.files import STATE, StrPath, temporary_folder
 from reasonav.core.hashing import sha256_file
@@ -22,7 +22,7 @@ from reasonav.core.schemas import to_json
 from reasonav.core.threads import CONCURRENCY
 from reasonav.models.chat import Chat
 from reasonav.models.chat.judge import Cost
-from reasonav.report.clips import Clips
+from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
 from reasonav.report.results import Protocol, Results, results_folder, summarise, write_results
 
@@ -34,7 +34,7 @@ _COMMAND = "reasonav compass score ROOT --edited OUTPUTS"
 class _Work:
     """A set's samples, and the outputs for them. `judged` says whether a sample needs its checklist."""
 
-    samples: Sequence[Sample]
+    samples: Sequence[CompassSample]
     edited: Path
     judged: bool
 
@@ -53,10 +53,10 @@ class _Work:
             raise InputError(f"{root}: upstream's scorer would stop here:{listing([*faults, *absent])}")
         return work
 
-    def output(self, sample: Sample) -> Path:
+    def output(self, sample: CompassSample) -> Path:
         return self.edited / f"{sample.id}.mp4"
 
-    def refusal(self, sample: Sample) -> Sequence[Finding]:
+    def refusal(self, sample: CompassSample) -> Sequence[Finding]:
         return sample.findings if self.judged or not sample.source else ()
 
     def cases(self, scratch: Path) -> dict[str, list[Case]]:
@@ -100,7 +100,22 @@ def estimate(
     cache: StrPath | None = None,
     upstream_compatible: bool = False,
 ) -> Cost:
-    """What `score` would ask of the judge. Nothing is sent, and nothing is written."""
+    """Count what `score` would ask of the judge. Nothing is sent or written.
+
+    Args:
+        root: a Compass set, or its release.
+        results: the folder that `score` would write.
+        judge: a chat model: a spec such as `gemini:MODEL`, or a `Chat`.
+        edited: the folder of outputs; by default, `edited_videos` in the set.
+        cache: where answers are kept; by default, in `results`.
+        upstream_compatible: score as AVE-Compass's own code does, faults included.
+
+    Returns:
+        The `calls` to make, their `input_tokens`, and the calls that are `cached`.
+
+    Examples:
+        >>> compass.estimate("set", "judged", judge="gemini:gemini-3.1-pro-preview").calls  # doctest: +SKIP
+    """
     work = _Work.read(root, edited, True, upstream_compatible)
     model = ModelAnswers(judge, _cache(results, cache) / "judge", upstream=upstream_compatible)
     with temporary_folder() as scratch:
@@ -125,9 +140,32 @@ def score(
     engine: str = "local",
     device: str = "auto",
 ) -> Results:
-    """Score the outputs in `edited`, by default `root/edited_videos`. `root` is a Compass set or its release.
+    """Judge and measure one method's outputs.
 
-    The checklists go to the model `judge`, or are read from the file `answers`, or are left out.
+    Args:
+        root: a Compass set, or its release.
+        results: the folder of results to write or bring up to date.
+        judge: a chat model: a spec such as `gemini:MODEL`, or a `Chat`.
+        answers: a file of recorded answers, in place of a judge. With neither, only the metrics are measured.
+        edited: the folder of outputs; by default, `edited_videos` in the set.
+        method: the method's name on a leaderboard; by default, its folder's.
+        metrics: `all`, `none`, `light` for those without models, or names with commas.
+        upstream_compatible: score as AVE-Compass's own code does, faults included.
+        max_calls: the most calls to the chat model; by default, no limit.
+        concurrency: the most calls in flight at once.
+        cache: where answers are kept; by default, in `results`.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+        device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
+
+    Returns:
+        The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
+        `samples`.
+
+    Examples:
+        >>> found = compass.score("set", "judged", answers="answers.jsonl", metrics="none")
+        >>> found.summary.metrics["editing_intent"].mean
+        100.0
     """
     folder, upstream, store = Path(results), upstream_compatible, _cache(results, cache)
     measures = catalogue.chosen(metrics)
@@ -171,7 +209,7 @@ def score(
             sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
             for s in work.samples
         ]
-        clips = Clips(out)
+        clips = ClipCopier(out)
         found = summarise(
             [with_playback(line, cases.get(line.id), clips) for line in lines],
             method=method
@@ -187,7 +225,9 @@ def score(
     return found
 
 
-def _protocol(judge: AnswerSource | None, measures: Sequence[catalogue.Measure], upstream: bool) -> Protocol:
+def _protocol(
+    judge: AnswerSource | None, measures: Sequence[catalogue.ObjectiveMetric], upstream: bool
+) -> Protocol:
     settings = judge.settings if judge else {"judge": None, "prompts": None}
     return Protocol(
         NAME,

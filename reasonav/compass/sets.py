@@ -9,6 +9,7 @@ from unicodedata import normalize
 from reasonav.compass.records import Checklist, Instruction, parse_checklist, parse_instruction
 from reasonav.core.errors import Finding, InputError
 from reasonav.core.hashing import digest
+from reasonav.core.records import unreadable
 from reasonav.core.text import parse_json
 from reasonav.release.manifest import Manifest, is_release, read_manifest
 from reasonav.release.stored import Stored, folder_files, release_files
@@ -27,7 +28,7 @@ def checklist_path(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Sample:
+class CompassSample:
     """What could not be read is None, and `findings` says why."""
 
     id: str
@@ -52,7 +53,7 @@ def set_files(root: Path, manifest: Manifest | None = None) -> dict[str, Stored]
     }
 
 
-def read_set(root: Path, upstream: bool = False) -> list[Sample]:
+def read_set(root: Path, upstream: bool = False) -> list[CompassSample]:
     if not root.is_dir():
         raise InputError(f"{root}: no such folder")
     if not (samples := samples_of(set_files(root), upstream)):
@@ -60,12 +61,12 @@ def read_set(root: Path, upstream: bool = False) -> list[Sample]:
     return samples
 
 
-def samples_of(files: Mapping[str, Stored], upstream: bool = False) -> list[Sample]:
+def samples_of(files: Mapping[str, Stored], upstream: bool = False) -> list[CompassSample]:
     names = sorted(name for path in files if path == instruction_path(name := Path(path).stem))
     return [_sample(name, files, upstream) for name in names]
 
 
-def _sample(name: str, files: Mapping[str, Stored], upstream: bool) -> Sample:
+def _sample(name: str, files: Mapping[str, Stored], upstream: bool) -> CompassSample:
     own = instruction_path(name)
     instruction, findings = _parsed(files[own], lambda found, file: parse_instruction(found, file, upstream))
     source = _video(instruction.video, files) if instruction else None
@@ -78,7 +79,7 @@ def _sample(name: str, files: Mapping[str, Stored], upstream: bool) -> Sample:
         if path in files
         else (None, [Finding(path, "missing", "is missing; `reasonav compass draft` can write it")])
     )
-    return Sample(name, instruction, source, checklist, (*findings, *faults))
+    return CompassSample(name, instruction, source, checklist, (*findings, *faults))
 
 
 def _video(name: str, files: Mapping[str, Stored]) -> Stored | None:
@@ -93,10 +94,10 @@ def _parsed(
     try:
         document = parse_json(stored.text(), stored.path)
     except (InputError, OSError) as error:
-        return None, [Finding(stored.path, "unreadable", str(error).removeprefix(f"{stored.path}: "))]
+        return None, [unreadable(stored.path, error)]
     return parse(document, stored.path)
 
 
-def set_digest(samples: Sequence[Sample], sha256: Mapping[str, str]) -> str:
+def set_digest(samples: Sequence[CompassSample], sha256: Mapping[str, str]) -> str:
     """Covers what is asked and the sources, given their SHA-256 by path; not how a file was saved."""
     return digest([(s.id, s.instruction, s.checklist, s.source and sha256[s.source.path]) for s in samples])

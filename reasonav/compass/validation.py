@@ -7,7 +7,7 @@ from reasonav.compass.contents import row
 from reasonav.compass.sets import (
     CHECKLISTS,
     INSTRUCTIONS,
-    Sample,
+    CompassSample,
     checklist_path,
     instruction_path,
     samples_of,
@@ -18,6 +18,7 @@ from reasonav.core.errors import Finding
 from reasonav.core.files import temporary_folder
 from reasonav.core.names import collisions, id_fault
 from reasonav.core.runner import Failure, Runner
+from reasonav.release.checks import check_rows
 from reasonav.release.manifest import Manifest
 from reasonav.release.stored import Stored
 
@@ -32,10 +33,13 @@ def check_set(folder: Path, manifest: Manifest | None, deep: bool, runner: Runne
         for source, outcome in runner.map(_decode, sources, "Decoding"):
             if isinstance(outcome, Failure):
                 findings.append(Finding(source.path, outcome.code, outcome.message.partition(": ")[2]))
-    return findings or (list(_check_rows(folder, manifest, samples)) if manifest else [])
+    if findings or not manifest:
+        return findings
+    wanted = {(s.instruction.branch, s.id): row(s) for s in samples if s.instruction}
+    return list(check_rows(folder, manifest, wanted, "files"))
 
 
-def _faults(sample: Sample) -> Iterator[Finding]:
+def _faults(sample: CompassSample) -> Iterator[Finding]:
     path, asked, checklist = instruction_path(sample.id), sample.instruction, sample.checklist
     if fault := id_fault(sample.id):
         yield Finding(path, "id", f"its id is unsafe as a file name: {fault}")
@@ -48,7 +52,7 @@ def _faults(sample: Sample) -> Iterator[Finding]:
         yield Finding(checklist_path(sample.id), "video", message)
 
 
-def _membership(samples: Sequence[Sample], files: Mapping[str, Stored]) -> Iterator[Finding]:
+def _membership(samples: Sequence[CompassSample], files: Mapping[str, Stored]) -> Iterator[Finding]:
     if not samples:
         yield Finding(INSTRUCTIONS, "missing", "holds no instructions")
     for names in collisions(sample.id for sample in samples):
@@ -63,16 +67,3 @@ def _decode(source: Stored) -> None:
 
     with temporary_folder() as scratch:
         plays(source.on_disk(scratch))
-
-
-def _check_rows(release: Path, manifest: Manifest, samples: Sequence[Sample]) -> Iterator[Finding]:
-    import pyarrow.parquet as pq
-
-    wanted = {sample.id: row(sample) for sample in samples}
-    columns = list(wanted[samples[0].id])
-    for entry in manifest.files:
-        if entry.archive is None and entry.group:
-            for stored in pq.read_table(release / entry.path, columns=columns).to_pylist():
-                if wanted.pop(stored["id"], None) != stored:
-                    yield Finding(entry.path, "rows", f"its row {stored['id']!r} does not match the files")
-    yield from (Finding("data", "rows", f"has no row {name!r}") for name in wanted)

@@ -1,8 +1,12 @@
 """The one error hierarchy, and the findings that checks return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
+from typing import Self
+
+from msgspec import UNSET, UnsetType
 
 
 @dataclass(frozen=True, order=True)
@@ -17,8 +21,31 @@ class Finding:
         return f"{self.file}: {self.message} [{self.rule}]"
 
 
+@dataclass(frozen=True, order=True)
+class Rejection:
+    """Why a row, a file or a sample was left out. EchoScout's have no `code`."""
+
+    id: str
+    code: str | UnsetType = field(default=UNSET, kw_only=True)
+    reason: str
+
+    @classmethod
+    def of(cls, name: str, message: str, file: Path) -> Self:
+        """Without the way to `file`, as a report goes into a release."""
+        return cls(name, message.replace(str(file), file.name))
+
+
 class ReasonAVError(Exception):
-    """The work failed. The message names the cause, the file and, where there is one, the remedy."""
+    """The work failed. The message names the cause, the file and, where there is one, the remedy.
+
+    Args:
+        message: the cause, for people to read.
+        code: a short name for the cause, for programs to test.
+
+    Examples:
+        >>> issubclass(reasonav.InputError, reasonav.ReasonAVError)
+        True
+    """
 
     code = "failed"
     exit_status = 1
@@ -31,7 +58,15 @@ class ReasonAVError(Exception):
 
 
 class InputError(ReasonAVError):
-    """An argument or an input file cannot be used."""
+    """An argument or an input file cannot be used. The command line exits with 2.
+
+    Examples:
+        >>> try:
+        ...     reasonav.validate("absent")
+        ... except reasonav.InputError as error:
+        ...     print(error)
+        absent: no such file or folder
+    """
 
     code = "unusable"
     exit_status = 2

@@ -42,7 +42,7 @@ def resolve(written: str, base: Path) -> Path:
     return Path(os.path.normpath(base / os.path.expanduser(written.replace("\\", "/"))))  # noqa: PTH111
 
 
-def discreet(path: Path, base: Path) -> str:
+def portable_path(path: Path, base: Path) -> str:
     """`path` relative to `base`; only its name where the way there would spell out someone's disk."""
     try:
         common = Path(os.path.commonpath([path, base]))

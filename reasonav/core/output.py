@@ -19,7 +19,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath, flush, move_all, remove, walk, write_file
 from reasonav.core.hashing import HASHING_THREADS, sha256_file
 from reasonav.core.locking import locked
-from reasonav.core.ownership import OwnFile, Part, Record
+from reasonav.core.ownership import FileGroup, OwnershipRecord, OwnFile
 
 Adopt = Callable[[Path], Mapping[str, Iterable[str]]]
 
@@ -107,7 +107,7 @@ class OutputFolder:
 
     path: Path
     scratch: Path
-    record: Record
+    record: OwnershipRecord
 
     def files(self, part: str) -> set[str]:
         return set(self.record.parts[part].files) if part in self.record.parts else set()
@@ -144,7 +144,7 @@ class OutputFolder:
     def claim(self, part: str, paths: Collection[str]) -> None:
         """Record files or folders that are written in place. Nothing within such a folder is ever deleted."""
         self.refuse_foreign(paths)
-        self.record.append(Part(part, dict.fromkeys(paths, OwnFile())))
+        self.record.append(FileGroup(part, dict.fromkeys(paths, OwnFile())))
 
     def stage(self) -> Path:
         """An empty folder in which to make a part."""
@@ -192,7 +192,7 @@ class OutputFolder:
             if changed := bool(moving or stale):
                 markers = {path for path in sources if f"{path}/".startswith(f"{part}/")}
                 list(pool.map(flush, map(sources.get, moving | markers)))
-                self.record.append(Part(part, dict.fromkeys(new, OwnFile()) | kept))
+                self.record.append(FileGroup(part, dict.fromkeys(new, OwnFile()) | kept))
                 if stale or len(moving | markers) > 1:  # one file alone is replaced in one step
                     remove(self.path, [*sorted(markers), *sorted(stale)])
                 for paths in (moving - markers, markers):
@@ -205,8 +205,8 @@ class OutputFolder:
             key = before.key if before and before.files == files else ""
         # Where adoption already knows these files, a run that changes nothing writes nothing.
         is_known = not (changed or key or self.record.path.exists()) and self.files(part) == files.keys()
-        if not is_known and self.record.parts.get(part) != Part(part, files, key):
-            self.record.append(Part(part, files, key))
+        if not is_known and self.record.parts.get(part) != FileGroup(part, files, key):
+            self.record.append(FileGroup(part, files, key))
         return changed
 
     def remove(self, paths: Iterable[str]) -> None:
@@ -215,8 +215,8 @@ class OutputFolder:
             self.record.open()  # or a kill would lose what was adopted, with the documents that showed it
             remove(self.path, own)
             # By way of a part of their own, whose line is short however large the one that they leave.
-            self.record.append(Part("removed", dict.fromkeys(own, OwnFile())))
-            self.record.append(Part("removed", {}))
+            self.record.append(FileGroup("removed", dict.fromkeys(own, OwnFile())))
+            self.record.append(FileGroup("removed", {}))
 
 
 @contextmanager
@@ -241,7 +241,7 @@ def output_folder(
     folder = Path(path).absolute()
     refuse_overlap(folder, names, [Path(given) for given in inputs if given])
     with locked(folder) as scratch:
-        record = Record(folder)
+        record = OwnershipRecord(folder)
         if (kinds := _kinds(folder, record)) and kinds.isdisjoint((kind, *also)):
             other = min(found.title for found in kinds)
             raise InputError(
@@ -250,7 +250,7 @@ def output_folder(
         for name, paths in adopt(folder).items() if adopt and (record.damaged or not record.kind) else ():
             if name not in record.parts:
                 found = (p for p in paths if p not in record.owners and (folder / p).exists())
-                record.set(Part(name, dict.fromkeys(found, OwnFile())))
+                record.set(FileGroup(name, dict.fromkeys(found, OwnFile())))
         if not (record.parts or record.damaged):
             refuse_taken(folder, names, os.path.lexists)
         record.kind = record.kind or kind.name.lower()
@@ -261,7 +261,7 @@ def output_folder(
             record.save()
 
 
-def _kinds(folder: Path, record: Record) -> set[FolderKind]:
+def _kinds(folder: Path, record: OwnershipRecord) -> set[FolderKind]:
     kinds = {kind for kind in FolderKind if kind.name.lower() == record.kind or kind.marks(folder)}
     # A release has a copy of its folder's marker, and an imported bench has a build report too.
     if kinds & {FolderKind.RELEASE, FolderKind.IMPORTED}:

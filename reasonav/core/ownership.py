@@ -27,7 +27,7 @@ class OwnFile:
 
 
 @dataclass(frozen=True)
-class Part:
+class FileGroup:
     """Files that are written together, such as a sample's. `key` covers all that they were made from."""
 
     name: str
@@ -36,31 +36,31 @@ class Part:
 
 
 @dataclass(frozen=True)
-class _Head:
+class _RecordHead:
     format_version: int
     kind: str
 
 
-class Record:
+class OwnershipRecord:
     """A line that cannot be read is passed over, and makes the record `damaged`."""
 
     def __init__(self, folder: Path) -> None:
         self.path, self._folder = folder / RECORD, folder
         self.kind, self.damaged, self._saved = "", False, False
-        self.parts: dict[str, Part] = {}
+        self.parts: dict[str, FileGroup] = {}
         self.owners: dict[str, str] = {}
         if not self.path.is_file():
             for part in _receipts(folder / STATE):
                 self._load(part)
             return
         head, *lines = self.path.read_bytes().splitlines() or [b""]
-        if first := self._decoded(head, _Head):
+        if first := self._decoded(head, _RecordHead):
             if first.format_version > 1:
                 raise InputError(
                     f"{self.path}: format version {first.format_version} is newer; upgrade reasonav"
                 )
             self.kind = first.kind
-        for part in filter(None, (self._decoded(line, Part) for line in lines)):
+        for part in filter(None, (self._decoded(line, FileGroup) for line in lines)):
             self._load(part)
 
     def _decoded(self, line: bytes, record: Any) -> Any:
@@ -73,12 +73,12 @@ class Record:
     def get(self, path: str) -> OwnFile | None:
         return self.parts[self.owners[path]].files[path] if path in self.owners else None
 
-    def _load(self, part: Part) -> None:
+    def _load(self, part: FileGroup) -> None:
         """A record may be anyone's, so no path in it may lead out of the folder."""
         inside = (p for p in part.files if not Path(p).anchor and ".." not in Path(p).parts)
         self.set(replace(part, files={path: part.files[path] for path in inside}))
 
-    def set(self, part: Part) -> None:
+    def set(self, part: FileGroup) -> None:
         """A file has one part, so any other loses it, and with it its key."""
         for path in self.parts.pop(part.name, replace(part, files={})).files:
             del self.owners[path]
@@ -96,7 +96,7 @@ class Record:
         if not self._saved:
             self.save()
 
-    def append(self, part: Part) -> None:
+    def append(self, part: FileGroup) -> None:
         """It is on the disk when this returns."""
         self.open()
         self.set(part)
@@ -105,7 +105,7 @@ class Record:
         flush(self.path)
 
     def save(self) -> None:
-        lines = [_Head(1, self.kind), *(self.parts[name] for name in sorted(self.parts))]
+        lines = [_RecordHead(1, self.kind), *(self.parts[name] for name in sorted(self.parts))]
         write_file(self.path, msgspec.json.Encoder(order="sorted").encode_lines(lines), flushed=True)
         self._saved = True
         for name in ("receipts", "written", "agent"):
@@ -114,7 +114,7 @@ class Record:
             path.unlink(missing_ok=True)
 
 
-def _receipts(state: Path) -> Iterator[Part]:
+def _receipts(state: Path) -> Iterator[FileGroup]:
     """What version 0.1 recorded, in a format for each command."""
 
     def read(pattern: str) -> Iterator[tuple[str, Any]]:
@@ -123,18 +123,20 @@ def _receipts(state: Path) -> Iterator[Part]:
                 yield path.stem, msgspec.json.decode(path.read_bytes())
 
     for name, receipt in read("receipts/*.json"):
-        yield Part(f"annotations/{name}.json", {path: OwnFile(sha) for path, sha in receipt["files"].items()})
+        yield FileGroup(
+            f"annotations/{name}.json", {path: OwnFile(sha) for path, sha in receipt["files"].items()}
+        )
     for _, receipt in read("agent/*.json"):
         files = {path: OwnFile(sha) for path, sha in receipt["files"].items() if sha}
-        yield Part(
+        yield FileGroup(
             next(path for path in files if path.startswith("traces/") and path.endswith(".json")), files
         )
     for name, paths in read("written/*.json"):
-        yield Part(
+        yield FileGroup(
             {"root": "echoscout.json", "sources": "objects.jsonl"}.get(name, name),
             dict.fromkeys(paths, OwnFile()),
         )
     for _, receipt in read("pull/receipt.json"):
-        yield Part("pull", {path: OwnFile(file["sha256"]) for path, file in receipt.items()})
+        yield FileGroup("pull", {path: OwnFile(file["sha256"]) for path, file in receipt.items()})
     for path in state.glob("*.jsonl.sha256"):
-        yield Part(path.stem, {path.stem: OwnFile(path.read_text())})
+        yield FileGroup(path.stem, {path.stem: OwnFile(path.read_text())})

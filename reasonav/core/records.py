@@ -1,11 +1,8 @@
-"""Knowing a file that we wrote by its name, and checking it against its schema."""
+"""Knowing the schema of a file that we wrote by its name."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from reasonav.core.errors import Finding, InputError
-from reasonav.core.schemas import check
-from reasonav.core.text import parse_json, read_text
+from reasonav.core.errors import Finding
 
 _SCHEMAS = {
     "origin.json": "origin",
@@ -40,16 +37,5 @@ def schema_of(path: Path) -> str | None:
     return next((schema for name, schema in _SCHEMAS.items() if path.absolute().match(name)), None)
 
 
-def unreadable(file: object, error: InputError) -> Finding:
+def unreadable(file: object, error: Exception) -> Finding:
     return Finding(str(file), "unreadable", str(error).removeprefix(f"{file}: "))
-
-
-def check_records(path: Path, schema: str) -> Iterator[Finding]:
-    """The findings of a JSON document, or of each line of a `.jsonl`."""
-    text = read_text(path)
-    lines = {f"{path}:{number}": line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
-    for place, part in (lines if path.suffix == ".jsonl" else {str(path): text}).items():
-        try:
-            yield from check(parse_json(part, place), schema, place)
-        except InputError as error:
-            yield unreadable(place, error)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
 from reasonav.core.devices import DEVICE
+from reasonav.core.encodings import ASSUMED, Assumption, assumption
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
 from reasonav.core.progress import progress
@@ -41,12 +43,12 @@ def attempt(work: Callable[[T], R], item: T) -> R | Failure:
         return Failure("error", f"{type(error).__name__}: {error}")
 
 
-def _on_device(device: str, work: Callable[[T], R], item: T) -> R:
-    before = DEVICE.set(device)
-    try:
-        return work(item)
-    finally:
-        DEVICE.reset(before)
+def _as_commanded(device: str, assumed: Assumption, work: Callable[[T], R], item: T) -> R:
+    """A worker does not inherit the command's device and encoding."""
+    context = copy_context()
+    context.run(DEVICE.set, device)
+    context.run(ASSUMED.set, assumed)
+    return context.run(work, item)
 
 
 class Pool(Protocol):
@@ -104,7 +106,7 @@ class Runner:
         self, work: Callable[[T], R], items: Sequence[T], title: str, *, ordered: bool = True
     ) -> Iterator[tuple[T, R | Failure]]:
         """Each item with its result or its failure, in the items' order or else as soon as it is done."""
-        task = partial(attempt, partial(_on_device, self._device or "auto", work))
+        task = partial(attempt, partial(_as_commanded, self._device or "auto", assumption(), work))
         if items and self._workers != 0:
             outcomes = self._spread(task, items, ordered)
         else:

@@ -1,20 +1,18 @@
 """Reading text, JSON and TOML as people's tools save them, within limits."""
 
-import codecs
 import io
 import json
 import math
 import os
 import re
 import tomllib
-from collections import deque
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from reasonav.core.encodings import encoding_of
 from reasonav.core.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
@@ -25,33 +23,6 @@ _TOO_DEEP = f"nested too deeply; the limit is {MAX_NESTING} levels"
 _KEY = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 # tomllib needs memory by the square of a dotted key's length, so this must be found before it runs.
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY})[ \t]*+){{{MAX_NESTING}}}")
-
-# UTF-32 LE comes before UTF-16 LE, whose mark it starts with.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-
-
-def encoding_of(file: BinaryIO, where: object) -> str:
-    """Its codec: by its byte order mark, else UTF-16, UTF-8 or Windows-1252. Decoding keeps the mark."""
-    start = file.read(512)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{where}: a spreadsheet or archive, not text; save it as CSV")
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) // 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        deque(codecs.iterdecode(chain([start], iter(partial(file.read, 2**20), b"")), "utf-8"), maxlen=0)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
 
 
 def check_size(size: int, where: object, limit: int = MAX_TEXT_BYTES) -> None:
@@ -76,11 +47,13 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 def decode_text(data: bytes, path: object) -> str:
     """A file's text, whatever its encoding, with `\\n` for every line ending."""
-    try:
-        text = data.decode(encoding_of(io.BytesIO(data), path))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not text (byte {error.start}); save it as UTF-8") from error
-    return _plain(text, path)
+    return _plain(data.decode(_text_encoding(data, path)), path)
+
+
+def _text_encoding(data: bytes, path: object) -> str:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{path}: a spreadsheet or archive, not text; save it as CSV")
+    return encoding_of(data, path)
 
 
 def _plain(text: str, path: object) -> str:
@@ -95,7 +68,16 @@ class TextFile:
     def __init__(self, path: Path) -> None:
         self.path, self._piped = path, None if os.path.isfile(path) else read_bytes(path)  # noqa: PTH113
         with self._open() as file:
-            self.encoding = encoding_of(file, path)
+            # It may not fit in memory, so the first lines that are more than ASCII stand for it.
+            blocks = map(b"".join, iter(partial(file.readlines, 2**24), []))
+            start = next(blocks, b"")
+            if start.isascii() and b"\0" not in start:
+                start = next((block for block in blocks if not block.isascii()), start)
+        # In UTF-16, a line may have been cut within its last character.
+        self.encoding = _text_encoding(start.removesuffix(b"\n") if len(start) % 2 else start, path)
+        # These keep a byte order mark, so that a line can be written back as it was.
+        exact = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+        self.encoding = next((e for e in exact if start.startswith("\ufeff".encode(e))), self.encoding)
 
     def _open(self) -> BinaryIO:
         try:

@@ -3,16 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from reasonav.core.errors import Finding, InputError
+from reasonav.core.errors import Finding
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import check, plain
-from reasonav.core.text import parse_json
+from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import HARD, MARKER, SPLITS, TASKS, Episode, episodes_path
 from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.questions import clear_questions
@@ -20,6 +19,7 @@ from reasonav.echoscout.sound.recording import RMS, SAMPLES, channel_rms, heard,
 from reasonav.media.audio import read_wav
 from reasonav.media.images import read_image
 from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.release.checks import check_rows, checked, documents
 from reasonav.release.manifest import Manifest
 from reasonav.release.stored import Stored, folder_files, release_files
 
@@ -30,9 +30,10 @@ def check_root(folder: Path, manifest: Manifest | None, deep: bool, runner: Runn
     episodes = list(_episodes(files, findings))
     if MARKER not in files:
         return [*findings, Finding(MARKER, "missing", "is missing")]
-    reports = list(_documents(files[MARKER], "echoscout_root", findings, lines=False))
+    report, faults = checked(files[MARKER], "echoscout_root")
+    findings += faults
     if not findings:  # or every unreadable line would be reported twice
-        findings += _miscounts(reports[0][1]["counts"], episodes)
+        findings += _miscounts(report["counts"], episodes)
     ids = Counter(episode.id for episode in episodes)
     findings += [Finding("episodes", "id", f"{name!r} is used {n} times") for name, n in ids.items() if n > 1]
     needed = {path: episode for episode in episodes for path in episode.files}
@@ -50,35 +51,15 @@ def check_root(folder: Path, manifest: Manifest | None, deep: bool, runner: Runn
                 findings.append(
                     Finding(stored.path, "media", fault.message if isinstance(fault, Failure) else fault)
                 )
-    return findings or (list(_row_faults(folder, manifest, episodes)) if manifest else [])
-
-
-def _documents(
-    stored: Stored, schema: str, findings: list[Finding], lines: bool
-) -> Iterator[tuple[str, Any]]:
-    """A file's valid documents with their places. The others' faults join `findings`."""
-    try:
-        text = stored.text()
-    except InputError as error:
-        findings.append(Finding(stored.path, "unreadable", str(error).removeprefix(f"{stored.path}: ")))
-        return
-    numbered = {f"{stored.path}:{n}": line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
-    for place, source in (numbered if lines else {stored.path: text}).items():
-        try:
-            document = parse_json(source, place)
-        except InputError as error:
-            findings.append(Finding(place, "unreadable", str(error).removeprefix(f"{place}: ")))
-            continue
-        findings += (faults := check(document, schema, place))
-        if not faults:
-            yield place, document
+    if findings or not manifest:
+        return findings
+    tasks = replace(manifest, files=tuple(entry for entry in manifest.files if entry.group in TASKS))
+    return list(check_rows(folder, tasks, {(e.task, e.id): plain(e) for e in episodes}, "episodes"))
 
 
 def _episodes(files: Mapping[str, Stored], findings: list[Finding]) -> Iterator[Episode]:
     for path in (episodes_path(split, task) for split in SPLITS for task in TASKS):
-        for place, document in (
-            _documents(files[path], "echoscout_episode", findings, True) if path in files else ()
-        ):
+        for place, document in documents(files[path], "echoscout_episode", findings) if path in files else ():
             episode = msgspec.convert(document, Episode, strict=False)
             findings += [Finding(place, "episode", fault) for fault in _faults(episode, path)]
             yield episode
@@ -125,16 +106,3 @@ def _media_fault(job: tuple[Stored, Episode]) -> str | None:
     events = episode.events
     as_said = stand_out(events, samples) if episode.level == HARD else heard(events, samples) == events
     return None if as_said else "its sounds are not heard when its events say"
-
-
-def _row_faults(release: Path, manifest: Manifest, episodes: Sequence[Episode]) -> Iterator[Finding]:
-    import pyarrow.parquet as pq
-
-    wanted = {episode.id: episode for episode in episodes}
-    for entry in manifest.files:
-        if entry.archive is None and entry.group in TASKS:
-            for row in pq.read_table(release / entry.path).to_pylist():
-                if plain(wanted.pop(row["id"], None)) != row:
-                    yield Finding(entry.path, "rows", f"its row {row['id']!r} does not match the episodes")
-    for name, episode in wanted.items():
-        yield Finding(f"data/{episode.task}", "rows", f"has no row {name!r}")

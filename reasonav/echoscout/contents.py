@@ -7,7 +7,7 @@ from reasonav.core.schemas import load_schema, plain, read_record, schema_path
 from reasonav.core.templates import fill
 from reasonav.echoscout.building.report import RootReport
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, episodes_path, read_episodes
-from reasonav.release.contents import Columns, Contents, Member, Record, Table
+from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 
 NAME = "echoscout"
 _SCHEMAS = (
@@ -27,12 +27,12 @@ def root_contents(root: Path) -> Contents:
         "panoramas": Columns(_FILE, {"image": "image"}),
         "audios": Columns(_FILE, {"audio": "audio"}),
     }
-    rows: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)
+    rows: dict[tuple[str, str], dict[str, TableRow]] = defaultdict(dict)
     for episode in episodes:
-        rows[episode.task, episode.split][episode.id] = Record(episode.id, plain(episode))
+        rows[episode.task, episode.split][episode.id] = TableRow(episode.id, plain(episode))
         for name, path in zip(("panoramas", "audios"), episode.media, strict=False):
             media = dict.fromkeys(columns[name].media, path)
-            rows[name, episode.split][path] = Record(path, {"path": path, "scene": episode.scene}, media)
+            rows[name, episode.split][path] = TableRow(path, {"path": path, "scene": episode.scene}, media)
     tables = [
         Table(name, columns[name], list(rows[name, split].values()), split)
         for name in columns

@@ -13,8 +13,8 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.geometry import VIEW_HEIGHT, VIEW_WIDTH
-from reasonav.echoscout.observations import Observation, Stage
-from reasonav.echoscout.protocol import INVALID, MAX_DECISIONS, Action, Search, submit
+from reasonav.echoscout.observations import Observation, Observer
+from reasonav.echoscout.protocol import INVALID, MAX_DECISIONS, Search, SearchAction, submit
 from reasonav.echoscout.sound.recording import SAMPLES
 
 
@@ -36,9 +36,22 @@ def _sight() -> dict[str, spaces.Space[Any]]:
 
 
 class EchoScoutEnv(gymnasium.Env[Observation, str]):
-    """An action is a response's text. The reward is 1 for a submission that faces the target, else 0.
+    """A Gymnasium environment, in which an action is a response's text.
 
-    `reset` draws one of `episodes`, or starts the one that `options={"id": ...}` names.
+    The reward is 1 for a submission that faces the target, else 0. `reset` draws one of `episodes`, or starts
+    the one that `options={"id": ...}` names.
+
+    Args:
+        root: an EchoScout root.
+        split: `train`, `validation`, `test` or `all`.
+        tasks: only these tasks; by default, all.
+        render_mode: `rgb_array`, for `render` to give the current view.
+
+    Examples:
+        >>> env = echoscout.EchoScoutEnv("demo/echoscout/root")
+        >>> seen, info = env.reset(seed=0)
+        >>> env.step("<answer>rotate(90,0)</answer>")[0]["decisions"]
+        1
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 1}  # noqa: RUF012
@@ -61,7 +74,7 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
         }
         self.observation_space = cast(spaces.Space[Observation], spaces.Dict(observed | _sight()))
         self._by_id = {episode.id: episode for episode in self.episodes}
-        self._stage, self._split = Stage(Path(root).absolute()), split
+        self._stage, self._split = Observer(Path(root).absolute()), split
         self._episode = self.episodes[0]
         self._search: Search | None = None
 
@@ -105,7 +118,17 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
 
 
 class NumericActions(gymnasium.ActionWrapper[Observation, Any, str], gymnasium.utils.RecordConstructorArgs):
-    """An action is `(submit, dyaw, dpitch)`. With 0 it rotates; with 1 it submits the current pose."""
+    """Actions as `(submit, dyaw, dpitch)`, in degrees. With 0 it rotates; with 1 it submits the current pose.
+
+    Args:
+        env: an `EchoScoutEnv`.
+
+    Examples:
+        >>> env = echoscout.NumericActions(echoscout.EchoScoutEnv("demo/echoscout/root"))
+        >>> seen, info = env.reset(seed=0)
+        >>> env.step((1, 0, 0))[2]
+        True
+    """
 
     def __init__(self, env: gymnasium.Env[Observation, str]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
@@ -115,4 +138,4 @@ class NumericActions(gymnasium.ActionWrapper[Observation, Any, str], gymnasium.u
     def action(self, action: Any) -> str:
         submits, yaw, pitch = (round(float(number)) for number in action)
         pose = cast(EchoScoutEnv, self.unwrapped).search.pose
-        return (submit(pose) if submits else Action("rotate", yaw, pitch)).response()
+        return (submit(pose) if submits else SearchAction("rotate", yaw, pitch)).response()

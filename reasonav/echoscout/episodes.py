@@ -97,7 +97,20 @@ def is_root(folder: Path) -> bool:
 
 
 def read_episodes(root: StrPath, split: str = "test", tasks: Collection[str] | None = None) -> list[Episode]:
-    """The episodes of a split, or of `all`, task by task. No other split's file is opened."""
+    """Read a split's episodes. No other split's file is opened.
+
+    Args:
+        root: an EchoScout root.
+        split: `train`, `validation`, `test` or `all`.
+        tasks: only these tasks; by default, all.
+
+    Returns:
+        The episodes, task by task, each with its `instruction` and its `target` box in degrees.
+
+    Examples:
+        >>> echoscout.read_episodes("demo/echoscout/root", tasks=["hos"])[0].task
+        'hos'
+    """
     folder = Path(root)
     if (folder / "archives").is_dir() and not (folder / "episodes").is_dir():
         raise InputError(f"{folder}: its episodes are still packed; extract the release first")
@@ -122,7 +135,7 @@ def read_episodes(root: StrPath, split: str = "test", tasks: Collection[str] | N
 def require_episodes(root: StrPath, split: str, tasks: Collection[str] | None) -> list[Episode]:
     if episodes := read_episodes(root, split, tasks):
         return episodes
-    raise InputError(f"{root}: has no episodes{' of these tasks' * bool(tasks)} in the split {split!r}")
+    raise InputError(f"{root}: has no episodes{' of these tasks' if tasks else ''} in the split {split!r}")
 
 
 def choose(what: str, given: str, known: Collection[str]) -> str:

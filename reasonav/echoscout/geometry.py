@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 VIEW_WIDTH, VIEW_HEIGHT, FIELD_OF_VIEW = 640, 360, 100
 FOCAL = VIEW_WIDTH / 2 / math.tan(math.radians(FIELD_OF_VIEW / 2))
@@ -10,7 +11,7 @@ YAW_TOLERANCE, PITCH_TOLERANCE = 30, 20
 _EDGE = 1e-9
 
 
-def wrap180(degrees: float) -> float:
+def wrap180(degrees: Any) -> Any:
     """The same angle in [-180, 180)."""
     return (degrees + 180) % 360 - 180
 
@@ -48,7 +49,7 @@ class Box:
     @property
     def width(self) -> float:
         left, right = self.yaw
-        return right - left + 360 * (left > right)
+        return right - left + 360 if left > right else right - left
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -67,6 +68,9 @@ class Box:
         if not -90 <= self.pitch[0] <= self.pitch[1] <= 90:
             return f"pitch {list(self.pitch)} is not [low, high] within ±90"
         return None
+
+    def mirrored(self) -> "Box":
+        return Box((-self.yaw[1] % 360, -self.yaw[0] % 360), self.pitch)
 
     def faced_by(self, pose: Pose) -> bool:
         return self._near((pose.yaw, pose.pitch), (0, 0))

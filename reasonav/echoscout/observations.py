@@ -24,7 +24,17 @@ class Earlier(TypedDict):
 
 
 class Observation(TypedDict):
-    """`audio` is (160000, 2) at 16 kHz, left ear first, and all zeros where the task has no sound."""
+    """What a policy is given before each decision, as a dict.
+
+    `view` is RGB of (360, 640, 3), and `pose` is `[yaw, pitch]` in degrees. `history` has up to two earlier
+    views with their poses and actions. `audio` is (160000, 2) at 16 kHz, left ear first, and all zeros where
+    the task has no sound.
+
+    Examples:
+        >>> seen, info = echoscout.EchoScoutEnv("demo/echoscout/root").reset(seed=0)
+        >>> seen["audio"].shape
+        (160000, 2)
+    """
 
     instruction: str
     audio: Samples
@@ -41,7 +51,7 @@ def pose_of(seen: Observation | Earlier) -> Pose:
     return Pose(*seen["pose"].tolist())
 
 
-class Stage:
+class Observer:
     """Shows a root's episodes, and keeps what the latest ones decoded."""
 
     def __init__(self, root: Path) -> None:
@@ -50,8 +60,8 @@ class Stage:
         self._audio = lru_cache(1)(lambda path: read_recording(root / path))
         self._root = root
 
-    def __reduce__(self) -> tuple[type["Stage"], tuple[Path]]:
-        return Stage, (self._root,)
+    def __reduce__(self) -> tuple[type["Observer"], tuple[Path]]:
+        return Observer, (self._root,)
 
     def view(self, episode: Episode, pose: Pose) -> Image:
         return self._view(episode.panorama, pose).copy()

@@ -25,7 +25,15 @@ _RIGHT, _UP = np.meshgrid(
 
 
 class Panorama:
-    """A decoded panorama. Yaw 0 is its centre column."""
+    """A decoded panorama. Yaw 0 is its centre column, and angles are in degrees.
+
+    Args:
+        path: an equirectangular picture, twice as wide as it is high.
+
+    Examples:
+        >>> echoscout.Panorama("demo/echoscout/sources/panoramas/synthetic_0.jpg").view(90, 0).shape
+        (360, 640, 3)
+    """
 
     def __init__(self, path: StrPath) -> None:
         image = read_image(Path(path))

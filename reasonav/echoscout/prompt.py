@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from reasonav.echoscout.geometry import FIELD_OF_VIEW, Pose
-from reasonav.echoscout.protocol import MAX_DECISIONS, Decision
+from reasonav.echoscout.protocol import MAX_DECISIONS, SearchStep
 
 Medium = TypeVar("Medium")
 
@@ -22,7 +22,7 @@ You have {MAX_DECISIONS} decisions. Any other reply uses one and moves nothing."
 def user_turn(
     instruction: str,
     audio: Medium | None,
-    history: Sequence[Decision],
+    history: Sequence[SearchStep],
     pose: Pose,
     views: Sequence[Medium],
     decisions: int,
@@ -30,7 +30,7 @@ def user_turn(
     """Text and media in order. `views` are those of `history`, then the current one."""
     # Chat templates join the parts with nothing between, so the text carries its own line breaks.
     parts: list[str | Medium] = [] if audio is None else ["Recording:", audio]
-    text = "\n" * bool(parts) + f"Task: {instruction}"
+    text = f"\nTask: {instruction}" if parts else f"Task: {instruction}"
     for earlier, view in zip(history, views[:-1], strict=True):
         parts += [f"{text}\nEarlier view, at {_at(earlier.pose)}:", view]
         text = f"\nYour action there: {earlier.action}"

@@ -14,7 +14,7 @@ _ACTION = re.compile(r"(rotate|submit)\s*\(\s*([+-]?[0-9]{1,18})\s*,\s*([+-]?[0-
 
 
 @dataclass(frozen=True)
-class Action:
+class SearchAction:
     """`rotate` by these degrees, or `submit` this pose."""
 
     verb: str
@@ -25,25 +25,25 @@ class Action:
         return f"{self.verb}({self.yaw},{self.pitch})"
 
     def response(self, thought: str = "") -> str:
-        return f"<think>{thought}</think>" * bool(thought) + f"<answer>{self}</answer>"
+        return (f"<think>{thought}</think>" if thought else "") + f"<answer>{self}</answer>"
 
 
-def submit(pose: Pose) -> Action:
-    return Action("submit", pose.yaw, pose.pitch)
+def submit(pose: Pose) -> SearchAction:
+    return SearchAction("submit", pose.yaw, pose.pitch)
 
 
-def approach(pose: Pose, yaw: float, pitch: float) -> Action:
+def approach(pose: Pose, yaw: float, pitch: float) -> SearchAction:
     """Turn to a direction or, if the pose is there, submit."""
     turn = pose.turn_to(yaw, pitch)
-    return Action("rotate", *turn) if any(turn) else submit(pose)
+    return SearchAction("rotate", *turn) if any(turn) else submit(pose)
 
 
-def parse_response(text: str) -> Action | None:
+def parse_response(text: str) -> SearchAction | None:
     """The action of the one answer that follows any thinking, or None. It takes linear time."""
-    return action if isinstance(action := _action_or_fault(text), Action) else None
+    return action if isinstance(action := _action_or_fault(text), SearchAction) else None
 
 
-def _action_or_fault(text: str) -> Action | str:
+def _action_or_fault(text: str) -> SearchAction | str:
     said = text.rpartition("</think>")[2]
     if "<think>" in said:
         return "its <think> is never closed"
@@ -54,11 +54,11 @@ def _action_or_fault(text: str) -> Action | str:
         return "its <answer> is never closed"
     if not (match := _ACTION.fullmatch(answer.strip())):
         return "its answer is not rotate(yaw,pitch) or submit(yaw,pitch), in whole degrees"
-    return Action(match[1], int(match[2]), int(match[3]))
+    return SearchAction(match[1], int(match[2]), int(match[3]))
 
 
 @dataclass(frozen=True)
-class Decision:
+class SearchStep:
     """What was done at a pose: an action's text, or `invalid` with its `fault`."""
 
     pose: Pose
@@ -71,7 +71,7 @@ class Search:
     """An episode so far."""
 
     pose: Pose
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[SearchStep, ...] = ()
     submitted: bool = False
 
     @property
@@ -85,7 +85,7 @@ class Search:
     def after(self, response: str) -> "Search":
         action, pose = _action_or_fault(response), self.pose
         if (
-            isinstance(action, Action)
+            isinstance(action, SearchAction)
             and action.verb == "submit"
             and Pose(action.yaw % 360, action.pitch) != pose
         ):
@@ -93,8 +93,8 @@ class Search:
                 f"it submits another pose than the current one, {pose.yaw},{pose.pitch}; it must rotate first"
             )
         if isinstance(action, str):
-            return replace(self, decisions=(*self.decisions, Decision(pose, INVALID, action)))
-        decisions = (*self.decisions, Decision(pose, str(action)))
+            return replace(self, decisions=(*self.decisions, SearchStep(pose, INVALID, action)))
+        decisions = (*self.decisions, SearchStep(pose, str(action)))
         if action.verb == "submit":
             return Search(pose, decisions, submitted=True)
         return Search(pose.turned(action.yaw, action.pitch), decisions)

@@ -23,7 +23,7 @@ class Timed(Protocol):
 
 
 @dataclass(frozen=True)
-class Question:
+class SoundQuestion:
     """`asks` is a sound's label, or a key of `WORDING`."""
 
     task: Task
@@ -45,17 +45,17 @@ def pick(asks: str, heard: Sequence[Timed]) -> int:
     return len(heard) - 1 if asks == "last" else min(_ORDINALS.index(asks), len(heard) - 1)
 
 
-def clear_questions(events: Sequence[Event]) -> list[Question]:
+def clear_questions(events: Sequence[Event]) -> list[SoundQuestion]:
     """Events are in order of onset and do not overlap, so every question of order is clear."""
     labels = [event.label for event in events]
-    questions = [Question("sound_category", e.label, e) for e in events if labels.count(e.label) == 1]
+    questions = [SoundQuestion("sound_category", e.label, e) for e in events if labels.count(e.label) == 1]
     longest, shortest = (events[pick(asks, events)] for asks in ("longest", "shortest"))
     if all(_outlasts(longest, other) for other in events if other is not longest):
-        questions.append(Question("sound_duration", "longest", longest))
+        questions.append(SoundQuestion("sound_duration", "longest", longest))
     if all(_outlasts(other, shortest) for other in events if other is not shortest):
-        questions.append(Question("sound_duration", "shortest", shortest))
+        questions.append(SoundQuestion("sound_duration", "shortest", shortest))
     places = (*_ORDINALS[: len(events) - 1], "last")
-    return questions + [Question("sound_order", asks, events[pick(asks, events)]) for asks in places]
+    return questions + [SoundQuestion("sound_order", asks, events[pick(asks, events)]) for asks in places]
 
 
 def _outlasts(long: Event, short: Event) -> bool:

@@ -1,6 +1,7 @@
 """A bench, to the commands that take any benchmark's folder."""
 
-from reasonav.editbench import contents, indexes, layout
+from reasonav.editbench.bench import indexes, layout
+from reasonav.editbench.publishing import contents
 from reasonav.editbench.validation.folder import check_folder
 from reasonav.release.kind import Kind
 

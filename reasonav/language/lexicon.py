@@ -1,4 +1,4 @@
-"""What the agent knows of English nouns without a language model."""
+"""What is known of English nouns without a language model."""
 
 import re
 
@@ -7,11 +7,20 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PEOPLE = _words(
-    """person people man men woman women boy girl child children kid lady guy gentleman teenager adult speaker
-    presenter host actor actress singer dancer character subject narrator reporter teacher hiker cyclist
-    runner pedestrian worker player musician him her someone somebody toddler rider driver walker jogger
-    tourist interviewer commentator guest"""
+# The labels that a bench's instructions word as a person or an animal. A change rewords samples.
+PERSON_LABELS = _words(
+    """person human man woman boy girl child kid baby adult lady gentleman guy teenager speaker presenter host
+    anchor actor actress singer dancer musician player hiker cyclist runner pedestrian worker student teacher
+    chef doctor firefighter astronaut figure"""
+)
+ANIMAL_LABELS = _words(
+    """animal dog puppy cat kitten bird parrot cockatoo crow owl duck goose rooster hen chicken cow horse
+    donkey sheep goat pig frog monkey lion tiger bear wolf fox elephant rabbit seal whale"""
+)
+# Who may be speaking. A baby only cries, and an anchor or a figure may be a thing.
+PEOPLE = PERSON_LABELS - {"baby", "anchor", "figure"} | _words(
+    """people men women children character subject narrator reporter him her someone somebody toddler rider
+    driver walker jogger tourist interviewer commentator guest"""
 )
 _PLAYERS = {
     "guitarist": "guitar", "bassist": "bass", "violinist": "violin", "fiddler": "violin", "cellist": "cello",
@@ -26,10 +35,7 @@ INSTRUMENTS = _words("viola ukulele banjo mandolin harmonica oboe tuba sax xylop
 )
 VOICES = _words("voice speech dialogue dialog talking speaking narration voiceover vocal commentary singing")
 # Things whose sound comes in bursts, and the names of such sounds.
-CALLERS = _words(
-    """dog puppy cat kitten bird crow rooster hen chicken duck goose parrot cockatoo owl cow horse sheep goat
-    pig frog lion monkey baby bell phone clock drum hammer"""
-)
+CALLERS = ANIMAL_LABELS - {"animal", "rabbit", "seal"} | _words("baby bell phone clock drum hammer")
 CALLS = _words(
     """bark meow chirp tweet birdsong crowing quack moo neigh bleat croak roar growl howl cry cough sneeze
     laugh laughter scream footstep knock bang beep ring honk horn siren tick click clap applause thunder

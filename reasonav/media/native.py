@@ -17,19 +17,19 @@ from reasonav.media.geometry import Framing
 from reasonav.media.probe import VideoInfo, check_length, main_stream, opened, sound_frames
 from reasonav.media.video import Image, Normaliser, pictures
 
-MAX_REEL_BYTES = 8 * 2**30
+MAX_FRAME_BYTES = 8 * 2**30
 # FFmpeg's quick conversion between YUV and RGB darkens a picture a little each time.
 EXACT: Any = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
-def reel(frames: Iterable[Image]) -> Image:
+def frame_array(frames: Iterable[Image]) -> Image:
     """Pictures of one shape as one read-only array, uncompressed in a temporary file that has no name."""
     with tempfile.TemporaryFile() as file:
         count, shape = 0, ()
         for frame in frames:
             count, shape = count + 1, frame.shape
-            if count * frame.size > MAX_REEL_BYTES:
-                limit = f"{MAX_REEL_BYTES >> 30} GiB of pictures"
+            if count * frame.size > MAX_FRAME_BYTES:
+                limit = f"{MAX_FRAME_BYTES >> 30} GiB of pictures"
                 raise MediaError(f"the clip is over {limit}; edit a shorter part", "too_long")
             file.write(np.ascontiguousarray(frame).data)
         file.flush()

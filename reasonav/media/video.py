@@ -102,8 +102,9 @@ class Normaliser:
             write_file(table := folder / "colours.cube", colour_table(frame.color_trc))
             mapping = ("lut3d", "file='{}'".format(table.as_posix().replace(":", "\\:")))
             steps[:0] = [("scale", f"{width}:{height}:flags=bicubic"), ("format", "gbrp16le"), mapping]
-        steps += [("transpose", "cclock_flip")] * turn.transposed
-        steps += [("hflip", None)] * turn.mirrored + [("vflip", None)] * turn.flipped
+        if turn.transposed:
+            steps.append(("transpose", "cclock_flip"))
+        steps += [(name, None) for name, on in (("hflip", turn.mirrored), ("vflip", turn.flipped)) if on]
         steps += [("crop", "{}:{}:{}:{}".format(*self.framing.size, left, top))]
         graph = av.filter.Graph()
         graph.threads = 1

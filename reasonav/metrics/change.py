@@ -18,7 +18,12 @@ _SHORT_FRAMES = 18
 
 @dataclass(frozen=True)
 class Change:
-    """How the picture or the sound changed. A number runs from 0 to 1 unless it says otherwise."""
+    """How the picture or the sound changed. A number runs from 0 to 1 unless it says otherwise.
+
+    Examples:
+        >>> Change.none(50).response
+        0.0
+    """
 
     response: float
     """How surely the target changed, beyond what happened to everything."""
@@ -65,16 +70,19 @@ def edit_metrics(
     """`edit_score` and its parts, from the changes of the two streams.
 
     Args:
-        picture, sound: from `picture_change` and `sound_change`, or `Change.none` for an absent stream.
-        modalities: the streams that were to change, of `"video"` and `"audio"`.
+        picture: from `picture_change`, or `Change.none` for an absent stream.
+        sound: the same, from `sound_change`.
+        modalities: the streams that were to change, of `video` and `audio`.
         window: the frames that were to change; by default, all.
-        keep: the streams whose truth is that nothing in them is the target, as for an off-screen sound.
+        keep: the streams in which nothing is the target, as for an off-screen sound.
 
     Returns:
-        `edit_score`, `edit_response`, `preservation`, `edit_where`, `edit_which` and `edit_when`.
+        `edit_score`, `edit_response`, `preservation`, `edit_where`, `edit_which` and `edit_when`, from 0 to
+        1.
 
-    >>> edit_metrics(Change.none(50), Change.none(50), ["video"])["edit_score"]
-    0.0
+    Examples:
+        >>> edit_metrics(Change.none(50), Change.none(50), ["video"])["edit_score"]
+        0.0
     """
     streams = {"video": picture, "audio": sound}
     if not modalities or set(modalities) - streams.keys():

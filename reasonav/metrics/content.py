@@ -33,16 +33,22 @@ def content_match(
     """How much more like `wanted` the output is than its source or, with `gone`, how much less.
 
     Args:
-        source, output: indexed `[..., moment, dimension]`. Leading axes are views, such as crops, and are
-            averaged. Each moment is scored alone, so content that does not hold through the clip scores less.
+        source: embeddings, indexed `[..., moment, dimension]`. Leading axes are views, such as crops, and are
+            averaged. Each moment is scored alone.
+        output: the same.
         wanted: the embedding of a text or of a reference image.
-        decoys: embeddings of what a spoilt output is like, such as flat paint or blur. Spoiling a picture
-            brings it closer to every text, so their mean gain is deducted, and so is one that stands out.
+        gone: whether it was to go.
+        decoys: embeddings of spoilt outputs, such as flat paint or blur. Spoiling a picture brings it closer
+            to every text, so their mean gain is deducted, and so is one that stands out.
         scale: the gain in cosine that scores about 0.6. The default suits SigLIP 2's texts.
 
-    >>> dog, cat = np.eye(2)[:, None]
-    >>> round(content_match(dog, cat, cat[0]), 2), content_match(dog, dog, cat[0])
-    (1.0, 0.0)
+    Returns:
+        From 0 to 1.
+
+    Examples:
+        >>> dog, cat = np.eye(2)[:, None]
+        >>> round(content_match(dog, cat, cat[0]), 2), content_match(dog, dog, cat[0])
+        (1.0, 0.0)
     """
     moved = (output - source).reshape(-1, *source.shape[-2:]).mean(axis=0)
     gain = moved @ (-wanted if gone else wanted) / scale
@@ -70,14 +76,19 @@ def scene_kept(source: Floats, output: Floats, *, stays: Stays = "all", target: 
     """How far the output is the same scene as its source, though redrawn. The cosines suit DINOv2.
 
     Args:
-        source, output: patch embeddings, indexed `[moment, row, column, dimension]`.
+        source: patch embeddings, indexed `[moment, row, column, dimension]`.
+        output: the same.
         stays: `all` of the picture; `most`, around an edit whose place is not known; only the `foreground`;
             the `layout`, under a new style; or the `contents`, wherever a camera has moved them.
         target: the patches that were to change, indexed `[moment, row, column]`. They are left out.
 
-    >>> patches = np.eye(16).reshape(1, 4, 4, 16)
-    >>> scene_kept(patches, patches), scene_kept(patches, -patches)
-    (1.0, 0.0)
+    Returns:
+        From 0 to 1.
+
+    Examples:
+        >>> patches = np.eye(16).reshape(1, 4, 4, 16)
+        >>> scene_kept(patches, patches), scene_kept(patches, -patches)
+        (1.0, 0.0)
     """
     part, other, same = _SCENE[stays]
     likeness = patch_likeness(source, output, None if stays == "contents" else 1)

@@ -34,7 +34,9 @@ def _fit(before: Image, moved: Floats, rest: Flags) -> Floats:
         errors = np.linalg.norm(moved - predicted, axis=0)
         size = np.sqrt(np.square(predicted[:, rest]).sum(axis=0).mean())
         reach = np.where(
-            rest, 4 * np.median(errors[rest]) + 2 + size * (step < 4), 4 * size * (step > 1) + 1e-6
+            rest,
+            4 * np.median(errors[rest]) + 2 + (size if step < 4 else 0),
+            (4 * size if step > 1 else 0) + 1e-6,
         )
         weights = np.square(np.maximum(1 - np.square(errors / reach), 0)) * np.where(rest, 1, 0.2)
         weighted = terms * weights / max(weights.sum(), 1e-9)

@@ -49,21 +49,25 @@ def picture_change(
     """Whether the target changed within the window, and all else stayed.
 
     Args:
-        source, output: 8-bit RGB, indexed `[frame, row, column, channel]`, at 25 frames a second. The output
-            may have another size, aspect or length.
+        source: 8-bit RGB, indexed `[frame, row, column, channel]`, at 25 frames a second.
+        output: the same. It may have another size, aspect or length.
         mask: not 0 on the target, indexed `[frame, row, column]`, or `[row, column]` if it does not move.
         window: the frames that were to change; by default, all. With neither mask nor window, any local
             change is a response, and only the layout has to stay.
         ask: whether the target was to `change`; whether the mask is a place to `add` something in; whether
             all of the picture was to change in tone or style (`filter`); or whether nothing was (`keep`).
 
-    >>> source = np.random.default_rng(0).integers(60, 160, (1, 64, 64, 3), np.uint8).repeat(10, axis=0)
-    >>> mask = np.zeros((64, 64), bool)
-    >>> mask[16:40, 16:40] = True
-    >>> picture_change(source, np.where(mask[..., None], 255 - source // 2, source), mask=mask).response
-    1.0
-    >>> picture_change(source, source + 20, mask=mask).response
-    0.0
+    Returns:
+        Its `response` and `preservation` from 0 to 1, and the frames that `changed`.
+
+    Examples:
+        >>> source = np.random.default_rng(0).integers(60, 160, (1, 64, 64, 3), np.uint8).repeat(10, axis=0)
+        >>> mask = np.zeros((64, 64), bool)
+        >>> mask[16:40, 16:40] = True
+        >>> picture_change(source, np.where(mask[..., None], 255 - source // 2, source), mask=mask).response
+        1.0
+        >>> picture_change(source, source + 20, mask=mask).response
+        0.0
     """
     for clip in (source, output):
         if clip.ndim != 4 or clip.shape[3] != 3 or clip.dtype != np.uint8 or not clip.size:

@@ -19,10 +19,18 @@ _LEAST_ERROR = 1e-5
 
 
 def visual_iou(predicted: Region, truth: Region) -> float:
-    """The intersection over union of two regions of one shape; 1 if both are empty.
+    """The intersection over union of two regions.
 
-    >>> visual_iou(np.array([[True, True]]), np.array([[True, False]]))
-    0.5
+    Args:
+        predicted: booleans, indexed `[row, column]`.
+        truth: the same, of the same shape.
+
+    Returns:
+        From 0 to 1; 1 if both are empty.
+
+    Examples:
+        >>> visual_iou(np.array([[True, True]]), np.array([[True, False]]))
+        0.5
     """
     if predicted.shape != truth.shape:
         raise ValueError(f"the regions differ in shape: {predicted.shape} and {truth.shape}")
@@ -43,9 +51,20 @@ def _error(predicted: Samples, truth: Samples) -> float:
 
 
 def acoustic_score(predicted: Samples, truth: Samples, mixture: Samples) -> float:
-    """How much of the windowed `mixture`'s error the prediction removes.
+    """How much of the mixture's error the prediction removes.
 
-    Where the mixture is the truth there is nothing to separate, and it is the share that is right.
+    Args:
+        predicted: 16 kHz mono.
+        truth: 16 kHz mono, of the same length.
+        mixture: the clip's sound, with zeros outside the window.
+
+    Returns:
+        From 0 to 1. Where the mixture is the truth, it is the share of the prediction that is right.
+
+    Examples:
+        >>> voice, noise = np.random.default_rng(0).normal(0, 0.1, (2, 16000))
+        >>> round(acoustic_score(voice, voice, voice + noise), 2)
+        1.0
     """
     if is_silent(truth):
         return float(is_silent(predicted))
@@ -54,7 +73,19 @@ def acoustic_score(predicted: Samples, truth: Samples, mixture: Samples) -> floa
 
 
 def si_sdr(predicted: Samples, truth: Samples) -> float:
-    """The scale-invariant signal-to-distortion ratio in dB, held within 50 dB of zero."""
+    """The scale-invariant signal-to-distortion ratio.
+
+    Args:
+        predicted: 16 kHz mono.
+        truth: 16 kHz mono, of the same length.
+
+    Returns:
+        Decibels, from -50 to 50.
+
+    Examples:
+        >>> round(si_sdr(np.array([2.0, -2.0, 0.2, -0.2]), np.array([1.0, -1.0, 0.0, 0.0])))
+        20
+    """
     error = np.clip(_error(predicted, truth), _LEAST_ERROR, 1 - _LEAST_ERROR)
     return float(10 * np.log10((1 - error) / error))
 
@@ -66,10 +97,18 @@ def sounding_window(samples: Samples) -> Frames:
 
 
 def temporal_iou(predicted: Frames, truth: Frames) -> float:
-    """The intersection over union of two half-open windows, each `(start, end)`; 1 if both are empty.
+    """The intersection over union of two windows.
 
-    >>> temporal_iou((0, 100), (25, 50))
-    0.25
+    Args:
+        predicted: `(start, end)` in frames, without the end.
+        truth: the same.
+
+    Returns:
+        From 0 to 1; 1 if both are empty.
+
+    Examples:
+        >>> temporal_iou((0, 100), (25, 50))
+        0.25
     """
     first, second = Window(*predicted), Window(*truth)
     if min(first.length, second.length) < 0:

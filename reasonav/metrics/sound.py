@@ -62,6 +62,19 @@ def sound_delay(source: Samples, output: Samples, target: Samples | None = None)
 
     The waveform of all but the `target` suggests one delay, and the levels another, as a vocoder keeps no
     waveform. One is believed only if the spectrograms then agree better.
+
+    Args:
+        source: 16 kHz mono.
+        output: the same.
+        target: the stem of the source that was to change.
+
+    Returns:
+        Samples at 16 kHz; negative if the output is early.
+
+    Examples:
+        >>> noise = np.random.default_rng(0).normal(0, 0.1, 32000)
+        >>> round(sound_delay(noise, np.roll(noise, 160)))
+        160
     """
     validate(source, output)
     length = len(source) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME
@@ -89,14 +102,20 @@ def _detail_kept(before: Floats, after: Floats, among: Flags | Floats) -> float:
 
 
 def sound_kept(source: Samples, output: Samples, *, window: Frames | None = None) -> float:
-    """How far the output is the same sound as its source: 1 also through a vocoder, and 0 for another sound.
+    """How far the output is the same sound as its source, apart from gain, equalisation and 150 ms of delay.
 
-    Both are 16 kHz mono. Gain, equalisation and a delay of up to 150 ms are ignored, as are the frames of
-    `window`. A silent source is kept only by a silent output.
+    Args:
+        source: 16 kHz mono.
+        output: the same.
+        window: frames of 640 samples to ignore.
 
-    >>> noise = np.random.default_rng(0).normal(0, 0.1, (2, 32000))
-    >>> sound_kept(noise[0], noise[0] / 2), round(sound_kept(noise[0], noise[1]), 1)
-    (1.0, 0.0)
+    Returns:
+        1 for the same sound, also through a vocoder, and 0 for another. Only silence keeps silence.
+
+    Examples:
+        >>> noise = np.random.default_rng(0).normal(0, 0.1, (2, 32000))
+        >>> sound_kept(noise[0], noise[0] / 2), round(sound_kept(noise[0], noise[1]), 1)
+        (1.0, 0.0)
     """
     count = len(source) // SAMPLES_PER_FRAME
     length, delay = count * SAMPLES_PER_FRAME, sound_delay(source, output)
@@ -111,13 +130,20 @@ def sound_kept(source: Samples, output: Samples, *, window: Frames | None = None
 
 
 def sound_gone(source: Samples, output: Samples, target: Samples) -> float:
-    """How far the stem `target` has left the output: 1 if it is 20 dB down, or under the rest.
+    """How far a stem has left the output. Only cells in which it has most of the power can tell.
 
-    All are 16 kHz mono, on one clock. Only cells in which the target has most of the power can tell.
+    Args:
+        source: 16 kHz mono.
+        output: 16 kHz mono, on the same clock.
+        target: the stem of the source that was to go.
 
-    >>> rest, tone = np.random.default_rng(0).normal(0, 0.01, 32000), 0.3 * np.sin(np.arange(32000) * 0.4)
-    >>> round(sound_gone(rest + tone, rest, tone), 2), sound_gone(rest + tone, rest + tone, tone)
-    (1.0, 0.0)
+    Returns:
+        From 0 to 1, which is 20 dB down or under the rest.
+
+    Examples:
+        >>> rest, tone = np.random.default_rng(0).normal(0, 0.01, 32000), 0.3 * np.sin(np.arange(32000) * 0.4)
+        >>> round(sound_gone(rest + tone, rest, tone), 2), sound_gone(rest + tone, rest + tone, tone)
+        (1.0, 0.0)
     """
     validate(source, output, target)
     length = len(source) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME
@@ -168,20 +194,25 @@ def sound_change(
     """Whether the target's sound changed within the window, and all else stayed.
 
     Args:
-        source, output: 16 kHz mono, on one clock; `sound_delay` finds an output's delay.
+        source: 16 kHz mono.
+        output: the same, on the same clock; `sound_delay` finds an output's delay.
         window: the frames of 640 samples that were to change; by default, all.
         target: the stem of the source that was to change, as long as the source. Without one, any sound in
             the window may be the target.
-        ask: whether a sound was to `change`, or one to be added (`add`) or removed (`remove`); whether
-            all of the sound was to change in level or tone (`filter`); or whether nothing was asked (`keep`).
+        ask: whether a sound was to `change`, or one to be added (`add`) or removed (`remove`); whether all of
+            the sound was to change in level or tone (`filter`); or whether nothing was asked (`keep`).
         covers: the frames that the output reaches; by default, as many as its length gives.
 
-    >>> source = np.random.default_rng(0).normal(0, 0.02, 32000)
-    >>> beep = 0.3 * np.sin(np.arange(32000) * 0.4) * (np.arange(32000) < 16000)
-    >>> sound_change(source, source + beep, window=(0, 25), ask="add").response
-    1.0
-    >>> sound_change(source, source * 3, window=(0, 25)).response
-    0.0
+    Returns:
+        Its `response` and `preservation` from 0 to 1, and the frames that `changed`.
+
+    Examples:
+        >>> source = np.random.default_rng(0).normal(0, 0.02, 32000)
+        >>> beep = 0.3 * np.sin(np.arange(32000) * 0.4) * (np.arange(32000) < 16000)
+        >>> sound_change(source, source + beep, window=(0, 25), ask="add").response
+        1.0
+        >>> sound_change(source, source * 3, window=(0, 25)).response
+        0.0
     """
     validate(source, output, *([] if target is None else [target]))
     count = len(source) // SAMPLES_PER_FRAME
@@ -219,7 +250,7 @@ def sound_change(
     removing = ask == "remove"
     spoilt = levels.quieter + levels.louder * (1 if removing else 1 - max(beneath, detail * vocoded))
     # Beside a loud target, a change in near silence is no great loss.
-    least = 0.1 * float(levels.weight.sum(where=roles.target)) * roles.separable
+    least = 0.1 * float(levels.weight.sum(where=roles.target)) if roles.separable else 0.0
     # What is lost counts by how loud it was, however loud the new sound over it is.
     lost = levels.weight if removing else levels.former_weight
     beside, elsewhen = part(spoilt, roles.others, lost, least), part(moved, roles.outside, least=least)

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from reasonav.media.audio import Samples, decibels
+from reasonav.media.spectra import short_time_spectra
 from reasonav.media.timeline import FPS, SAMPLES_PER_FRAME
 from reasonav.metrics.scales import Flags, Floats, ramp, share
 
@@ -30,8 +31,7 @@ _AROUND = (7, 9)
 
 def spectra(samples: Samples) -> Spectra:
     """Two for each frame."""
-    pieces = sliding_window_view(np.pad(samples, _HOP // 2), SAMPLES_PER_FRAME)[::_HOP]
-    return np.fft.rfft(pieces * _TAPER)[:, : _BANDS[-1]].astype(np.complex64, copy=False)
+    return short_time_spectra(np.pad(samples, _HOP // 2), _TAPER, _HOP)[:, : _BANDS[-1]]
 
 
 def _bands(first: Spectra, second: Spectra) -> Floats:

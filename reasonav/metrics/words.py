@@ -3,19 +3,13 @@
 import re
 from unicodedata import category, normalize
 
+from num2words import num2words
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq, Levenshtein, Postfix, Prefix
 
 from reasonav.metrics.scales import ramp
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_NUMBERS = {str(n): word for n, word in enumerate(f"{_SMALL} sixteen seventeen eighteen nineteen".split())}
-for _tens, _word in enumerate(
-    ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 2
-):
-    _NUMBERS |= {
-        f"{_tens}{unit}": f"{_word} {_NUMBERS[str(unit)]}".removesuffix(" zero") for unit in range(10)
-    }
+_NUMBERS = {str(number): num2words(number).replace("-", " ") for number in range(100)}
 # Thai, Japanese and Chinese are written without spaces, so each character counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 
@@ -29,10 +23,18 @@ def words(text: str) -> list[str]:
 
 
 def word_error_rate(wanted: str, heard: str) -> float:
-    """Word edits for each wanted word, at most 1. Case, punctuation and digits are normalised.
+    """Word edits for each wanted word. Case, punctuation and digits are normalised.
 
-    >>> word_error_rate("bin green at F two now", "Bin blue at F2, now.") == 1 / 6
-    True
+    Args:
+        wanted: what should be said.
+        heard: the transcript.
+
+    Returns:
+        From 0 to 1; lower is better.
+
+    Examples:
+        >>> word_error_rate("bin green at F two now", "Bin blue at F2, now.") == 1 / 6
+        True
     """
     return min(Levenshtein.distance(words(wanted), words(heard)) / max(len(words(wanted)), 1), 1.0)
 
@@ -45,13 +47,20 @@ def _absence(phrase: list[str], heard: str) -> float:
 
 
 def words_match(before: str, after: str, new: str | None, old: str | None = None) -> float:
-    """How far the `new` words have come into a transcript, or, without any, the `old` ones have left it.
+    """How far new words have come into a transcript or, without any, old ones have left it.
 
-    `before` and `after` are what is heard in the source and in the output. Where `new` and `old` are whole
-    sentences, only the words in which they differ count. A copy scores 0.
+    Args:
+        before: the source's transcript.
+        after: the output's.
+        new: the words to say. Of whole sentences, only the words that differ from `old` count.
+        old: the words to replace or remove.
 
-    >>> words_match("bin blue at f", "bin green at f", "green"), words_match("bin blue", "bin blue", "green")
-    (1.0, 0.0)
+    Returns:
+        From 0, as for a copy, to 1.
+
+    Examples:
+        >>> words_match("bin blue at f", "bin green at f", "green")
+        1.0
     """
     wanted, former = words(new or ""), words(old or "")
     if not wanted:

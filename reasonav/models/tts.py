@@ -19,7 +19,7 @@ _VOICES = "rhasspy/piper-voices"
 
 @cache
 def _load(name: str) -> Any:
-    require_extra("models", "speaking", "piper")
+    require_extra("tts", "speaking", "piper")
     from huggingface_hub import hf_hub_download
     from piper import PiperVoice
 

@@ -27,7 +27,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Record:
+class TableRow:
     """A row's fields, and the path of each of its media by column."""
 
     id: str
@@ -41,7 +41,7 @@ class Table:
 
     name: str
     columns: Columns
-    records: Sequence[Record]
+    records: Sequence[TableRow]
     split: str = "test"
 
 

@@ -26,7 +26,19 @@ class Difference:
 
 
 def diff(first: StrPath, second: StrPath) -> Difference:
-    """Each release is a folder, or a repository on the Hub as `OWNER/NAME[@REVISION]`."""
+    """Find the samples that differ between two releases, from their manifests alone.
+
+    Args:
+        first: a release's folder, or `OWNER/NAME[@REV]` on the Hub.
+        second: the same, for the later release.
+
+    Returns:
+        The samples that were `added`, `removed` and `changed`. It is false if there are none.
+
+    Examples:
+        >>> bool(reasonav.diff("demo/release", "demo/release"))
+        False
+    """
     old, new = _manifest(first), _manifest(second)
     before, after = _samples(old), _samples(new)
     both = sorted(before.keys() & after.keys())

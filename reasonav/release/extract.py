@@ -10,7 +10,7 @@ from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath, flush, move_all
 from reasonav.core.locking import locked
 from reasonav.core.output import holds_work, refuse_overlap
-from reasonav.core.ownership import Record
+from reasonav.core.ownership import OwnershipRecord
 from reasonav.core.progress import progress
 from reasonav.release.manifest import ARCHIVES, FILES, Entry
 from reasonav.release.stored import chunks
@@ -19,10 +19,21 @@ from reasonav.release.verify import CHANGED, verified
 
 
 def extract(release: StrPath, folder: StrPath, *, overwrite: bool = False) -> list[Entry]:
-    """Verify the release, then give back the folder that was sharded. Returns its files.
+    """Verify a release, and give back the folder that was sharded.
 
-    Bytes are copied by the manifest's offsets and sizes, so nothing that a tar's headers say is acted
-    on. No file appears until all have been checked, and one that differs is replaced only with `overwrite`.
+    Nothing that a tar's headers say is acted on, and no file appears until all have been checked.
+
+    Args:
+        release: a release's folder.
+        folder: where its files go.
+        overwrite: replace files that differ.
+
+    Returns:
+        Each file, with its `path`, `size` in bytes and `sha256`.
+
+    Examples:
+        >>> "metadata.csv" in [file.path for file in reasonav.extract("demo/release", "unpacked")]
+        True
     """
     source, out = Path(release), Path(folder)
     manifest, _ = verified(source)
@@ -35,7 +46,7 @@ def extract(release: StrPath, folder: StrPath, *, overwrite: bool = False) -> li
         taken = [entry.path for entry in lacking if holds_work(out / entry.path)]
         if out.samefile(source) and (own := {ARCHIVES, FILES, *manifest.stored}.intersection(taken)):
             raise InputError(f"{out}: the release's own {min(own)} would be lost; choose another folder")
-        if (owned := Record(out).owners) and any(entry.path not in owned for entry in lacking):
+        if (owned := OwnershipRecord(out).owners) and any(entry.path not in owned for entry in lacking):
             raise InputError(f"{out}: holds another command's output; choose another output folder")
         if taken and not overwrite:
             raise InputError(

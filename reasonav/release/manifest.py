@@ -71,7 +71,7 @@ class Archive:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Head:
+class _ManifestHead:
     format_version: int = 1
     kind: str
     digest: str
@@ -102,7 +102,7 @@ class Manifest:
     def write(self, release: Path) -> None:
         lines = b"".join(map(to_json, self.files))
         sha256 = hashlib.sha256(lines).hexdigest()
-        head = _Head(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
+        head = _ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
         write_file(release / FILES, lines)
         write_file(release / ARCHIVES, to_json(head, indent=2))
 
@@ -121,7 +121,7 @@ def read_manifest(release: Path, shown_as: object = None) -> Manifest:
         raise InputError(f"{name}: not a release, as it has no {ARCHIVES}")
     where = f"{name}/{ARCHIVES}"
     text = read_bytes(release / ARCHIVES).decode(errors="replace")
-    head = parse(parse_json(text, where), "manifest_archives", _Head, where)
+    head = parse(parse_json(text, where), "manifest_archives", _ManifestHead, where)
     lines, where = read_bytes(release / FILES), f"{name}/{FILES}"
     if hashlib.sha256(lines).hexdigest() != head.files_sha256:
         raise ReasonAVError(f"{where}: changed since the release was written; shard or pull it again")

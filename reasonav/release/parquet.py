@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from reasonav.core.hashing import sha256_file
 from reasonav.release.buckets import buckets
-from reasonav.release.contents import Record, Table
+from reasonav.release.contents import Table, TableRow
 from reasonav.release.features import arrow_schema
 from reasonav.release.manifest import Entry
 
@@ -56,7 +56,7 @@ def _row_groups(ids: list[str], weights: Mapping[str, int]) -> Iterator[list[str
     yield group
 
 
-def _row(record: Record, root: Path) -> dict[str, object]:
+def _row(record: TableRow, root: Path) -> dict[str, object]:
     media = {
         column: {"bytes": (root / path).read_bytes(), "path": path} for column, path in record.media.items()
     }

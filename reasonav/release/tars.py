@@ -17,16 +17,9 @@ _BLOCK = tarfile.BLOCKSIZE
 # The disk works while other tars are hashed, which leaves little to flush at the end.
 _FLUSH_BYTES = 32 * 2**20
 _CHUNK = 2**20
-_BLANK = tarfile.TarInfo("").tobuf(tarfile.PAX_FORMAT)
-# A header's checksum counts its own eight bytes as spaces.
-_SUM_OF_REST = sum(b" " * 8 + _BLANK[156:])
 
 
 def _header(path: str, size: int) -> bytes:
-    """`tarfile`'s bytes. It is slow, so a name and size that need no PAX record are set into a blank."""
-    if path.isascii() and len(path) <= tarfile.LENGTH_NAME and size < 8**11:
-        start = path.encode().ljust(100, b"\0") + _BLANK[100:124] + b"%011o\0" % size + _BLANK[136:148]
-        return start + b"%06o\0 " % (sum(start) + _SUM_OF_REST) + _BLANK[156:]
     info = tarfile.TarInfo(path)
     info.size = size
     return info.tobuf(tarfile.PAX_FORMAT, "utf-8")
@@ -48,7 +41,8 @@ def plan_tars(
         home = {key: name for name, keys in buckets(weights, limit_of(folder)).items() for key in keys}
         for member in held:
             bucket = home[member.sample or member.path]
-            tars[f"archives/{stems[folder]}{'-' * bool(bucket)}{bucket}.tar"].append(member)
+            name = f"{stems[folder]}-{bucket}" if bucket else stems[folder]
+            tars[f"archives/{name}.tar"].append(member)
     return {
         name: sorted(held, key=lambda member: (member.group or "", member.sample or "", member.path))
         for name, held in sorted(tars.items())

@@ -1,13 +1,11 @@
 """Checking a release's files against its manifest."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from reasonav.core.errors import Finding, ReasonAVError, listing
-from reasonav.core.files import StrPath
 from reasonav.core.hashing import HASHING_THREADS, sha256_file
 from reasonav.core.progress import progress
 from reasonav.release.manifest import ARCHIVES, FILES, Archive, Entry, Manifest, by_archive, read_manifest
@@ -17,22 +15,7 @@ from reasonav.release.tars import holds_only
 CHANGED = "does not have the manifest's SHA-256"
 
 
-def verify(release: StrPath) -> list[Finding]:
-    """Each missing, extra or changed file of a release in a folder, or on the Hub as `OWNER/NAME[@REV]`."""
-    folder = Path(release)
-    if not folder.exists():
-        from reasonav.release.hub.check import verify_repo  # the Hub's client
-
-        return verify_repo(os.fspath(release))
-    try:
-        return verify_folder(folder, read_manifest(folder))
-    except ReasonAVError as error:
-        if not any((folder / path).exists() for path in (ARCHIVES, FILES, "archives")):
-            raise
-        return [Finding("metadata", "manifest", str(error))]
-
-
-def damage(findings: Iterable[Finding]) -> list[Finding]:
+def own_file_findings(findings: Iterable[Finding]) -> list[Finding]:
     """The findings about the release's own files, as against what lies beside them."""
     return [finding for finding in findings if finding.rule not in ("extra", "unpacked")]
 
@@ -41,7 +24,7 @@ def verified(release: Path) -> tuple[Manifest, list[Finding]]:
     """The manifest of an undamaged release, and the findings about what lies beside its files."""
     manifest = read_manifest(release)
     findings = verify_folder(release, manifest)
-    if damaged := damage(findings):
+    if damaged := own_file_findings(findings):
         raise ReasonAVError(f"{release}: is damaged; shard or download it again:{listing(damaged)}")
     return manifest, findings
 
@@ -60,8 +43,8 @@ def verify_folder(release: Path, manifest: Manifest) -> list[Finding]:
         if (release / path).is_file():
             present.append(file)
         else:
-            hint = ", though its members lie unpacked here"
-            findings.append(Finding(path, "missing", "is missing" + hint * (path in unpacked)))
+            hint = ", though its members lie unpacked here" if path in unpacked else ""
+            findings.append(Finding(path, "missing", f"is missing{hint}"))
     present.sort(key=lambda file: -file.size)
 
     def check(file: Archive | Entry) -> list[Finding]:
@@ -90,8 +73,8 @@ def _check(release: Path, file: Archive | Entry, members: Sequence[Entry]) -> It
     else:
         fault = CHANGED if size == file.size else f"has {size:,} bytes, not {file.size:,}"
         spoilt = [member.path for member in members if not _intact(release, member)]
-        named = ", ".join(spoilt[:5]) + f" and {len(spoilt) - 5:,} more" * (len(spoilt) > 5)
-        yield Finding(file.path, "changed", fault + f"; this spoils {named}" * bool(spoilt))
+        named = ", ".join(spoilt[:5]) + (f" and {len(spoilt) - 5:,} more" if len(spoilt) > 5 else "")
+        yield Finding(file.path, "changed", f"{fault}; this spoils {named}" if spoilt else fault)
 
 
 def _intact(release: Path, member: Entry) -> bool:

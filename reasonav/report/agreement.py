@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath
 from reasonav.report.correlation import Correlation, Rated, correlation, krippendorff_alpha
@@ -40,16 +41,30 @@ class MetricAgreement(Correlation):
     """The ratings that were left out, and why."""
 
 
+@takes_encoding
 def agreement(
-    results: Sequence[StrPath], ratings: StrPath, *, metric: str | None = None, min_gap: float = 0.0
+    results: Sequence[StrPath],
+    ratings: StrPath,
+    *,
+    metric: str | None = None,
+    min_gap: float = 0.0,
+    encoding: str | None = None,
 ) -> MetricAgreement:
-    """Spearman, Kendall and pairwise accuracy of a metric, with 95% intervals over sources.
+    """Measure how well a metric agrees with ratings.
 
     Args:
-        results: a folder of results for each method that was rated, of any one benchmark.
+        results: a folder of results for each method that was rated.
         ratings: a table of `method`, `id`, `rating` and optionally `rater`. A higher rating is better.
         metric: by default, the one that `compare` would rank by.
         min_gap: the least difference in rating at which two outputs of a sample count as a pair.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        `spearman`, `kendall` and `pairwise`, each with a 95% interval over sources; the agreement
+        `between_raters`; and `notes` on the ratings that were left out.
+
+    Examples:
+        >>> reasonav.agreement(["results/mine", "results/theirs"], "ratings.csv").spearman  # doctest: +SKIP
     """
     paths = [Path(path) for path in results]
     if not paths:
@@ -84,7 +99,7 @@ def agreement(
         between_raters=_between_raters(
             {k: own for k, own in by_output.items() if k in scored}, scored, min_gap
         ),
-        notes=tuple(notes),
+        notes=(*notes, *encoding_notes()),
     )
 
 

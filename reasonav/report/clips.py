@@ -40,7 +40,7 @@ class Playback:
         return {**details, "playback": plain(self)}
 
 
-class Clips:
+class ClipCopier:
     """Gathers files in `staged`. One that the folder already has is only noted in `digests`."""
 
     def __init__(self, out: OutputFolder) -> None:

@@ -44,11 +44,21 @@ class _Method:
 def compare(
     results: Sequence[StrPath], folder: StrPath, *, metric: str | None = None, shared: bool = False
 ) -> Leaderboard:
-    """Write `leaderboard.{json,md,csv,tex,html}` and its clips in `folder`, and return the leaderboard.
+    """Rank methods, and write `leaderboard.{json,md,csv,tex,html}`.
 
     Args:
+        results: a folder of results for each method, on the same data and by the same protocol.
+        folder: where to write.
         metric: what to rank by; by default, the first of the protocol's metrics that every result has.
         shared: rank results of different sets of samples, on those that all of them have.
+
+    Returns:
+        The leaderboard, whose `standings` are in order of rank.
+
+    Examples:
+        >>> board = reasonav.compare(["demo/results/copy", "demo/results/oracle"], "leaderboard")
+        >>> board.standings[0].method
+        'oracle'
     """
     paths, kind = [Path(path) for path in results], FolderKind.LEADERBOARD
     if not paths:

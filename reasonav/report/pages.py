@@ -60,7 +60,7 @@ def summary_lines(results: Results) -> Iterator[str]:
     for name, reason in summary.unavailable.items():
         yield f"{name} is unavailable: {reason}"
     for status, ids in summary.problems.items():
-        yield f"{len(ids)} {status}: {', '.join(ids[:8])}{', ...' * (len(ids) > 8)}"
+        yield f"{len(ids)} {status}: {', '.join(ids[:8])}{', ...' if len(ids) > 8 else ''}"
     for what, ids in summary.unchecked.items():
         yield f"not checked in {len(ids)} of {len(results.samples)}: {what}"
     yield from summary.notes[:20]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from reasonav.core.errors import Rejection
 from reasonav.core.files import StrPath, path_list
 from reasonav.core.runner import Failure, Runner
 from reasonav.report.clips import PREVIEWS, files_of, original_of
@@ -12,15 +13,9 @@ from reasonav.report.results import Results, read_results, results_folder
 
 
 @dataclass(frozen=True)
-class Unconverted:
-    id: str
-    reason: str
-
-
-@dataclass(frozen=True)
 class SavedPreviews:
     saved: int
-    failed: tuple[Unconverted, ...]
+    failed: tuple[Rejection, ...]
 
 
 def lacking_previews(results: Results, folder: Path) -> list[str]:
@@ -36,7 +31,19 @@ def make_preview(path: str, folder: Path, to: Path) -> Path:
 
 
 def save_previews(results: StrPath | Sequence[StrPath], *, workers: int | None = None) -> SavedPreviews:
-    """Convert each clip of these results that a browser cannot play, so that `report.html` plays it."""
+    """Convert each clip that a browser cannot play, so that the written `report.html` plays it.
+
+    Args:
+        results: one or more folders of results.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+
+    Returns:
+        The number `saved`, and the clips that `failed`.
+
+    Examples:
+        >>> reasonav.save_previews("demo/results/oracle").failed
+        ()
+    """
     saved, failed = 0, []
     for folder in path_list(results):
         if not (lacking := lacking_previews(read_results(folder), folder)):
@@ -45,7 +52,7 @@ def save_previews(results: StrPath | Sequence[StrPath], *, workers: int | None =
             work = partial(make_preview, folder=out.path, to=out.stage())
             for path, made in runner.map(work, lacking, "Converting"):
                 if isinstance(made, Failure):
-                    failed.append(Unconverted(str(folder / original_of(path)), made.message))
+                    failed.append(Rejection(str(folder / original_of(path)), made.message))
                 else:
                     out.put(path, {path: made})
                     saved += 1

@@ -15,7 +15,7 @@ from reasonav.core.hashing import digest
 from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
 from reasonav.core.schemas import parse, peek, read_record, to_json
 from reasonav.core.text import parse_json, read_text
-from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, Clips, files_of
+from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, ClipCopier, files_of
 from reasonav.report.intervals import SEED, Estimate, estimate
 
 SAMPLES, SUMMARY, PAGE = "samples.jsonl", "summary.json", "report.html"
@@ -194,7 +194,7 @@ def _own_files(folder: Path) -> dict[str, Iterable[str]]:
     return parts | {name: [name] for name, detail in made.items() if detail in details}
 
 
-def write_results(out: OutputFolder, results: Results, page: str, clips: Clips | None = None) -> None:
+def write_results(out: OutputFolder, results: Results, page: str, clips: ClipCopier | None = None) -> None:
     """The page's `clips` are replaced together with it."""
     staged = clips.staged if clips else out.stage()
     write_file(staged / SAMPLES, b"".join(map(to_json, results.samples)))

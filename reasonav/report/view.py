@@ -72,13 +72,20 @@ def view(
 ) -> ViewServer:
     """Serve one method's report, or the leaderboard of several, in the background. Nothing in them changes.
 
-    Use the result in a `with` block, which stops it.
-
     Args:
+        results: one or more folders of results.
         ratings: serve the outputs for blind rating instead, and save each rating to this CSV at once.
         rater: who rates, where several people do.
         shared: rank results of different sets of samples, on those that all of them have.
         port: by default 8766, or any if that is taken.
+
+    Returns:
+        The server, with its `url`. `wait()` blocks until Ctrl-C, and the end of a `with` block stops it.
+
+    Examples:
+        >>> with reasonav.view("demo/results/oracle") as server:
+        ...     "report.html" in server.url
+        True
     """
     if not (paths := path_list(results)):
         raise InputError("there are no results to view")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from reasonav.agent import Agent, edit
-from reasonav.agent.clip import Clip
-from tests.support.scenes import DrawnSenses, write_scene
+from reasonav.agent.clip import WorkingClip
+from tests.support.scenes import DrawnPerception, write_scene
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +19,7 @@ def talk(tmp_path_factory):
 
 @pytest.fixture
 def agent(tmp_path):
-    return Agent(senses=DrawnSenses(), cache=tmp_path / "cache")
+    return Agent(senses=DrawnPerception(), cache=tmp_path / "cache")
 
 
 @pytest.fixture
@@ -31,6 +31,6 @@ def edited(agent, scene, tmp_path):
         trace = edit(
             clip, instruction, out, reference=reference, stems=stems, agent=replace(agent, **settings)
         )
-        return trace, Clip.open(out) if trace.delivered else None
+        return trace, WorkingClip.open(out) if trace.delivered else None
 
     return run

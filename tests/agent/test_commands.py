@@ -139,7 +139,7 @@ def test_the_real_dog_goes_with_its_barks(shared, tmp_path):
     # Only CLAP could confirm that the sound was a dog's.
     assert figures.status in ("passed", "unverified")
     assert figures.dog_changed > 0.8 and figures.rest_changed < 0.02
-    assert figures.barks_fell_db > 20 and figures.rest_kept > 0.85
+    assert figures.barks_fell_db > 20 and figures.rest_kept > 0.9
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

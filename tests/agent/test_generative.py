@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 from reasonav.agent import Agent
-from reasonav.agent.clip import Clip, Span
+from reasonav.agent.clip import Span, WorkingClip
 from reasonav.agent.tools.spectra import during, level
 from reasonav.core.errors import InputError
 from reasonav.media.audio import wav_bytes
 from tests.support.clips import BACKDROP, write_clip
-from tests.support.scenes import BARKS, RATE, TONES, WHISTLE, DrawnSenses, tone
+from tests.support.scenes import BARKS, RATE, TONES, WHISTLE, DrawnPerception, tone
 
 COPIER = """
 import json, shutil, sys
@@ -117,7 +117,7 @@ def test_new_words_get_the_voice_tool_and_lip_sync(edited, talk, made):
     voice, lips = Fixed(wav_bytes(tone(TONES["green"], Span(0, 0.4)), RATE), 0), Fixed(made, 0)
     trace, clip = edited('Change "blue" to "green"', talk, tools={"voice": voice, "lip_sync": lips})
     assert voice.orders[0].prompt == "green" and len(lips.orders) == 1 and trace.status == "unverified"
-    assert DrawnSenses().words(clip.sound.for_models(clip.sound.bed), False)[1].word == "green"
+    assert DrawnPerception().words(clip.sound.for_models(clip.sound.bed), False)[1].word == "green"
 
 
 def test_hosted_sound(edited, tmp_path, monkeypatch):
@@ -163,7 +163,7 @@ def test_hosted_separation(edited, scene, tmp_path, monkeypatch):
         level(clip.sound.bed[WHISTLE.at(RATE)]) < -45 and asked[0][0]["Authorization"] == "Bearer hf_made_up"
     )
     assert level(during(clip.sound.bed, BARKS, RATE)) == pytest.approx(
-        level(during(Clip.open(scene).sound.bed, BARKS, RATE)), abs=0.5
+        level(during(WorkingClip.open(scene).sound.bed, BARKS, RATE)), abs=0.5
     )
 
 

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from reasonav.agent.actions import ACTIONS
 from reasonav.agent.measures import MEASURES, PRESENCE
-from reasonav.agent.plan import Step, Survey
+from reasonav.agent.plan import ClipFacts, Step
 from reasonav.agent.planning.builtin import plan_by_rules
 from reasonav.agent.planning.checking import read_plan
 from reasonav.agent.tools.phrases import matches
 from reasonav.core.schemas import load_schema, plain
 from reasonav.models.whisper import TimedWord
 
-SURVEY = Survey(5.0)
+SURVEY = ClipFacts(5.0)
 WORDINGS = {
     "Remove the woman crying": "remove_object(target='woman crying') remove_sound(target='crying') [implied]",
     "Remove whoever is speaking": (
@@ -139,7 +139,7 @@ def test_a_place_or_a_likeness_is_no_filter_on_the_sound(instruction):
 
 
 def test_a_silent_clip_implies_no_sound_step():
-    assert len(plan_by_rules("Remove the dog", Survey(5.0, has_sound=False)).steps) == 1
+    assert len(plan_by_rules("Remove the dog", ClipFacts(5.0, has_sound=False)).steps) == 1
 
 
 PIECES = sorted(

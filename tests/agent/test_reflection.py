@@ -8,7 +8,7 @@ from reasonav.agent.tools.spectra import during, level
 from reasonav.media.audio import write_wav
 from reasonav.models.chat import ChatError
 from tests.support.chat import ChatServer, Status
-from tests.support.scenes import BARKS, RATE, DrawnSenses, tone, where
+from tests.support.scenes import BARKS, RATE, DrawnPerception, tone, where
 
 MUTE = {"id": "a", "action": "mute", "end": 1}
 SEPIA = {"id": "b", "action": "grade", "new": "sepia"}
@@ -32,7 +32,7 @@ def judge(*faults):
     return ChatServer(script)
 
 
-class Blinkered(DrawnSenses):
+class Blinkered(DrawnPerception):
     """Outlines only a strip of the object unless it is shown most pictures."""
 
     def segment(self, images, box, stride=1):
@@ -42,23 +42,23 @@ class Blinkered(DrawnSenses):
 
 
 def test_the_improver_changes_what_the_failure_points_to(edited):
-    trace, clip = edited("Remove the dog but keep its barks", senses=Blinkered())
+    trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered())
     (step,) = trace.rounds[0].steps
     assert [a.verdicts[0].passed for a in step.attempts] == [False, True] and step.kept == 1
     assert "track more closely" in step.attempts[1].change and not where(clip.picture.frames[9], "dog").any()
-    trace, clip = edited("Remove the dog but keep its barks", senses=Blinkered(), reflect=False)
+    trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered(), reflect=False)
     assert trace.status == "flawed" and where(clip.picture.frames[9], "dog").any()
 
 
 def test_the_best_attempt_is_kept_not_the_last(edited, talk):
-    class Worsening(DrawnSenses):
+    class Worsening(DrawnPerception):
         def speak(self, text, low, rate):
             self.calls.append("speak")
             return super().speak("green" if self.calls.count("speak") == 1 else "now", low, rate)
 
-    trace, clip = edited('Change "blue" to "very green"', talk, senses=Worsening())
+    trace, clip = edited('Change "blue" to "very green"', talk, perception=Worsening())
     assert trace.status == "flawed" and decisions(trace) == ["redo", "stop"]
-    assert [word.word for word in DrawnSenses().words(clip.sound.for_models(clip.sound.bed), False)][
+    assert [word.word for word in DrawnPerception().words(clip.sound.for_models(clip.sound.bed), False)][
         1
     ] == "green"
 

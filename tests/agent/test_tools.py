@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reasonav.agent.clip import Clip, Span
+from reasonav.agent.clip import Span, WorkingClip
 from reasonav.agent.tools.spectra import during, level, pitch
 from reasonav.core.errors import InputError
 from reasonav.core.schemas import check
@@ -16,7 +16,7 @@ from reasonav.media.images import write_image
 from reasonav.media.native import stretched
 from tests.support import scenes
 from tests.support.clips import write_clip
-from tests.support.scenes import BARKS, RATE, SAID, WHISTLE, DrawnSenses, ground, tone, where, write_scene
+from tests.support.scenes import BARKS, RATE, SAID, WHISTLE, DrawnPerception, ground, tone, where, write_scene
 
 
 def packets(path, kind):
@@ -29,12 +29,12 @@ def loudness(clip, *spans):
 
 
 def heard(clip):
-    return DrawnSenses().words(clip.sound.for_models(clip.sound.bed), False)
+    return DrawnPerception().words(clip.sound.for_models(clip.sound.bed), False)
 
 
 def test_removing_the_dog_takes_its_barks_and_leaves_the_rest(edited, scene, tmp_path):
     trace, clip = edited("Remove the dog")
-    source = Clip.open(scene)
+    source = WorkingClip.open(scene)
     assert trace.status == "passed" and check(read_json(tmp_path / "out.trace.json"), "agent_trace", "") == []
     assert np.abs(clip.picture.frames[:, 38:58].astype(int) - ground()[38:58]).mean() < 4
     assert loudness(clip, *BARKS) < loudness(source, *BARKS) - 25
@@ -64,7 +64,7 @@ def test_intermediates_lose_nothing(edited, scene, tmp_path):
 @pytest.mark.parametrize("instruction", ["Make it darker", "Make it quieter"])
 def test_awkward_clips_stay_upright_and_in_step(edited, tmp_path, options, instruction):
     path = write_clip(tmp_path / "in.mp4", seconds=1.8, **options)
-    source, (_, clip) = Clip.open(path), edited(instruction, path)
+    source, (_, clip) = WorkingClip.open(path), edited(instruction, path)
     flash = np.flatnonzero(clip.picture.frames[:, 20, 40, 0] > 120)[0] / clip.picture.rate
     beep = np.flatnonzero(np.abs(clip.sound.bed[:, 0]) > 0.1)[0] / clip.sound.rate
     assert beep == pytest.approx(float(flash), abs=0.03) and clip.sound.bed.shape == source.sound.bed.shape
@@ -84,33 +84,33 @@ def test_recolouring_picks_the_named_instance(edited):
 
 
 def test_a_plural_takes_every_instance(edited):
-    class Counting(DrawnSenses):
+    class Counting(DrawnPerception):
         def detect(self, image, name):
             return super().detect(image, name.removesuffix("s"))
 
-    trace, clip = edited("Remove the cups", senses=Counting())
+    trace, clip = edited("Remove the cups", perception=Counting())
     assert not where(clip.picture.frames[9], "cup").any()
     # They never move, so no picture shows the ground behind them.
     assert trace.status == "flawed" and ["no smear" in reason for reason in trace.reasons] == [True]
 
 
 def test_what_the_detector_takes_for_something_absent_is_not_removed(edited, tmp_path):
-    class Credulous(DrawnSenses):
+    class Credulous(DrawnPerception):
         def detect(self, image, name):
             return super().detect(image, "dog")
 
-    trace, _ = edited("Remove the giraffe", senses=Credulous())
+    trace, _ = edited("Remove the giraffe", perception=Credulous())
     assert (
         trace.status == "failed" and "a check denies that what was edited is the giraffe" in trace.reasons[0]
     )
 
 
 def test_what_no_model_can_name_is_unverified(edited):
-    class Deaf(DrawnSenses):
+    class Deaf(DrawnPerception):
         def sound_lead(self, samples, name):
             return None
 
-    trace, _ = edited("Mute the rooster", senses=Deaf())
+    trace, _ = edited("Mute the rooster", perception=Deaf())
     assert trace.status == "unverified" and "that of the rooster" in trace.reasons[0]
 
 
@@ -128,7 +128,7 @@ def test_a_step_keeps_to_its_event(edited):
 
 def test_a_fade_ends_in_black_and_silence(edited, scene):
     trace, clip = edited("Fade out")
-    source = Clip.open(scene)
+    source = WorkingClip.open(scene)
     assert (
         trace.status == "passed" and clip.picture.frames[-1].mean() < 3 < 100 < clip.picture.frames[15].mean()
     )
@@ -142,7 +142,7 @@ def test_a_fade_ends_in_black_and_silence(edited, scene):
 def test_a_filter_changes_its_own_band(edited, scene, instruction, least, most):
     trace, clip = edited(instruction)
     bark, whistle = (
-        level(clip.sound.bed[span.at(RATE)]) - level(Clip.open(scene).sound.bed[span.at(RATE)])
+        level(clip.sound.bed[span.at(RATE)]) - level(WorkingClip.open(scene).sound.bed[span.at(RATE)])
         for span in (BARKS[0], WHISTLE)
     )
     assert trace.status == "passed" and abs(bark) < 1 and least < whistle < most
@@ -203,7 +203,7 @@ def test_stretching_gives_the_length_asked_for(length, wanted, channels):
 
 def test_gain_and_mute_keep_to_their_windows(edited, scene):
     source, (_, clip) = (
-        Clip.open(scene),
+        WorkingClip.open(scene),
         edited("Mute the first 0.6 s and lower the volume by 9 dB after 1.2 s"),
     )
     assert loudness(clip, BARKS[0]) < -80
@@ -213,7 +213,7 @@ def test_gain_and_mute_keep_to_their_windows(edited, scene):
 
 def test_denoising(edited, tmp_path):
     path = write_scene(tmp_path / "noisy.mp4", hiss=0.03)
-    source, (trace, clip) = Clip.open(path), edited("Reduce the background noise", path)
+    source, (trace, clip) = WorkingClip.open(path), edited("Reduce the background noise", path)
     assert trace.status == "passed" and loudness(clip, Span(1.6, 2)) < loudness(source, Span(1.6, 2)) - 10
     assert loudness(clip, *BARKS) == pytest.approx(loudness(source, *BARKS), abs=1)
 
@@ -245,7 +245,9 @@ def test_new_words_match_the_old_in_level_and_length(edited, talk):
         pytest.approx(0.5, abs=0.03),
         pytest.approx(0.9, abs=0.03),
     )
-    assert loudness(clip, SAID["blue"]) == pytest.approx(loudness(Clip.open(talk), SAID["blue"]), abs=1)
+    assert loudness(clip, SAID["blue"]) == pytest.approx(
+        loudness(WorkingClip.open(talk), SAID["blue"]), abs=1
+    )
 
 
 @pytest.mark.parametrize(

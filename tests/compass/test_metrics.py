@@ -4,7 +4,7 @@ import pytest
 
 from reasonav import compass
 from reasonav.compass.metrics import picture, sync
-from reasonav.compass.metrics.catalogue import MEASURES, Clips, chosen
+from reasonav.compass.metrics.catalogue import MEASURES, ClipPair, chosen
 from reasonav.compass.metrics.sound import Unmeasurable
 from reasonav.core.errors import InputError
 from reasonav.media.encode import from_rgb, write_video
@@ -121,4 +121,4 @@ def test_each_model_responds_to_what_it_measures(talking, tmp_path, name):
     clean, faulty = tmp_path / "clean.mp4", tmp_path / "faulty.mp4"
     write_video(clean, map(from_rgb, frames), sound)
     write_video(faulty, map(from_rgb, spoiled[0]), spoiled[1])
-    assert 1 >= measure.compute(Clips(clean, clean)) > measure.compute(Clips(clean, faulty)) + 0.03
+    assert 1 >= measure.compute(ClipPair(clean, clean)) > measure.compute(ClipPair(clean, faulty)) + 0.03

@@ -6,13 +6,13 @@ from contextlib import suppress
 import pytest
 
 from reasonav import InputError
-from reasonav.core.striking import without
+from reasonav.core.row_removal import remove_rows
 from reasonav.core.text import TextFile
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.inputs.recipe import read_recipe
+from reasonav.editbench.inputs.transcripts import read_transcript
 from reasonav.editbench.leakage.training import entries_of
-from reasonav.editbench.recipe import read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
-from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.mask_files import open_stills
 
 PIECES = (
@@ -39,7 +39,7 @@ PIECES = (
 def struck(path):
     """A training list without its first row must still be one."""
     extents = [entry.row.extent for entry in entries_of(TextFile(path))]
-    list(without(TextFile(path), extents[:1]))
+    list(remove_rows(TextFile(path), extents[:1]))
 
 
 WORD = '{"word": "a", "start": 0.5, "end": 1}'

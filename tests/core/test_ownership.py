@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.core.output import FolderKind, output_folder
-from reasonav.core.ownership import RECORD, OwnFile, Part, Record
+from reasonav.core.ownership import RECORD, FileGroup, OwnershipRecord, OwnFile
 
 parts = st.builds(
-    Part,
+    FileGroup,
     st.sampled_from("abc"),
     st.dictionaries(st.sampled_from("uvwxyz"), st.just(OwnFile("0"))),
     st.text("k"),
@@ -20,14 +20,14 @@ parts = st.builds(
 @given(st.lists(parts, min_size=1, max_size=6), st.integers(2, 20))
 def test_each_file_has_one_part_and_a_torn_line_costs_only_itself(tmp_path_factory, changes, torn):
     folder = tmp_path_factory.mktemp("record")
-    record = Record(folder)
+    record = OwnershipRecord(folder)
     for part in changes:
-        before = Record(folder).parts
+        before = OwnershipRecord(folder).parts
         record.append(part)
     files = [(path, name) for name, part in record.parts.items() for path in part.files]
-    assert sorted(files) == sorted(record.owners.items()) and Record(folder).parts == record.parts
+    assert sorted(files) == sorted(record.owners.items()) and OwnershipRecord(folder).parts == record.parts
     record.path.write_bytes(record.path.read_bytes()[:-torn])
-    assert Record(folder).damaged and Record(folder).parts == before
+    assert OwnershipRecord(folder).damaged and OwnershipRecord(folder).parts == before
 
 
 def test_a_record_that_came_with_a_folder_reaches_nothing_outside_it(tmp_path):
@@ -43,4 +43,4 @@ def test_a_record_that_came_with_a_folder_reaches_nothing_outside_it(tmp_path):
 def test_a_newer_record_is_refused(tmp_path):
     write_file(tmp_path / RECORD, '{"format_version": 2, "kind": "results"}\n')
     with pytest.raises(InputError, match="format version 2 is newer"):
-        Record(tmp_path)
+        OwnershipRecord(tmp_path)

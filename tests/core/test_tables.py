@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from reasonav import InputError
 from reasonav.core.tables import SUFFIXES, csv_text, read_table
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.inputs.corpus import read_corpus
 
 cells = st.text('ab,;"\t\né ', min_size=1).map(lambda text: f"<{text}>")
 

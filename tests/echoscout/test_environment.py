@@ -12,7 +12,7 @@ from reasonav.core.errors import InputError
 from reasonav.echoscout import NumericActions, Panorama
 from reasonav.echoscout.geometry import FOCAL, Box, Pose, wrap180
 from reasonav.echoscout.panorama import source_pixels
-from reasonav.echoscout.protocol import Action, Search, parse_response
+from reasonav.echoscout.protocol import Search, SearchAction, parse_response
 from reasonav.media.images import write_image
 from tests.support.paths import edit_json
 
@@ -76,9 +76,9 @@ def test_chance_counts_the_yaws_that_succeed(box, pitch):
 @pytest.mark.parametrize(
     ("text", "action"),
     [
-        ("<think>a\nb</think>\n<answer> rotate( -30 , +5 ) </answer>", Action("rotate", -30, 5)),
-        ("Well. <answer>submit(360,0)</answer> Done.", Action("submit", 360, 0)),
-        (f"<think>{say('submit(0,0)')}?</think>{say('rotate(1,2)')}", Action("rotate", 1, 2)),
+        ("<think>a\nb</think>\n<answer> rotate( -30 , +5 ) </answer>", SearchAction("rotate", -30, 5)),
+        ("Well. <answer>submit(360,0)</answer> Done.", SearchAction("submit", 360, 0)),
+        (f"<think>{say('submit(0,0)')}?</think>{say('rotate(1,2)')}", SearchAction("rotate", 1, 2)),
         (f"<think>{say('submit(0,0)')}", None),
         (say("rotate(1,2)") + say("rotate(3,4)"), None),
         ("<answer>rotate(1,2)", None),
@@ -100,7 +100,7 @@ def test_texts_that_would_stall_a_quadratic_parser():
     poses,
     st.lists(
         st.text("<answer>/rot(),1")
-        | st.builds(Action, st.just("rotate"), st.integers(), st.integers()).map(say)
+        | st.builds(SearchAction, st.just("rotate"), st.integers(), st.integers()).map(say)
     ),
 )
 def test_any_response_uses_one_decision_and_leaves_a_legal_pose(start, responses):

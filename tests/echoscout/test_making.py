@@ -14,8 +14,8 @@ from reasonav import echoscout
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.echoscout import read_episodes
 from reasonav.echoscout.building.hstar import _read_items
-from reasonav.echoscout.building.scenes import Scene, read_scenes
-from reasonav.echoscout.building.splits import Item, Shares, deal
+from reasonav.echoscout.building.scenes import PanoramaScene, read_scenes
+from reasonav.echoscout.building.splits import Shares, SplitItem, assign_splits
 from reasonav.echoscout.episodes import SPLITS, TASKS, Event
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.questions import clear_questions
@@ -120,15 +120,15 @@ def test_sounds_of_one_recording_share_a_split(sources):
 
 @given(st.lists(st.integers(0, 12), min_size=1, max_size=30), st.integers(0, 9))
 def test_dealing_keeps_ties_and_fills_every_split(ties, seed):
-    items = [Item(str(number), (f"tie {tie}",)) for number, tie in enumerate(ties)]
-    splits = deal(items, Shares(), seed)
-    assert splits == deal(items[::-1], Shares(), seed)
+    items = [SplitItem(str(number), (f"tie {tie}",)) for number, tie in enumerate(ties)]
+    splits = assign_splits(items, Shares(), seed)
+    assert splits == assign_splits(items[::-1], Shares(), seed)
     assert len({(item.ties, splits[item.name]) for item in items}) == len(set(ties))
     assert len(set(splits.values())) == min(len(set(ties)), 3)
 
 
 def test_more_scenes_leave_the_others_in_their_splits():
-    few, many = (deal([Item(str(n)) for n in range(count)], Shares(), 0) for count in (50, 500))
+    few, many = (assign_splits([SplitItem(str(n)) for n in range(count)], Shares(), 0) for count in (50, 500))
     assert few.items() <= many.items() and 70 < list(many.values()).count("test") < 130
 
 
@@ -250,7 +250,7 @@ def test_any_cells_give_an_object_or_a_reason(tmp_path_factory, cells):
         assert isinstance(box, str) or box.fault is None
     with suppress(InputError):
         for item in _read_items(file, [])[0].values():
-            assert not [f for e in item.episodes(Scene("s", file), 0, "test") for f in e.faults()]
+            assert not [f for e in item.episodes(PanoramaScene("s", file), 0, "test") for f in e.faults()]
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

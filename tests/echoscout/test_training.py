@@ -13,7 +13,7 @@ from reasonav import echoscout
 from reasonav.core.errors import InputError
 from reasonav.echoscout.train.config import read_config
 from reasonav.echoscout.train.cues import Cues
-from reasonav.echoscout.train.lessons import Lessons
+from reasonav.echoscout.train.examples import Examples
 from reasonav.echoscout.train.run import read_training
 
 pytestmark = pytest.mark.slow
@@ -95,7 +95,7 @@ def test_alignment_keeps_its_best_checkpoint_and_leaves_the_policy_frozen(scout,
         echoscout.train_policy(scout / "root", tmp_path / "run", config=config).chosen("alignment").step == 4
     )
     policy = CompactPolicy(Cues())
-    policy.load(tmp_path / "run")
+    policy.load(tmp_path / "run", echoscout.load_encoder(tmp_path / "run/encoder.safetensors"))
     torch.testing.assert_close(policy.weights(), weights[2], rtol=0, atol=0)
     changed = {name.split(".")[0] for name, first in weights[0].items() if not first.equal(weights[2][name])}
     assert changed == {"encoder", "projector"}
@@ -158,9 +158,9 @@ def test_each_stage_lowers_smolvlms_loss_and_it_reloads(smolvlm, scout, tmp_path
     assert [stage for stage in STAGES if training.chosen(stage).validation < before[stage]] == list(STAGES)
 
     policy = echoscout.load_policy(tmp_path / "run", "cpu")
-    lessons = Lessons(root, echoscout.read_episodes(root, "validation", tasks), 640, Cues())
+    examples = Examples(root, echoscout.read_episodes(root, "validation", tasks), 640, Cues())
     with torch.no_grad():
-        reloaded = policy.__self__.imitate([lessons.draw("imitate", seeded(0, 0))])
+        reloaded = policy.__self__.imitate([examples.draw("imitate", seeded(0, 0))])
     assert float(reloaded) == pytest.approx(training.chosen("av_idm").validation, rel=1e-4)
 
     monkeypatch.setattr(vision_language, "MAX_TOKENS", 4)

@@ -13,14 +13,14 @@ import reasonav
 from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.editbench.annotating import labelling
-from reasonav.editbench.annotating.detecting import Finder, Look
+from reasonav.editbench.annotating.detecting import Finder, FrameDetections
 from reasonav.editbench.annotating.masking import Masker
 from reasonav.editbench.annotating.shots import clips_of, find_shots
-from reasonav.editbench.annotating.sources import find_sources, safe
+from reasonav.editbench.annotating.sources import find_sources, safe_name
 from reasonav.editbench.annotating.speaking import Speaker
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.evidence.identities import Identities, Sighting
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.images import write_image
@@ -162,7 +162,7 @@ def test_words_from_off_screen_are_nobodys(clips, calls, monkeypatch, tmp_path):
 def test_a_person_on_a_screen_or_in_a_frame_is_no_instance(calls, monkeypatch, frame, box, found):
     boxes = [*seen(scene(0), 0.5), Detection(frame, 0.3, box)]
     monkeypatch.setattr(Detector, "boxes", lambda *_: boxes)
-    look = Look(Finder(("person",), Detector(), CommonDetector(), None, 0.1), scene(0))
+    look = FrameDetections(Finder(("person",), Detector(), CommonDetector(), None, 0.1), scene(0))
     assert [look.confirms(one) for one in look.candidates] == [found]
 
 
@@ -275,8 +275,8 @@ def test_sources_have_distinct_ids_and_leave_out_the_corpus(tmp_path):
 
 @given(st.lists(st.text(min_size=1) | st.text("é/:", min_size=70), min_size=2, max_size=2, unique=True))
 def test_any_names_give_safe_and_distinct_ids(names):
-    assert not id_fault(f"{safe(names[0])}_000000_{safe(names[1])}")
-    assert safe(names[0]) != safe(names[1])
+    assert not id_fault(f"{safe_name(names[0])}_000000_{safe_name(names[1])}")
+    assert safe_name(names[0]) != safe_name(names[1])
 
 
 def test_cuts_are_found_but_not_in_a_pan_a_flash_or_repeated_pictures():

@@ -9,7 +9,7 @@ import pytest
 
 import reasonav
 from reasonav.core.schemas import check
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.images import read_image
 from tests.support.clips import write_clip, write_stem

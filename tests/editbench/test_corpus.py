@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from reasonav import InputError
-from reasonav.editbench.corpus import read_corpus
 from reasonav.editbench.evidence.words import Word
-from reasonav.editbench.recipe import Recipe, read_recipe
-from reasonav.editbench.transcripts import read_transcript
+from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.inputs.recipe import Recipe, read_recipe
+from reasonav.editbench.inputs.transcripts import read_transcript
 from tests.support.paths import write_lines
 
 WORDS = [{"word": "café", "start": 0.5, "end": 1}]

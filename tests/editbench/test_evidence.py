@@ -4,12 +4,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.bodies import find_bodies
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.editbench.evidence.scene import Scene, Unfit
 from reasonav.editbench.evidence.stems import Stem, Stems
-from reasonav.editbench.recipe import Settings
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.timeline import Window
 

@@ -2,8 +2,8 @@ import pytest
 
 from reasonav.compass.records import parse_checklist
 from reasonav.core.schemas import plain
-from reasonav.editbench import layout
-from reasonav.editbench.judging import METRICS, checklist_for, judge_edits
+from reasonav.editbench.bench import layout
+from reasonav.editbench.scoring.judging import METRICS, checklist_for, judge_edits
 from tests.support.chat import ChatServer
 
 

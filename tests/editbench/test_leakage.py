@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import reasonav
 from reasonav.core.schemas import check
 from reasonav.editbench.leakage import picture, sound
-from reasonav.editbench.leakage.index import THRESHOLDS, Index, Print, fingerprint
+from reasonav.editbench.leakage.index import THRESHOLDS, Fingerprint, Index, fingerprint
 from reasonav.editbench.leakage.postings import Postings
 from reasonav.media.audio import write_wav
 from reasonav.media.encode import Encoder, from_rgb, write_video
@@ -234,7 +234,7 @@ def test_silence_and_steady_tones_match_nothing_and_a_still_only_itself():
     tone = np.float32(0.3 * np.sin(np.arange(24000) * 0.35))
     stills = [thumbs(footage(1, 0)[[frame] * 73]) for frame in (0, 40)]
     stills[1][:, 10:20, 25:35] = 0
-    index = Index.of([Print.of(stills[0], tone), Print.of(stills[0] * 0, tone * 0)])
+    index = Index.of([Fingerprint.of(stills[0], tone), Fingerprint.of(stills[0] * 0, tone * 0)])
     hits = [
         *index.heard(tone * 0),
         *index.heard(tone[333:] / 2),
@@ -246,7 +246,7 @@ def test_silence_and_steady_tones_match_nothing_and_a_still_only_itself():
 
 
 def test_a_copy_is_found_among_many_takes_with_few_comparisons(monkeypatch):
-    index = Index.of([Print.of(thumbs(footage(1, take, 48)), noise(take, 2)) for take in range(100)])
+    index = Index.of([Fingerprint.of(thumbs(footage(1, take, 48)), noise(take, 2)) for take in range(100)])
     compare, compared = picture.compare, []
     monkeypatch.setattr(picture, "compare", lambda *pair: compared.append(1) or compare(*pair))
     hits = list(index.seen(thumbs(footage(1, 77, 48)[5:, 3:-3, 4:-4])))

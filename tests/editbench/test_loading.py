@@ -11,12 +11,11 @@ import pytest
 
 import reasonav
 import ReasonAVEditBench as script
-from reasonav.editbench.contents import columns
-from reasonav.editbench.indexes import write_indexes
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
+from reasonav.editbench.publishing.contents import columns
 from reasonav.editbench.tracks import TRACKS
 from reasonav.release.features import arrow_schema
-from tests.support.paths import edit_json, environment
+from tests.support.paths import edit_json, environment, write_indexes
 
 W1 = "W1_same_class_pair"
 

@@ -6,7 +6,7 @@ import pytest
 from datasets import load_dataset
 
 import reasonav
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.editbench.tracks import track_named
 from reasonav.media.audio import read_sound, write_wav
 from tests.support.mixing import mixing_inputs

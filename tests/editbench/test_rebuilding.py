@@ -8,8 +8,8 @@ import pytest
 
 import reasonav
 from reasonav.core.files import write_file
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.building import making
-from reasonav.editbench.layout import read_annotations
 from reasonav.editbench.tracks import TRACKS
 from tests.support.paths import demo_rows, edit_json, tree, write_lines
 

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 import reasonav
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.reviewing.page import in_turn, review_page
 from reasonav.editbench.tracks import TRACKS
 from tests.support.paths import tree

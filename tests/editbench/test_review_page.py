@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import reasonav
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.media.encode import from_mask, from_rgb, write_video
 from reasonav.media.timeline import Window
 from tests.support.browser import fits_width, shown_frames, visiting

@@ -19,12 +19,11 @@ import reasonav
 from reasonav.core.devices import default_workers, share_of
 from reasonav.core.files import write_file
 from reasonav.core.text import read_json
-from reasonav.editbench.indexes import write_indexes
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.running.editors import FunctionEditor
 from reasonav.media.images import read_image
 from tests.support.hub import loopback_hub
-from tests.support.paths import ROOT, edit_json, tree
+from tests.support.paths import ROOT, edit_json, tree, write_indexes
 
 EDITOR = """
 import os, shutil, time

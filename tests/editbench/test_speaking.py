@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 import reasonav
 from reasonav.editbench.annotating.separating import VoiceSeparator
 from reasonav.editbench.annotating.speaking import choose
-from reasonav.editbench.corpus import read_corpus
+from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.timeline import Window

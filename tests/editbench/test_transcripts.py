@@ -5,7 +5,7 @@ from praatio import textgrid
 
 from reasonav.core.errors import InputError
 from reasonav.editbench.evidence.words import Word
-from reasonav.editbench.transcripts import Transcript, aligned, check_times, read_transcript
+from reasonav.editbench.inputs.transcripts import Transcript, aligned, check_times, read_transcript
 from reasonav.media.audio import read_sound
 
 WORDS = (Word("Buy", 0.5, 0.8), Word("2", 0.8, 1.2), Word("chairs.", 1.2, 1.75))
@@ -62,7 +62,7 @@ def test_a_textgrids_tier_of_words_is_taken_and_two_speakers_are_refused(tmp_pat
 
 
 def test_a_cue_of_several_words_is_never_timed_by_guessing(tmp_path, monkeypatch):
-    monkeypatch.setattr("reasonav.editbench.transcripts.can_measure", lambda: False)
+    monkeypatch.setattr("reasonav.editbench.inputs.transcripts.can_measure", lambda: False)
     transcript = read_transcript(path := saved(tmp_path / "a.json", {"segments": [SEGMENT]}))
     assert transcript == Transcript((), (Word("Buy 2 chairs.", 0.5, 1.75),))
     with pytest.raises(InputError, match=r"only as a whole.*\[models\]"):

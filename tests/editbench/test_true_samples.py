@@ -9,8 +9,8 @@ import pytest
 import reasonav
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, encode_mask
-from reasonav.editbench.layout import read_annotations
 from reasonav.editbench.tracks import track_named
 from reasonav.media.encode import from_mask, from_rgb, write_video
 from reasonav.media.images import read_image

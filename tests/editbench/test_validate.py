@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 import reasonav
-from reasonav.editbench.indexes import write_indexes
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.encode import from_mask, write_video
 from reasonav.media.images import image_bytes, read_image, write_image
 from reasonav.media.video import decoded, luma, to_mask
 from tests.support.clips import write_clip
-from tests.support.paths import demo_rows, edit_json, write_lines
+from tests.support.paths import demo_rows, edit_json, write_indexes, write_lines
 
 TARGET = {"bbox": [0, 0, 10, 10], "centroid": [5, 5], "area_fraction": 0.01, "is_target": True}
 

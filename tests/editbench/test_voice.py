@@ -5,11 +5,11 @@ import json
 import pytest
 
 import reasonav
+from reasonav.editbench.bench.layout import read_annotations
+from reasonav.editbench.bench.origin import VoiceScore
 from reasonav.editbench.building import survey
 from reasonav.editbench.evidence import voice
-from reasonav.editbench.layout import read_annotations
-from reasonav.editbench.origin import VoiceScore
-from reasonav.editbench.recipe import Voice
+from reasonav.editbench.inputs.recipe import Voice
 from tests.support.paths import demo_rows, tree, write_lines
 
 
@@ -80,7 +80,7 @@ def test_a_call_that_only_silero_takes_for_speech_is_a_sound():
         scores = [
             VoiceScore("target", model, s, "fake", "1") for model, s in (("silero", 0.9), ("rnnoise", kept))
         ]
-        return voice.Listener(scores).kind("target", None, Voice(), **options)
+        return voice.VoiceScores(scores).kind("target", None, Voice(), **options)
 
     assert (heard(0.001), heard(0.5), heard(0.001, confirm=False)) == ("sound", "voice", "voice")
 

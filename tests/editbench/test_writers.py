@@ -7,10 +7,10 @@ import pytest
 
 import reasonav
 from reasonav.core.files import write_file
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.building import placing
 from reasonav.editbench.demo.synthesis import timed
 from reasonav.editbench.evidence.scene import Unfit
-from reasonav.editbench.layout import read_annotations
 from reasonav.editbench.tracks import TRACKS, rewording, writers
 from reasonav.models.chat import Reply
 from tests.support.paths import demo_rows, tree, write_lines

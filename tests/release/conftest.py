@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from reasonav.release.contents import Columns, Contents, Member, Record, Table
+from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 from reasonav.release.writer import write_release
 from tests.support.hub import loopback_hub
 
@@ -34,7 +34,7 @@ def small(tmp_path):
             members=[Member(f"sounds/{sample}.wav", sample, sample[0]) for sample in ids],
             loose={"index.txt": " ".join(ids).encode()},
             tables=[
-                Table("rows", _COLUMNS, [Record(i, {"id": i}, {"audio": f"sounds/{i}.wav"}) for i in ids])
+                Table("rows", _COLUMNS, [TableRow(i, {"id": i}, {"audio": f"sounds/{i}.wav"}) for i in ids])
             ],
             configs={"all": ["rows"]},
             card="# Small\n\nA few sounds.\n",

@@ -5,9 +5,8 @@ import json
 import mlcroissant
 
 import reasonav
-from reasonav.editbench.indexes import write_indexes
-from reasonav.editbench.layout import read_annotations
-from tests.support.paths import edit_json
+from reasonav.editbench.bench.layout import read_annotations
+from tests.support.paths import edit_json, write_indexes
 
 
 def test_one_changed_sample_rewrites_few_files_and_shows_in_the_diff_and_the_card(bench, tmp_path, cli):

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reasonav
+from reasonav.editbench.bench.layout import FOLDERS, read_annotations
 from reasonav.editbench.importing.fields import Fields, names_for
 from reasonav.editbench.importing.windows import stated_window
-from reasonav.editbench.layout import FOLDERS, read_annotations
 from reasonav.media.timeline import Window
 from tests.support.paths import tree
 
@@ -103,6 +103,19 @@ def test_an_unknown_name_takes_a_mapping(demo, tmp_path, cli):
     status, out, _ = cli("import", published, "-o", bench, "--map", "instruction=ask.en", "--workers", 1)
     assert status == 0 and "instruction from ask.en" in out
     assert read_annotations(bench)[0].instruction == a.instruction
+
+
+def test_another_layout_takes_a_mapping(demo, tmp_path):
+    publish(demo / "bench", folder := tmp_path / "published", ["W1"], without=["videos"])
+    shutil.copytree(
+        demo / "bench/videos", folder / "Clips", ignore=lambda _, names: {*names} - {"synthetic_W1.mp4"}
+    )
+    (folder / "annotations").rename(folder / "json")
+    (folder / "metadata.csv").rename(folder / "index.csv")
+    report = run(
+        folder, mapping={"video_folder": "Clips/", "annotation_folder": "json", "table": "index.csv"}
+    )
+    assert (report.samples, report.rejected, report.columns["source_id"]) == (1, (), ["video_id"])
 
 
 def test_shared_media_stored_as_links_and_a_tar_cut_short(demo, tmp_path):

@@ -4,7 +4,7 @@ import datasets
 import pytest
 
 import reasonav
-from reasonav.editbench.layout import read_annotations
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.release.hub import retries
 from tests.support.hub import Fault
 from tests.support.paths import tree

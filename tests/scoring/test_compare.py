@@ -16,7 +16,7 @@ HOSTILE = "=<b>a|b_&$</b>"
 def test_compare_ranks_with_paired_intervals(demo):
     standings = json.loads((demo / "leaderboard/leaderboard.json").read_text())["standings"]
     assert standings[0]["method"] == "oracle" and standings[0]["against_next"]["low"] > 0
-    assert {standing["method"] for standing in standings[-3:]} == {"blind", "copy", "wreck"}
+    assert [(s["method"], s["rank"]) for s in standings[-3:]] == [("blind", 7), ("copy", 7), ("wreck", 7)]
     assert standings[-1]["against_first"]["mean"] == -standings[0]["metrics"]["edit_score"]["mean"]
     assert reasonav.validate(demo / "leaderboard/leaderboard.json") == []
 

@@ -36,7 +36,10 @@ def test_only_the_oracle_scores(demo):
 
 @pytest.mark.slow
 def test_the_targets_hold_on_real_footage_also_after_re_encoding(real_bench, tmp_path):
-    """On five kinds of edit. `benchmarks/reference_scores.py` takes them all."""
+    """On five kinds of edit, as all 30 samples would add about five minutes to CI.
+
+    Accuracy on the whole corpus is measured by `benchmarks/reference_scores.py`.
+    """
     kinds = ("W1", "H3", "T2", "C4", "L7")
     bench = shutil.copytree(real_bench, tmp_path / "bench", ignore=shutil.ignore_patterns("raw"))
     for path in bench.glob("annotations/*"):

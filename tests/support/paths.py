@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reasonav.core.files import walk
 from reasonav.core.hashing import sha256_file
+from reasonav.editbench.bench.indexes import index_texts
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -45,3 +46,8 @@ def demo_rows(demo, *codes):
         }
         for code in codes
     ]
+
+
+def write_indexes(bench, annotations):
+    for name, text in index_texts(annotations).items():
+        (bench / name).write_bytes(text.encode())

@@ -1,4 +1,4 @@
-"""A drawn scene for the agent, and senses that work on it without a model.
+"""A drawn scene for the agent, and perception that works on it without a model.
 
 A red `dog` crosses a textured ground and barks twice, while a bird whistles. A green `cup` stands at each
 side. In speech, each word is a tone.
@@ -65,7 +65,7 @@ def where(image, kind):
     return np.abs(image.astype(int) - KINDS[kind]).max(axis=2) < 60
 
 
-class DrawnSenses:
+class DrawnPerception:
     """`calls` lists what was asked of it."""
 
     def __init__(self):

@@ -11,14 +11,33 @@ CAPABILITIES = {"video": ".mp4", "sound": ".wav", "separation": ".wav", "voice":
 
 
 class GeneratorError(ReasonAVError):
-    """This call gave nothing usable. Another might."""
+    """For a `Generator` to raise when this call gave nothing usable, and another might.
+
+    Examples:
+        >>> raise agent.GeneratorError("the endpoint is busy")  # doctest: +SKIP
+    """
 
     code = "generator"
 
 
 @dataclass(frozen=True)
 class Order:
-    """`prompt` is the edit, the sound to make or to isolate, or the words to say."""
+    """What a `Generator` is asked to make.
+
+    Args:
+        capability: `video`, `sound`, `separation`, `voice` or `lip_sync`.
+        prompt: the edit, the sound to make or to isolate, or the words to say.
+        seconds: how long the result should last.
+        seed: differs between attempts.
+        style: what a new voice should be like.
+        video: the clip to edit.
+        audio: the sound to separate, or to move the lips to.
+        reference: the reference image.
+
+    Examples:
+        >>> agent.Order("sound", "a dog barking", seconds=2.0).seed
+        0
+    """
 
     capability: str
     prompt: str
@@ -32,6 +51,17 @@ class Order:
 
 
 class Generator(Protocol):
+    """A generative tool. `identity` keys the cache, and `cost` is that of one call.
+
+    Examples:
+        >>> class Unchanged:
+        ...     identity, cost = "unchanged-1", 0.0
+        ...
+        ...     def generate(self, order, output):
+        ...         output.write_bytes(order.video.read_bytes())
+        >>> setup = agent.Agent(tools={"video": Unchanged()})
+    """
+
     @property
     def identity(self) -> str:
         """All that could change a result, besides the order. It keys the cache."""

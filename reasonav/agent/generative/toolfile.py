@@ -7,7 +7,7 @@ from pathlib import Path
 from reasonav.agent.generative.command import CommandGenerator
 from reasonav.agent.generative.hosted import SERVED, HostedGenerator
 from reasonav.agent.generative.protocol import Generator
-from reasonav.agent.senses import Models
+from reasonav.agent.perception import AgentModels
 from reasonav.core.errors import InputError
 from reasonav.core.schemas import parse
 from reasonav.core.text import read_toml
@@ -26,10 +26,10 @@ class _Entry:
 @dataclass(frozen=True)
 class _File:
     tools: dict[str, _Entry] = field(default_factory=dict)
-    models: Models = field(default_factory=Models)
+    models: AgentModels = field(default_factory=AgentModels)
 
 
-def read_tools(path: Path) -> tuple[dict[str, Generator], Models]:
+def read_tools(path: Path) -> tuple[dict[str, Generator], AgentModels]:
     file = parse(read_toml(path), "agent_tools", _File, path)
     return {name: _generator(name, entry, path) for name, entry in file.tools.items()}, file.models
 

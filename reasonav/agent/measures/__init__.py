@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from reasonav.agent.measures import picture, presence, sound, speech, timing
 from reasonav.agent.measures.reading import Reading
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 
-Measure = Callable[[Call, Outcome], Reading]
+Measure = Callable[[ToolCall, ToolResult], Reading]
 
 # That the named thing was there to edit. Where one of these fails, the tool edited something else.
 PRESENCE: dict[str, Measure] = {

@@ -16,7 +16,7 @@ from reasonav.agent.measures.reading import (
     moments,
     new_picture,
 )
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.colouring import lab
 from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.pictures import bounds, small
@@ -35,16 +35,21 @@ def _crops(seen: Moments) -> tuple[list[Image], list[Image]]:
     return before, after
 
 
-def object_gone(call: Call, outcome: Outcome) -> Reading:
+def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     """Nor does the detector see one where it was, or more of its kind elsewhere than there were others."""
-    found, name, recogniser = outcome.found, str(call.step.target), call.kit.recogniser
+    found, name, recogniser = outcome.found, str(call.step.target), call.resources.recogniser
     assert found is not None
     seen, left = moments(call, outcome, found), 0
+    staying = found.others + 1 if call.step.action == "move_object" else found.others
     for image, mask in zip(seen.after, seen.masks, strict=True):
-        boxes = [one.box for one in call.kit.senses.detect(image, found.name) if one.score > found.score / 2]
+        boxes = [
+            one.box
+            for one in call.resources.perception.detect(image, found.name)
+            if one.score > found.score / 2
+        ]
         x0, y0, x1, y1 = bounds(mask)
         there = any(x0 < (box[0] + box[2]) / 2 < x1 and y0 < (box[1] + box[3]) / 2 < y1 for box in boxes)
-        if there or len(boxes) > found.others + (call.step.action == "move_object"):
+        if there or len(boxes) > staying:
             left += 1
     if left:
         return (
@@ -61,7 +66,7 @@ def object_gone(call: Call, outcome: Outcome) -> Reading:
     return between(match, *_MATCH, f"the content match is {match:.2f}")
 
 
-def gap_filled(call: Call, outcome: Outcome) -> Reading:
+def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
     """What no picture shows behind an object is painted in, as a smear with far less detail than its rim."""
     seen, shares = moments(call, outcome, outcome.found), []
     for image, mask in zip(seen.after, seen.masks, strict=True):
@@ -72,8 +77,8 @@ def gap_filled(call: Call, outcome: Outcome) -> Reading:
     return between(float(min(shares)), 0.3, 0.5, f"the gap has {min(shares):.2f} of the detail around it")
 
 
-def object_placed(call: Call, outcome: Outcome) -> Reading:
-    changed, name, recogniser = picture_changed(call, outcome), call.step.target, call.kit.recogniser
+def object_placed(call: ToolCall, outcome: ToolResult) -> Reading:
+    changed, name, recogniser = picture_changed(call, outcome), call.step.target, call.resources.recogniser
     if not (changed[0] and name):
         return changed
     if recogniser is None:
@@ -84,7 +89,7 @@ def object_placed(call: Call, outcome: Outcome) -> Reading:
     )
 
 
-def picture_changed(call: Call, outcome: Outcome) -> Reading:
+def picture_changed(call: ToolCall, outcome: ToolResult) -> Reading:
     seen = moments(call, outcome, outcome.track, count=8)
     mask = np.array(seen.masks) if outcome.track else None
     change = picture_change(
@@ -93,7 +98,7 @@ def picture_changed(call: Call, outcome: Outcome) -> Reading:
     return at_least(change.response, 0.5, f"its response is {change.response:.2f}")
 
 
-def colour_reached(call: Call, outcome: Outcome) -> Reading:
+def colour_reached(call: ToolCall, outcome: ToolResult) -> Reading:
     step, seen = call.step, moments(call, outcome, outcome.found)
     changed = [
         cv2.cvtColor(after, cv2.COLOR_RGB2LAB)[cv2.absdiff(before, after).max(axis=2) > 20]
@@ -108,10 +113,10 @@ def colour_reached(call: Call, outcome: Outcome) -> Reading:
     )
     if not (reached := at_most(distance, 30, f"what changed is {distance:.0f} from {step.new} in Lab"))[0]:
         return reached
-    if call.kit.recogniser is None:
+    if call.resources.recogniser is None:
         return NO_RECOGNISER
     text = f"a {step.new} {bare(str(step.target)).rpartition(' ')[2]}"
-    match = call.kit.recogniser.picture_match(*_crops(seen), text, gone=False)
+    match = call.resources.recogniser.picture_match(*_crops(seen), text, gone=False)
     return between(
         match, *_MATCH, f"{share:.2f} of it changed, and its content match with {text!r} is {match:.2f}"
     )
@@ -139,7 +144,7 @@ _LOOKS: dict[str, tuple[str, Callable[[Image], float], int]] = {
 }
 
 
-def look_reached(call: Call, outcome: Outcome) -> Reading:
+def look_reached(call: ToolCall, outcome: ToolResult) -> Reading:
     seen, look = moments(call, outcome, None), str(call.step.new)
     before, after = np.concatenate(seen.before), np.concatenate(seen.after)
     if look == "negative":
@@ -153,7 +158,7 @@ def look_reached(call: Call, outcome: Outcome) -> Reading:
     return at_least(moved, 1, f"its {name} {'rose' if sign > 0 else 'fell'} by {moved:.1f} levels")
 
 
-def view_closer(call: Call, outcome: Outcome) -> Reading:
+def view_closer(call: ToolCall, outcome: ToolResult) -> Reading:
     """At its closest, the new picture is a part of the old, enlarged."""
     picture, step = call.clip.picture, call.step
     index = range(picture.length)[call.span.at(picture.rate)][-1 if step.new == "in" else 0]
@@ -164,13 +169,13 @@ def view_closer(call: Call, outcome: Outcome) -> Reading:
     return at_least(fit, 0.8, f"shrunk {1 / scale:g} times, it is {fit:.2f} like a part of the source")
 
 
-def shape_right(call: Call, outcome: Outcome) -> Reading:
+def shape_right(call: ToolCall, outcome: ToolResult) -> Reading:
     (height, width), old = new_picture(outcome).frames.shape[1:3], call.clip.picture.frames.shape[1:3]
     right = abs(width / height / call.step.amount - 1) < 0.03 if call.step.amount else (height, width) != old
     return right, float(right), f"the picture is {width}x{height}"
 
 
-def picture_fades(call: Call, outcome: Outcome) -> Reading:
+def picture_fades(call: ToolCall, outcome: ToolResult) -> Reading:
     picture = call.clip.picture
     frames = range(picture.length)[outcome.spans[0].at(picture.rate)][:: 1 if call.step.new == "in" else -1]
     dark, bright = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from reasonav.agent.measures.reading import NO_RECOGNISER, NO_SOUND_MODEL, Reading, between, moments
 from reasonav.agent.measures.speech import second_hearing
-from reasonav.agent.tools.call import Call, Missed, Outcome
+from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
 from reasonav.agent.tools.finding import named_person
 from reasonav.agent.tools.phrases import matches
 from reasonav.agent.tools.pictures import bounds, small
@@ -28,14 +28,14 @@ def cut(image: Image, box: Box) -> Image:
     return image[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
 
 
-def _shown(call: Call, crops: list[Image], name: str) -> Reading:
-    if call.kit.recogniser is None:
+def _shown(call: ToolCall, crops: list[Image], name: str) -> Reading:
+    if call.resources.recogniser is None:
         return NO_RECOGNISER
-    lead = float(np.median(call.kit.recogniser.picture_leads(crops, name)))
+    lead = float(np.median(call.resources.recogniser.picture_leads(crops, name)))
     return between(lead, *SEEN, f"SigLIP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
 
 
-def object_seen(call: Call, outcome: Outcome) -> Reading:
+def object_seen(call: ToolCall, outcome: ToolResult) -> Reading:
     found, step = outcome.found, call.step
     assert found is not None and step.target
     seen = moments(call, outcome, found)
@@ -46,14 +46,14 @@ def object_seen(call: Call, outcome: Outcome) -> Reading:
     return passed, score, detail
 
 
-def _sounds_like(call: Call, samples: Samples, name: str) -> Reading:
-    lead = call.kit.recogniser.sound_lead(samples, name) if call.kit.recogniser else None
+def _sounds_like(call: ToolCall, samples: Samples, name: str) -> Reading:
+    lead = call.resources.recogniser.sound_lead(samples, name) if call.resources.recogniser else None
     if lead is None:
         return NO_SOUND_MODEL
     return between(lead, *HEARD, f"CLAP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
 
 
-def source_heard(call: Call, outcome: Outcome) -> Reading:
+def source_heard(call: ToolCall, outcome: ToolResult) -> Reading:
     sound, name = call.clip.sound, call.step.target or "voice"
     if outcome.stem:
         return True, 1.0, f"it was given as the stem {outcome.stem!r}"
@@ -67,7 +67,7 @@ def source_heard(call: Call, outcome: Outcome) -> Reading:
     return _sounds_like(call, sound.for_models(during(sound.bed, outcome.spans, sound.rate)), name)
 
 
-def speaker_seen(call: Call, outcome: Outcome) -> Reading:
+def speaker_seen(call: ToolCall, outcome: ToolResult) -> Reading:
     """The one voice is that of the person whom the step names."""
     step = call.step
     if outcome.stem:
@@ -88,22 +88,22 @@ def speaker_seen(call: Call, outcome: Outcome) -> Reading:
     return passed, score, f"the mouth moves with the speech, and {detail}"
 
 
-def _said(call: Call, phrase: str) -> Reading:
+def _said(call: ToolCall, phrase: str) -> Reading:
     words = second_hearing(call, call.clip.sound)
     likeness = max((match.likeness for match in matches(words, phrase, 0)), default=0.0)
     heard = " ".join(word.word for word in words)
     return between(likeness, *_SAID, f"another Whisper hears {heard!r}, {likeness:.2f} like {phrase!r}")
 
 
-def words_said(call: Call, outcome: Outcome) -> Reading:
+def words_said(call: ToolCall, outcome: ToolResult) -> Reading:
     return _said(call, str(call.step.old))
 
 
-def event_heard(call: Call, outcome: Outcome) -> Reading:
+def event_heard(call: ToolCall, outcome: ToolResult) -> Reading:
     event, found = str(call.step.event), call.event
     assert found is not None
     if event.startswith('"'):
         return _said(call, event.strip('"'))
     named = replace(call, step=replace(call.step, target=event, which=None))
-    heard = source_heard(named, Outcome(spans=found.spans, stem=found.stem))
-    return speaker_seen(named, Outcome(stem=found.stem)) if heard[0] and is_a(event, PEOPLE) else heard
+    heard = source_heard(named, ToolResult(spans=found.spans, stem=found.stem))
+    return speaker_seen(named, ToolResult(stem=found.stem)) if heard[0] and is_a(event, PEOPLE) else heard

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reasonav.agent.clip import Picture, Soundtrack
-from reasonav.agent.tools.call import Call, Outcome, Track
+from reasonav.agent.clip import Soundtrack, VideoStream
+from reasonav.agent.tools.call import ObjectTrack, ToolCall, ToolResult
 from reasonav.agent.tools.pictures import small
 from reasonav.media.video import Image
 
 # Whether the criterion holds, or None if that cannot be told; how nearly, in 0..1; and the figures in words.
 Reading = tuple[bool | None, float, str]
 
-NO_RECOGNISER: Reading = None, 0.0, "these senses recognise nothing"
+NO_RECOGNISER: Reading = None, 0.0, "these perception recognise nothing"
 NO_SOUND_MODEL: Reading = (
     None,
     0.0,
@@ -34,12 +34,12 @@ def between(value: float, no: float, yes: float, words: str) -> Reading:
     return passed, float(np.clip((value - no) / (yes - no), 0, 1)), f"{words} (wanted {yes:g} or more)"
 
 
-def new_picture(outcome: Outcome) -> Picture:
+def new_picture(outcome: ToolResult) -> VideoStream:
     assert outcome.picture is not None
     return outcome.picture
 
 
-def new_sound(outcome: Outcome) -> Soundtrack:
+def new_sound(outcome: ToolResult) -> Soundtrack:
     assert outcome.sound is not None
     return outcome.sound
 
@@ -53,7 +53,7 @@ class Moments:
     masks: list[Image]
 
 
-def moments(call: Call, outcome: Outcome, track: Track | None, count: int = 3) -> Moments:
+def moments(call: ToolCall, outcome: ToolResult, track: ObjectTrack | None, count: int = 3) -> Moments:
     """Spread over those of the step's frames in which the track's region is at least half its usual size."""
     picture = call.clip.picture
     shown = np.arange(picture.length)[call.span.at(picture.rate)]

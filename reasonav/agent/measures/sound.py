@@ -6,7 +6,7 @@ from scipy.signal import correlate, welch
 from reasonav.agent.measures.presence import HEARD
 from reasonav.agent.measures.reading import NO_SOUND_MODEL, Reading, at_least, at_most, between, new_sound
 from reasonav.agent.measures.speech import speech_gone
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.effects import FILTER_BANDS, PEAK
 from reasonav.agent.tools.spectra import during, level
 from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a
@@ -15,7 +15,7 @@ from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, to_frame
 from reasonav.metrics import sound_change, sound_gone
 
 
-def _edited(call: Call, outcome: Outcome) -> tuple[Samples, Samples]:
+def _edited(call: ToolCall, outcome: ToolResult) -> tuple[Samples, Samples]:
     """The step's stretches, before and after."""
     before, after = (
         during(sound.mixed, outcome.spans, sound.rate) for sound in (call.clip.sound, new_sound(outcome))
@@ -28,7 +28,7 @@ def _short_levels(samples: Samples, rate: int) -> np.ndarray:
     return decibels(np.array([np.square(part).mean() for part in parts]))
 
 
-def level_right(call: Call, outcome: Outcome) -> Reading:
+def level_right(call: ToolCall, outcome: ToolResult) -> Reading:
     """Without its stem, only the whole can be measured, which one source moves by less than its own gain."""
     old, new = _edited(call, outcome)
     change, wanted = level(new) - level(old), call.step.amount or 0
@@ -40,32 +40,32 @@ def level_right(call: Call, outcome: Outcome) -> Reading:
     return at_most(abs(change - wanted), 1, f"it moved by {change:+.1f} dB, {abs(change - wanted):.1f} off")
 
 
-def silent(call: Call, outcome: Outcome) -> Reading:
+def silent(call: ToolCall, outcome: ToolResult) -> Reading:
     left = float(np.median(_short_levels(_edited(call, outcome)[1], call.clip.sound.rate)))
     return at_least(-left, 70, f"it is {-left:.0f} dB under full scale")
 
 
-def noise_lower(call: Call, outcome: Outcome) -> Reading:
+def noise_lower(call: ToolCall, outcome: ToolResult) -> Reading:
     old, new = (
         np.percentile(_short_levels(part, call.clip.sound.rate), 15) for part in _edited(call, outcome)
     )
     return at_least(old - new, 10, f"the pauses fell by {old - new:.1f} dB")
 
 
-def foreground_kept(call: Call, outcome: Outcome) -> Reading:
+def foreground_kept(call: ToolCall, outcome: ToolResult) -> Reading:
     old, new = (_short_levels(part, call.clip.sound.rate) for part in _edited(call, outcome))
     loud = old >= np.percentile(old, 85)
     loss = float(np.mean(old[loud] - new[loud]))
     return at_most(loss, 4, f"the loudest moments fell by {loss:.1f} dB")
 
 
-def source_gone(call: Call, outcome: Outcome) -> Reading:
+def source_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     assert outcome.taken is not None
     sound, name, after = call.clip.sound, str(call.step.target), new_sound(outcome).bed
     if not outcome.stem and is_a(name, PEOPLE, VOICES):
         return speech_gone(call, outcome)
-    if not outcome.stem and call.kit.recogniser:
-        lead = call.kit.recogniser.sound_lead(
+    if not outcome.stem and call.resources.recogniser:
+        lead = call.resources.recogniser.sound_lead(
             sound.for_models(during(after, outcome.spans, sound.rate)), name
         )
         if lead is not None and lead >= HEARD[1]:
@@ -78,7 +78,7 @@ def source_gone(call: Call, outcome: Outcome) -> Reading:
     )
 
 
-def sound_heard(call: Call, outcome: Outcome) -> Reading:
+def sound_heard(call: ToolCall, outcome: ToolResult) -> Reading:
     sound = new_sound(outcome)
     without, whole = map(sound.for_models, (sound.mixed - sound.layers[call.step.id], sound.mixed))
     count = len(whole) // SAMPLES_PER_FRAME
@@ -88,18 +88,18 @@ def sound_heard(call: Call, outcome: Outcome) -> Reading:
     return at_least(response, 0.5, f"its response is {response:.2f}")
 
 
-def sound_named(call: Call, outcome: Outcome) -> Reading:
+def sound_named(call: ToolCall, outcome: ToolResult) -> Reading:
     if outcome.file:
         return True, 1.0, f"its file is named {outcome.file!r}"
     sound, name = new_sound(outcome), str(call.step.new)
     layer = sound.for_models(during(sound.layers[call.step.id], outcome.spans, sound.rate))
-    lead = call.kit.recogniser.sound_lead(layer, name) if call.kit.recogniser else None
+    lead = call.resources.recogniser.sound_lead(layer, name) if call.resources.recogniser else None
     if lead is None:
         return None, 0.0, NO_SOUND_MODEL[2].partition(";")[0]
     return between(lead, *HEARD, f"CLAP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
 
 
-def sound_fades(call: Call, outcome: Outcome) -> Reading:
+def sound_fades(call: ToolCall, outcome: ToolResult) -> Reading:
     old, new = (
         np.array_split(part, 6)[:: 1 if call.step.new == "in" else -1] for part in _edited(call, outcome)
     )
@@ -109,7 +109,7 @@ def sound_fades(call: Call, outcome: Outcome) -> Reading:
     )
 
 
-def filter_heard(call: Call, outcome: Outcome) -> Reading:
+def filter_heard(call: ToolCall, outcome: ToolResult) -> Reading:
     name, edited = str(call.step.new), _edited(call, outcome)
     if name == "normalised":
         peak = float(np.abs(edited[1]).max())

@@ -4,26 +4,26 @@ import numpy as np
 
 from reasonav.agent.clip import Soundtrack
 from reasonav.agent.measures.reading import Reading, at_least, at_most, between, new_sound
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.speakers import speech_spans
 from reasonav.agent.tools.spectra import pitch
 from reasonav.metrics.words import words_kept, words_match
 from reasonav.models.whisper import TimedWord
 
 
-def second_hearing(call: Call, sound: Soundtrack) -> list[TimedWord]:
+def second_hearing(call: ToolCall, sound: Soundtrack) -> list[TimedWord]:
     """By the Whisper that the tool did not use."""
-    return call.kit.senses.words(sound.for_models(sound.mixed), careful=not call.tuning.search)
+    return call.resources.perception.words(sound.for_models(sound.mixed), careful=not call.tuning.search)
 
 
-def _transcripts(call: Call, outcome: Outcome) -> list[str]:
+def _transcripts(call: ToolCall, outcome: ToolResult) -> list[str]:
     return [
         " ".join(word.word for word in second_hearing(call, sound))
         for sound in (call.clip.sound, new_sound(outcome))
     ]
 
 
-def words_heard(call: Call, outcome: Outcome) -> Reading:
+def words_heard(call: ToolCall, outcome: ToolResult) -> Reading:
     before, after = _transcripts(call, outcome)
     match = words_match(
         before, after, call.step.new, None if call.step.action == "insert_words" else call.step.old
@@ -31,7 +31,7 @@ def words_heard(call: Call, outcome: Outcome) -> Reading:
     return at_least(match, 0.8, f"another Whisper hears {after!r}, a match of {match:.2f}")
 
 
-def words_gone(call: Call, outcome: Outcome) -> Reading:
+def words_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     if call.step.old is None:
         return speech_gone(call, outcome)
     before, after = _transcripts(call, outcome)
@@ -39,33 +39,35 @@ def words_gone(call: Call, outcome: Outcome) -> Reading:
     return at_least(match, 0.8, f"another Whisper hears {after!r}, a match of {match:.2f}")
 
 
-def other_words_kept(call: Call, outcome: Outcome) -> Reading:
+def other_words_kept(call: ToolCall, outcome: ToolResult) -> Reading:
     step, (before, after) = call.step, _transcripts(call, outcome)
     kept = words_kept(before, after, step.new or "", "" if step.action == "insert_words" else step.old or "")
     return between(kept, 0.5, 0.9, f"the other words are kept to {kept:.2f}")
 
 
-def speech_gone(call: Call, outcome: Outcome) -> Reading:
+def speech_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     sound = new_sound(outcome)
     before, after = (
         sum((span & own).seconds for span in spans for own in outcome.spans)
-        for spans in (speech_spans(call), call.kit.senses.speech(sound.for_models(sound.bed)))
+        for spans in (speech_spans(call), call.resources.perception.speech(sound.for_models(sound.bed)))
     )
     return at_most(
         after / max(before, 0.01), 0.15, f"Silero hears {after:.1f} s of speech there, of {before:.1f}"
     )
 
 
-def speech_kept(call: Call, outcome: Outcome) -> Reading:
+def speech_kept(call: ToolCall, outcome: ToolResult) -> Reading:
     sound = new_sound(outcome)
     before = sum(span.seconds for span in speech_spans(call))
     if not before:
         return True, 1.0, "there was no speech"
-    share = sum(span.seconds for span in call.kit.senses.speech(sound.for_models(sound.bed))) / before
+    share = (
+        sum(span.seconds for span in call.resources.perception.speech(sound.for_models(sound.bed))) / before
+    )
     return at_least(share, 0.85, f"{share:.2f} as much speech is heard")
 
 
-def voice_changed(call: Call, outcome: Outcome) -> Reading:
+def voice_changed(call: ToolCall, outcome: ToolResult) -> Reading:
     assert outcome.taken is not None
     sound, kind = call.clip.sound, call.step.new
     voices = outcome.taken, outcome.taken + new_sound(outcome).bed - sound.bed

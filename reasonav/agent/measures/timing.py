@@ -3,10 +3,10 @@
 import numpy as np
 
 from reasonav.agent.measures.reading import Reading, at_most, new_picture, new_sound
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 
 
-def length_right(call: Call, outcome: Outcome) -> Reading:
+def length_right(call: ToolCall, outcome: ToolResult) -> Reading:
     picture, sound, wanted = new_picture(outcome), new_sound(outcome), outcome.expected["seconds"]
     lengths = float(picture.length / picture.rate), len(sound.bed) / sound.rate
     frames = max(abs(length - wanted) for length in lengths) * float(picture.rate)
@@ -14,7 +14,7 @@ def length_right(call: Call, outcome: Outcome) -> Reading:
     return at_most(frames, allowed, f"it lasts {lengths[0]:.2f} s, {frames:.1f} frames from {wanted:.2f} s")
 
 
-def runs_backwards(call: Call, outcome: Outcome) -> Reading:
+def runs_backwards(call: ToolCall, outcome: ToolResult) -> Reading:
     inside = call.span.at(call.clip.picture.rate)
     old, new = call.clip.picture.frames[inside], new_picture(outcome).frames[inside]
     swapped = np.array_equal(old[0], new[-1]) and np.array_equal(old[-1], new[0])

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reasonav.agent.actions import ACTIONS, streams_of
-from reasonav.agent.plan import Criterion, Plan, Step, Survey
+from reasonav.agent.plan import ClipFacts, Criterion, Plan, Step
 from reasonav.agent.planning.checking import read_plan
 from reasonav.agent.planning.effect_rules import fading, filtering
 from reasonav.agent.planning.picture_rules import colouring, framing, generative, grading, placing, removal
 from reasonav.agent.planning.sound_rules import level, sound, voice, words
 from reasonav.agent.planning.time_rules import length, pace
-from reasonav.agent.planning.wording import Clause, clauses, counts_off, unread
+from reasonav.agent.planning.wording import PlannerClause, clauses, counts_off, unread
 from reasonav.core.schemas import plain
 from reasonav.language.clauses import KEEP
 from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, PEOPLE, instrument_of, is_a
@@ -28,7 +28,7 @@ _WORDS = ("replace_words", "delete_words", "insert_words")
 _LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "reverse": 3}
 
 
-def plan_by_rules(instruction: str, survey: Survey) -> Plan:
+def plan_by_rules(instruction: str, survey: ClipFacts) -> Plan:
     """A valid plan. What no rule covers, or would make no valid step, is in its `cannot`."""
     if len(instruction) > MAX_CHARACTERS:
         return Plan((), (), (f"the built-in planner reads {MAX_CHARACTERS} characters at most (--planner)",))
@@ -60,7 +60,7 @@ def plan_by_rules(instruction: str, survey: Survey) -> Plan:
         return Plan((), tuple(keep), (*cannot, str(error)))
 
 
-def _doubt(step: Step, clause: Clause) -> str | None:
+def _doubt(step: Step, clause: PlannerClause) -> str | None:
     """Why the step might be another edit than the one asked for. A generative tool gets the whole clause."""
     if ACTIONS[step.action].capability:
         return None
@@ -82,7 +82,7 @@ def _with_antecedent(step: Step, earlier: Sequence[Step]) -> Step:
     return step
 
 
-def _keeping(step: Step, kept: str, survey: Survey) -> Step:
+def _keeping(step: Step, kept: str, survey: ClipFacts) -> Step:
     """The step as what must stay bears on it."""
     if step.action == "generate_video" and kept:
         return replace(step, new=f"{step.new}; {kept}")
@@ -101,7 +101,7 @@ def _keeping(step: Step, kept: str, survey: Survey) -> Step:
     return step
 
 
-def _implied(step: Step, steps: Sequence[Step], kept: str, survey: Survey) -> Iterator[Step]:
+def _implied(step: Step, steps: Sequence[Step], kept: str, survey: ClipFacts) -> Iterator[Step]:
     """What follows in the other modality, unless it is already asked for or is to be kept."""
     if step.action == "remove_object" and survey.has_sound and is_a(step.target, PEOPLE, CALLERS, HUMMERS):
         asked = any(other.action in ("remove_sound", "replace_sound", "mute") for other in steps)

@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from reasonav.agent.actions import ACTIONS, usual_criteria
-from reasonav.agent.plan import Plan, Step, Survey
+from reasonav.agent.plan import ClipFacts, Plan, Step
 from reasonav.core.schemas import check
 from reasonav.core.text import suggestion
 
 
-def read_plan(document: Any, survey: Survey) -> Plan:
+def read_plan(document: Any, survey: ClipFacts) -> Plan:
     """The plan with its steps in order and every usual criterion, or a `ValueError` that lists its faults."""
     if faults := [finding.message for finding in check(document, "agent_plan", "plan")]:
         raise ValueError("; ".join(faults))
@@ -24,7 +24,7 @@ def read_plan(document: Any, survey: Survey) -> Plan:
     return replace(plan, steps=tuple(map(_completed, _in_order(plan))))
 
 
-def _faults(plan: Plan, survey: Survey) -> Iterator[str]:
+def _faults(plan: Plan, survey: ClipFacts) -> Iterator[str]:
     ids = Counter(step.id for step in plan.steps)
     yield from (f"the id {name!r} is used {count} times" for name, count in ids.items() if count > 1)
     if not plan.cannot and all(step.implied for step in plan.steps):

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from reasonav.agent.planning.sound_rules import source
-from reasonav.agent.planning.wording import Clause, Steps, Thing, thing
+from reasonav.agent.planning.wording import PlannerClause, Steps, Thing, thing
 from reasonav.language.clauses import ADD, LESS, MORE, NUMBER, REMOVE, VERB, is_whole, number
 from reasonav.language.lexicon import CALLERS, HUMMERS, INSTRUMENTS, PEOPLE, is_a
 
@@ -33,7 +33,7 @@ def _subject(words: str) -> str:
     return re.sub(r"^the\b ?| the$", "", " ".join(re.sub(_FILLER, "", words).split()))
 
 
-def fading(clause: Clause) -> Steps:
+def fading(clause: PlannerClause) -> Steps:
     """A fade that names neither stream is of both."""
     text = re.sub(r"\b(?:at|towards?|near) the (?:very )?(start|beginning|end)\b", r"\1", clause.text)
     if not re.search(r"\bfades?\b", text) or re.match(rf"{REMOVE}\b", text):
@@ -61,7 +61,7 @@ def fading(clause: Clause) -> Steps:
     return [clause.step(action, heard, new=way, amount=amount) for way in ways for action in actions]
 
 
-def filtering(clause: Clause) -> Steps:
+def filtering(clause: PlannerClause) -> Steps:
     name = next((name for name, cue in _FILTERS.items() if re.search(cue, clause.text)), None)
     if name is None or (re.match(rf"(?:{REMOVE}|{LESS})\b", clause.text) and not name.startswith("less")):
         return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from reasonav.agent.plan import Step
 from reasonav.agent.planning.sound_rules import SOUND, source, taken_out
-from reasonav.agent.planning.wording import Clause, Steps, degree, factor, split_place, thing
+from reasonav.agent.planning.wording import PlannerClause, Steps, degree, factor, split_place, thing
 from reasonav.agent.tools.colouring import COLOURS
 from reasonav.language.clauses import ADD, LESS, REMOVE, REPLACE, VERB, is_whole
 from reasonav.language.lexicon import bare
@@ -45,7 +45,7 @@ _SHADES = {"dark": "dark ", "deep": "dark ", "light": "light ", "pale": "light "
 _SHAPES = {"square": 1.0, "vertical|portrait": 9 / 16, "widescreen|landscape": 16 / 9}
 
 
-def framing(clause: Clause) -> Steps:
+def framing(clause: PlannerClause) -> Steps:
     text = clause.text
     if not re.search(r"\bzoom\w*(?! lens)\b|^crop|close-up", text) or re.match(rf"{REMOVE}|{LESS}", text):
         return None
@@ -64,15 +64,18 @@ def framing(clause: Clause) -> Steps:
     motion = (
         "out" if re.search(r"\bout\b", text) else "in" if re.search("slow|gradual", clause.text) else None
     )
-    amount = int(percent[2]) / 100 + bool(percent[1] or int(percent[2]) <= 100) if percent else None
+    amount = int(percent[2]) / 100 if percent else None
+    if percent and amount is not None and (percent[1] or amount <= 1):  # "by 20%" adds to the whole
+        amount += 1
     return [clause.step("zoom", on, new=motion, amount=amount or factor(clause.text), **where)]
 
 
-def grading(clause: Clause) -> Steps:
+def grading(clause: PlannerClause) -> Steps:
     looks, rest = [], clause.text
     for look, cue in _LOOKS.items():
         rest, count = re.subn(rf"\w*(?:{cue})\w*", "", rest)
-        looks += [look] * bool(count)
+        if count:
+            looks.append(look)
     percent = re.search(r"(?<!to )\b(\d+) ?%", rest) if _PERCENT.keys() >= set(looks) else None
     words = re.findall(r"\w+", rest.replace(percent[0], "") if percent else rest)
     # "Remove the sepia" names a look, but does not ask for it.
@@ -86,7 +89,7 @@ def grading(clause: Clause) -> Steps:
     ]
 
 
-def removal(clause: Clause) -> Steps:
+def removal(clause: PlannerClause) -> Steps:
     found = re.fullmatch(
         rf"{REMOVE} (.+)|make (.+) (?:disappear|vanish)|take (.+) (?:out|away)\b.*", clause.text
     )
@@ -107,7 +110,7 @@ def removal(clause: Clause) -> Steps:
     return steps
 
 
-def colouring(clause: Clause) -> Steps:
+def colouring(clause: PlannerClause) -> Steps:
     found = re.fullmatch(
         rf"(?:{REPLACE}|make|recolou?r|colou?r|paint|dye) (?:the colou?r of )?(.+?)(?:'s)?(?: colou?r)?"
         rf"(?: from (\w+))?(?: (?:to|into|in))? (?:({'|'.join(_SHADES)}) )?({'|'.join(COLOURS)})",
@@ -121,7 +124,7 @@ def colouring(clause: Clause) -> Steps:
     return None if whole else [clause.step("recolour", coloured, old=old, new=colour)]
 
 
-def placing(clause: Clause) -> Steps:
+def placing(clause: PlannerClause) -> Steps:
     text, place = split_place(clause.text, last=True)
     if "camera" in text:
         return None
@@ -147,7 +150,7 @@ def placing(clause: Clause) -> Steps:
     return None
 
 
-def generative(clause: Clause) -> Steps:
+def generative(clause: PlannerClause) -> Steps:
     """Any other command is taken to be about the picture, unless its object is a sound."""
     text = clause.text
     heard = rf"(?:\S+ ){{1,3}}(?:{SOUND}|music|echo|reverb|louder|quieter|stereo|mono)\b"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from reasonav.agent.actions import ACTIONS
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.judge import shown
-from reasonav.agent.plan import Plan, Step, Survey
+from reasonav.agent.plan import ClipFacts, Plan, Step
 from reasonav.agent.planning.builtin import plan_by_rules
 from reasonav.agent.planning.checking import read_plan
-from reasonav.agent.tools.call import Kit
+from reasonav.agent.tools.call import Resources
 from reasonav.core.schemas import load_schema, plain, to_json
 from reasonav.core.templates import fill
 from reasonav.models.chat import Part, Request
@@ -36,17 +36,19 @@ class Planner(Protocol):
 @dataclass(frozen=True)
 class RulePlanner:
     instruction: str
-    clip: Clip
-    kit: Kit
+    clip: WorkingClip
+    resources: Resources
 
     @property
     def name(self) -> str:
         return "built-in"
 
     @property
-    def survey(self) -> Survey:
+    def survey(self) -> ClipFacts:
         sound = self.clip.sound
-        return Survey(self.clip.seconds, not sound.silent, self.kit.reference is not None, bool(sound.stems))
+        return ClipFacts(
+            self.clip.seconds, not sound.silent, self.resources.reference is not None, bool(sound.stems)
+        )
 
     def plan(self) -> Plan:
         return plan_by_rules(self.instruction, self.survey)
@@ -56,7 +58,7 @@ class RulePlanner:
 
         def handed_over(step: Step) -> Step:
             local = ACTIONS[step.action].stream == "video" and not ACTIONS[step.action].capability
-            if step.id not in faults or not local or "video" not in self.kit.studio:
+            if step.id not in faults or not local or "video" not in self.resources.generative:
                 return step
             prompt = f"Edit the video so that {step.criteria[0].statement}. Change nothing else."
             return replace(step, action="generate_video", new=prompt, amount=None, criteria=())
@@ -84,7 +86,7 @@ class ChatPlanner(RulePlanner):
             instruction=self.instruction,
             survey=self.survey,
             actions=ACTIONS,
-            capabilities=sorted(self.kit.studio.generators),
+            capabilities=sorted(self.resources.generative.generators),
             stems=list(self.clip.sound.stems),
             schema=json.dumps(schema),
             tried=to_json(tried).decode(),
@@ -96,6 +98,6 @@ class ChatPlanner(RulePlanner):
     def _looks(self) -> list[Part]:
         traits = self.chat.traits
         parts = shown("The clip:", self.clip, traits, traits.sees, traits.hears)
-        if traits.sees and self.kit.reference:
-            parts += ["The reference image:", still(self.kit.reference, traits.side)]
+        if traits.sees and self.resources.reference:
+            parts += ["The reference image:", still(self.resources.reference, traits.side)]
         return parts

@@ -6,7 +6,7 @@ from math import log10
 from typing import Any
 
 from reasonav.agent.plan import Step
-from reasonav.agent.planning.wording import Clause, Steps, Thing, degree, thing
+from reasonav.agent.planning.wording import PlannerClause, Steps, Thing, degree, thing
 from reasonav.language.clauses import ADD, LESS, MORE, NUMBER, REMOVE, REPLACE, is_whole, number
 from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, NOISE, PEOPLE, VOICES, is_a
 
@@ -47,7 +47,7 @@ def _speaker(text: str) -> Thing | None:
     return thing(next(filter(None, found.groups()))) if found else None
 
 
-def words(clause: Clause) -> Steps:
+def words(clause: PlannerClause) -> Steps:
     text = clause.text
 
     def step(action: str, old: str | None, new: str | None, **fields: Any) -> list[Step]:
@@ -81,7 +81,7 @@ def words(clause: Clause) -> Steps:
     return None
 
 
-def voice(clause: Clause) -> Steps:
+def voice(clause: PlannerClause) -> Steps:
     text = clause.text
     about = re.search(r"\b(?:voices?|pitch|accent)\b|\bwhisper|^make .+ sound (?:like|\w+$)", text)
     if not about or re.match(rf"{REMOVE}|mute|silence", text):
@@ -95,7 +95,7 @@ def voice(clause: Clause) -> Steps:
     return None
 
 
-def sound(clause: Clause) -> Steps:
+def sound(clause: PlannerClause) -> Steps:
     text = clause.text
     if re.search(
         r"^de-?noise|noise reduction|^clean (?:up )?the (?:audio|sound|(?:background )?noise)", text
@@ -129,14 +129,14 @@ def sound(clause: Clause) -> Steps:
     return None
 
 
-def _description(clause: Clause, phrase: str) -> str:
+def _description(clause: PlannerClause, phrase: str) -> str:
     manner = r"(?:in the )?background|quiet|soft|faint|distant|gentle|loud"
     return clause.quoted(
         thing(re.sub(rf"\b(?:{SOUND}(?: of| effects?)?|{manner})\b", "", phrase)).name or phrase
     )
 
 
-def taken_out(clause: Clause, what: Thing) -> list[Step]:
+def taken_out(clause: PlannerClause, what: Thing) -> list[Step]:
     if not what.name:
         return [clause.step("mute")]
     if re.fullmatch(NOISE, what.name):
@@ -144,7 +144,7 @@ def taken_out(clause: Clause, what: Thing) -> list[Step]:
     return [clause.step("remove_sound", what, occurrence=what.occurrence)]
 
 
-def level(clause: Clause) -> Steps:
+def level(clause: PlannerClause) -> Steps:
     amount = r"(?:by |to )?[+-]?(\d*\.?\d+) ?(db|decibels?|%)"
     text = " ".join(re.sub(rf"{amount}|\b(?:much|slightly|a (?:bit|little|lot))\b", "", clause.text).split())
     if signed := re.search(r"by ([+-])[\d.]+ ?d|to (\d+) ?%", clause.text):

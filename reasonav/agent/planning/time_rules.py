@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from reasonav.agent.planning.wording import Clause, Steps, degree, factor, thing
+from reasonav.agent.planning.wording import PlannerClause, Steps, degree, factor, thing
 from reasonav.language.clauses import LESS, NUMBER, REMOVE, is_whole, number
 
 _SLOWER = r"^slow\b|slow[ -]?mo|slower|as slow"
@@ -18,7 +18,7 @@ _PLAIN = (
 )
 
 
-def pace(clause: Clause) -> Steps:
+def pace(clause: PlannerClause) -> Steps:
     text = clause.text
     rest, count = re.subn(rf"(?:{_SLOWER}|{_FASTER}|{_BACKWARDS})\w*", "", text)
     if not count or not all(re.fullmatch(_PLAIN, word) for word in re.findall(r"[\w.]+", rest)):
@@ -34,7 +34,7 @@ def pace(clause: Clause) -> Steps:
     return steps
 
 
-def length(clause: Clause) -> Steps:
+def length(clause: PlannerClause) -> Steps:
     verb = rf"(keep|trim|shorten|cut|{REMOVE})(?: (?:out|off|away))?(?: only| just)?"
     if not (found := re.fullmatch(rf"{verb}(.*?)(?: down| only| part| section| bit)?", clause.text)):
         return None

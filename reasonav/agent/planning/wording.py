@@ -43,7 +43,7 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Clause(language.Clause):
+class PlannerClause(language.Clause):
     event: EventPhrase | None = None
 
     def step(self, action: str, of: Thing | None = None, **fields: Any) -> Step:
@@ -54,11 +54,13 @@ class Clause(language.Clause):
         return Step("", action, start=self.start, end=self.end, **(named | fields))
 
 
-def clauses(instruction: str, seconds: float) -> Iterator[Clause]:
-    leading: Clause | None = None  # "When the phone rings, mute it": the event belongs to the next clause.
+def clauses(instruction: str, seconds: float) -> Iterator[PlannerClause]:
+    leading: PlannerClause | None = (
+        None  # "When the phone rings, mute it": the event belongs to the next clause.
+    )
     for said in language.clauses(as_commands(instruction), seconds):
         text, event = split_event(said.text)
-        clause = Clause(**vars(said), event=event or (leading.event if leading else None))
+        clause = PlannerClause(**vars(said), event=event or (leading.event if leading else None))
         leading = None if text else clause
         if text:
             yield replace(clause, text=text)
@@ -89,7 +91,7 @@ def split_place(text: str, last: bool = False) -> tuple[str, str | None]:
     """The text without the first, or the last, place that it names; and that place."""
     if not (places := list(_PLACE.finditer(text))):
         return text, None
-    found = places[-last]
+    found = places[-1 if last else 0]
     return " ".join(f"{text[: found.start()]} {text[found.end() :]}".split()), _side(found)
 
 

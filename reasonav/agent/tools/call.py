@@ -4,22 +4,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reasonav.agent.clip import Clip, Picture, Soundtrack, Span
-from reasonav.agent.generative.studio import Studio
+from reasonav.agent.clip import Soundtrack, Span, VideoStream, WorkingClip
+from reasonav.agent.generative.tools import GenerativeTools
+from reasonav.agent.perception import Perception
 from reasonav.agent.plan import Step
 from reasonav.agent.recognising import Recogniser
-from reasonav.agent.senses import Senses
 from reasonav.core.errors import ReasonAVError
 from reasonav.media.audio import Samples
 from reasonav.media.video import Image
 
 
 @dataclass(frozen=True)
-class Kit:
+class Resources:
     """All that tools may use beside the clip."""
 
-    senses: Senses
-    studio: Studio
+    perception: Perception
+    generative: GenerativeTools
     reference: Path | None = None
     sounds: Path | None = None
     recogniser: Recogniser | None = None
@@ -47,7 +47,7 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Event:
+class EventSpans:
     """When a step's event is heard, and the stretches that the step then has."""
 
     spans: tuple[Span, ...]
@@ -56,12 +56,12 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Call:
-    clip: Clip
+class ToolCall:
+    clip: WorkingClip
     step: Step
     tuning: Tuning
-    kit: Kit
-    event: Event | None = None
+    resources: Resources
+    event: EventSpans | None = None
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -80,7 +80,7 @@ class Call:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class ObjectTrack:
     """An object's masks, 0 or 255 and at a small size, in every picture."""
 
     masks: Image
@@ -93,15 +93,15 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ToolResult:
     """The streams that changed, and what the tool found on the way."""
 
-    picture: Picture | None = None
+    picture: VideoStream | None = None
     sound: Soundtrack | None = None
     spans: tuple[Span, ...] = ()
-    track: Track | None = None
+    track: ObjectTrack | None = None
     """Where the picture was changed."""
-    found: Track | None = None
+    found: ObjectTrack | None = None
     """Where the target was."""
     stem: str | None = None
     """The user's stem that the source was taken from."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from reasonav.agent.tools.call import Call, Missed, Outcome, Track
+from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall, ToolResult
 from reasonav.agent.tools.filling import blend, softened
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
@@ -66,7 +66,7 @@ def _likeness(colours: np.ndarray, colour: np.ndarray) -> Floats:
     return ramp(chroma / own_chroma, 0.25, 0.5) * (1 - ramp(apart, *_SAME_HUE))
 
 
-def _old_colour(call: Call, track: Track) -> np.ndarray:
+def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     """The mean of the object's pixels that have the colour which is to go."""
     frames, step = call.clip.picture.frames, call.step
     shown = [index for index, mask in enumerate(track.masks) if mask.any()]
@@ -95,7 +95,7 @@ def _old_colour(call: Call, track: Track) -> np.ndarray:
     return np.average(pixels, axis=0, weights=weights)
 
 
-def recolour(call: Call) -> Outcome:
+def recolour(call: ToolCall) -> ToolResult:
     """It keeps its shading, and its other colours."""
     track, wanted = follow(call), lab(str(call.step.new))
     old, share = _old_colour(call, track), min(0.85 * call.tuning.strength, 1.0)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import butter, fftconvolve, sosfiltfilt
 
 from reasonav.agent.clip import Span
-from reasonav.agent.tools.call import Call, Outcome
+from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.framing import repainted
 from reasonav.agent.tools.sounds import reworked
 from reasonav.media.audio import Samples
@@ -26,7 +26,7 @@ _FADE_SECONDS, _SHELF_DB, PEAK = 1.0, 9, 0.9
 _ECHO_SECONDS, _ECHO_GAIN, _REVERB_SECONDS = 0.25, 0.45, 1.5
 
 
-def _fading(call: Call) -> Span:
+def _fading(call: ToolCall) -> Span:
     """The step's stretch. One that has none takes the first or the last second."""
     span, step = call.span, call.step
     length = min(step.amount or _FADE_SECONDS, span.seconds)
@@ -35,30 +35,31 @@ def _fading(call: Call) -> Span:
     return span if step.start is not None or step.event else Span(span.end - length, span.end)
 
 
-def _gains(call: Call, times: np.ndarray) -> np.ndarray:
+def _gains(call: ToolCall, times: np.ndarray) -> np.ndarray:
     """Before a fade in and after a fade out, nothing is left."""
     span = _fading(call)
     return np.interp(times, (span.start, span.end), (0, 1) if call.step.new == "in" else (1, 0))
 
 
-def _whole(call: Call) -> Call:
+def _whole(call: ToolCall) -> ToolCall:
     return replace(call, step=replace(call.step, start=None, end=None), event=None)
 
 
-def fade_sound(call: Call) -> Outcome:
+def fade_sound(call: ToolCall) -> ToolResult:
     sound = call.clip.sound
     gains = _gains(call, np.arange(len(sound.bed)) / sound.rate).astype(np.float32)[:, None]
     return replace(reworked(_whole(call), lambda samples: samples * gains), spans=(_fading(call),))
 
 
-def fade_picture(call: Call) -> Outcome:
+def fade_picture(call: ToolCall) -> ToolResult:
     picture = call.clip.picture
-    gains = _gains(call, (np.arange(picture.length) + (call.step.new == "out")) / float(picture.rate))
+    first = 1 if call.step.new == "out" else 0  # so that the last picture is black
+    gains = _gains(call, (first + np.arange(picture.length)) / float(picture.rate))
     faded = repainted(_whole(call), lambda index, frame: cv2.convertScaleAbs(frame, alpha=gains[index]))
     return replace(faded, spans=(_fading(call),))
 
 
-def filter_sound(call: Call) -> Outcome:
+def filter_sound(call: ToolCall) -> ToolResult:
     sound, name = call.clip.sound, str(call.step.new)
     if name == "normalised":
         factor = np.float32(PEAK / max(np.abs(sound.mixed).max(), 1e-4))

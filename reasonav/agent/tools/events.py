@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reasonav.agent.clip import Span
-from reasonav.agent.tools.call import Call, Event, Missed
+from reasonav.agent.tools.call import EventSpans, Missed, ToolCall
 from reasonav.agent.tools.sources import find_source
 from reasonav.agent.tools.speakers import speech_spans
 from reasonav.agent.tools.speech import find_words
@@ -13,7 +13,7 @@ from reasonav.language.lexicon import PEOPLE, VOICES, is_a
 _PAUSE = 0.4
 
 
-def timed(call: Call) -> Call:
+def timed(call: ToolCall) -> ToolCall:
     """The call with its step's event found, if it has one."""
     if not (name := call.step.event):
         return call
@@ -37,4 +37,6 @@ def timed(call: Call) -> Call:
         "after": [Span(joined[0].end, call.clip.seconds)],
         "from": [Span(joined[0].start, call.clip.seconds)],
     }
-    return replace(call, event=Event(tuple(joined), tuple(ways.get(call.step.timing or "", joined)), stem))
+    return replace(
+        call, event=EventSpans(tuple(joined), tuple(ways.get(call.step.timing or "", joined)), stem)
+    )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reasonav.agent.plan import PLACES
-from reasonav.agent.tools.call import Call, Missed, Track
+from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall
 from reasonav.agent.tools.pictures import bounds, small
 from reasonav.agent.tools.speakers import holds, who_speaks
 from reasonav.language.lexicon import PEOPLE, bare, instrument_of, is_a, is_plural
@@ -20,9 +20,9 @@ _SCORES = (0.08, 0.03, 0.015)
 _RIVAL = 0.4
 
 
-def sightings(call: Call, image: Image, name: str) -> list[Detection]:
+def sightings(call: ToolCall, image: Image, name: str) -> list[Detection]:
     """The instances in a small picture, the surest first."""
-    found = call.kit.senses.detect(image, name)
+    found = call.resources.perception.detect(image, name)
     least = max([_SCORES[min(call.tuning.search, 2)], *(_RIVAL * seen.score for seen in found)])
     return [seen for seen in found if seen.score >= least]
 
@@ -50,7 +50,7 @@ class Located:
     doubt: str | None = None
 
 
-def locate(call: Call, indices: Sequence[int]) -> Located:
+def locate(call: ToolCall, indices: Sequence[int]) -> Located:
     """In the first of these pictures that shows the target."""
     target, which, face = str(call.step.target), call.step.which, None
     if which == "speaking":
@@ -59,7 +59,9 @@ def locate(call: Call, indices: Sequence[int]) -> Located:
             raise Missed("speaker", f"it cannot be told who speaks: {speaking.doubt}")
         indices = [index]
     # A detector that misses a long description often knows its noun, and any man or woman as a person.
-    names = [target, bare(target), *["person"] * is_a(target, PEOPLE)][: None if call.tuning.search else 1]
+    names = [target]
+    if call.tuning.search:
+        names += [bare(target), "person"] if is_a(target, PEOPLE) else [bare(target)]
     # Asked for a guitarist, it finds the guitar.
     instrument = instrument_of(target)
     for index in indices:
@@ -80,14 +82,14 @@ def locate(call: Call, indices: Sequence[int]) -> Located:
     raise Missed("object", f"no {target} was found in the picture")
 
 
-def named_person(call: Call, index: int) -> Detection:
+def named_person(call: ToolCall, index: int) -> Detection:
     """The person whom a step on a voice names, in this picture of the source."""
     step = replace(call.step, target=call.step.target if is_a(call.step.target, PEOPLE) else "person")
     clip, tuning = replace(call.clip, picture=call.clip.source), replace(call.tuning, search=1)
     return locate(replace(call, clip=clip, step=step, tuning=tuning), [index]).boxes[0]
 
 
-def _player(call: Call, index: int, image: Image, people: list[Detection], instrument: str) -> Located:
+def _player(call: ToolCall, index: int, image: Image, people: list[Detection], instrument: str) -> Located:
     """Whoever the instrument lies over, and the instrument too, which would else hang in the air."""
     if not (held := sightings(call, image, instrument)):
         raise Missed("object", f"no {instrument} was found in the picture")
@@ -97,7 +99,7 @@ def _player(call: Call, index: int, image: Image, people: list[Detection], instr
     return Located(index, [player, own], "person", len(people) - 1, doubt)
 
 
-def follow(call: Call) -> Track:
+def follow(call: ToolCall) -> ObjectTrack:
     """The segmenter sees a few pictures a second. Optical flow carries its masks over the rest.
 
     The whole clip is covered whatever the step's span, as any picture may show what is behind the object.
@@ -115,19 +117,19 @@ def follow(call: Call) -> Track:
     doubt = found.doubt
     if found.others and not (doubt or call.step.which or instrument_of(call.step.target)):
         doubt = f"the detector sees {found.others + 1} of them, and the instruction does not say which"
-    return Track(masks, found.boxes[0].score, found.others, found.name, doubt)
+    return ObjectTrack(masks, found.boxes[0].score, found.others, found.name, doubt)
 
 
-def outline(call: Call, index: int) -> Image:
+def outline(call: ToolCall, index: int) -> Image:
     """The target's small mask in one picture."""
     return _masks(call, [small(call.clip.picture.frames[index])], locate(call, [index]).boxes)[0]
 
 
-def _masks(call: Call, images: Sequence[Image], seen: Sequence[Detection], stride: int = 1) -> Image:
-    return reduce(np.maximum, (call.kit.senses.segment(images, one.box, stride) for one in seen))
+def _masks(call: ToolCall, images: Sequence[Image], seen: Sequence[Detection], stride: int = 1) -> Image:
+    return reduce(np.maximum, (call.resources.perception.segment(images, one.box, stride) for one in seen))
 
 
-def cut_out(call: Call, image: Image) -> Image:
+def cut_out(call: ToolCall, image: Image) -> Image:
     """The reference as RGBA: by its own alpha, else the target in it, else whole."""
     rgba = cv2.cvtColor(image, cv2.COLOR_GRAY2RGBA if image.ndim == 2 else cv2.COLOR_RGB2RGBA)
     if image.ndim == 3 and image.shape[2] == 4:
@@ -136,7 +138,9 @@ def cut_out(call: Call, image: Image) -> Image:
         seen = small(np.ascontiguousarray(rgba[..., :3]))
         if not (found := sightings(call, seen, call.step.target)):
             raise Missed("object", f"no {call.step.target} was found in the reference image")
-        rgba[..., 3] = cv2.resize(call.kit.senses.segment([seen], found[0].box)[0], rgba.shape[1::-1])
+        rgba[..., 3] = cv2.resize(
+            call.resources.perception.segment([seen], found[0].box)[0], rgba.shape[1::-1]
+        )
     left, top, right, bottom = bounds(rgba[..., 3])
     if right == left:
         raise Missed("reference", "the reference image is wholly transparent")

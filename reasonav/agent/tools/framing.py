@@ -6,9 +6,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from reasonav.agent.clip import Picture
+from reasonav.agent.clip import VideoStream
 from reasonav.agent.plan import PLACES
-from reasonav.agent.tools.call import Call, Missed, Outcome, Track
+from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall, ToolResult
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.pictures import bounds
 from reasonav.media.video import Image
@@ -32,22 +32,22 @@ LOOKS = {
 _ALL_OR_NOTHING = ("black and white", "sepia", "negative")
 
 
-def repainted(call: Call, paint: Callable[[int, Image], Image]) -> Outcome:
+def repainted(call: ToolCall, paint: Callable[[int, Image], Image]) -> ToolResult:
     """The picture with `paint` applied to each frame of the step's stretches."""
     picture = call.clip.picture
     inside = {index for span in call.spans for index in range(picture.length)[span.at(picture.rate)]}
     frames = (paint(index, frame) if index in inside else frame for index, frame in enumerate(picture.frames))
-    return Outcome(Picture.of(frames, picture.rate), spans=call.spans)
+    return ToolResult(VideoStream.of(frames, picture.rate), spans=call.spans)
 
 
-def grade(call: Call) -> Outcome:
+def grade(call: ToolCall) -> ToolResult:
     matrix, offset = LOOKS[str(call.step.new)]
     share = 1.0 if call.step.new in _ALL_OR_NOTHING else (call.step.amount or 1.0) * call.tuning.strength
     transform = np.column_stack([_EYE + share * (matrix - _EYE), np.full(3, share * offset)])
     return repainted(call, lambda _, frame: cv2.transform(frame, transform))
 
 
-def zoom(call: Call) -> Outcome:
+def zoom(call: ToolCall) -> ToolResult:
     """A closer view at the same size, of a place or following an object."""
     factor, (centres, found) = call.step.amount or 1.5, _centres(call)
     height, width = call.clip.picture.frames.shape[1:3]
@@ -63,7 +63,7 @@ def zoom(call: Call) -> Outcome:
     return replace(repainted(call, paint), found=found)
 
 
-def crop(call: Call) -> Outcome:
+def crop(call: ToolCall) -> ToolResult:
     """A smaller picture: the largest of the aspect ratio `amount`, or else the part at a place."""
     picture, step = call.clip.picture, call.step
     height, width = picture.frames.shape[1:3]
@@ -80,10 +80,10 @@ def crop(call: Call) -> Outcome:
         centres = np.where(centres == 0.5, 0.5, centres.round())
     corners = np.clip(centres * (width, height) - size / 2, 0, (width, height) - size).astype(int)
     frames = (f[y : y + size[1], x : x + size[0]] for f, (x, y) in zip(picture.frames, corners, strict=True))
-    return Outcome(Picture.of(frames, picture.rate), spans=(call.span,), found=found)
+    return ToolResult(VideoStream.of(frames, picture.rate), spans=(call.span,), found=found)
 
 
-def _centres(call: Call) -> tuple[np.ndarray, Track | None]:
+def _centres(call: ToolCall) -> tuple[np.ndarray, ObjectTrack | None]:
     """Where to look in each picture, in 0..1. An object is followed as smoothly as a camera would."""
     picture = call.clip.picture
     if not call.step.target:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reasonav.agent.plan import PLACES
-from reasonav.agent.tools.call import Call, Lacking, Outcome, Track
+from reasonav.agent.tools.call import Lacking, ObjectTrack, ToolCall, ToolResult
 from reasonav.agent.tools.filling import Background, blend, softened
 from reasonav.agent.tools.finding import cut_out, follow
 from reasonav.agent.tools.framing import repainted
@@ -18,24 +18,24 @@ from reasonav.media.video import Image
 _REACH = 0.012
 
 
-def remove_object(call: Call) -> Outcome:
+def remove_object(call: ToolCall) -> ToolResult:
     track = follow(call)
     background = Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin)
     return replace(repainted(call, lambda index, _: background[index]), track=track, found=track)
 
 
-def move_object(call: Call) -> Outcome:
+def move_object(call: ToolCall) -> ToolResult:
     track = follow(call)
     return _pasted(
         call, track, Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin)
     )
 
 
-def copy_object(call: Call) -> Outcome:
+def copy_object(call: ToolCall) -> ToolResult:
     return _pasted(call, follow(call), call.clip.picture.frames)
 
 
-def _pasted(call: Call, track: Track, under: Background | Image) -> Outcome:
+def _pasted(call: ToolCall, track: ObjectTrack, under: Background | Image) -> ToolResult:
     """The object, with its own motion, at another place. The outcome's track is where it now is."""
     shape = np.array(track.masks.shape[:0:-1])
     left_top, right_bottom = bounds(next(mask for mask in track.masks if mask.any())).reshape(2, 2) / shape
@@ -59,11 +59,11 @@ def _pasted(call: Call, track: Track, under: Background | Image) -> Outcome:
     return replace(repainted(call, paint), track=there, found=track)
 
 
-def insert_image(call: Call) -> Outcome:
+def insert_image(call: ToolCall) -> ToolResult:
     """The reference as a still cut-out, `amount` of the picture high."""
-    if call.kit.reference is None:
+    if call.resources.reference is None:
         raise Lacking("needs a reference image (--reference)")
-    image = cut_out(call, read_image(call.kit.reference))
+    image = cut_out(call, read_image(call.resources.reference))
     picture = call.clip.picture
     height, width = picture.frames.shape[1:3]
     scale = min((call.step.amount or 0.45) * height / image.shape[0], 0.4 * width / image.shape[1])
@@ -75,4 +75,4 @@ def insert_image(call: Call) -> Outcome:
     canvas[y : y + size[1], x : x + size[0]] = image
     outcome = repainted(call, lambda _, frame: blend(frame, canvas[..., :3], canvas[..., 3]))
     mask = cv2.compare(cv2.resize(canvas[..., 3], small_shape(canvas.shape)[::-1]), 127, cv2.CMP_GT)
-    return replace(outcome, track=Track(np.broadcast_to(mask, (picture.length, *mask.shape))))
+    return replace(outcome, track=ObjectTrack(np.broadcast_to(mask, (picture.length, *mask.shape))))

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reasonav.agent.clip import Clip
+from reasonav.agent.clip import WorkingClip
 from reasonav.agent.generative.protocol import Order
-from reasonav.agent.tools.call import Call, Lacking, Outcome
+from reasonav.agent.tools.call import Lacking, ToolCall, ToolResult
 from reasonav.agent.tools.framing import repainted
 from reasonav.core.files import temporary_folder
 from reasonav.media.audio import Samples, write_wav
@@ -15,8 +15,8 @@ from reasonav.media.native import read_channels, resampled
 from reasonav.media.video import Image
 
 
-def _order(call: Call, capability: str, prompt: str, seconds: float, style: str = "") -> Path:
-    if capability not in call.kit.studio:
+def _order(call: ToolCall, capability: str, prompt: str, seconds: float, style: str = "") -> Path:
+    if capability not in call.resources.generative:
         raise Lacking(f"needs a {capability} tool (--tools)")
     if capability in ("video", "sound"):  # elsewhere the prompt is words to say, or a source's name
         prompt = f"{prompt} {call.tuning.guidance}".strip()
@@ -25,12 +25,12 @@ def _order(call: Call, capability: str, prompt: str, seconds: float, style: str 
         write_wav(audio, sound.bed if capability == "separation" else sound.mixed, sound.rate)
         if capability in ("video", "lip_sync", "sound"):
             call.clip.write(video := folder / "clip.mkv", lossless=True)
-        reference = call.kit.reference
+        reference = call.resources.reference
         order = Order(capability, prompt, round(seconds, 3), call.tuning.seed, style, video, audio, reference)
-        return call.kit.studio.make(order)
+        return call.resources.generative.make(order)
 
 
-def ordered_sound(call: Call, capability: str, prompt: str, seconds: float, style: str = "") -> Samples:
+def ordered_sound(call: ToolCall, capability: str, prompt: str, seconds: float, style: str = "") -> Samples:
     """At the clip's rate, with its channels or with one."""
     samples, rate = read_channels(_order(call, capability, prompt, seconds, style))
     if capability != "separation" or samples.shape[1] != call.clip.sound.bed.shape[1]:
@@ -38,17 +38,17 @@ def ordered_sound(call: Call, capability: str, prompt: str, seconds: float, styl
     return resampled(samples, rate, call.clip.sound.rate)
 
 
-def generate_video(call: Call) -> Outcome:
+def generate_video(call: ToolCall) -> ToolResult:
     return _repictured(call, "video", str(call.step.new))
 
 
-def lip_sync(call: Call) -> Outcome:
+def lip_sync(call: ToolCall) -> ToolResult:
     return _repictured(call, "lip_sync", call.step.new or "")
 
 
-def _repictured(call: Call, capability: str, prompt: str) -> Outcome:
+def _repictured(call: ToolCall, capability: str, prompt: str) -> ToolResult:
     """Generated video has a size and a length of its own. Its sound is never used."""
-    made = Clip.open(_order(call, capability, prompt, call.clip.seconds)).picture
+    made = WorkingClip.open(_order(call, capability, prompt, call.clip.seconds)).picture
     places = np.arange(call.clip.picture.length) * made.length // call.clip.picture.length
 
     def paint(index: int, frame: Image) -> Image:

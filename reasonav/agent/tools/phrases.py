@@ -7,11 +7,9 @@ from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
 from reasonav.agent.clip import Span
+from reasonav.metrics.words import words as words_of
 from reasonav.models.whisper import TimedWord
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-fifteen sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _EXACTING = 0.8
 # Spellings that sound alike, applied in turn.
 _SOUNDS = (
@@ -31,27 +29,16 @@ _SOUNDS = (
 
 
 @dataclass(frozen=True)
-class Match:
+class PhraseMatch:
     span: Span
     likeness: float
     heard: str
 
 
-def _spelled(digits: str) -> list[str]:
-    number = int(digits[:3])
-    if number < 20:
-        return [_UNITS[number]]
-    if number < 100:
-        return [_TENS[number // 10 - 2], *([_UNITS[number % 10]] if number % 10 else [])]
-    return [_UNITS[int(digit)] for digit in digits]
-
-
 def tokens(text: str) -> list[str]:
-    """`F2!` is `f`, `two`."""
-    parts = re.findall(r"[0-9]+|[^\W\d_]+", text.casefold().replace("'", ""))
-    return [
-        token for part in parts for token in (_spelled(part) if part.isascii() and part.isdigit() else [part])
-    ]
+    """`F2!` is `f`, `two`, and a longer number is read digit by digit."""
+    apart = re.sub(r"[0-9]{3,}|\b0[0-9]", lambda digits: " ".join(digits[0]), text)
+    return words_of(apart)
 
 
 def _sound(token: str) -> str:
@@ -60,7 +47,7 @@ def _sound(token: str) -> str:
     return "".join(letter for letter, _ in groupby(token))
 
 
-def matches(words: Sequence[TimedWord], phrase: str, least: float) -> list[Match]:
+def matches(words: Sequence[TimedWord], phrase: str, least: float) -> list[PhraseMatch]:
     """The separate places that sound most like the phrase, if `least` like it, in order of time."""
     # Whisper may run the phrase's first or last word into its neighbour.
     joined, pieces = "|".join(token for token in tokens(phrase) if len(token) > 3), list[TimedWord]()
@@ -80,8 +67,8 @@ def matches(words: Sequence[TimedWord], phrase: str, least: float) -> list[Match
         for last in range(first + 1, min(first + len(wanted) + 2, len(pieces)) + 1):
             likeness = SequenceMatcher(None, "".join(wanted), "".join(sounds[first:last]), False).ratio()
             heard = " ".join(piece.word for piece in pieces[first:last])
-            found.append(Match(Span(pieces[first].start, pieces[last - 1].end), likeness, heard))
-    kept: list[Match] = []
+            found.append(PhraseMatch(Span(pieces[first].start, pieces[last - 1].end), likeness, heard))
+    kept: list[PhraseMatch] = []
     for match in sorted(found, key=lambda match: -match.likeness):
         good = match.likeness >= (kept[0].likeness if kept else least)
         if good and not any((match.span & other.span).seconds for other in kept):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.agent.clip import Soundtrack, Span
-from reasonav.agent.tools.call import Call, Lacking, Missed, Outcome
+from reasonav.agent.tools.call import Lacking, Missed, ToolCall, ToolResult
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.sources import Source, find_source, separated_voice, steady
 from reasonav.agent.tools.spectra import Spectrum, during, gate, gates, level, placed, sounding
@@ -21,20 +21,20 @@ VOICE_CHANGES = ("higher", "deeper", "robotic", "whispered")
 _QUIET_CLIP_DB = -28
 
 
-def gain(call: Call) -> Outcome:
+def gain(call: ToolCall) -> ToolResult:
     """`amount` dB, of everything or of the target."""
     return reworked(call, lambda samples: samples * np.float32(10 ** ((call.step.amount or 0) / 20)))
 
 
-def mute(call: Call) -> Outcome:
+def mute(call: ToolCall) -> ToolResult:
     return reworked(replace(call, step=replace(call.step, target=None)), np.zeros_like)
 
 
-def remove_sound(call: Call) -> Outcome:
+def remove_sound(call: ToolCall) -> ToolResult:
     return reworked(call, np.zeros_like)
 
 
-def reworked(call: Call, change: Callable[[Samples], Samples]) -> Outcome:
+def reworked(call: ToolCall, change: Callable[[Samples], Samples]) -> ToolResult:
     """The sound with a linear `change` made to the target, or else to everything, in the step's stretches."""
     sound = call.clip.sound
     if call.step.target:
@@ -44,14 +44,14 @@ def reworked(call: Call, change: Callable[[Samples], Samples]) -> Outcome:
         raise Missed("silent", "the clip is silent")
     inside = gates(call.spans, len(sound.bed), sound.rate)
     changed = sound.mapped(lambda samples: samples + (change(samples) - samples) * inside)
-    return Outcome(sound=changed, spans=call.spans, taken=sound.bed * inside)
+    return ToolResult(sound=changed, spans=call.spans, taken=sound.bed * inside)
 
 
-def _swapped(sound: Soundtrack, source: Source, new: Samples) -> Outcome:
+def _swapped(sound: Soundtrack, source: Source, new: Samples) -> ToolResult:
     change = new - source.samples
     named = {name: stem + change if name == source.stem else stem for name, stem in sound.stems.items()}
     changed = replace(sound, bed=sound.bed + change, stems=named)
-    return Outcome(
+    return ToolResult(
         sound=changed,
         spans=source.spans,
         taken=source.samples,
@@ -60,7 +60,7 @@ def _swapped(sound: Soundtrack, source: Source, new: Samples) -> Outcome:
     )
 
 
-def denoise(call: Call) -> Outcome:
+def denoise(call: ToolCall) -> ToolResult:
     sound = call.clip.sound
     if sound.silent:
         raise Missed("silent", "the clip is silent")
@@ -84,14 +84,14 @@ def sound_files(folder: Path | None, description: str) -> list[Path]:
     return [folder / name for name in names if folder and 0 < shared[name] == best >= len(wanted) / 2]
 
 
-def _new_sound(call: Call, seconds: float) -> tuple[Samples, str, str | None]:
+def _new_sound(call: ToolCall, seconds: float) -> tuple[Samples, str, str | None]:
     """The sound, a note of where it came from, and its file's name if that says all that was asked for."""
     description, rate, named = str(call.step.new), call.clip.sound.rate, None
-    if files := sound_files(call.kit.sounds, description):
+    if files := sound_files(call.resources.sounds, description):
         file = files[call.tuning.seed % len(files)]
         samples, note = read_mono(file, rate), f"used {file.name}"
         named = file.name if stems(description) <= stems(f"{file.parent.name} {file.stem}") else None
-    elif "sound" in call.kit.studio:
+    elif "sound" in call.resources.generative:
         samples, note = ordered_sound(call, "sound", description, seconds), "used the sound tool"
     else:
         raise Lacking(f"needs a sound tool (--tools) or a file named for {description!r} (--sounds)")
@@ -100,7 +100,7 @@ def _new_sound(call: Call, seconds: float) -> tuple[Samples, str, str | None]:
     return samples, note, named
 
 
-def _layer(call: Call, samples: Samples, span: Span, level_db: float) -> Samples:
+def _layer(call: ToolCall, samples: Samples, span: Span, level_db: float) -> Samples:
     """The sound within the span. One that goes on by its nature is looped."""
     sound = call.clip.sound
     length = len(sound.bed[span.at(sound.rate)])
@@ -111,7 +111,7 @@ def _layer(call: Call, samples: Samples, span: Span, level_db: float) -> Samples
     return placed(samples, span.start, sound.bed, sound.rate) * gate(span, len(sound.bed), sound.rate)
 
 
-def add_sound(call: Call) -> Outcome:
+def add_sound(call: ToolCall) -> ToolResult:
     """At the clip's level, or under it for a background; `amount` dB more."""
     sound = call.clip.sound
     # A sound that comes with an event starts with it, and lasts as long as it needs.
@@ -121,12 +121,12 @@ def add_sound(call: Call) -> Outcome:
         else call.span
     )
     samples, note, file = _new_sound(call, span.seconds)
-    wanted = max(level(sound.bed), _QUIET_CLIP_DB) - 6 * is_a(call.step.new, HUMMERS, HUMS)
+    wanted = max(level(sound.bed), _QUIET_CLIP_DB) - (6 if is_a(call.step.new, HUMMERS, HUMS) else 0)
     layer = _layer(call, samples, span, wanted + (call.step.amount or 0))
-    return Outcome(sound=sound.adding(call.step.id, layer), spans=(span,), file=file, notes=(note,))
+    return ToolResult(sound=sound.adding(call.step.id, layer), spans=(span,), file=file, notes=(note,))
 
 
-def replace_sound(call: Call) -> Outcome:
+def replace_sound(call: ToolCall) -> ToolResult:
     """The new sound stands wherever the old one was, at its level."""
     sound, source = call.clip.sound, find_source(call)
     samples, note, file = _new_sound(call, max(span.seconds for span in source.spans))
@@ -137,7 +137,7 @@ def replace_sound(call: Call) -> Outcome:
     return replace(outcome, sound=changed, file=file, notes=(*outcome.notes, note))
 
 
-def change_voice(call: Call) -> Outcome:
+def change_voice(call: ToolCall) -> ToolResult:
     """A pitch shift of `amount` semitones, or the voice's harmonics flattened or replaced by breath."""
     sound = call.clip.sound
     source = find_source(replace(call, step=replace(call.step, target=call.step.target or "voice")))
@@ -151,5 +151,5 @@ def change_voice(call: Call) -> Outcome:
         # Every window in the same phase buzzes at the rate of the windows; random phase has no pitch.
         phase = 1 if kind == "robotic" else np.exp(2j * np.pi * random.random(spectrum.power.shape))
         new = spectrum.sound(np.abs(spectrum.values) * phase)
-    new *= np.float32(10 ** ((level(voice) - level(new) - 4 * (kind == "whispered")) / 20))
+    new *= np.float32(10 ** ((level(voice) - level(new) - (4 if kind == "whispered" else 0)) / 20))
     return _swapped(sound, source, new)

@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter, uniform_filter, uniform_filter1d
 
 from reasonav.agent.clip import Span
 from reasonav.agent.plan import Step
-from reasonav.agent.tools.call import Call, Lacking, Missed
+from reasonav.agent.tools.call import Lacking, Missed, ToolCall
 from reasonav.agent.tools.finding import named_person, sightings
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.pictures import small
@@ -49,13 +49,13 @@ def stem_named(step: Step, names: list[str]) -> str | None:
     return max(fitting, key=lambda name: len(stems(name) & (wanted | place)), default=None)
 
 
-def separated_voice(call: Call) -> Samples | None:
+def separated_voice(call: ToolCall) -> Samples | None:
     """By the separator that ships. It leaves a little of each side in the other, so a retry does without."""
     sound = call.clip.sound
-    if call.kit.separate is None or call.tuning.strength != 1:
+    if call.resources.separate is None or call.tuning.strength != 1:
         return None
     mix = sound.for_models(sound.bed)
-    if not speech_spans(call) or (voice := call.kit.separate(mix)) is None:
+    if not speech_spans(call) or (voice := call.resources.separate(mix)) is None:
         return None
     # It hears 16 kHz mono. Its share of each cell is taken from the clip's own rate and channels.
     whole, own, spectrum = (
@@ -70,12 +70,12 @@ def separated_voice(call: Call) -> Samples | None:
     )
 
 
-def separated(call: Call) -> Source | None:
+def separated(call: ToolCall) -> Source | None:
     """The target as a stem, a separation tool or the separator of voices gives it, if any does."""
     sound, step, is_voice = call.clip.sound, call.step, is_a(call.step.target, PEOPLE, VOICES)
     if name := stem_named(step, list(sound.stems)):
         samples, how = sound.stems[name], f"the stem {name!r}"
-    elif "separation" in call.kit.studio:
+    elif "separation" in call.resources.generative:
         prompt = f"{step.target or 'voice'} ({step.which})" if step.which else step.target or "voice"
         samples = fitted(ordered_sound(call, "separation", prompt, call.clip.seconds), len(sound.bed))
         samples, how = np.broadcast_to(samples, sound.bed.shape), "the separation tool"
@@ -95,18 +95,18 @@ def separated(call: Call) -> Source | None:
     return Source(samples, tuple(heard) if level(samples) > _SILENCE_DB else (), how, name)
 
 
-def find_source(call: Call) -> Source:
+def find_source(call: ToolCall) -> Source:
     """The step's target within its span, or that occurrence of it which the step names."""
     step, sound = call.step, call.clip.sound
     if level(sound.bed) < _SILENCE_DB:
         raise Missed("silent", "the clip is silent")
-    if not (stem_named(step, list(sound.stems)) or "separation" in call.kit.studio):
+    if not (stem_named(step, list(sound.stems)) or "separation" in call.resources.generative):
         _require_only_source(call)
     source = separated(call) or _estimated(call)
     spans = [span & own for own in call.spans for span in source.spans if (span & own).seconds > 0]
     reach = list(call.spans)
     if step.occurrence:
-        spans = spans[step.occurrence - (step.occurrence > 0) :][:1]
+        spans = step.picks(spans)
         reach = [span.padded(0.03, call.clip.seconds) for span in spans]
     if not spans:
         raise Missed("sound", f"no sound of the {step.target} was found")
@@ -115,7 +115,7 @@ def find_source(call: Call) -> Source:
     )
 
 
-def _require_only_source(call: Call) -> None:
+def _require_only_source(call: ToolCall) -> None:
     """The local tools take every voice or none. That is right only if the named person speaks."""
     step = call.step
     lacking = f"needs a separation tool or a stem, to tell this {step.target} from the others"
@@ -132,7 +132,7 @@ def _require_only_source(call: Call) -> None:
         raise Missed("speaker", f"another person speaks, and not this {step.target}")
 
 
-def _estimated(call: Call) -> Source:
+def _estimated(call: ToolCall) -> Source:
     step, sound = call.step, call.clip.sound
     spectrum, spoken = Spectrum(sound.bed, sound.rate), speech_spans(call)
     speech = spectrum.within(span.padded(0.06 * call.tuning.margin, call.clip.seconds) for span in spoken)
@@ -148,7 +148,7 @@ def _estimated(call: Call) -> Source:
     return Source(spectrum.part(mask), tuple(events), "the loudest event that is not speech, and its like")
 
 
-def _people_seen(call: Call) -> int:
+def _people_seen(call: ToolCall) -> int:
     return len(sightings(call, small(call.clip.source.frames[0]), "person"))
 
 
@@ -166,7 +166,7 @@ def _bursts(levels: Grid, depth: float, floor: float) -> Flags:
     return flags
 
 
-def _events(call: Call, spectrum: Spectrum, speech: Flags) -> tuple[Grid, list[Span]]:
+def _events(call: ToolCall, spectrum: Spectrum, speech: Flags) -> tuple[Grid, list[Span]]:
     """Events are heard through the loudest one's spectrum, so that those of another timbre stay."""
     loudness = uniform_filter1d(spectrum.power.sum(axis=0), 9) * ~speech
     peak = int(loudness.argmax())

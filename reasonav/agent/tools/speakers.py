@@ -4,7 +4,7 @@ import numpy as np
 
 from reasonav.agent.clip import Span
 from reasonav.agent.recognising import Speaking
-from reasonav.agent.tools.call import Call
+from reasonav.agent.tools.call import ToolCall
 from reasonav.agent.tools.pictures import small
 from reasonav.media.timeline import FPS, SAMPLE_RATE
 from reasonav.models.detector import Box, box_area, common_area
@@ -13,23 +13,25 @@ from reasonav.models.detector import Box, box_area, common_area
 _MOST_SECONDS = 10
 
 
-def speech_spans(call: Call) -> list[Span]:
+def speech_spans(call: ToolCall) -> list[Span]:
     sound = call.clip.sound
-    return call.kit.senses.speech(sound.for_models(sound.bed))
+    return call.resources.perception.speech(sound.for_models(sound.bed))
 
 
-def who_speaks(call: Call) -> tuple[int, Speaking]:
+def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     """The index of a picture of the source, and the speaker's face in it at the small size."""
     picture, sound, spoken = call.clip.source, call.clip.sound, speech_spans(call)
-    if call.kit.recogniser is None:
-        return 0, Speaking(doubt="these senses recognise nobody")
+    if call.resources.recogniser is None:
+        return 0, Speaking(doubt="these perception recognise nobody")
     if picture.length != call.clip.picture.length:
         return 0, Speaking(doubt="an earlier step has changed the clip's time")
     start = max(spoken[0].start - 1, 0) if spoken else 0
     span = Span(start, min(start + _MOST_SECONDS, call.clip.seconds))
     indices = [picture.index(time) for time in np.arange(span.start, span.end, 1 / FPS)]
     voice = sound.for_models(sound.bed)[span.at(SAMPLE_RATE)]
-    return indices[0], call.kit.recogniser.speaker([small(picture.frames[index]) for index in indices], voice)
+    return indices[0], call.resources.recogniser.speaker(
+        [small(picture.frames[index]) for index in indices], voice
+    )
 
 
 def holds(person: Box, face: Box) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reasonav.agent.clip import Span
-from reasonav.agent.tools.call import Call, Missed, Outcome
+from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.phrases import matches
 from reasonav.agent.tools.sources import separated
@@ -25,15 +25,15 @@ _LOW_VOICE_HERTZ = 160
 class _Speaker:
     """The voice that a step is about: apart from the rest where that is possible, else as it is mixed."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: ToolCall) -> None:
         self.call, self.sound = call, call.clip.sound
         self._apart = separated(replace(call, step=replace(call.step, target=call.step.target or "voice")))
         self.stem = self._apart.stem if self._apart else None
         self.samples = self._apart.samples if self._apart else self.sound.bed
         heard = self.sound.for_models(self.samples)
-        self.words: Sequence[TimedWord] = call.kit.senses.words(heard, call.tuning.search > 0)
+        self.words: Sequence[TimedWord] = call.resources.perception.words(heard, call.tuning.search > 0)
         self.notes = [f"heard {' '.join(word.word for word in self.words)!r}"]
-        if call.step.which and not self.stem and "separation" not in call.kit.studio:
+        if call.step.which and not self.stem and "separation" not in call.resources.generative:
             self.notes.append(
                 "with no stem or separation tool, any other voice is lost while this one is edited"
             )
@@ -46,9 +46,7 @@ class _Speaker:
             raise Missed("words", "no speech was heard")
         if phrase is None:
             return [Span(words[0].start, words[-1].end) & call.span]
-        found = matches(words, phrase, _LIKENESS[min(call.tuning.search, 2)])
-        if step.occurrence:
-            found = found[step.occurrence - (step.occurrence > 0) :][:1]
+        found = step.picks(matches(words, phrase, _LIKENESS[min(call.tuning.search, 2)]))
         if not found:
             raise Missed("words", f"{phrase!r} was not found: {self.notes[0]}")
         self.notes += [f"took {match.heard!r} for {phrase!r}" for match in found if match.likeness < 1]
@@ -76,12 +74,12 @@ class _Speaker:
     def say(self, text: str, seconds: float, style: str = "") -> Samples:
         """As loud as the speaker, in the voice nearer to theirs."""
         call, rate = self.call, self.sound.rate
-        if style or "voice" in call.kit.studio:
+        if style or "voice" in call.resources.generative:
             said = ordered_sound(call, "voice", text, seconds, style)
         else:
             spoken = during(self.samples, [Span(word.start, word.end) for word in self.words], rate)
             low = (pitch(self.sound.for_models(spoken)) or 0) < _LOW_VOICE_HERTZ if len(spoken) else True
-            said = call.kit.senses.speak(text, low != call.tuning.other_voice, rate)[:, None]
+            said = call.resources.perception.speak(text, low != call.tuning.other_voice, rate)[:, None]
         if not len(said := sounding(said, rate)):
             raise Missed("generator", f"the voice made no sound for {text!r}")
         return said
@@ -97,27 +95,27 @@ class _Speaker:
         return layer * gate(span, len(layer), rate)
 
 
-def find_words(call: Call, phrase: str) -> list[Span]:
+def find_words(call: ToolCall, phrase: str) -> list[Span]:
     return _Speaker(call).find(phrase)
 
 
-def delete_words(call: Call) -> Outcome:
+def delete_words(call: ToolCall) -> ToolResult:
     """The words fall silent. The clip keeps its length, so the picture stays in step."""
     speaker = _Speaker(call)
     spans = speaker.find(call.step.old)
     taken = speaker.taken(spans)
     sound = replace(speaker.sound, bed=speaker.sound.bed - taken)
-    return Outcome(
+    return ToolResult(
         sound=sound, spans=tuple(spans), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
     )
 
 
-def replace_words(call: Call) -> Outcome:
+def replace_words(call: ToolCall) -> ToolResult:
     speaker = _Speaker(call)
     return _respoken(speaker, speaker.find(call.step.old), str(call.step.new))
 
 
-def generate_voice(call: Call) -> Outcome:
+def generate_voice(call: ToolCall) -> ToolResult:
     """The same words in the voice that `new` describes."""
     speaker = _Speaker(call)
     (span,) = speaker.find(None)
@@ -125,7 +123,7 @@ def generate_voice(call: Call) -> Outcome:
     return _respoken(speaker, [span], text, str(call.step.new))
 
 
-def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") -> Outcome:
+def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") -> ToolResult:
     """New words take the old ones' time. They spill into a pause only where they would be rushed."""
     call, sound = speaker.call, speaker.sound
     said, layer, filled = speaker.say(text, spans[0].seconds, style), np.zeros_like(sound.bed), []
@@ -140,12 +138,12 @@ def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") 
         speaker.notes.append(f"said {text!r} at {natural / seconds:.2f} times its natural speed")
     taken = speaker.taken(spans)
     changed = sound.adding(call.step.id, layer, sound.bed - taken)
-    return Outcome(
+    return ToolResult(
         sound=changed, spans=tuple(filled), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
     )
 
 
-def insert_words(call: Call) -> Outcome:
+def insert_words(call: ToolCall) -> ToolResult:
     """Into a pause. Where that is too short, the speech after it is put off, and hurried if it must be."""
     speaker, step, sound, seconds = _Speaker(call), call.step, call.clip.sound, call.clip.seconds
     spoken = [Span(word.start, word.end) for word in speaker.words]
@@ -171,6 +169,6 @@ def insert_words(call: Call) -> Outcome:
         bed = bed - taken + placed(moved, span.end, bed, sound.rate)
         speaker.notes.append(f"put off the later words by {span.end - later.start:.2f} s")
     layer = speaker.matched(said, span, spoken or [Span(0, seconds)])
-    return Outcome(
+    return ToolResult(
         sound=sound.adding(step.id, layer, bed), spans=(span,), stem=speaker.stem, notes=tuple(speaker.notes)
     )

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.agent.clip import Picture
-from reasonav.agent.tools.call import Call, Missed, Outcome
+from reasonav.agent.clip import VideoStream
+from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
 from reasonav.media.audio import Samples
 from reasonav.media.native import fitted, stretched
 
 Indices = NDArray[np.intp]
 
 
-def speed(call: Call) -> Outcome:
+def speed(call: ToolCall) -> ToolResult:
     """Pictures are dropped or repeated, and the sound keeps its pitch."""
     factor = call.step.amount or 1.0
 
@@ -26,29 +26,29 @@ def speed(call: Call) -> Outcome:
     return _retimed(call, resample, lambda part, length: stretched(part, rate, length), seconds)
 
 
-def reverse(call: Call) -> Outcome:
+def reverse(call: ToolCall) -> ToolResult:
     return _retimed(call, lambda shown: shown[::-1], lambda part, _: part[::-1], call.clip.seconds)
 
 
-def cut(call: Call) -> Outcome:
+def cut(call: ToolCall) -> ToolResult:
     """Take the span out."""
     return _retimed(
         call, lambda shown: shown[:0], lambda part, _: part[:0], call.clip.seconds - call.span.seconds
     )
 
 
-def trim(call: Call) -> Outcome:
+def trim(call: ToolCall) -> ToolResult:
     """Keep the span alone."""
     return _retimed(call, lambda shown: shown, lambda part, _: part, call.span.seconds, keep_rest=False)
 
 
 def _retimed(
-    call: Call,
+    call: ToolCall,
     reorder: Callable[[Indices], Indices],
     resound: Callable[[Samples, int], Samples],
     seconds: float,
     keep_rest: bool = True,
-) -> Outcome:
+) -> ToolResult:
     picture, sound = call.clip.picture, call.clip.sound
     inside, every = call.span.at(picture.rate), np.arange(picture.length)
     middle = reorder(every[inside])
@@ -65,5 +65,5 @@ def _retimed(
         whole = np.concatenate([samples[:first], part, samples[last:]]) if keep_rest else part
         return fitted(whole, sample(len(order)))
 
-    moved = Picture.of((picture.frames[index] for index in order), picture.rate)
-    return Outcome(moved, sound.mapped(change), (call.span,), expected={"seconds": seconds})
+    moved = VideoStream.of((picture.frames[index] for index in order), picture.rate)
+    return ToolResult(moved, sound.mapped(change), (call.span,), expected={"seconds": seconds})

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, flag, option, output
+from reasonav.cli.options import Encoding, Engine, Json, Seed, Strict, Workers, argument, flag, option, output
 from reasonav.cli.printing import counted, finish, notes, reasons
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def build(
     validation_share: Annotated[float, option("0..1", "The share to hold out for validation.")] = 0.1,
     test_share: Annotated[float, option("0..1", "The share to hold out for the test.")] = 0.2,
     seed: Seed = 0,
+    encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,
@@ -56,6 +57,7 @@ def build(
         seed=seed,
         workers=workers,
         engine=engine,
+        encoding=encoding,
     )
     finish(report, root_lines(report, root), as_json, strict and bool(report.rejected))
 

@@ -30,20 +30,20 @@ _SURE_FACE, _MOST_FACES = 0.2, 4
 
 
 @dataclass(frozen=True)
-class Clips:
+class ClipPair:
     source: Path
     edited: Path
     device: str = "auto"
 
 
 @dataclass(frozen=True)
-class Measure:
+class ObjectiveMetric:
     """`letters` are its branches. `replaces` is upstream's metric and model, if this is a stand-in."""
 
     name: str
     meaning: str
     letters: str
-    compute: Callable[[Clips], float]
+    compute: Callable[[ClipPair], float]
     model: Audiobox | Detector | Dino | Dnsmos | None = None
     listens: bool = False
     replaces: tuple[str, str] | None = None
@@ -80,7 +80,7 @@ def _watched(path: Path) -> tuple[Iterable[Image], sync.Signal, Samples]:
     return every_frame(info, _SIDE), info.times, sound_of(info)
 
 
-def _jaw_sync(clips: Clips) -> float:
+def _jaw_sync(clips: ClipPair) -> float:
     def faces(image: Image) -> list[Box]:
         found = Detector(device=clips.device).detect(image, ["human face"], _SURE_FACE)
         return [face.box for face in found[:_MOST_FACES]]
@@ -88,32 +88,32 @@ def _jaw_sync(clips: Clips) -> float:
     return sync.jaw_sync(*_watched(clips.edited), faces)
 
 
-def _onset_sync(clips: Clips) -> float:
+def _onset_sync(clips: ClipPair) -> float:
     return sync.onset_sync(*_watched(clips.edited))
 
 
-def _picture_clarity(clips: Clips) -> float:
+def _picture_clarity(clips: ClipPair) -> float:
     return picture.picture_clarity(_frames(clips.edited, 10))
 
 
-def _subject_consistency(clips: Clips) -> float:
+def _subject_consistency(clips: ClipPair) -> float:
     return picture.neighbour_likeness(Dino(device=clips.device).embed(_frames(clips.edited, 50)))
 
 
-def _flow_smoothness(clips: Clips) -> float:
+def _flow_smoothness(clips: ClipPair) -> float:
     return picture.flow_smoothness(every_frame(probe(clips.edited), _SIDE))
 
 
-def _audio_aesthetic(clips: Clips) -> float:
+def _audio_aesthetic(clips: ClipPair) -> float:
     rated = Audiobox(device=clips.device).rate(_heard(clips.edited))
     return (rated["PQ"] + rated["CU"]) / 20
 
 
-def _dnsmos(clips: Clips) -> float:
+def _dnsmos(clips: ClipPair) -> float:
     return float(np.clip((Dnsmos().overall(_heard(clips.edited)) - 1) / 4, 0, 1))
 
 
-def _video_similarity(clips: Clips) -> float:
+def _video_similarity(clips: ClipPair) -> float:
     source, edited = (list(_frames(path, 8)) for path in (clips.source, clips.edited))
     beside = np.rint(np.linspace(0, len(edited) - 1, len(source))).astype(int)
     edited = [
@@ -122,25 +122,25 @@ def _video_similarity(clips: Clips) -> float:
     return scene_kept(*map(Dino(PATCH_MODEL, clips.device).patches, (source, edited)))
 
 
-def _sounds(clips: Clips) -> list[Samples]:
+def _sounds(clips: ClipPair) -> list[Samples]:
     silence = np.zeros(SAMPLES_PER_FRAME, np.float32)
     return [
         sound_of(info) if info.has_audio else silence for info in map(probe, (clips.source, clips.edited))
     ]
 
 
-def _sound_kept(clips: Clips) -> float:
+def _sound_kept(clips: ClipPair) -> float:
     return sound_kept(*_sounds(clips))
 
 
-def _audio_similarity(clips: Clips) -> float:
+def _audio_similarity(clips: ClipPair) -> float:
     silence = np.zeros(1, np.float32)
     source, edited = (_heard(p) if probe(p).has_audio else silence for p in (clips.source, clips.edited))
     return sound.audio_similarity(source, edited)
 
 
 MEASURES = (
-    Measure(
+    ObjectiveMetric(
         "jaw_sync",
         "how well a jaw's opening follows the loudness",
         "S",
@@ -149,7 +149,7 @@ MEASURES = (
         listens=True,
         replaces=("lip_sync", "SyncNet"),
     ),
-    Measure(
+    ObjectiveMetric(
         "onset_sync",
         "1 less the offset of sound from motion, as a share of 0.5 s",
         "JSA",
@@ -158,28 +158,28 @@ MEASURES = (
         replaces=("av_sync", "Synchformer"),
         by_default=False,  # it is at chance unless something in view plainly makes the sound
     ),
-    Measure(
+    ObjectiveMetric(
         "picture_clarity",
         "sharpness, freedom from noise and contrast",
         "JSV",
         _picture_clarity,
         replaces=("video_aesthetic", "Aesthetic Predictor 2.5"),
     ),
-    Measure(
+    ObjectiveMetric(
         "subject_consistency",
         "how alike neighbouring frames are to DINOv2",
         "JSV",
         _subject_consistency,
         Dino(),
     ),
-    Measure(
+    ObjectiveMetric(
         "flow_smoothness",
         "how well optical flow rebuilds every other frame",
         "JSV",
         _flow_smoothness,
         replaces=("motion_smoothness", "AMT-G"),
     ),
-    Measure(
+    ObjectiveMetric(
         "audio_aesthetic",
         "Audiobox's production quality and usefulness",
         "JSA",
@@ -187,7 +187,7 @@ MEASURES = (
         Audiobox(),
         listens=True,
     ),
-    Measure(
+    ObjectiveMetric(
         "dnsmos",
         "DNSMOS's overall opinion of the speech",
         "S",
@@ -196,7 +196,7 @@ MEASURES = (
         listens=True,
         replaces=("speech_quality", "NISQA"),
     ),
-    Measure(
+    ObjectiveMetric(
         "dino_video_similarity",
         "whether the picture is the same scene, though redrawn",
         "A",
@@ -204,20 +204,20 @@ MEASURES = (
         Dino(PATCH_MODEL),
         replaces=("videoclip_video_similarity", "VideoCLIP-XL"),
     ),
-    Measure(
+    ObjectiveMetric(
         "audio_similarity",
         "how like the source's spectrogram the output's is",
         "V",
         _audio_similarity,
         listens=True,
     ),
-    Measure(
+    ObjectiveMetric(
         "sound_kept", "whether it is the same sound, though resynthesised", "V", _sound_kept, listens=True
     ),
 )
 
 
-def chosen(names: str | Iterable[str]) -> list[Measure]:
+def chosen(names: str | Iterable[str]) -> list[ObjectiveMetric]:
     """From `all`, `none`, `light` (those without a model), and names. Upstream's name picks its stand-in."""
     known = {m.name: [m] for m in MEASURES} | {m.replaces[0]: [m] for m in MEASURES if m.replaces}
     usual = [measure for measure in MEASURES if measure.by_default]

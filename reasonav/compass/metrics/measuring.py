@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.compass.judge import Case
-from reasonav.compass.metrics.catalogue import Clips, Measure
+from reasonav.compass.metrics.catalogue import ClipPair, ObjectiveMetric
 from reasonav.compass.metrics.sound import Unmeasurable
 from reasonav.compass.outputs import NO_AUDIO, REFUSED
 from reasonav.core.cache import Cache
@@ -29,16 +29,16 @@ class Reading:
 
 
 @dataclass
-class Measured:
+class Readings:
     readings: dict[str, dict[str, Reading]] = field(default_factory=lambda: defaultdict(dict))
     """By sample and metric."""
     unavailable: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def _read(measure: Measure, device: str, case: Case) -> Reading:
+def _read(measure: ObjectiveMetric, device: str, case: Case) -> Reading:
     try:
-        return Reading(round(measure.compute(Clips(case.source, case.edited, device)), 6))
+        return Reading(round(measure.compute(ClipPair(case.source, case.edited, device)), 6))
     except Unmeasurable as reason:
         return Reading(None, str(reason))
 
@@ -53,10 +53,13 @@ class Meter:
     upstream: bool = False
 
     def measure(
-        self, measures: Sequence[Measure], cases: Mapping[str, Sequence[Case]], faults: Mapping[str, Failure]
-    ) -> Measured:
+        self,
+        measures: Sequence[ObjectiveMetric],
+        cases: Mapping[str, Sequence[Case]],
+        faults: Mapping[str, Failure],
+    ) -> Readings:
         """`cases` are by branch."""
-        found = Measured()
+        found = Readings()
         for measure in measures:
             held = [case for branch in cases if measure.applies(branch) for case in cases[branch]]
             if not held:
@@ -76,7 +79,7 @@ class Meter:
         return found
 
     def _one(
-        self, measure: Measure, versions: object, cases: Sequence[Case], faults: Mapping[str, Failure]
+        self, measure: ObjectiveMetric, versions: object, cases: Sequence[Case], faults: Mapping[str, Failure]
     ) -> dict[str, Reading]:
         cache, readings, keys = Cache(self.cache, Reading), {}, {}
         for case in cases:

@@ -8,16 +8,23 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from reasonav.core.errors import InputError, MediaError
+from reasonav.core.encodings import encoding_notes, takes_encoding
+from reasonav.core.errors import InputError, MediaError, Rejection
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.building.conditions import Conditions, Surroundings
-from reasonav.echoscout.building.library import Clip, Library, take_sounds
-from reasonav.echoscout.building.report import Rejection, RootReport, write_root
-from reasonav.echoscout.building.rows import spoken
-from reasonav.echoscout.building.scenes import Picture, Scene, read_scenes, split_scenes, take_panoramas
+from reasonav.echoscout.building.library import Library, LibrarySound, take_sounds
+from reasonav.echoscout.building.report import RootReport, write_root
+from reasonav.echoscout.building.rows import plain_label
+from reasonav.echoscout.building.scenes import (
+    PanoramaInfo,
+    PanoramaScene,
+    read_scenes,
+    split_scenes,
+    take_panoramas,
+)
 from reasonav.echoscout.building.schedule import compose
 from reasonav.echoscout.building.splits import Shares
 from reasonav.echoscout.episodes import CLEAN, FOLDERS, HARD, MARKER, SPLITS, STARTS, TASKS, Episode, Split
@@ -31,6 +38,7 @@ from reasonav.media.audio import write_wav
 _ASPECT = 0.05
 
 
+@takes_encoding
 def build(
     objects: StrPath,
     root: StrPath,
@@ -47,14 +55,33 @@ def build(
     snr: float | None = None,
     vary_head: bool = False,
     clean_share: float = 0.0,
+    encoding: str | None = None,
 ) -> RootReport:
-    """Build a root, with `recordings` for each scene. Without `sounds`, it has only visual search.
+    """Build the four tasks from panoramas, boxes and sounds.
 
     Args:
+        objects: a table with a panorama, a label and a box in each row.
+        root: the folder to write or replace.
+        sounds: a folder of labelled sounds, or its index. Without it, there is only visual search.
+        hrtf: a head, as a SOFA file; by default, a sphere.
+        recordings: for each scene.
+        validation_share: of the scenes and the sounds, from 0 to 1.
+        test_share: the same.
+        seed: of every random choice.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
         echo: give each scene a room, with a reverberation time from 0.2 seconds to this.
         snr: add background noise, from this many dB to 10 dB more below a sound's loudest moment.
         vary_head: hear each recording through another perturbation of the head.
         clean_share: the share of the recordings that has none of these three.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        The `counts` of episodes by task and split, the inputs that were `rejected`, and `notes`.
+
+    Examples:
+        >>> echoscout.build("demo/echoscout/sources/objects.jsonl", "root", workers=0).rejected
+        ()
     """
     conditions = Conditions(echo=echo, snr=snr, vary_head=vary_head, clean_share=clean_share)
     conditions.check()
@@ -93,7 +120,7 @@ def build(
             counts={},
             sounds=library.credits,
             rejected=tuple(sorted(made.rejected)),
-            notes=(*_gaps(made.episodes, library, shares), *made.notes),
+            notes=(*_gaps(made.episodes, library, shares), *made.notes, *encoding_notes()),
         )
         if conditions.hard:
             report = replace(report, format_version=2, conditions=conditions)
@@ -113,10 +140,10 @@ def _gaps(episodes: Sequence[Episode], library: Library, shares: Shares) -> Iter
 
 @dataclass(frozen=True)
 class _Job:
-    scene: Scene
-    picture: Picture
+    scene: PanoramaScene
+    picture: PanoramaInfo
     split: Split
-    clips: Sequence[Clip]
+    clips: Sequence[LibrarySound]
     conditions: Conditions
 
     def episodes(self, name: str, **fields: Any) -> list[Episode]:
@@ -140,10 +167,10 @@ def _make(job: _Job, head: Head, root: Path, recordings: int, seed: int) -> _Mad
     if abs(width / height / 2 - 1) > _ASPECT:
         raise MediaError(f"{scene.file}: is {width}x{height}; a full panorama is twice as wide as it is high")
     made, boxes = _Made(), []
-    labels = Counter([*(spoken(row.label) for row in scene.objects), *scene.unboxed])
+    labels = Counter([*(plain_label(row.label) for row in scene.objects), *scene.unboxed])
     own_words = Counter(row.instruction for row in scene.objects)
     for number, row in enumerate(scene.objects):
-        label, box = spoken(row.label), row.box(width, height)
+        label, box = plain_label(row.label), row.box(width, height)
         if isinstance(box, str):
             made.rejected.append(Rejection(scene.id, f"{label}: {box}"))
             continue

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.core.cells import typed
-from reasonav.core.errors import InputError
+from reasonav.core.errors import InputError, Rejection
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import load_schema, parse
 from reasonav.core.text import read_json
-from reasonav.echoscout.building.report import Rejection, RootReport, write_root
-from reasonav.echoscout.building.scenes import Scene, split_scenes, take_panoramas
+from reasonav.echoscout.building.report import RootReport, write_root
+from reasonav.echoscout.building.scenes import PanoramaScene, split_scenes, take_panoramas
 from reasonav.echoscout.building.splits import Shares
 from reasonav.echoscout.episodes import FOLDERS, MARKER, SPLITS, STARTS, Episode, Split, choose
 from reasonav.echoscout.files import staging
@@ -32,7 +32,7 @@ class _Item:
     initial_yaw: float | tuple[float, ...] = STARTS
     level: str | int | tuple[str | int, ...] | None = None
 
-    def episodes(self, scene: Scene, number: int, split: Split) -> Iterator[Episode]:
+    def episodes(self, scene: PanoramaScene, number: int, split: Split) -> Iterator[Episode]:
         yaws = self.initial_yaw if isinstance(self.initial_yaw, tuple) else (self.initial_yaw,)
         levels = self.level if isinstance(self.level, tuple) else (self.level,) * len(yaws)
         for start, yaw in enumerate(yaws or STARTS):
@@ -59,7 +59,22 @@ def import_hstar(
     workers: int | None = None,
     engine: str = "local",
 ) -> RootReport:
-    """Import every `<scene>/annotation.json` under `folder` into one split or, with `auto`, all three."""
+    """Import H*Bench's object search.
+
+    Args:
+        folder: holds each `<scene>/annotation.json` beside its panorama.
+        root: the folder to write or replace.
+        split: `train`, `validation` or `test`, or `auto` for all three.
+        seed: of every random choice.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+
+    Returns:
+        The `counts` of episodes by task and split, the inputs that were `rejected`, and `notes`.
+
+    Examples:
+        >>> echoscout.import_hstar("hstar", "root").counts  # doctest: +SKIP
+    """
     source, split = Path(folder).absolute(), choose("split", split, (*SPLITS, "auto"))
     files = sorted(source.rglob(_ANNOTATION))
     if not files:
@@ -76,7 +91,7 @@ def import_hstar(
     # H* numbers the scenes of each of its sets from the start, so a name may need the folders above it.
     names = Counter(file.parent.name for file in items)
     scenes = [
-        Scene(
+        PanoramaScene(
             name if names[name := file.parent.name] == 1 else "_".join(file.parent.relative_to(source).parts),
             file,
         )

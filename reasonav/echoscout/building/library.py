@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from reasonav.core.errors import InputError, MediaError
+from reasonav.core.errors import InputError, MediaError, Rejection
 from reasonav.core.files import write_file
-from reasonav.core.names import discreet, resolve
+from reasonav.core.names import portable_path, resolve
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
-from reasonav.echoscout.building.report import Credit, Rejection
-from reasonav.echoscout.building.rows import parse_row, spoken
-from reasonav.echoscout.building.splits import Item, Shares, deal
+from reasonav.echoscout.building.report import Credit
+from reasonav.echoscout.building.rows import parse_row, plain_label
+from reasonav.echoscout.building.splits import Shares, SplitItem, assign_splits
 from reasonav.echoscout.episodes import SPLITS, Split
 from reasonav.echoscout.sound.recording import MIN_FRAMES, Stretch, stretches
 from reasonav.media.audio import read_sound, wav_bytes
@@ -37,7 +37,7 @@ class SoundRow:
 
 
 @dataclass(frozen=True)
-class Clip:
+class LibrarySound:
     """A sound of the root, which is named for its content, and the stretches in which it really sounds."""
 
     path: str
@@ -48,7 +48,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Library:
-    clips: dict[Split, list[Clip]]
+    clips: dict[Split, list[LibrarySound]]
     credits: tuple[Credit, ...] = ()
     rejected: tuple[Rejection, ...] = ()
 
@@ -60,23 +60,23 @@ def take_sounds(given: Path, staged: Path, shares: Shares, seed: int, runner: Ru
     for row, outcome in runner.map(partial(_take, base=base, staged=staged), rows, "Measuring sounds"):
         file = resolve(row.file, base)
         if isinstance(outcome, Failure):
-            rejected.append(Rejection.of(discreet(file, base), outcome.message, file))
+            rejected.append(Rejection.of(portable_path(file, base), outcome.message, file))
         else:
-            copies[outcome.path].append((discreet(file, base), row, outcome))
+            copies[outcome.path].append((portable_path(file, base), row, outcome))
     items, clips, credits = [], {}, []
     for path, held in sorted(copies.items()):
         held.sort(key=lambda copy: copy[0])
         if len(labels := {clip.label for _, _, clip in held}) > 1:
             rejected += [Rejection(n, f"the same sound is labelled {sorted(labels)}") for n, _, _ in held]
             continue
-        items += [Item(name, (path, clip.source_id), row.split, clip.label) for name, row, clip in held]
+        items += [SplitItem(name, (path, clip.source_id), row.split, clip.label) for name, row, clip in held]
         name, row, clips[held[0][0]] = held[0]
         credits.append(Credit(path, name, row.license or row.licence))
     if not clips:
         raise InputError(
             f"{given}: has no usable sound" + "".join(f"; {r.id}: {r.reason}" for r in rejected[:3])
         )
-    splits = deal(items, shares, seed)
+    splits = assign_splits(items, shares, seed)
     dealt = {split: [clip for name, clip in clips.items() if splits[name] == split] for split in SPLITS}
     return Library(dealt, tuple(credits), tuple(rejected))
 
@@ -98,14 +98,14 @@ def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Rejection]]:
 
 
 def _named(name: str) -> SoundRow | Rejection:
-    if label := spoken(label_of(name)):
+    if label := plain_label(label_of(name)):
         return SoundRow(name, label)
     return Rejection(
         name, "has no label; name it label__name, put it in a label's folder, or add an index.csv"
     )
 
 
-def _take(row: SoundRow, base: Path, staged: Path) -> Clip:
+def _take(row: SoundRow, base: Path, staged: Path) -> LibrarySound:
     file = resolve(row.file, base)
     samples = read_sound(file).samples
     samples = samples - samples.mean()
@@ -117,4 +117,4 @@ def _take(row: SoundRow, base: Path, staged: Path) -> Clip:
     wav = wav_bytes(samples * (0.9 / peak))
     name = hashlib.sha256(wav).hexdigest()[:16]
     write_file(staged / f"sounds/{name}.wav", wav)
-    return Clip(f"sounds/{name}.wav", spoken(row.label), row.source_id or name, usable)
+    return LibrarySound(f"sounds/{name}.wav", plain_label(row.label), row.source_id or name, usable)

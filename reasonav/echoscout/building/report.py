@@ -7,25 +7,12 @@ from pathlib import Path
 
 from msgspec import UNSET, UnsetType
 
-from reasonav.core.errors import ReasonAVError, listing
+from reasonav.core.errors import ReasonAVError, Rejection, listing
 from reasonav.core.files import remove, walk, write_file
 from reasonav.core.schemas import to_json
 from reasonav.echoscout.building.conditions import Conditions
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
 from reasonav.echoscout.files import write_lines
-
-
-@dataclass(frozen=True, order=True)
-class Rejection:
-    """Why a row, a file or a scene gave no episode."""
-
-    id: str
-    reason: str
-
-    @classmethod
-    def of(cls, name: str, message: str, file: Path) -> "Rejection":
-        """The report goes into the release, which shows no one's disk."""
-        return cls(name, message.replace(str(file), file.name))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from unicodedata import normalize
 import msgspec
 
 from reasonav.core.cells import typed
+from reasonav.core.errors import Rejection
 from reasonav.core.schemas import check, load_schema
 from reasonav.core.tables import Row
-from reasonav.echoscout.building.report import Rejection
 
 T = TypeVar("T")
 
@@ -24,6 +24,6 @@ def parse_row(row: Row, table: Path, schema: str, record: type[T]) -> T | Reject
     )
 
 
-def spoken(label: str) -> str:
+def plain_label(label: str) -> str:
     """A label as an instruction says it: `Dog_bark` is `dog bark`."""
     return " ".join(normalize("NFC", label).replace("_", " ").lower().split())

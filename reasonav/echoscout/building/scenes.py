@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from reasonav.core.errors import InputError
+from reasonav.core.errors import InputError, Rejection
 from reasonav.core.names import collisions, id_fault, resolve
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
-from reasonav.echoscout.building.report import Rejection
-from reasonav.echoscout.building.rows import parse_row, spoken
-from reasonav.echoscout.building.splits import Item, Shares, deal
+from reasonav.echoscout.building.rows import parse_row, plain_label
+from reasonav.echoscout.building.splits import Shares, SplitItem, assign_splits
 from reasonav.echoscout.episodes import Split
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.panorama import Panorama
@@ -53,7 +52,7 @@ class ObjectRow:
 
 
 @dataclass(frozen=True)
-class Scene:
+class PanoramaScene:
     id: str
     file: Path
     source_ids: tuple[str, ...] = ()
@@ -68,13 +67,13 @@ class Scene:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class PanoramaInfo:
     width: int
     height: int
     thumbnail: Image
 
 
-def read_scenes(table: Path) -> tuple[list[Scene], list[Rejection]]:
+def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Rejection]]:
     rows = read_table(table, required=("panorama", "label"))
     if not rows:
         raise InputError(f"{table}: has no rows")
@@ -84,7 +83,9 @@ def read_scenes(table: Path) -> tuple[list[Scene], list[Rejection]]:
         found = parse_row(row, table, "echoscout_object", ObjectRow)
         if isinstance(found, Rejection):
             rejected.append(found)
-            unboxed[resolve(str(row.cells.get("panorama")), base)].append(spoken(str(row.cells.get("label"))))
+            unboxed[resolve(str(row.cells.get("panorama")), base)].append(
+                plain_label(str(row.cells.get("label")))
+            )
         else:
             objects[resolve(found.panorama, base)].append(found)
     scenes = []
@@ -95,15 +96,15 @@ def read_scenes(table: Path) -> tuple[list[Scene], list[Rejection]]:
             continue
         sources = tuple(sorted({row.source_id for row in held if row.source_id}))
         # Sorted, so that the order of the rows does not change the episodes.
-        ordered = tuple(sorted(set(held), key=lambda row: (spoken(row.label), repr(row))))
+        ordered = tuple(sorted(set(held), key=lambda row: (plain_label(row.label), repr(row))))
         name, pin = min(names, default=file.stem), min(pins, default=None)
-        scenes.append(Scene(name, file, sources, pin, ordered, tuple(unboxed[file])))
+        scenes.append(PanoramaScene(name, file, sources, pin, ordered, tuple(unboxed[file])))
     return sorted(scenes, key=lambda scene: scene.id), rejected
 
 
 def take_panoramas(
-    scenes: Sequence[Scene], root: Path, staged: Path, runner: Runner
-) -> tuple[dict[Scene, Picture], list[Rejection]]:
+    scenes: Sequence[PanoramaScene], root: Path, staged: Path, runner: Runner
+) -> tuple[dict[PanoramaScene, PanoramaInfo], list[Rejection]]:
     """Copy each panorama that decodes, and whose scene has a name of its own, into `staged`."""
     shared = {name for group in collisions(scene.id for scene in scenes) for name in group}
     pictures, rejected = {}, []
@@ -122,7 +123,7 @@ def take_panoramas(
     return pictures, rejected
 
 
-def _take(scene: Scene, staged: Path, shared: set[str]) -> Picture:
+def _take(scene: PanoramaScene, staged: Path, shared: set[str]) -> PanoramaInfo:
     if fault := id_fault(scene.id):
         raise InputError(f"the scene's name is unsafe as a file name: {fault}")
     if scene.id in shared:
@@ -132,19 +133,23 @@ def _take(scene: Scene, staged: Path, shared: set[str]) -> Picture:
     panorama = Panorama(scene.file)
     (staged / "panoramas").mkdir(exist_ok=True)
     shutil.copyfile(scene.file, staged / scene.panorama)
-    return Picture(panorama.width, panorama.height, panorama.scaled(32))
+    return PanoramaInfo(panorama.width, panorama.height, panorama.scaled(32))
 
 
-def split_scenes(pictures: Mapping[Scene, Picture], shares: Shares, seed: int) -> dict[str, Split]:
+def split_scenes(
+    pictures: Mapping[PanoramaScene, PanoramaInfo], shares: Shares, seed: int
+) -> dict[str, Split]:
     scenes = list(pictures)
     ties = [[f"source {name}" for name in scene.source_ids] for scene in scenes]
     for pair in _copies(list(pictures.values())):
         for index in pair:
             ties[index].append(f"copies {pair}")
-    return deal((Item(s.id, tuple(t), s.pinned) for s, t in zip(scenes, ties, strict=True)), shares, seed)
+    return assign_splits(
+        (SplitItem(s.id, tuple(t), s.pinned) for s, t in zip(scenes, ties, strict=True)), shares, seed
+    )
 
 
-def _copies(pictures: Sequence[Picture]) -> Iterator[tuple[int, int]]:
+def _copies(pictures: Sequence[PanoramaInfo]) -> Iterator[tuple[int, int]]:
     if pictures:
         thumbnails = np.array([picture.thumbnail.ravel() for picture in pictures], float)
         yield from KDTree(thumbnails).query_pairs(_COPY_LEVELS, p=np.inf)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from reasonav.echoscout.building.conditions import Surroundings
-from reasonav.echoscout.building.library import Clip
+from reasonav.echoscout.building.library import LibrarySound
 from reasonav.echoscout.episodes import Cue, Event
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.questions import clear_questions
@@ -27,7 +27,7 @@ _TRIES = 20
 
 def compose(
     boxes: Sequence[Box],
-    clips: Sequence[Clip],
+    clips: Sequence[LibrarySound],
     head: Head,
     root: Path,
     chance: Random,
@@ -61,7 +61,7 @@ def _as_stored(samples: Samples) -> Samples | None:
     return (to_pcm(samples) / 2**15).astype(np.float32) if np.abs(samples).max() < 1 else None
 
 
-def _schedule(boxes: Sequence[Box], clips: Sequence[Clip], chance: Random) -> list[Cue]:
+def _schedule(boxes: Sequence[Box], clips: Sequence[LibrarySound], chance: Random) -> list[Cue]:
     """One sound after another, each of another label, from objects that no one pose faces two of."""
     by_label = defaultdict(list)
     for clip in clips:

@@ -11,7 +11,7 @@ from reasonav.echoscout.episodes import Split
 
 
 @dataclass(frozen=True)
-class Item:
+class SplitItem:
     """Items with a tie in common share a split. Each `stratum` is spread over the splits on its own."""
 
     name: str
@@ -38,7 +38,7 @@ class Shares:
         }
 
 
-def deal(items: Iterable[Item], shares: Shares, seed: int) -> dict[str, Split]:
+def assign_splits(items: Iterable[SplitItem], shares: Shares, seed: int) -> dict[str, Split]:
     """Each item's split. A group's follows from its name and the seed, so new items leave it in place.
 
     Only where that leaves a split with nothing of a stratum does the fullest split give up a group.
@@ -49,7 +49,9 @@ def deal(items: Iterable[Item], shares: Shares, seed: int) -> dict[str, Split]:
         for tie in item.ties:
             related.add(tie)
             related.merge(item, tie)
-    groups = [sorted((x for x in subset if isinstance(x, Item)), key=_name) for subset in related.subsets()]
+    groups = [
+        sorted((x for x in subset if isinstance(x, SplitItem)), key=_name) for subset in related.subsets()
+    ]
     splits: dict[str, Split] = {}
     for stratum in {group[0].stratum for group in groups}:
         held = sorted((group for group in groups if group[0].stratum == stratum), key=lambda g: g[0].name)
@@ -58,15 +60,15 @@ def deal(items: Iterable[Item], shares: Shares, seed: int) -> dict[str, Split]:
     return splits
 
 
-def _name(item: Item) -> str:
+def _name(item: SplitItem) -> str:
     return item.name
 
 
 def _deal_groups(
-    groups: list[list[Item]], shares: Mapping[Split, float], seed: int
-) -> dict[Split, list[list[Item]]]:
-    fixed: dict[Split, list[list[Item]]] = {split: [] for split in shares}
-    free: dict[Split, list[list[Item]]] = {split: [] for split in shares}
+    groups: list[list[SplitItem]], shares: Mapping[Split, float], seed: int
+) -> dict[Split, list[list[SplitItem]]]:
+    fixed: dict[Split, list[list[SplitItem]]] = {split: [] for split in shares}
+    free: dict[Split, list[list[SplitItem]]] = {split: [] for split in shares}
     for group in groups:
         pins = {item.pinned: item.name for item in group if item.pinned}
         if len(pins) > 1:

@@ -7,7 +7,7 @@ from random import Random
 from reasonav.core.hashing import seeded
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.observations import Observation, pose_of
-from reasonav.echoscout.protocol import Action, approach, submit
+from reasonav.echoscout.protocol import SearchAction, approach, submit
 from reasonav.echoscout.questions import WORDING, pick
 from reasonav.echoscout.sound.locating import Locator
 from reasonav.echoscout.sound.recording import stretches
@@ -35,7 +35,7 @@ class RandomTurn:
     def __call__(self, seen: Observation) -> str:
         if seen["decisions"]:
             return submit(pose_of(seen)).response()
-        return Action("rotate", _dice(seen, self.seed).randrange(-180, 180), 0).response()
+        return SearchAction("rotate", _dice(seen, self.seed).randrange(-180, 180), 0).response()
 
 
 @dataclass(frozen=True)

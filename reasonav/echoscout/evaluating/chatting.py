@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reasonav.echoscout.observations import Observation, pose_of
 from reasonav.echoscout.prompt import SYSTEM, user_turn
-from reasonav.echoscout.protocol import Decision
+from reasonav.echoscout.protocol import SearchStep
 from reasonav.models.chat import Audio, Chat, Message, Picture, Request
 
 MAX_TOKENS = 512
@@ -19,7 +19,7 @@ class ChatPolicy:
         turn = user_turn(
             seen["instruction"],
             Audio(seen["audio"]) if seen["audio"].any() else None,
-            [Decision(pose_of(earlier), earlier["action"]) for earlier in seen["history"]],
+            [SearchStep(pose_of(earlier), earlier["action"]) for earlier in seen["history"]],
             pose_of(seen),
             [*views, Picture(seen["view"])],
             seen["decisions"],

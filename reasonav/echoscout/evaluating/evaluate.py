@@ -18,7 +18,7 @@ from reasonav.echoscout.evaluating.baselines import Listener, Oracle, RandomTurn
 from reasonav.echoscout.evaluating.chatting import ChatPolicy
 from reasonav.echoscout.evaluating.responses import RESPONSES, Recorded
 from reasonav.echoscout.evaluating.score import data_digest, replay, report
-from reasonav.echoscout.observations import Policy, Stage
+from reasonav.echoscout.observations import Observer, Policy
 from reasonav.echoscout.protocol import Search
 from reasonav.echoscout.sound.head import load_head
 from reasonav.echoscout.sound.locating import Locator
@@ -48,10 +48,10 @@ class Player:
     mute: bool
 
     def __call__(self, episodes: Sequence[Episode]) -> list[Outcome]:
-        stage = Stage(self.root)
+        stage = Observer(self.root)
         return [attempt(partial(self.play, stage), episode) for episode in episodes]
 
-    def play(self, stage: Stage, episode: Episode) -> tuple[str, ...]:
+    def play(self, stage: Observer, episode: Episode) -> tuple[str, ...]:
         policy = Oracle(episode.target) if self.policy is None else self.policy
         search, responses = Search(episode.start), []
         while not search.over:
@@ -81,11 +81,32 @@ def evaluate(
     workers: int | None = None,
     engine: str = "local",
 ) -> Results:
-    """`policy` is a baseline's name, a trained run's folder, a chat model's spec, or a function.
+    """Run a policy, record its responses and score them.
 
-    A function, from an observation to a response, runs in this process unless `workers` is given; a
-    trained policy always does. `hrtf` is the head that `listener` assumes, and `mute` replaces every
-    recording with silence.
+    Args:
+        root: an EchoScout root.
+        results: the folder of results to write or bring up to date.
+        policy: `random`, `oracle`, `listener`, a trained run's folder, a chat model's spec, or a function
+            from an observation to a response.
+        split: `train`, `validation`, `test` or `all`.
+        tasks: only these tasks; by default, all.
+        method: its name on a leaderboard; by default, the policy's.
+        hrtf: the head that `listener` assumes, as a SOFA file; by default, a sphere.
+        mute: replace every recording with silence.
+        max_calls: the most calls to the chat model; by default, no limit.
+        concurrency: the most calls in flight at once.
+        seed: of every random choice.
+        workers: processes. A function runs in this one unless it is given, and a trained policy always does.
+        engine: `local`, or `ray` for a Ray cluster.
+
+    Returns:
+        The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
+        `samples`.
+
+    Examples:
+        >>> found = echoscout.evaluate("demo/echoscout/root", "played", policy="oracle", workers=0)
+        >>> found.summary.metrics["success"].mean
+        1.0
     """
     folder, replies = Path(root).absolute(), Path(results, STATE, "replies").absolute()
     episodes = require_episodes(root, split, tasks)
@@ -131,7 +152,7 @@ def evaluate(
             out,
             episodes,
             [replay(episode, outcomes[episode.id]) for episode in episodes],
-            method=method or name + ", muted" * mute,
+            method=method or (f"{name}, muted" if mute else name),
             data_digest=data,
             notes=notes,
             details=details | ({"model": chat.identity, "usage": chat.usage} if chat else {}),

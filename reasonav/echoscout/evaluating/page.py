@@ -9,14 +9,14 @@ from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH
 from reasonav.echoscout.panorama import Panorama
 from reasonav.echoscout.sound.recording import FRAMES
 from reasonav.media.images import image_bytes
-from reasonav.report.clips import Clips
+from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
 from reasonav.report.results import Results
 
 _WIDTH = 1280
 
 
-def replay_page(root: Path, episodes: Sequence[Episode], results: Results, clips: Clips) -> str:
+def replay_page(root: Path, episodes: Sequence[Episode], results: Results, clips: ClipCopier) -> str:
     """The recordings, and small copies of the panoramas, go beside it."""
     pictures = {path: _copy(root / path, clips) for path in {episode.panorama for episode in episodes}}
     sounds = {episode.audio for episode in episodes if episode.audio and (root / episode.audio).is_file()}
@@ -42,7 +42,7 @@ def replay_page(root: Path, episodes: Sequence[Episode], results: Results, clips
     )
 
 
-def _copy(panorama: Path, clips: Clips) -> str | None:
+def _copy(panorama: Path, clips: ClipCopier) -> str | None:
     try:
         return clips.add(image_bytes(Panorama(panorama).scaled(_WIDTH), ".jpg"), ".jpg")
     except MediaError:  # scoring is geometric, so the scores stand, and the page says what it lacks

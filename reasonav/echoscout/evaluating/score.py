@@ -15,7 +15,7 @@ from reasonav.echoscout.episodes import Episode, require_episodes
 from reasonav.echoscout.evaluating.page import replay_page
 from reasonav.echoscout.evaluating.responses import Unusable, read_responses
 from reasonav.echoscout.protocol import HISTORY, MAX_DECISIONS, Search
-from reasonav.report.clips import Clips
+from reasonav.report.clips import ClipCopier
 from reasonav.report.results import (
     Metric,
     Protocol,
@@ -45,7 +45,7 @@ PROTOCOL = Protocol(
 
 
 @dataclass(frozen=True)
-class Step:
+class RecordedStep:
     """A decision as `samples.jsonl` keeps it: the pose before it, its action, its text and any fault."""
 
     yaw: int
@@ -64,7 +64,26 @@ def score(
     tasks: Collection[str] | None = None,
     method: str | None = None,
 ) -> Results:
-    """Score every episode of the split. One with no usable responses has failed."""
+    """Replay recorded responses, and score them. An episode with no usable responses has failed.
+
+    Args:
+        root: an EchoScout root.
+        responses: a file with a line `{id, responses}` for each episode.
+        results: the folder of results to write or bring up to date.
+        split: `train`, `validation`, `test` or `all`.
+        tasks: only these tasks; by default, all.
+        method: its name on a leaderboard; by default, the file's.
+
+    Returns:
+        The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
+        `samples`.
+
+    Examples:
+        >>> responses = "demo/echoscout/results/responses.jsonl"
+        >>> found = echoscout.score("demo/echoscout/root", responses, "replayed")
+        >>> found.summary.breakdowns["task"]["sound_order"]["success"].n > 0
+        True
+    """
     folder, path = Path(root), Path(responses)
     episodes = require_episodes(root, split, tasks)
     recorded, notes = read_responses(path)
@@ -121,7 +140,7 @@ def replay(episode: Episode, responses: Sequence[str] | Unusable | Failure) -> S
             break
         search = search.after(response)
     steps = [
-        Step(decision.pose.yaw, decision.pose.pitch, decision.action, response, decision.fault)
+        RecordedStep(decision.pose.yaw, decision.pose.pitch, decision.action, response, decision.fault)
         for decision, response in zip(search.decisions, responses, strict=False)
     ]
     metrics |= {
@@ -150,6 +169,6 @@ def report(
     **summary: Any,
 ) -> Results:
     results = summarise(samples, protocol=PROTOCOL, **summary)
-    clips = Clips(out)
+    clips = ClipCopier(out)
     write_results(out, results, replay_page(root, episodes, results, clips), clips)
     return results

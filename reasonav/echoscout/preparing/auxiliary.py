@@ -8,10 +8,10 @@ from random import Random
 
 import numpy as np
 
+from reasonav.core.errors import Rejection
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.runner import Runner
-from reasonav.echoscout.building.report import Rejection
 from reasonav.echoscout.episodes import Cue, Episode, Event
 from reasonav.echoscout.geometry import Pose
 from reasonav.echoscout.preparing.expert import trajectory
@@ -39,7 +39,7 @@ class ViewPair:
 
 
 @dataclass(frozen=True)
-class Heard:
+class DryEvent:
     label: str
     onset: int
     offset: int
@@ -52,7 +52,7 @@ class DryMixture:
     id: str
     audio: str
     binaural: str | None
-    events: tuple[Heard, ...]
+    events: tuple[DryEvent, ...]
 
 
 def prepare_auxiliary(
@@ -64,7 +64,22 @@ def prepare_auxiliary(
     workers: int | None = None,
     engine: str = "local",
 ) -> Prepared:
-    """Write `auxiliary/pairs/<split>.jsonl` and `auxiliary/dry/<split>.jsonl`."""
+    """Write pairs of views for inverse dynamics, and dry mixtures, under `auxiliary/`.
+
+    Args:
+        root: an EchoScout root.
+        folder: where to write.
+        tasks: only these tasks; by default, all.
+        seed: of every random choice.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+
+    Returns:
+        The number of `records` in each file, and the episodes that were `skipped`.
+
+    Examples:
+        >>> echoscout.prepare_auxiliary("demo/echoscout/root", "prepared").records  # doctest: +SKIP
+    """
     return prepare(root, folder, "auxiliary", tasks, partial(_write, seed=seed), Runner(workers, engine))
 
 
@@ -115,7 +130,7 @@ def _write_dry(episode: Episode, writer: SceneWriter) -> None:
         return
     path = f"{writer.part}/audios/{name}.wav"
     write_wav(writer.staged / path, samples)
-    times = tuple(Heard(event.label, event.onset, event.offset, event.audible) for event in events)
+    times = tuple(DryEvent(event.label, event.onset, event.offset, event.audible) for event in events)
     writer.lines[f"dry/{episode.split}"].append(
         DryMixture(id=name, audio=path, binaural=writer.audio(episode), events=times)
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reasonav.echoscout.episodes import Episode
 from reasonav.echoscout.geometry import Pose
-from reasonav.echoscout.protocol import Action, Search, approach
+from reasonav.echoscout.protocol import Search, SearchAction, approach
 
 HEARD_DEGREES = 30
 # Facing a sound and not seeing it, it looks this far down, then up.
@@ -22,7 +22,7 @@ class Move:
     """What the expert does when the search stands at `before`."""
 
     before: Search
-    action: Action
+    action: SearchAction
     thought: str
 
 
@@ -49,4 +49,8 @@ def _decide(episode: Episode, search: Search) -> Move | None:
         return Move(search, action, "It is at the centre." if action.verb == "submit" else "It is in view.")
     if episode.audio:
         return Move(search, approach(pose, pose.yaw, _NOD if pose.pitch else -_NOD), "It is not in view.")
-    return Move(search, Action("rotate", *_SWEEP[step]), "It is not in view.") if step < len(_SWEEP) else None
+    return (
+        Move(search, SearchAction("rotate", *_SWEEP[step]), "It is not in view.")
+        if step < len(_SWEEP)
+        else None
+    )

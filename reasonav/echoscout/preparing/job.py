@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.errors import InputError, ReasonAVError
+from reasonav.core.errors import InputError, ReasonAVError, Rejection
 from reasonav.core.files import StrPath
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
-from reasonav.echoscout.building.report import Rejection
 from reasonav.echoscout.episodes import Episode, by_scene, read_episodes
 from reasonav.echoscout.files import staging, write_lines
 from reasonav.echoscout.geometry import Pose
-from reasonav.echoscout.observations import Stage
+from reasonav.echoscout.observations import Observer
 from reasonav.media.images import write_image
 
 
@@ -39,7 +38,7 @@ class SceneWriter:
     skipped: list[Rejection] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._stage, self._way = Stage(self.root), way_to(self.root, self.out)
+        self._stage, self._way = Observer(self.root), way_to(self.root, self.out)
 
     def view(self, episode: Episode, pose: Pose) -> str:
         """A view is written once, however many records show it."""

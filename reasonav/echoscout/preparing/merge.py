@@ -31,7 +31,19 @@ class Indexed:
 
 
 def prepare_merge(roots: Sequence[StrPath], folder: StrPath) -> Prepared:
-    """Write `merged/<split>.jsonl`. Roots that would leak into each other's splits are refused."""
+    """Merge every task into one index for each split, under `merged/`.
+
+    Args:
+        roots: one or more. Roots that would leak into each other's splits are refused.
+        folder: where to write.
+
+    Returns:
+        The number of `records` in each file, and the episodes that were `skipped`.
+
+    Examples:
+        >>> "merged/train.jsonl" in echoscout.prepare_merge(["demo/echoscout/root"], "prepared").records
+        True
+    """
     if not roots or isinstance(roots, str | Path):
         raise InputError("give a list of one or more roots")
     read = {root: require_episodes(root, "all", None) for root in map(Path, roots)}

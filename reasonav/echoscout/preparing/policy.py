@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from reasonav.core.errors import Rejection
 from reasonav.core.files import StrPath
 from reasonav.core.runner import Runner
-from reasonav.echoscout.building.report import Rejection
 from reasonav.echoscout.episodes import Episode, choose
 from reasonav.echoscout.preparing.expert import Move, trajectory
 from reasonav.echoscout.preparing.job import Prepared, SceneWriter, prepare
@@ -18,7 +18,7 @@ STYLES = ("parts", "tags")
 
 
 @dataclass(frozen=True)
-class Part:
+class ContentPart:
     """Text, or the place of the next of a record's images or audios."""
 
     type: str
@@ -26,9 +26,9 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Turn:
+class ChatTurn:
     role: str
-    content: tuple[Part, ...] | str
+    content: tuple[ContentPart, ...] | str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class ChatRecord:
     id: str
     episode: str
     task: str
-    messages: tuple[Turn, ...]
+    messages: tuple[ChatTurn, ...]
     images: tuple[str, ...]
     audios: tuple[str, ...]
 
@@ -51,7 +51,22 @@ def prepare_policy(
     workers: int | None = None,
     engine: str = "local",
 ) -> Prepared:
-    """Write `policy/<split>.jsonl`, a record for each decision. `style` is how a message holds its media."""
+    """Write each of the expert's decisions as a chat record, under `policy/`.
+
+    Args:
+        root: an EchoScout root.
+        folder: where to write.
+        tasks: only these tasks; by default, all.
+        style: `parts` for typed content, or `tags` for text with `<image>` and `<audio>`.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+
+    Returns:
+        The number of `records` in each file, and the episodes that were `skipped`.
+
+    Examples:
+        >>> echoscout.prepare_policy("demo/echoscout/root", "prepared").records  # doctest: +SKIP
+    """
     work = partial(_write, style=choose("style", style, STYLES))
     return prepare(root, folder, "policy", tasks, work, Runner(workers, engine))
 
@@ -70,13 +85,13 @@ def _record(episode: Episode, move: Move, writer: SceneWriter, style: str) -> Ch
     poses = [*(earlier.pose for earlier in history), search.pose]
     asked = user_turn(
         episode.instruction,
-        Part("audio") if audio else None,
+        ContentPart("audio") if audio else None,
         history,
         search.pose,
-        [Part("image")] * len(poses),
+        [ContentPart("image")] * len(poses),
         step,
     )
-    turns: dict[str, Sequence[str | Part]] = {
+    turns: dict[str, Sequence[str | ContentPart]] = {
         "system": [SYSTEM],
         "user": asked,
         "assistant": [move.action.response(move.thought)],
@@ -85,15 +100,15 @@ def _record(episode: Episode, move: Move, writer: SceneWriter, style: str) -> Ch
         id=f"{episode.id}-{step}",
         episode=episode.id,
         task=episode.task,
-        messages=tuple(Turn(role, _content(parts, style)) for role, parts in turns.items()),
+        messages=tuple(ChatTurn(role, _content(parts, style)) for role, parts in turns.items()),
         images=tuple(writer.view(episode, pose) for pose in poses),
         audios=(audio,) if audio else (),
     )
 
 
-def _content(parts: Sequence[str | Part], style: str) -> tuple[Part, ...] | str:
+def _content(parts: Sequence[str | ContentPart], style: str) -> tuple[ContentPart, ...] | str:
     if style == "parts":
-        return tuple(Part("text", part) if isinstance(part, str) else part for part in parts)
+        return tuple(ContentPart("text", part) if isinstance(part, str) else part for part in parts)
     # A tag in an instruction would claim a file that is not its own.
     return "".join(
         re.sub("<(image|audio|video)>", r"< \1>", part) if isinstance(part, str) else f"<{part.type}>"

@@ -1,10 +1,10 @@
 """The direction of one sound, from the phase between the ears. Level is no cue: each ear is normalised."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from reasonav.echoscout.sound.head import Head
 from reasonav.media.audio import Samples
+from reasonav.media.spectra import short_time_spectra
 
 _FFT = 512
 # The ends of the band hold hum and the edges of resampling filters.
@@ -24,8 +24,9 @@ class Locator:
 
     def __call__(self, stereo: Samples) -> tuple[float, float]:
         """The yaw and pitch of the one source in `stereo`, which is (n, 2) and at least 512 samples long."""
-        windows = sliding_window_view(stereo, _FFT, axis=0)[:: _FFT // 2] * np.hanning(_FFT)
-        left, right = np.fft.rfft(windows)[..., _BAND].swapaxes(0, 1)
+        left, right = short_time_spectra(stereo.T.astype(float), np.hanning(_FFT), _FFT // 2)[
+            ..., _BAND
+        ].astype(complex)
         cross = (left * right.conj()).sum(axis=0)
         powers = (abs(left) ** 2).sum(axis=0) * (abs(right) ** 2).sum(axis=0)
         # A band in which the ears disagree from moment to moment holds only noise.

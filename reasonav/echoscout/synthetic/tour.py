@@ -23,7 +23,7 @@ OBJECTS, SOUNDS = "objects.jsonl", "sounds"
 
 
 @dataclass(frozen=True)
-class Demo:
+class SearchDemo:
     sources: Path
     root: Path
     release: Path
@@ -50,8 +50,21 @@ def draw_sources(folder: Path, scenes: int, takes: int = 3, seed: int = 0) -> No
 
 def demo(
     folder: StrPath = "demo/echoscout", *, scenes: int = 8, seed: int = 0, workers: int | None = None
-) -> Demo:
-    """Write `sources`, `root`, `release` and the listener's `results` in `folder`. It needs no network."""
+) -> SearchDemo:
+    """Draw scenes and sounds, then build, shard and evaluate them. It needs no network.
+
+    Args:
+        folder: where to put it all.
+        scenes: how many to draw; 3 at least.
+        seed: of every random choice.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+
+    Returns:
+        The paths of the `sources`, `root`, `release` and `results`, and the `listener`'s summary.
+
+    Examples:
+        >>> echoscout.demo("demo/echoscout").root  # doctest: +SKIP
+    """
     if scenes < 3:
         raise InputError(f"three splits need at least 3 scenes, not {scenes}")
     sources, root, release, results = (
@@ -61,4 +74,4 @@ def demo(
     report = build(sources / OBJECTS, root, sounds=sources / SOUNDS, recordings=2, seed=seed, workers=workers)
     write_release(root_contents(root), release)
     listener = evaluate(root, results, policy="listener", seed=seed, workers=workers)
-    return Demo(sources, root, release, results, report, listener.summary)
+    return SearchDemo(sources, root, release, results, report, listener.summary)

@@ -1,1 +1,1 @@
-"""Training a policy that listens. `config`, `features`, `lessons` and `run` import without torch."""
+"""Training a policy that listens. `config`, `features`, `examples` and `run` import without torch."""

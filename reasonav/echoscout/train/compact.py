@@ -11,21 +11,32 @@ from functools import cache, lru_cache
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn import functional
 
-from reasonav.echoscout.episodes import Event
-from reasonav.echoscout.geometry import FOCAL, VIEW_HEIGHT, VIEW_WIDTH, Pose
-from reasonav.echoscout.protocol import MAX_DECISIONS, Action, submit
+from reasonav.echoscout.geometry import (
+    FOCAL,
+    PITCH_TOLERANCE,
+    VIEW_HEIGHT,
+    VIEW_WIDTH,
+    YAW_TOLERANCE,
+    Pose,
+    wrap180,
+)
+from reasonav.echoscout.protocol import MAX_DECISIONS, SearchAction, submit
 from reasonav.echoscout.sound.recording import SAMPLES
 from reasonav.echoscout.train.cues import Cues
-from reasonav.echoscout.train.features import FRAMES_PER_STEP, Features
+from reasonav.echoscout.train.encoder import WHERE
+from reasonav.echoscout.train.examples import Description, Imitation, Inversion, Situation, event_steps
+from reasonav.echoscout.train.features import Features
 from reasonav.echoscout.train.learner import Learner
-from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation
 
 _YAWS, _PITCHES = np.arange(0, 360, 10), np.arange(-90, 91, 10)
 _AXES = [len(_YAWS), len(_PITCHES)]
 _BLUR_DEGREES = 6
+_FACES_YAW = expit((YAW_TOLERANCE - 2 - abs(wrap180(_YAWS[:, None] - _YAWS))) / 4)
+_FACES_PITCH = expit((PITCH_TOLERANCE - 2 - abs(_PITCHES[:, None] - _PITCHES)) / 4)
 _TOKEN, _WORDS, _PLACES, _CHANNELS = 96, 2048, 4, 16
 _CELLS = (9, 16)
 
@@ -41,7 +52,7 @@ class CompactPolicy(Learner):
         # Attention starts even. Were it sharp and wrong, the policy would learn to distrust its ears first.
         nn.init.zeros_(self.query.weight[:_TOKEN])
         nn.init.zeros_(self.query.bias[:_TOKEN])
-        self.direction = nn.Linear(_TOKEN, sum(_AXES))
+        self.direction = nn.Linear(_TOKEN if cues.version == 1 else WHERE, sum(_AXES))
         # Of a moment: whether it sounds, how long its sound is, and that sound's place from either end.
         self.timing = nn.Linear(_TOKEN, 2 + 2 * _PLACES)
         self.eye = nn.Sequential(
@@ -54,20 +65,18 @@ class CompactPolicy(Learner):
         )
         self.done = nn.Linear(64, 1)
 
-    def describe(self, lessons: Sequence[Description]) -> Tensor:
-        tokens = self.hear([lesson.sound for lesson in lessons])
-        which = np.full(tokens.shape[:2], -1)
-        events: list[Event] = []
-        facts = []
-        for row, lesson in enumerate(lessons):
-            for place, event in enumerate(lesson.events):
-                which[row, event.onset // FRAMES_PER_STEP : -(-event.offset // FRAMES_PER_STEP)] = len(events)
-                events.append(event)
-                facts.append((np.log(event.offset - event.onset) - 3, place, len(lesson.events) - 1 - place))
+    def describe(self, examples: Sequence[Description]) -> Tensor:
+        tokens, directions = self._listen([example.sound for example in examples])
+        which, events = event_steps(examples), [event for example in examples for event in example.events]
+        facts = [
+            (np.log(event.offset - event.onset) - 3, place, len(example.events) - 1 - place)
+            for example in examples
+            for place, event in enumerate(example.events)
+        ]
         sounding = self.tensor(which >= 0)
         loss = functional.binary_cross_entropy_with_logits(self.timing(tokens)[..., 0], sounding)
         # Every sound counts the same, however short.
-        tokens, index = tokens[sounding.bool()], which[which >= 0]
+        tokens, directions, index = tokens[sounding.bool()], directions[sounding.bool()], which[which >= 0]
         share = self.tensor(1 / np.bincount(index)[index] / len(events))
         _, length, *places = self.timing(tokens).split([1, 1, _PLACES, _PLACES], -1)
         true_length, *true_places = self.tensor(facts)[index].T
@@ -78,33 +87,47 @@ class CompactPolicy(Learner):
         labels, label = np.unique([event.label for event in events], return_inverse=True)
         named = tokens @ self._read(labels.tolist()).T
         each = each + _surprise(named, self.tensor(label[index]).long(), 0.1)
-        if lessons[0].placed:
+        if examples[0].placed:
             near = self._near([event.box.centre for event in events])
-            for scores, target in zip(self.direction(tokens).split(_AXES, -1), near, strict=True):
+            for scores, target in zip(directions.split(_AXES, -1), near, strict=True):
                 each = each + _surprise(scores, target[index])
         return loss + each @ share
 
-    def imitate(self, lessons: Sequence[Imitation]) -> Tensor:
-        scores, done = self._decide([lesson.situation for lesson in lessons])
-        submits = self.tensor([lesson.action.verb == "submit" for lesson in lessons])
-        return self._aim(scores, lessons) + functional.binary_cross_entropy_with_logits(done, submits)
+    def imitate(self, examples: Sequence[Imitation]) -> Tensor:
+        scores, done = self._decide([example.situation for example in examples])
+        submits = self.tensor([example.action.verb == "submit" for example in examples])
+        return self._aim(scores, examples) + functional.binary_cross_entropy_with_logits(done, submits)
 
-    def invert(self, lessons: Sequence[Inversion]) -> Tensor:
-        after = self._see([lesson.after for lesson in lessons])
-        return self._aim(self._decide([lesson.situation for lesson in lessons], after)[0], lessons)
+    def invert(self, examples: Sequence[Inversion]) -> Tensor:
+        after = self._see([example.after for example in examples])
+        return self._aim(self._decide([example.situation for example in examples], after)[0], examples)
 
     def respond(self, situation: Situation) -> str:
         (scores,), (done,) = self._decide([situation])
-        yaw, pitch = divmod(int(scores.argmax()), len(_PITCHES))
+        # Not the likeliest direction, but the one likeliest to face the object.
+        chances = scores.flatten().softmax(0).view_as(scores).cpu().numpy()
+        yaw, pitch = divmod(int((_FACES_YAW @ chances @ _FACES_PITCH).argmax()), len(_PITCHES))
         turn = situation.pose.turn_to(int(_YAWS[yaw]), int(_PITCHES[pitch]))
-        return (submit(situation.pose) if done > 0 or not any(turn) else Action("rotate", *turn)).response()
+        return (
+            submit(situation.pose) if done > 0 or not any(turn) else SearchAction("rotate", *turn)
+        ).response()
+
+    def _listen(self, sounds: Sequence[Features]) -> tuple[Tensor, Tensor]:
+        """Each moment's token, and its logits for the yaws and the pitches."""
+        if self.encoder.cues.version == 1:
+            return (tokens := self.hear(sounds)), self.direction(tokens)
+        # Were they projected together, learning names and times would disturb learning directions.
+        encoded = self.encoder(self.tensor(sounds))
+        tokens = self.projector(functional.pad(encoded[..., WHERE:], (WHERE, 0)))
+        return tokens, self.direction(encoded[..., :WHERE])
 
     def _decide(self, batch: Sequence[Situation], after: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The logits of each (yaw, pitch) to face next, and of submitting."""
         listen, look = self.query(self._read([s.instruction for s in batch])).split([_TOKEN, _CHANNELS], -1)
-        tokens = self.hear([_silence(self.encoder.cues) if s.sound is None else s.sound for s in batch])
+        sounds = [_silence(self.encoder.cues) if s.sound is None else s.sound for s in batch]
+        tokens, directions = self._listen(sounds)
         attention = torch.einsum("btc,bc->bt", tokens, listen).softmax(-1)
-        votes = self.direction(tokens).split(_AXES, -1)
+        votes = directions.split(_AXES, -1)
         yaws, pitches = ((attention[..., None] * v.softmax(-1)).sum(1).add(1e-4).log() for v in votes)
 
         cells = self._see([s.views[-1] for s in batch])
@@ -122,9 +145,9 @@ class CompactPolicy(Learner):
         yaws, pitches = trust[:, 0] * yaws + turns, trust[:, 1] * pitches + tilts
         return yaws[:, :, None] + pitches[:, None] + trust[:, 2:] * sight, self.done(state)[:, 0]
 
-    def _aim(self, scores: Tensor, lessons: Sequence[Imitation | Inversion]) -> Tensor:
-        """The loss of `scores`, against where each lesson's action leaves the agent."""
-        moves = ((lesson.situation.pose, lesson.action) for lesson in lessons)
+    def _aim(self, scores: Tensor, examples: Sequence[Imitation | Inversion]) -> Tensor:
+        """The loss of `scores`, against where each example's action leaves the agent."""
+        moves = ((example.situation.pose, example.action) for example in examples)
         poses = [pose if a.verb == "submit" else pose.turned(a.yaw, a.pitch) for pose, a in moves]
         yaws, pitches = self._near([(pose.yaw, pose.pitch) for pose in poses])
         return _surprise(scores.flatten(1), (yaws[:, :, None] * pitches[:, None]).flatten(1)).mean()
@@ -162,7 +185,7 @@ def _facts(situation: Situation) -> list[float]:
     pose = situation.pose
     before = situation.history[-1].pose if situation.history else pose
     turned, tilted = before.turn_to(pose.yaw, pose.pitch)
-    step = [3.0 * (situation.decisions == number) for number in range(MAX_DECISIONS)]
+    step = [3.0 if situation.decisions == number else 0.0 for number in range(MAX_DECISIONS)]
     return [*step, situation.sound is None, pose.pitch / 45, pose.pitch == 0, abs(turned) / 90, tilted / 45]
 
 

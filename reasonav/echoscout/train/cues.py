@@ -11,21 +11,21 @@ from scipy.special import expit
 from reasonav.core.cache import Cache
 from reasonav.core.hashing import digest
 from reasonav.echoscout.sound.recording import QUIETEST_PERCENT
-from reasonav.echoscout.train.features import BANDS, Features, binaural_features
+from reasonav.echoscout.train.features import BANDS, Features, binaural_features, onset_bands
 from reasonav.media.audio import Samples
 from reasonav.models.whisper import Whisper
 
 Planes = NDArray[np.float32]
 
-# In steps of 80 ms: a steady sound's direction shows through its echo only in an average.
-_AVERAGED = 7
+# How each plane of the cues to a place changes when left and right are swapped.
+_MIRRORED = np.repeat([-1, 1, -1, -1, 1, -1, 1, 1, 1], BANDS)
 _NOISE_MARGIN = 2
 _WHISPER_STEPS, _WHISPER_GAIN = 4, 4
 
 
 @dataclass(frozen=True)
 class Cues:
-    """Version 1 takes out no noise and averages nothing. A `sound_model`, a Whisper, gives the timbre."""
+    """Version 1 takes out no noise and knows no onsets. A `sound_model`, a Whisper, gives the timbre."""
 
     version: int = 2
     sound_model: str | None = None
@@ -33,14 +33,14 @@ class Cues:
     @property
     def widths(self) -> list[int]:
         timbre = Whisper(self.sound_model).width if self.sound_model else 2 * BANDS
-        return [3 * BANDS * self.version, 2, timbre]
+        return [3 * BANDS if self.version == 1 else len(_MIRRORED), 2, timbre]
 
     def __call__(self, samples: Samples) -> Features:
         """(n, 2) samples as (steps, the sum of `widths`)."""
         left, right, cosine, sine = binaural_features(samples).astype(np.float32).swapaxes(0, 1)
         level, place = (left + right) / 2, [_centred(left - right), cosine, sine]
         if self.version > 1:
-            level, place = _above_noise(left, right, cosine, sine)
+            level, place = _above_noise(left, right, cosine, sine, onset_bands(samples))
         loudness = np.log10((10**level).sum(axis=1, keepdims=True))
         loudness -= loudness.max()
         envelope = [np.maximum(1 + loudness / 4, 0), expit(4 * (loudness + 2.5))]
@@ -50,23 +50,41 @@ class Cues:
         return np.concatenate([*place, *envelope, *timbre], axis=1).astype(np.float16)
 
 
-def _above_noise(left: Planes, right: Planes, cosine: Planes, sine: Planes) -> tuple[Planes, list[Planes]]:
-    """The level, and the cues to a direction at each moment and around it, less the steady background."""
+def mirrored(features: Features) -> Features:
+    """The cues of the same recording with left and right swapped."""
+    swapped = features.copy()
+    np.negative(swapped[:, : len(_MIRRORED)], swapped[:, : len(_MIRRORED)], where=_MIRRORED < 0)
+    return swapped
+
+
+def _above_noise(
+    left: Planes, right: Planes, cosine: Planes, sine: Planes, onsets: Planes
+) -> tuple[Planes, list[Planes]]:
+    """The level and the cues to a direction, less the steady background.
+
+    The cues are the ears' differences in level and phase, the same at onsets, and the spectrum, whose shape
+    tells front from back and up from down.
+    """
     both = 10 ** ((left + right) / 2)
     spectra = np.stack([10**left, 10**right, cosine * both, sine * both])
     pauses = both.sum(axis=1) <= np.percentile(both.sum(axis=1), 2 * QUIETEST_PERCENT)
     noise = np.median(spectra[:, pauses], axis=1, keepdims=True)
     floor = np.sqrt(noise[0] * noise[1])
+    powers = np.maximum(spectra[:2] - noise[:2], 0) + noise[:2] / 2
+    size = np.sqrt(powers.prod(axis=0))
+    trust = size / (size + floor)
+    at_onsets = onsets[:2] + 4 * np.median(onsets[:2, pauses].sum(axis=0), axis=0) + 1e-6
+    level = np.log10(both + floor)
+    place = [
+        _centred(np.log10(powers[0] / powers[1])) * trust,
+        *((spectra[2:] - noise[2:]) / size * trust).clip(-1, 1),
+        _centred(np.log10(at_onsets[0] / at_onsets[1])),
+        *onsets[2:] / np.sqrt(at_onsets.prod(axis=0)),
+        _centred(level).clip(-3, 3) / 2,
+        np.tanh(level - np.log10(2 * floor)),
+        np.tanh(np.diff(level, axis=0, prepend=level[:1])),
+    ]
     clear = np.maximum(1 - _NOISE_MARGIN * floor / both, 0)
-    place = []
-    for part in (spectra, uniform_filter1d(spectra.astype(float), _AVERAGED, axis=1)):
-        powers = np.maximum(part[:2] - noise[:2], 0) + noise[:2] / 2
-        size = np.sqrt(powers.prod(axis=0))
-        trust = size / (size + floor)
-        place += [
-            _centred(np.log10(powers[0] / powers[1])) * trust,
-            *((part[2:] - noise[2:]) / size * trust).clip(-1, 1),
-        ]
     return np.log10(1 + both * clear**2), place
 
 

@@ -1,10 +1,13 @@
 """What the audio encoder is given: each ear's log-mel, and the phase between the ears."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import rfft
+from scipy.signal import lfilter
 
 from reasonav.media.audio import Samples
+from reasonav.media.spectra import short_time_spectra
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
 
 Features = NDArray[np.float16]
@@ -16,15 +19,26 @@ _STEP = FRAMES_PER_STEP * SAMPLES_PER_FRAME
 # Above the rounding noise of 16 bits, so that what is silent has no phase.
 _FLOOR = 1e-6
 _TAPER = np.hanning(_WINDOW).astype(np.float32)
+# 12 ms windows, 5 ms apart: short enough to part a sound's onset from its first echo.
+_BRIEF_TAPER, _BRIEF_HOP = np.pad(np.hanning(192), 32).astype(np.float32), 80
 
 
-def _mel_filters() -> NDArray[np.float32]:
-    mels = np.log1p(np.fft.rfftfreq(_WINDOW, 1 / SAMPLE_RATE) / 700)
+@cache
+def _mel_filters(window: int) -> NDArray[np.float32]:
+    mels = np.log1p(np.fft.rfftfreq(window, 1 / SAMPLE_RATE) / 700)
     centres, spacing = np.linspace(0, mels[-1], BANDS + 2, retstep=True)
     return np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / spacing).astype(np.float32)
 
 
-_FILTERS = _mel_filters()
+def _bands(samples: Samples, taper: NDArray[np.float32], hop: int) -> NDArray[np.float32]:
+    """(4, windows, bands): each ear's power, and the real and imaginary parts of their cross-spectrum."""
+    margin = (len(taper) - hop) // 2
+    padded = np.pad(samples[: len(samples) // _STEP * _STEP].T, ((0, 0), (margin, margin)))
+    left, right = short_time_spectra(padded, taper, hop)
+    cross = left * right.conj()
+    return np.stack([np.abs(left) ** 2, np.abs(right) ** 2, cross.real, cross.imag]) @ _mel_filters(
+        len(taper)
+    )
 
 
 def binaural_features(samples: Samples) -> Features:
@@ -32,12 +46,16 @@ def binaural_features(samples: Samples) -> Features:
 
     Levels are in bels above the floor. The cosine and sine shrink where the ears are not coherent.
     """
-    steps, margin = len(samples) // _STEP, (_WINDOW - _HOP) // 2
-    padded = np.pad(samples[: steps * _STEP].T, ((0, 0), (margin, margin)))
-    left, right = rfft(np.lib.stride_tricks.sliding_window_view(padded, _WINDOW, axis=1)[:, ::_HOP] * _TAPER)
-    cross = left * right.conj()
-    spectra = np.stack([np.abs(left) ** 2, np.abs(right) ** 2, cross.real, cross.imag])
-    bands = spectra.reshape(4, steps, -1, spectra.shape[-1]).mean(axis=2) @ _FILTERS
+    bands = _bands(samples, _TAPER, _HOP).reshape(4, -1, _STEP // _HOP, BANDS).mean(axis=2)
     power = bands[:2] + _FLOOR
     planes = np.concatenate([np.log10(power / _FLOOR), bands[2:] / np.sqrt(power.prod(axis=0))])
     return planes.transpose(1, 0, 2).astype(np.float16)
+
+
+def onset_bands(samples: Samples) -> NDArray[np.float32]:
+    """(4, steps, bands) as `_bands`, of only what is louder than the last 30 ms, and so comes directly."""
+    bands = _bands(samples, _BRIEF_TAPER, _BRIEF_HOP)
+    power = bands[0] + bands[1] + _FLOOR
+    recent = lfilter([0, 0, 0.2], [1, -0.8], power, axis=0).astype(np.float32)
+    onsets = bands * np.maximum(1 - 2 * recent / power, 0) ** 2
+    return onsets.reshape(4, -1, _STEP // _BRIEF_HOP, BANDS).sum(axis=2)

@@ -14,19 +14,26 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.echoscout.geometry import VIEW_WIDTH
 from reasonav.echoscout.observations import Observation, pose_of
-from reasonav.echoscout.protocol import Decision
+from reasonav.echoscout.protocol import SearchStep
 from reasonav.echoscout.train.config import Objective
 from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.encoder import WIDTH, BinauralEncoder, read_weights
+from reasonav.echoscout.train.examples import (
+    Description,
+    Imitation,
+    Inversion,
+    Situation,
+    event_steps,
+    shrunk,
+)
 from reasonav.echoscout.train.features import Features
-from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation, shrunk
 
 ENCODER, POLICY = "encoder.safetensors", "policy.safetensors"
 _FORMAT = "reasonav echoscout policy 1"
 
 
 class Learner(nn.Module):
-    """A subclass gives the mean loss of each kind of lesson, and a response."""
+    """A subclass gives the mean loss of each kind of example, and a response."""
 
     view_width = VIEW_WIDTH
 
@@ -38,13 +45,13 @@ class Learner(nn.Module):
         )
         self._latest: tuple[int, Features] | None = None
 
-    def describe(self, lessons: Sequence[Description]) -> Tensor:
+    def describe(self, examples: Sequence[Description]) -> Tensor:
         raise NotImplementedError
 
-    def imitate(self, lessons: Sequence[Imitation]) -> Tensor:
+    def imitate(self, examples: Sequence[Imitation]) -> Tensor:
         raise NotImplementedError
 
-    def invert(self, lessons: Sequence[Inversion]) -> Tensor:
+    def invert(self, examples: Sequence[Inversion]) -> Tensor:
         raise NotImplementedError
 
     def respond(self, situation: Situation) -> str:
@@ -53,7 +60,14 @@ class Learner(nn.Module):
     def forward(self, batches: dict[Objective, Sequence[Any]]) -> Tensor:
         """The loss of each objective. It is one call, as distributed training allows one for each step."""
         losses: dict[Objective, Any] = {"imitate": self.imitate, "invert": self.invert}
-        return torch.stack([losses.get(name, self.describe)(batch) for name, batch in batches.items()])
+        return torch.stack(
+            [losses.get(name, self._detect_and_describe)(batch) for name, batch in batches.items()]
+        )
+
+    def _detect_and_describe(self, examples: Sequence[Description]) -> Tensor:
+        logits = self.encoder.detect(self.tensor([example.sound for example in examples]))
+        sounding = self.tensor(event_steps(examples) >= 0)
+        return 4 * nn.functional.binary_cross_entropy_with_logits(logits, sounding) + self.describe(examples)
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(np.asarray(values)).float().to(self.projector[0].weight.device)
@@ -72,7 +86,7 @@ class Learner(nn.Module):
         situation = Situation(
             seen["instruction"],
             self._latest[1] if seen["audio"].any() else None,
-            tuple(Decision(pose_of(earlier), earlier["action"]) for earlier in seen["history"]),
+            tuple(SearchStep(pose_of(earlier), earlier["action"]) for earlier in seen["history"]),
             pose_of(seen),
             tuple(shrunk(view, self.view_width) for view in views),
             seen["decisions"],
@@ -105,8 +119,7 @@ class Learner(nn.Module):
         rest = {name: weight for name, weight in self.weights().items() if not name.startswith("encoder.")}
         write_file(folder / POLICY, save(rest, {"format": _FORMAT}))
 
-    def load(self, folder: Path) -> None:
-        self.encoder = BinauralEncoder.load(folder / ENCODER)
+    def load(self, folder: Path, encoder: BinauralEncoder) -> None:
         self.restore(
-            self.encoder.state_dict(prefix="encoder.") | read_weights(folder / POLICY, _FORMAT)[0], folder
+            encoder.state_dict(prefix="encoder.") | read_weights(folder / POLICY, _FORMAT)[0], folder
         )

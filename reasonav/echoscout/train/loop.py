@@ -17,8 +17,8 @@ from reasonav.core.files import replacing
 from reasonav.core.hashing import seeded
 from reasonav.core.progress import progress
 from reasonav.echoscout.train.config import OBJECTIVES, Config, StageConfig
+from reasonav.echoscout.train.examples import Examples
 from reasonav.echoscout.train.learner import Learner
-from reasonav.echoscout.train.lessons import Lessons
 
 _WARM_UP = 0.05
 
@@ -55,8 +55,8 @@ def new_accelerator() -> Accelerator:
 class Loop:
     config: Config
     learner: Learner
-    train: Lessons
-    validation: Lessons
+    train: Examples
+    validation: Examples
     accelerator: Accelerator
     checkpoint: Checkpoint
     path: Path

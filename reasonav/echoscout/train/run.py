@@ -14,7 +14,7 @@ from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.observations import Policy
 from reasonav.echoscout.train.config import COMPACT, Config, read_config
 from reasonav.echoscout.train.cues import Cues
-from reasonav.echoscout.train.lessons import Lessons
+from reasonav.echoscout.train.examples import Examples
 from reasonav.models.loading import require_models, revision, torch_device
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _NEEDS = ("accelerate", "peft", "safetensors")
 
 
 @dataclass(frozen=True)
-class Measure:
+class Losses:
     """`training` is the mean loss since the measure before. Step 0 is before the stage's first."""
 
     stage: str
@@ -43,10 +43,10 @@ class Training:
     config: Config
     revision: str | None
     processes: int
-    history: tuple[Measure, ...]
+    history: tuple[Losses, ...]
     unreadable: tuple[str, ...]
 
-    def chosen(self, stage: str) -> Measure:
+    def chosen(self, stage: str) -> Losses:
         """The checkpoint that the stage ended with."""
         return min((m for m in self.history if m.stage == stage and m.step), key=lambda m: m.validation)
 
@@ -54,9 +54,20 @@ class Training:
 def train_policy(
     root: StrPath, run: StrPath, *, config: StrPath = COMPACT, ablation: bool = False, seed: int | None = None
 ) -> Training:
-    """Train on `train`, and choose checkpoints on `validation`. A stopped `run` is resumed.
+    """Train a policy on `train`, and choose checkpoints on `validation`. It needs the extra `models`.
 
-    `config` is a preset's name or a TOML file.
+    Args:
+        root: an EchoScout root.
+        run: the folder to write. A stopped run there is resumed.
+        config: `compact`, `compact-whisper`, `smolvlm2` or a TOML file.
+        ablation: give the steps of SFT to AV-IDM.
+        seed: in place of the config's.
+
+    Returns:
+        The `config`, and the losses at each checkpoint in `history`.
+
+    Examples:
+        >>> echoscout.train_policy("demo/echoscout/root", "run").history  # doctest: +SKIP
     """
     settings, folder = read_config(config, ablation=ablation, seed=seed), Path(run)
     splits = [require_episodes(root, split, settings.tasks) for split in ("train", "validation")]
@@ -71,16 +82,16 @@ def train_policy(
         if out:
             out.claim(REPORT, names)
         checkpoint = Checkpoint.resume(folder / CHECKPOINT, digest(settings, splits))
-        learner = _new_learner(settings)
+        learner = _new_learner(settings, Cues(sound_model=settings.sound_model))
         train, validation = (
-            Lessons(Path(root), episodes, learner.view_width, learner.encoder.cues) for episodes in splits
+            Examples(Path(root), episodes, learner.view_width, learner.encoder.cues) for episodes in splits
         )
         Loop(settings, learner, train, validation, accelerator, checkpoint, folder / CHECKPOINT).run()
         training = Training(
             config=settings,
             revision=None if settings.model == COMPACT else revision(settings.model),
             processes=accelerator.num_processes,
-            history=tuple(Measure(*row) for row in checkpoint.history),
+            history=tuple(Losses(*row) for row in checkpoint.history),
             unreadable=tuple(sorted(train.unreadable | validation.unreadable)),
         )
         if accelerator.is_main_process:
@@ -100,26 +111,49 @@ def read_training(run: StrPath) -> Training:
 
 
 def load_policy(run: StrPath, device: str = "auto") -> Policy:
-    """The policy of a finished run, as a function from an observation to a response."""
+    """Load the policy of a finished run. It needs the extra `models`.
+
+    Args:
+        run: the folder that `train_policy` wrote.
+        device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
+
+    Returns:
+        A function from an observation to a response.
+
+    Examples:
+        >>> response = echoscout.load_policy("run")(seen)  # doctest: +SKIP
+    """
     settings = read_training(run).config
     require_models("A trained policy", *_NEEDS)
-    learner = _new_learner(settings)
-    learner.load(Path(run))
+    from reasonav.echoscout.train.learner import ENCODER
+
+    encoder = load_encoder(Path(run, ENCODER))
+    learner = _new_learner(settings, encoder.cues)
+    learner.load(Path(run), encoder)
     return learner.to(torch_device(device)).eval().act
 
 
 def load_encoder(path: StrPath) -> "BinauralEncoder":
-    """A run's `encoder.safetensors`, which needs no other file."""
+    """Load a run's audio encoder. It needs the extra `models`.
+
+    Args:
+        path: its `encoder.safetensors`.
+
+    Returns:
+        A torch module, whose `encode` takes (n, 2) samples at 16 kHz and gives 224 numbers for every 80 ms.
+
+    Examples:
+        >>> echoscout.load_encoder("run/encoder.safetensors").encode(np.zeros((16000, 2)))  # doctest: +SKIP
+    """
     require_models("The audio encoder", "safetensors")
     from reasonav.echoscout.train.encoder import BinauralEncoder
 
     return BinauralEncoder.load(path)
 
 
-def _new_learner(config: Config) -> "Learner":
+def _new_learner(config: Config, cues: Cues) -> "Learner":
     import torch
 
-    cues = Cues(sound_model=config.sound_model)
     torch.manual_seed(config.seed)
     if config.model == COMPACT:
         from reasonav.echoscout.train.compact import CompactPolicy

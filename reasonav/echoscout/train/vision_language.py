@@ -17,10 +17,10 @@ from reasonav.core.errors import InputError
 from reasonav.echoscout.evaluating.chatting import MAX_TOKENS
 from reasonav.echoscout.prompt import SYSTEM, user_turn
 from reasonav.echoscout.train.cues import Cues
+from reasonav.echoscout.train.examples import Description, Imitation, Inversion, Situation
 from reasonav.echoscout.train.features import Features
 from reasonav.echoscout.train.learner import Learner
-from reasonav.echoscout.train.lessons import Description, Imitation, Inversion, Situation
-from reasonav.echoscout.train.wording import Turn, describing, inverting
+from reasonav.echoscout.train.wording import Prompt, describing, inverting
 from reasonav.models.loading import load, loading
 
 _AUDIO = "<|binaural|>"
@@ -50,17 +50,17 @@ class VisionLanguagePolicy(Learner):
     def learnable(self) -> dict[str, nn.Parameter]:
         return {k: v for k, v in self.named_parameters() if not k.startswith("model.") or ".lora_" in k}
 
-    def describe(self, lessons: Sequence[Description]) -> Tensor:
-        return torch.stack([self._loss(*describing(lesson)) for lesson in lessons]).mean()
+    def describe(self, examples: Sequence[Description]) -> Tensor:
+        return torch.stack([self._loss(*describing(example)) for example in examples]).mean()
 
-    def imitate(self, lessons: Sequence[Imitation]) -> Tensor:
+    def imitate(self, examples: Sequence[Imitation]) -> Tensor:
         replies = (
-            (_deciding(lesson.situation), lesson.action.response(lesson.thought)) for lesson in lessons
+            (_deciding(example.situation), example.action.response(example.thought)) for example in examples
         )
         return torch.stack([self._loss(turn, reply) for turn, reply in replies]).mean()
 
-    def invert(self, lessons: Sequence[Inversion]) -> Tensor:
-        return torch.stack([self._loss(*inverting(lesson)) for lesson in lessons]).mean()
+    def invert(self, examples: Sequence[Inversion]) -> Tensor:
+        return torch.stack([self._loss(*inverting(example)) for example in examples]).mean()
 
     def respond(self, situation: Situation) -> str:
         with self._inputs(_deciding(situation)) as inputs:
@@ -74,7 +74,7 @@ class VisionLanguagePolicy(Learner):
         reply = self.tokenizer.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         return reply.strip()
 
-    def _loss(self, turn: Turn, reply: str) -> Tensor:
+    def _loss(self, turn: Prompt, reply: str) -> Tensor:
         """Examples go one at a time, as each model pads its pictures in its own way."""
         with self._inputs(turn, reply) as inputs:
             # The reply, and the token that ends it.
@@ -83,7 +83,7 @@ class VisionLanguagePolicy(Learner):
         return functional.cross_entropy(logits[0, :-1].float(), inputs["input_ids"][0, -count:])
 
     @contextmanager
-    def _inputs(self, turn: Turn, reply: str | None = None) -> Iterator[Any]:
+    def _inputs(self, turn: Prompt, reply: str | None = None) -> Iterator[Any]:
         """The model's inputs. Within the block, it embeds the audio tokens as the turn's sound."""
         heard = None if turn.sound is None else self._tokens(turn.sound)
         content = [
@@ -93,7 +93,9 @@ class VisionLanguagePolicy(Learner):
         if heard is not None:
             place = next(index for index, part in enumerate(turn.parts) if part is turn.sound)
             content[place] = {"type": "text", "text": _AUDIO * len(heard)}
-        system = [{"role": "system", "content": [{"type": "text", "text": turn.system}]}] * bool(turn.system)
+        system = (
+            [{"role": "system", "content": [{"type": "text", "text": turn.system}]}] if turn.system else []
+        )
         messages = [*system, {"role": "user", "content": content}]
         prompt = self.processor.apply_chat_template(messages, add_generation_prompt=True)
         views = [part for part in turn.parts if not isinstance(part, str) and part is not turn.sound]
@@ -121,8 +123,8 @@ class VisionLanguagePolicy(Learner):
         return functional.avg_pool1d(self.hear([sound]).mT, _POOLED)[0].T
 
 
-def _deciding(s: Situation) -> Turn:
-    return Turn(SYSTEM, user_turn(s.instruction, s.sound, s.history, s.pose, s.views, s.decisions), s.sound)
+def _deciding(s: Situation) -> Prompt:
+    return Prompt(SYSTEM, user_turn(s.instruction, s.sound, s.history, s.pose, s.views, s.decisions), s.sound)
 
 
 def _inert(text: str) -> str:

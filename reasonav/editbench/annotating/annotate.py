@@ -6,26 +6,26 @@ from functools import partial
 from pathlib import Path
 
 import reasonav
-from reasonav.core.errors import InputError, ReasonAVError, listing
+from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import sha256_file
 from reasonav.core.output import FolderKind, OutputFolder, holds_work, if_marked, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.tables import SUFFIXES
-from reasonav.editbench.annotating.cutting import Clip, cut
+from reasonav.editbench.annotating.cutting import CorpusClip, cut
 from reasonav.editbench.annotating.detecting import Finder
 from reasonav.editbench.annotating.following import MOST_INSTANCES
 from reasonav.editbench.annotating.labelling import Labelled, Labeller
 from reasonav.editbench.annotating.masking import Masker
-from reasonav.editbench.annotating.products import FOLDER, Products
+from reasonav.editbench.annotating.products import FOLDER, StageCache
 from reasonav.editbench.annotating.references import Reference, read_references, with_references
 from reasonav.editbench.annotating.report import AnnotateReport, Made, Model, Options
 from reasonav.editbench.annotating.separating import Plugin, VoiceSeparator
 from reasonav.editbench.annotating.sources import Sources, find_sources
 from reasonav.editbench.annotating.speaking import can_compare_voices
 from reasonav.editbench.annotation import LENGTHS
-from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection, corpus_lines
+from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.tracks.english import is_animal, plain
 from reasonav.media.folders import printable
@@ -67,14 +67,33 @@ def annotate(
     references: StrPath | None = None,
     common_detector: str = CommonDetector.name,
 ) -> AnnotateReport:
-    """Make a corpus of the videos in `clips`, or bring it up to date. Nothing is computed twice.
-
-    `corpus` is a folder, or the `.jsonl` table to write in one. Each worker holds every model, so there is
-    one for each GPU, or one, unless `workers` says otherwise.
+    """Make a corpus from plain videos, or bring it up to date. It needs the extra `models`.
 
     Args:
+        clips: a folder of videos, or one video.
+        corpus: the folder to write, or the `.jsonl` table to write in one.
+        labels: what to find, as each should read after "the".
         separator: a plug-in's name, or `none`. By default, a speaker's voice is separated from the rest.
-        references: a folder of reference images. By default, they are cut from other videos' instances.
+        device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
+        detector: the model that finds any label, as a Hub name or a folder.
+        tracker: the SAM2 that follows each instance.
+        whisper: the Whisper that times words.
+        language: what is spoken, or None to detect it.
+        threshold: the least score of a detection, from 0 to 1.
+        stride: SAM2 sees one frame in this many, and more in quick motion.
+        size: SAM2's working size, in pixels.
+        clip_seconds: longer shots are split.
+        clips_per_video: keep only the first clips of each video.
+        workers: each holds every model, so by default there is one for each GPU, or one.
+        engine: `local`, or `ray` for a Ray cluster.
+        references: a folder of reference images. By default, they are cut from other videos.
+        common_detector: the model that finds COCO's classes.
+
+    Returns:
+        The `rows` that were made, the videos that were `rejected`, and `notes`.
+
+    Examples:
+        >>> reasonav.annotate("clips", "corpus", labels=["person", "dog"]).rows  # doctest: +SKIP
     """
     table = _table(Path(corpus).resolve())
     sources = find_sources(Path(clips).resolve(), table.parent)
@@ -100,7 +119,7 @@ def annotate(
         check_device(device, engine)
         models = _models(masker, speech, stems)
         out.claim(FOLDER, [FOLDER])
-        run = _Run(sources, options, Labeller(Products(table.parent), masker, speech, stems, models))
+        run = _Annotator(sources, options, Labeller(StageCache(table.parent), masker, speech, stems, models))
         given = None
         if references:
             given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.products)
@@ -166,7 +185,7 @@ def _shown(name: str) -> str:
 
 
 @dataclass
-class _Run:
+class _Annotator:
     sources: Sources
     options: Options
     labeller: Labeller
@@ -176,7 +195,7 @@ class _Run:
     notes: list[str] = field(default_factory=list)
     cutouts: dict[str, Reference] = field(default_factory=dict)
 
-    def cut(self, runner: Runner) -> Iterator[tuple[str, Clip]]:
+    def cut(self, runner: Runner) -> Iterator[tuple[str, CorpusClip]]:
         work = partial(
             cut,
             base=self.sources.base,
@@ -188,16 +207,16 @@ class _Run:
         for source, outcome in runner.map(work, self.sources.rows, "Cutting"):
             if isinstance(outcome, Failure):
                 reason = outcome.message.replace(f"{self.sources.base}/", "")
-                self.rejected.append(Rejection(source.id, outcome.code, printable(reason)))
+                self.rejected.append(Rejection(source.id, printable(reason), code=outcome.code))
             else:
                 yield from ((source.id, clip) for clip in outcome.clips)
 
-    def label(self, jobs: list[tuple[str, Clip]], runner: Runner) -> None:
+    def label(self, jobs: list[tuple[str, CorpusClip]], runner: Runner) -> None:
         files = {source.id: printable(source.video) for source in self.sources.rows}
         for (source, clip), outcome in runner.map(self.labeller, jobs, "Annotating"):
             where = "{}, {:g}-{:g} s".format(files[source], *clip.span.seconds)
             if isinstance(outcome, Failure):
-                self.rejected.append(Rejection(source, outcome.code, f"{where}: {outcome.message}"))
+                self.rejected.append(Rejection(source, f"{where}: {outcome.message}", code=outcome.code))
                 continue
             counts = {subject.label: len(subject.numbers) for subject in outcome.subjects.found}
             self.rows += outcome.rows
@@ -209,7 +228,7 @@ class _Run:
                     self.cutouts[row.id] = replace(subject.reference, source=source)
             self.notes += (f"{where}: {remark}" for remark in self._remarks(clip, outcome))
 
-    def _remarks(self, clip: Clip, labelled: Labelled) -> Iterator[str]:
+    def _remarks(self, clip: CorpusClip, labelled: Labelled) -> Iterator[str]:
         first = self.options.labels[0]
         if clip.silent:
             yield "it has no sound, so only `reasonav mix` can make a sample of it"

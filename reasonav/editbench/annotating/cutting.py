@@ -6,12 +6,12 @@ from pathlib import Path
 
 from reasonav.core.errors import MediaError
 from reasonav.core.hashing import content_digest
-from reasonav.editbench.annotating.products import Products
+from reasonav.editbench.annotating.products import StageCache
 from reasonav.editbench.annotating.shots import clips_of, find_shots
 from reasonav.editbench.annotation import LENGTHS
-from reasonav.editbench.corpus import CorpusRow
-from reasonav.editbench.ingredients import STEMS, Ingredients, open_row
-from reasonav.editbench.recipe import Thresholds
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.ingredients import STEMS, Ingredients, open_row
+from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.media.audio import write_wav
 from reasonav.media.encode import Encoder, write_video
 from reasonav.media.timeline import Window
@@ -22,7 +22,7 @@ _ENCODER = Encoder("veryfast", 12)
 
 
 @dataclass(frozen=True)
-class Clip:
+class CorpusClip:
     """A span of a source video, and its files in the corpus. It has both stems or none."""
 
     span: Window
@@ -33,7 +33,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Cut:
-    clips: tuple[Clip, ...]
+    clips: tuple[CorpusClip, ...]
 
     @property
     def files(self) -> list[str]:
@@ -41,7 +41,7 @@ class Cut:
 
 
 def cut(
-    source: CorpusRow, base: Path, products: Products, longest: int, most: int | None, may_be_silent: bool
+    source: CorpusRow, base: Path, products: StageCache, longest: int, most: int | None, may_be_silent: bool
 ) -> Cut:
     """The video's first `most` clips. One that `build` would reject is refused before a model sees it."""
 
@@ -73,5 +73,5 @@ def _write(ingredients: Ingredients, spans: list[Window], corpus: Path, prefix: 
         for role, path in stems.items():
             # The missing stem is taken now, from the sound that has not been encoded again.
             write_wav(corpus / path, given.get(role, mix - next(iter(given.values()))))
-        clips.append(Clip(span, f"{name}.mp4", tuple(stems.values()), not mix.any()))
+        clips.append(CorpusClip(span, f"{name}.mp4", tuple(stems.values()), not mix.any()))
     return Cut(tuple(clips))

@@ -60,7 +60,7 @@ class Finder:
         return plain(label) in self.common.classes
 
 
-class Look:
+class FrameDetections:
     """One frame. The open-vocabulary detector runs only if something is asked of it."""
 
     def __init__(self, finder: Finder, frame: Image) -> None:

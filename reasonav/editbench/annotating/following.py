@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.editbench.annotating.detecting import SAME_BOX, Finder, Look
+from reasonav.editbench.annotating.detecting import SAME_BOX, Finder, FrameDetections
 from reasonav.editbench.annotating.references import Cutout, cut_out
 from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, decode_mask, encode_mask
 from reasonav.media.timeline import FPS, Window
@@ -28,7 +28,7 @@ _RECALLED = 2 * FPS
 
 
 @dataclass
-class Instance:
+class TrackedInstance:
     """`masks` are run lengths by frame. `checks` say whether each search saw its label where its mask was."""
 
     labels: list[str]
@@ -51,7 +51,7 @@ class Follower:
         self._seen: list[tuple[int, Detection]] = []
         self._earlier: list[Sighting] = []
         self._index, self.crowded = 0, False
-        self.instances: list[Instance] = []
+        self.instances: list[TrackedInstance] = []
 
     def follow(self, frames: Iterable[Image]) -> Identities:
         frames = iter(frames)
@@ -69,10 +69,10 @@ class Follower:
         self.instances = [one for one in self.instances if one.masks]
         return self._identities()
 
-    def _mask(self, one: Instance, index: int) -> Mask:
+    def _mask(self, one: TrackedInstance, index: int) -> Mask:
         return decode_mask(one.masks.get(index), *self._shape)
 
-    def _live(self) -> dict[int, Instance]:
+    def _live(self) -> dict[int, TrackedInstance]:
         return {number: one for number, one in enumerate(self.instances) if not one.ended}
 
     def _end(self, number: int) -> None:
@@ -97,7 +97,7 @@ class Follower:
                 self._end(number)
 
     def _search(self) -> None:
-        look = Look(self._finder, self._recent[-1])
+        look = FrameDetections(self._finder, self._recent[-1])
         for number, one in self._live().items():
             if (mask := self._mask(one, self._index)).any():
                 one.checks.append(look.shows(one.labels[0], mask_box(mask)))
@@ -111,7 +111,7 @@ class Follower:
                 self._add(found, look)
         self._seen += ((self._index, found) for found in (*look.candidates, *look.others()))
 
-    def _add(self, found: Detection, look: Look) -> None:
+    def _add(self, found: Detection, look: FrameDetections) -> None:
         if len(self._live()) >= MOST_INSTANCES:
             self.crowded = True
             return
@@ -120,7 +120,7 @@ class Follower:
         twins = [
             one for one in others if _is_twin(mask, self._mask(one, self._index), found.label in one.labels)
         ]
-        self.instances.append(new := Instance([found.label], None))
+        self.instances.append(new := TrackedInstance([found.label], None))
         if twins or not mask.any():
             self._end(len(self.instances) - 1)
             for one in twins[:1]:
@@ -130,7 +130,7 @@ class Follower:
         new.cutout = cut_out(look, found.label, mask, (self._mask(one, self._index) for one in others))
         self._follow_back(new, found.box)
 
-    def _follow_back(self, new: Instance, box: Box) -> None:
+    def _follow_back(self, new: TrackedInstance, box: Box) -> None:
         if not self._index:
             return
         earlier = islice(self._sam.track(reversed(self._recent), [box], self._stride), 1, None)

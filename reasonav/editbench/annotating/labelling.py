@@ -8,15 +8,15 @@ from reasonav.core.errors import MediaError
 from reasonav.core.files import write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench.annotating.cutting import Clip
+from reasonav.editbench.annotating.cutting import CorpusClip
 from reasonav.editbench.annotating.masking import Masker, Subject, Subjects
-from reasonav.editbench.annotating.products import Products
+from reasonav.editbench.annotating.products import StageCache
 from reasonav.editbench.annotating.report import Model
 from reasonav.editbench.annotating.separating import Plugin, Separated, VoiceSeparator, write_stems
-from reasonav.editbench.annotating.sources import safe
+from reasonav.editbench.annotating.sources import safe_name
 from reasonav.editbench.annotating.speaking import Speaker, find_speaker, point_on
-from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.identities import Identities, read_identities
+from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.tracks.english import is_animal, is_person, plain
 from reasonav.media.audio import Samples, read_sound
 from reasonav.media.timeline import Window
@@ -25,7 +25,7 @@ from reasonav.models.whisper import Whisper
 
 
 @dataclass(frozen=True)
-class Heard:
+class WordFiles:
     """The file of word times, if anyone speaks."""
 
     files: tuple[str, ...]
@@ -44,17 +44,17 @@ class Labelled:
 class Labeller:
     """Masks, stems and words are kept apart, so that changing one model does not run the others again."""
 
-    products: Products
+    products: StageCache
     masker: Masker
     whisper: Whisper
     separator: Plugin | VoiceSeparator | None
     models: Mapping[str, Model]
 
-    def __call__(self, job: tuple[str, Clip]) -> Labelled:
+    def __call__(self, job: tuple[str, CorpusClip]) -> Labelled:
         """One row for each label that the clip shows, or one without a mask if it shows none."""
         source, clip = job
         subjects = self._subjects(clip)
-        bare = CorpusRow(f"{safe(source)}_{clip.span.start_frame:06}", clip.video, source)
+        bare = CorpusRow(f"{safe_name(source)}_{clip.span.start_frame:06}", clip.video, source)
         if not subjects.instances:
             if clip.silent:
                 raise MediaError("it has no sound, and no animal whose calls `mix` could add", "silent_audio")
@@ -64,7 +64,7 @@ class Labeller:
         rows, remarks = zip(*(self._row(bare, clip, found, known) for found in subjects.found), strict=True)
         return Labelled(rows, subjects, tuple(filter(None, remarks)))
 
-    def _subjects(self, clip: Clip) -> Subjects:
+    def _subjects(self, clip: CorpusClip) -> Subjects:
         """In a silent clip, only an animal is of use."""
         finder, tracker, stride = self.masker.finder, self.masker.tracker, self.masker.stride
         labels = tuple(label for label in finder.labels if is_animal(plain(label)) or not clip.silent)
@@ -76,9 +76,9 @@ class Labeller:
         )
 
     def _row(
-        self, bare: CorpusRow, clip: Clip, subject: Subject, known: Identities
+        self, bare: CorpusRow, clip: CorpusClip, subject: Subject, known: Identities
     ) -> tuple[CorpusRow, str | None]:
-        name = f"{bare.id}_{safe(subject.label.replace(' ', '-'))}"
+        name = f"{bare.id}_{safe_name(subject.label.replace(' ', '-'))}"
         row = self._with_stems(replace(bare, id=name, mask=subject.mask, label=subject.label), clip, subject)
         # The build takes words for the target's own, and a dog does not say them.
         if is_person(plain(subject.label)):
@@ -97,7 +97,7 @@ class Labeller:
             row = replace(row, target_kind="voice", residual_kind="sound") if row.target_audio else row
         return row, None
 
-    def _with_stems(self, row: CorpusRow, clip: Clip, subject: Subject) -> CorpusRow:
+    def _with_stems(self, row: CorpusRow, clip: CorpusClip, subject: Subject) -> CorpusRow:
         """The owner's stems are those of the first label."""
         if clip.stems and subject.label == self.masker.finder.labels[0]:
             return replace(row, target_audio=clip.stems[0], residual_audio=clip.stems[1])
@@ -105,7 +105,7 @@ class Labeller:
             return self._separated(row, clip, self.separator)
         return row
 
-    def _separated(self, row: CorpusRow, clip: Clip, separator: Plugin | VoiceSeparator) -> CorpusRow:
+    def _separated(self, row: CorpusRow, clip: CorpusClip, separator: Plugin | VoiceSeparator) -> CorpusRow:
         assert row.mask and row.label
         corpus, mix = self.products.corpus, self._sound(clip, clip.video)
         separate = partial(separator, mix, label=row.label, video=corpus / clip.video, mask=corpus / row.mask)
@@ -119,7 +119,7 @@ class Labeller:
             row, target_audio=stems.files[0], residual_audio=stems.files[1], stem_origin="separated"
         )
 
-    def _speaker(self, clip: Clip, sound: str, subject: Subject, known: Identities) -> Speaker:
+    def _speaker(self, clip: CorpusClip, sound: str, subject: Subject, known: Identities) -> Speaker:
         def find(_: str) -> Speaker:
             voice, video = Rnnoise().voice(self._sound(clip, sound)), self.products.corpus / clip.video
             return find_speaker(video, voice, known, subject.numbers, self.masker.finder.detector)
@@ -127,17 +127,17 @@ class Labeller:
         models = [self.models.get(role) for role in ("vad", "denoiser", "speaker_encoder")]
         return self.products.fetch("speakers", (self._content(sound), subject.mask, models), Speaker, find)
 
-    def _words(self, clip: Clip, sound: str) -> str | None:
-        def make(prefix: str) -> Heard:
+    def _words(self, clip: CorpusClip, sound: str) -> str | None:
+        def make(prefix: str) -> WordFiles:
             if not (words := self.whisper.time_words(self._sound(clip, sound))):
-                return Heard(())
+                return WordFiles(())
             write_file(self.products.corpus / f"{prefix}.json", to_json(words, indent=2))
-            return Heard((f"{prefix}.json",))
+            return WordFiles((f"{prefix}.json",))
 
         inputs = (self._content(sound), self.models["whisper"], self.models["vad"], self.whisper.language)
-        return next(iter(self.products.fetch("words", inputs, Heard, make).files), None)
+        return next(iter(self.products.fetch("words", inputs, WordFiles, make).files), None)
 
-    def _sound(self, clip: Clip, name: str) -> Samples:
+    def _sound(self, clip: CorpusClip, name: str) -> Samples:
         return read_sound(self.products.corpus / name).cut(Window(0, clip.span.length))
 
     def _content(self, name: str) -> str:

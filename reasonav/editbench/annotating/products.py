@@ -14,17 +14,17 @@ FOLDER = "annotated"
 _VERSION = 2
 
 
-class Product(Protocol):
+class StageOutput(Protocol):
     @property
     def files(self) -> Iterable[str]:
         """The files that it names, relative to the corpus."""
 
 
-P = TypeVar("P", bound=Product)
+P = TypeVar("P", bound=StageOutput)
 
 
 @dataclass(frozen=True)
-class Products:
+class StageCache:
     corpus: Path
 
     def fetch(self, kind: str, inputs: object, record: type[P], make: Callable[[str], P]) -> P:

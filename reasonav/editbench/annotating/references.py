@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.core.errors import InputError, MediaError, listing
+from reasonav.core.errors import InputError, MediaError, Rejection, listing
 from reasonav.core.hashing import digest, sha256_file
-from reasonav.editbench.annotating.detecting import Look
-from reasonav.editbench.annotating.products import Products
-from reasonav.editbench.corpus import CorpusRow, Rejection
+from reasonav.editbench.annotating.detecting import FrameDetections
+from reasonav.editbench.annotating.products import StageCache
+from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.tracks.english import is_person, plain
 from reasonav.media.folders import find_images, label_of, printable
 from reasonav.media.images import read_image, write_image
@@ -48,7 +48,7 @@ class Reference:
 
 
 def cut_out(
-    look: Look, label: str, mask: NDArray[np.bool_], others: Iterable[NDArray[np.bool_]]
+    look: FrameDetections, label: str, mask: NDArray[np.bool_], others: Iterable[NDArray[np.bool_]]
 ) -> Cutout | None:
     """The instance on a transparent ground, if it is large and in the open. A person's face must show."""
     left, top, width, height = cv2.boundingRect(alpha := mask * np.uint8(255))
@@ -67,7 +67,7 @@ def cut_out(
 
 
 def read_references(
-    folder: Path, unlabelled: str, products: Products
+    folder: Path, unlabelled: str, products: StageCache
 ) -> tuple[list[Reference], list[Rejection]]:
     """The folder's pictures, copied into the corpus without their tags, and why each other cannot be used."""
     if not folder.is_dir():
@@ -83,7 +83,9 @@ def read_references(
         try:
             copied = products.fetch("references", sha256_file(folder / name), Reference, copy)
         except MediaError as error:
-            rejected.append(Rejection(source, error.code, printable(str(error).replace(f"{folder}/", ""))))
+            rejected.append(
+                Rejection(source, printable(str(error).replace(f"{folder}/", "")), code=error.code)
+            )
         else:
             found.append(replace(copied, label=plain(printable(label_of(name))) or unlabelled, source=source))
     if not found:

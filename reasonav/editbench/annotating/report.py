@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reasonav.editbench.corpus import Rejection
+from reasonav.core.errors import Rejection
 from reasonav.media.timeline import Window
 
 

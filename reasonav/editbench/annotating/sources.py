@@ -10,7 +10,7 @@ from reasonav.core.files import walk
 from reasonav.core.hashing import digest
 from reasonav.core.names import collision_key, id_fault
 from reasonav.editbench.annotating.products import FOLDER
-from reasonav.editbench.corpus import CorpusRow
+from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.media.folders import find_videos, is_video, printable
 
 _STEM = re.compile(r"(.+)\.(target|residual)\.(wav|flac|ogg|opus|mp3|m4a)", re.IGNORECASE)
@@ -49,7 +49,7 @@ def find_sources(clips: Path, corpus: Path) -> Sources:
     return Sources(base, tuple(rows))
 
 
-def safe(name: str) -> str:
+def safe_name(name: str) -> str:
     """`name` as part of an id. One that had to be changed gains a digest, to keep it distinct."""
     if not id_fault(name) and len(name.encode()) <= _ROOM:
         return name

@@ -1,17 +1,20 @@
 """`reasonav build`: a corpus in, a bench out."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reasonav.core.errors import ReasonAVError, listing
+from reasonav.core.encodings import encoding_notes, takes_encoding
+from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import to_json
-from reasonav.editbench import layout
+from reasonav.core.text import TextFile
 from reasonav.editbench.annotation import read_annotation
-from reasonav.editbench.bench_folder import (
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import (
     open_bench,
     put_indexes,
     refuse_emptying,
@@ -21,9 +24,9 @@ from reasonav.editbench.bench_folder import (
 from reasonav.editbench.building.placing import Placer
 from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
-from reasonav.editbench.corpus import Rejection, read_corpus
 from reasonav.editbench.evidence.voice import can_measure
-from reasonav.editbench.recipe import Recipe, read_recipe
+from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.inputs.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.reviewing.rejected import keep_rejected
@@ -33,6 +36,7 @@ from reasonav.models.chat.spec import key_variables
 from reasonav.models.loading import check_device
 
 
+@takes_encoding
 def build(
     corpus: StrPath,
     bench: StrPath,
@@ -45,21 +49,40 @@ def build(
     allow_emptying: bool = False,
     writer: str | None = None,
     device: str = "auto",
+    encoding: str | None = None,
 ) -> Built:
-    """Build the bench, or bring it up to date, and say what was added, changed and removed.
+    """Build a bench from a corpus, or bring it up to date.
 
-    A sample keeps its sub-track, window and wording unless its own inputs changed. It is removed only if its
-    row was taken out or it was rejected, and new rows fill what is vacant.
+    A sample keeps its sub-track, window and wording unless its own inputs changed.
 
     Args:
+        corpus: a table of clips, or a folder with a `corpus.jsonl`.
+        bench: the folder to write.
+        recipe: a TOML file of quotas and thresholds.
         decisions: one or more files from the review page. The bench keeps them for later builds.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
         reselect: choose all samples afresh, as for a new bench.
-        allow_emptying: go on even if more than half of the samples would be removed.
-        writer: what proposes new words: `lexicon`, `models`, or a chat model as a judge is named. By default,
-            what `REASONAV_WRITER` says, or else `models` where that extra is installed.
-        device: where those models run, and the ones that measure voices and align words.
+        allow_emptying: go on even if more than half of the bench's samples would be removed.
+        writer: what proposes new words: `lexicon`, `models` or a chat model's spec. By default, what
+            `REASONAV_WRITER` says, or else `models` where that extra is installed.
+        device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        The number of `samples`, each sub-track's `counts` and `shortfall`, the rows that were `rejected`, and
+        the samples that were `added`, `changed` and `removed`.
+
+    Examples:
+        >>> reasonav.build("corpus", "bench", writer="lexicon").samples
+        26
     """
     table = read_corpus(Path(corpus))
+    # Workers read the transcripts, so the report would not learn of their encodings.
+    for row in table.rows:
+        if (words := row.files(table.base).get("words")) and words.is_file():
+            with suppress(InputError):  # its row will be rejected for that
+                TextFile(words)
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = read_decisions(decisions)
     author, notes = choose_writer(writer, any(row.words for row in table.rows))
@@ -85,7 +108,7 @@ def build(
             quota,
             placer.surveys.values(),
             _rejections(placer),
-            (*table.notes, *notes),
+            (*table.notes, *encoding_notes(), *notes),
             ledger.unapplied,
         )
         removed = tuple(_removals(placer, stored.rejected))
@@ -131,4 +154,4 @@ def _rejections(placer: Placer) -> Iterator[Rejection]:
 def _removals(placer: Placer, rejected: tuple[Rejection, ...]) -> Iterator[Rejection]:
     reasons = {why.id: why for why in rejected} | placer.ledger.rejections()
     for name in sorted(placer.earlier.keys() - placer.placed.keys()):
-        yield reasons.get(name) or Rejection(name, "no_row", "its row is no longer in the corpus")
+        yield reasons.get(name) or Rejection(name, "its row is no longer in the corpus", code="no_row")

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence, Speech
+from reasonav.editbench.bench.origin import Correction
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import text_of
-from reasonav.editbench.origin import Correction
 from reasonav.editbench.reviewing.ledger import REFUSED
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
 from reasonav.editbench.tracks.track import Proposal, Track, with_time

@@ -9,14 +9,14 @@ from msgspec import UNSET
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Instance
+from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Origin
 from reasonav.editbench.building.correcting import corrected
 from reasonav.editbench.building.retargeting import retargeted
 from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import evidence_of
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.ingredients import Ingredients, open_raw
-from reasonav.editbench.origin import BUILT_INSTRUCTION, Origin
+from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
 from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.tracks.track import Proposal, Track

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import content_digest
-from reasonav.editbench import layout
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import Correction, Origin
 from reasonav.editbench.building.raw import keep_raw
 from reasonav.editbench.building.render import render
-from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.origin import Correction, Origin
-from reasonav.editbench.recipe import Settings
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.media.timeline import Window
 
 
 @dataclass(frozen=True)
-class Job:
+class BuildJob:
     """With an `earlier` origin, the sample is made only if its ingredients are still that one's."""
 
     row: CorpusRow
@@ -28,7 +28,9 @@ class Job:
     earlier: Origin | None = None
 
 
-def make(job: Job, base: Path, settings: Settings, writer: Writer | None, bench: Path, scratch: Path) -> Path:
+def make(
+    job: BuildJob, base: Path, settings: Settings, writer: Writer | None, bench: Path, scratch: Path
+) -> Path:
     staged, folder = Path(tempfile.mkdtemp(dir=scratch)), layout.raw_folder(job.row.id)
     try:
         origin = keep_raw(job.row, base, job.track, job.span, settings, staged / folder)

@@ -6,24 +6,25 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.cache import Cache
+from reasonav.core.errors import Rejection
 from reasonav.core.files import STATE
 from reasonav.core.hashing import digest
 from reasonav.core.output import OutputFolder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import peek
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.bench_folder import put_sample, read_sample, sample_ids
-from reasonav.editbench.building.making import Job, make
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import put_sample, read_sample, sample_ids
+from reasonav.editbench.bench.origin import Correction, Origin
+from reasonav.editbench.building.making import BuildJob, make
 from reasonav.editbench.building.raw import stored_row
 from reasonav.editbench.building.report import passed_over
 from reasonav.editbench.building.selection import Candidate, fill
 from reasonav.editbench.building.survey import Survey, survey
-from reasonav.editbench.corpus import Corpus, CorpusRow, Rejection
 from reasonav.editbench.evidence.scene import Unfit
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.origin import Correction, Origin
-from reasonav.editbench.recipe import Settings
+from reasonav.editbench.inputs.corpus import Corpus, CorpusRow
+from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.reviewing.decisions import Seen
 from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, Ledger
 from reasonav.editbench.reviewing.rejected import source_taken
@@ -179,15 +180,17 @@ class Placer:
         pinned = bool(row.sub_track) or (seen is not None and not seen.change(Seen(track, fit.span)))
         return Candidate(name, track, row.source, fit.strength, pinned)
 
-    def _job(self, name: str, track: str, earlier: Origin | None = None) -> Job:
+    def _job(self, name: str, track: str, earlier: Origin | None = None) -> BuildJob:
         span = earlier.span if earlier else self.surveys[name].fits[track].span
-        return Job(self.rows[name], track, span, self.ledger.correction(name, Seen(track, span)), earlier)
+        return BuildJob(
+            self.rows[name], track, span, self.ledger.correction(name, Seen(track, span)), earlier
+        )
 
-    def _key(self, job: Job) -> str:
+    def _key(self, job: BuildJob) -> str:
         correction = job.correction and job.correction.changes
         return digest(self.surveys[job.row.id].key, job.track, job.span, self.settings, correction)
 
-    def _make(self, jobs: list[Job]) -> list[str]:
+    def _make(self, jobs: list[BuildJob]) -> list[str]:
         """Returns the samples whose corrections were refused, and which are to be made without them."""
         parts = {layout.annotation_path(job.row.id): job for job in jobs}
         for part in self.out.current({part: self._key(job) for part, job in parts.items()}):
@@ -208,12 +211,12 @@ class Placer:
             if not isinstance(outcome, Failure):
                 self._put(job, outcome)
             elif outcome.code in NOT_APPLIED and job.earlier and self.earlier[name].has(job.correction):
-                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
             elif outcome.code in NOT_APPLIED:
                 self.ledger.refuse(name, outcome.code, outcome.message)
                 again.append(name)
             elif outcome.code == Unfit.code and job.earlier:
-                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
             elif outcome.code == Unfit.code:
                 found = self.surveys[name]
                 fits = {track: fit for track, fit in found.fits.items() if track != job.track}
@@ -226,18 +229,18 @@ class Placer:
                     self._keep(self.failed[-1])
         return again
 
-    def _put(self, job: Job, staged: Path) -> None:
+    def _put(self, job: BuildJob, staged: Path) -> None:
         name, marker = job.row.id, layout.annotation_path(job.row.id)
         if job.earlier and self.earlier[name].has(job.correction) and self.out.is_intact(marker):
             old, new = self.earlier[name].annotation, peek(staged / marker, Annotation)
             if old and new and (old.instruction, old.edit_window) != (new.instruction, new.edit_window):
-                self._keep(Rejection(name, "newer_toolkit", _OTHERWISE))
+                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
                 return
         if put_sample(self.out, name, staged, self._key(job)):
             self.changed.add(name)
         self._place(job)
 
-    def _place(self, job: Job) -> None:
+    def _place(self, job: BuildJob) -> None:
         self.placed[job.row.id] = Candidate(job.row.id, job.track, job.row.source, 0)
 
     def _keep(self, why: Rejection) -> None:
@@ -256,4 +259,4 @@ class Placer:
         if reason == failure.message:
             reason = f"{shown.video}: {reason}"
         self.surveys.pop(row.id, None)
-        self.failed.append(Rejection(row.id, failure.code, reason))
+        self.failed.append(Rejection(row.id, reason, code=failure.code))

@@ -8,10 +8,10 @@ import numpy as np
 
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench.corpus import CorpusRow
-from reasonav.editbench.ingredients import Ingredients, open_row
-from reasonav.editbench.origin import Origin, RawFile
-from reasonav.editbench.recipe import Settings
+from reasonav.editbench.bench.origin import Origin, RawFile
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.ingredients import Ingredients, open_row
+from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.align import locate
 from reasonav.media.audio import Sound, read_sound

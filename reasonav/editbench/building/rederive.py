@@ -8,20 +8,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.errors import InputError, ReasonAVError, listing
+from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, OutputFolder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import check, peek, plain, read_record, to_json
 from reasonav.core.text import suggestion
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation, read_annotation
-from reasonav.editbench.bench_folder import open_bench, put_indexes, remove_sample
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import open_bench, put_indexes, remove_sample
+from reasonav.editbench.bench.origin import Origin, read_origin
 from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.building.render import render
 from reasonav.editbench.building.report import BuildReport
-from reasonav.editbench.corpus import Rejection
-from reasonav.editbench.origin import Origin, read_origin
 from reasonav.editbench.reviewing.changes import differences
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
 from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, REJECTED, STALE, Ledger
@@ -56,12 +55,24 @@ def rederive(
     engine: str = "local",
     dry_run: bool = False,
 ) -> Rederived:
-    """Make every sample again, or only the sample `id` and those that the `decisions` change.
+    """Make samples again from `raw/`, to correct or mend them.
 
     Args:
-        window, instruction: correct the sample `id`. The window is in half-open frames.
+        bench: a bench with its `raw/`.
+        id: only this sample, and those that the decisions change.
+        window: that sample's new `(start, end)`, in frames and without the end.
+        instruction: its new wording.
         decisions: one or more files from the review page. Where they disagree, none is applied.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
         dry_run: say what would change, and write nothing.
+
+    Returns:
+        The samples that `changed`, were `removed` or `failed`, and the decisions that are `unapplied`.
+
+    Examples:
+        >>> reasonav.rederive("bench", id="synthetic_W1", window=(20, 40), workers=0).changed
+        ('synthetic_W1',)
     """
     folder, files, asked = Path(bench).absolute(), read_decisions(decisions), _asked(id, window, instruction)
     if not (_with_raw(folder) or (files and not id and layout.annotation_files(folder))):
@@ -74,7 +85,7 @@ def rederive(
     ):
         ledger = Ledger(folder, files, asked)
         named = {d.id for d in ledger.new if d.action != "accept"} | ({id} if id else set())
-        run = _Run(folder, out, ledger, runner)
+        run = _Rederiver(folder, out, ledger, runner)
         result = run.apply(None if id is None and not files else named)
         if out:
             run.finish(out, result.removed)
@@ -91,7 +102,9 @@ def rederive(
 def try_decision(bench: Path, decision: Decision) -> Rederived:
     """A dry run of one decision, which reads nothing of the other samples' ingredients."""
     with Runner(0) as runner:
-        return _Run(bench, None, Ledger(bench, [[decision]], only=decision.id), runner).apply({decision.id})
+        return _Rederiver(bench, None, Ledger(bench, [[decision]], only=decision.id), runner).apply(
+            {decision.id}
+        )
 
 
 def _with_raw(bench: Path) -> set[str]:
@@ -120,7 +133,7 @@ def _asked(sample_id: str | None, window: tuple[int, int] | None, instruction: s
 
 
 @dataclass
-class _Run:
+class _Rederiver:
     """Without `out`, nothing is written."""
 
     bench: Path
@@ -228,7 +241,7 @@ class _Run:
         return replace(origin, correction=self.ledger.correction(name, Seen(origin.sub_track, origin.span)))
 
     def _fail(self, name: str, code: str, message: str) -> None:
-        self.failed.append(Rejection(name, code, message.replace(f"{self.bench}/", "")))
+        self.failed.append(Rejection(name, message.replace(f"{self.bench}/", ""), code=code))
 
 
 def _annotation(bench: Path, name: str) -> Annotation | None:

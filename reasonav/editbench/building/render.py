@@ -9,12 +9,12 @@ import numpy as np
 
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import GRAY, Annotation, Evidence
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import Origin
 from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.origin import Origin
 from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.audio import Samples, write_wav
 from reasonav.media.encode import MASK_ENCODER, from_mask, write_video

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from reasonav.core.errors import Rejection
 from reasonav.core.text import short_name
 from reasonav.editbench.building.selection import Candidate
 from reasonav.editbench.building.survey import Survey
-from reasonav.editbench.corpus import CorpusRow, Rejection
 from reasonav.editbench.evidence.voice import NEEDS_MODELS
+from reasonav.editbench.inputs.corpus import CorpusRow
 
 FOOTAGE = {
     "W1": "clips with two of a kind, of about one size and well apart",
@@ -106,7 +107,7 @@ def passed_over(row: CorpusRow, survey: Survey, rival: Candidate | None) -> Reje
         for track, reason in survey.unfit.items():
             tracks[reason].append(short_name(track))
         reasons = "; ".join(f"{', '.join(names)}: {reason}" for reason, names in tracks.items())
-        return Rejection(row.id, "unfit", f"passes no sub-track's test ({reasons})")
+        return Rejection(row.id, f"passes no sub-track's test ({reasons})", code="unfit")
     if rival:
-        return Rejection(row.id, "source_used", f"its source {row.source!r} is in sample {rival.id!r}")
-    return Rejection(row.id, "quota_full", f"not needed: the quota is full for {', '.join(survey.fits)}")
+        return Rejection(row.id, f"its source {row.source!r} is in sample {rival.id!r}", code="source_used")
+    return Rejection(row.id, f"not needed: the quota is full for {', '.join(survey.fits)}", code="quota_full")

@@ -9,8 +9,8 @@ import numpy as np
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence
+from reasonav.editbench.bench.origin import Correction, InstanceBox
 from reasonav.editbench.evidence.scene import Scene, Unfit
-from reasonav.editbench.origin import Correction, InstanceBox
 from reasonav.editbench.reviewing.ledger import WRONG_INSTANCES
 from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.media.video import Image

@@ -63,7 +63,7 @@ def select(
     filling = chain * (_STRENGTH_STEPS + 1)
     opening = chain * filling
     pinning = chain * opening
-    gain = [merit[option] + filling + pinning * option.pinned for option in options]
+    gain = [merit[option] + filling + (pinning if option.pinned else 0) for option in options]
 
     # Besides one variable for each option, each track has two that take in its samples: its first, and
     # the rest of its quota.

@@ -8,19 +8,20 @@ from itertools import islice
 from pathlib import Path
 
 from reasonav.core.cache import Cache
+from reasonav.core.encodings import assumption
 from reasonav.core.errors import MediaError
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
-from reasonav.editbench.corpus import CorpusRow
 from reasonav.editbench.evidence.bodies import Bodies
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisions
-from reasonav.editbench.ingredients import Ingredients, open_row
-from reasonav.editbench.recipe import Settings
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.ingredients import Ingredients, open_row
+from reasonav.editbench.inputs.recipe import Settings
+from reasonav.editbench.inputs.transcripts import read_transcript
 from reasonav.editbench.tracks import TRACKS, is_legacy
 from reasonav.editbench.tracks.track import Track
 from reasonav.editbench.tracks.writers import AnyWords
-from reasonav.editbench.transcripts import read_transcript
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window
 
@@ -49,13 +50,14 @@ def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, kno
     unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
     voice = (settings.voice, revisions()) if (undeclared or unaligned) and can_measure() else None
     key = digest(
-        code_digest("media", "models", "editbench"),
+        code_digest("media", "models", "language", "editbench"),
         row.portable(base),
         contents,
         settings.seed,
         settings.thresholds,
         voice,
         has_writer,
+        assumption().encoding,
     )
     return known.fetch(key, lambda: _survey(key, row, base, settings, has_writer))
 

@@ -23,7 +23,7 @@ _SENTENCES = ("she bought two red chairs on Monday", "we walked to the old bridg
 
 
 @dataclass(frozen=True)
-class Plot:
+class ClipPlan:
     """What a clip shows and sounds like: figures at `places`, each `(x, size)`; the first is the target."""
 
     shape: str | None
@@ -37,31 +37,35 @@ _PERSON = {"ref_image": "refs/person.png", "ref_label": "person"}
 _DOG = {"ref_image": "refs/dog.png", "ref_label": "dog"}
 
 
-def _legacy(instruction: str, plot: Plot, **columns: Any) -> Plot:
-    return Plot(plot.shape, plot.places, plot.residual, {"instruction": instruction, **columns})
+def _legacy(instruction: str, plot: ClipPlan, **columns: Any) -> ClipPlan:
+    return ClipPlan(plot.shape, plot.places, plot.residual, {"instruction": instruction, **columns})
 
 
-_SPEAKER, _EMPTY, _BARKER = Plot("person", _ALONE), Plot(None, (), "rain"), Plot("dog", ((0.5, 0.35),))
+_SPEAKER, _EMPTY, _BARKER = (
+    ClipPlan("person", _ALONE),
+    ClipPlan(None, (), "rain"),
+    ClipPlan("dog", ((0.5, 0.35),)),
+)
 _PLOTS = {
-    "W1": Plot("person", _PAIR),
-    "W2": Plot("dog", ((0.75, 0.2), (0.3, 0.4))),
-    "W3": Plot("ball", ((0.6, 0.12),)),
-    "H1": Plot("person", _ALONE, "voice"),
-    "H2": Plot("person", _ALONE, "rain"),
-    "H3": Plot("person", _ALONE, "bell"),
+    "W1": ClipPlan("person", _PAIR),
+    "W2": ClipPlan("dog", ((0.75, 0.2), (0.3, 0.4))),
+    "W3": ClipPlan("ball", ((0.6, 0.12),)),
+    "H1": ClipPlan("person", _ALONE, "voice"),
+    "H2": ClipPlan("person", _ALONE, "rain"),
+    "H3": ClipPlan("person", _ALONE, "bell"),
     "T1": _SPEAKER,
     "T2": _SPEAKER,
-    "C1": Plot("person", _PAIR[::-1], "voice"),
-    "C2": Plot("person", _ALONE, "rain"),
+    "C1": ClipPlan("person", _PAIR[::-1], "voice"),
+    "C2": ClipPlan("person", _ALONE, "rain"),
     "C3": _BARKER,
-    "C4": Plot("dog", ((0.25, 0.35),)),
-    "C5": Plot("person", ((0.5, 0.6), (0.2, 0.6), (0.8, 0.6))),
-    "R1": Plot("person", _ALONE, columns=_PERSON),
-    "R3": Plot(None, (), "rain", _DOG),
+    "C4": ClipPlan("dog", ((0.25, 0.35),)),
+    "C5": ClipPlan("person", ((0.5, 0.6), (0.2, 0.6), (0.8, 0.6))),
+    "R1": ClipPlan("person", _ALONE, columns=_PERSON),
+    "R3": ClipPlan(None, (), "rain", _DOG),
     "L1": _legacy("Add the person from the reference image to the meadow.", _EMPTY, **_PERSON),
     "L2": _legacy("Replace the person with the one in the reference image.", _SPEAKER, **_PERSON),
     "L3": _legacy(
-        "Give the person on the left the reference's looks.", Plot("person", _PAIR, "voice"), **_PERSON
+        "Give the person on the left the reference's looks.", ClipPlan("person", _PAIR, "voice"), **_PERSON
     ),
     "L4": _legacy("Replace the dog with the one in the reference image.", _BARKER, **_DOG),
     "L5": _legacy('Change "old" to "narrow".', _SPEAKER),

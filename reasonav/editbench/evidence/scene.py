@@ -8,16 +8,16 @@ from typing import Self
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import seeded
-from reasonav.editbench.corpus import CorpusRow, Kind
+from reasonav.editbench.bench.origin import NewWords, VoiceScore
 from reasonav.editbench.evidence.bodies import Bodies
 from reasonav.editbench.evidence.identities import Identities
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.editbench.evidence.stems import Stem, Stems
-from reasonav.editbench.evidence.voice import NEEDS_MODELS, Listener
+from reasonav.editbench.evidence.voice import NEEDS_MODELS, VoiceScores
 from reasonav.editbench.evidence.words import Word, Writer
-from reasonav.editbench.ingredients import Ingredients
-from reasonav.editbench.origin import NewWords, VoiceScore
-from reasonav.editbench.recipe import Settings, Thresholds
+from reasonav.editbench.inputs.corpus import CorpusRow, Kind
+from reasonav.editbench.inputs.ingredients import Ingredients
+from reasonav.editbench.inputs.recipe import Settings, Thresholds
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, Window
 
@@ -48,7 +48,7 @@ class Scene:
     instances: Instances | None
     point: tuple[float, float] | None
     words: tuple[Word, ...]
-    listener: Listener = field(default_factory=Listener)
+    listener: VoiceScores = field(default_factory=VoiceScores)
     identities: Identities | None = None
     rules: int = 2
     writer: Writer | None = None
@@ -85,7 +85,7 @@ class Scene:
             words=tuple(
                 w.shifted(-start) for w in ingredients.words if start - 1 < w.end and w.start < end + 1
             ),
-            listener=Listener(known),
+            listener=VoiceScores(known),
             identities=ingredients.identities,
         )
 

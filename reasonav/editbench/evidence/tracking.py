@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from statistics import median, median_low
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from reasonav.editbench.evidence.bodies import Bodies, Body
 from reasonav.media.timeline import longest_run
@@ -59,19 +60,14 @@ def _size(trail: Trail, frames: Sequence[Bodies]) -> float:
 
 
 def _groups(frames: Sequence[Bodies]) -> list[Trail]:
-    parent = {(t, index): (t, index) for t, frame in enumerate(frames) for index in range(len(frame.bodies))}
-
-    def root(node: tuple[int, int]) -> tuple[int, int]:
-        while parent[node] != node:
-            parent[node] = node = parent[parent[node]]
-        return node
-
+    nodes = [(t, index) for t, frame in enumerate(frames) for index in range(len(frame.bodies))]
+    linked = DisjointSet(nodes)
     for t, frame in enumerate(frames[1:], 1):
         for before, now in frame.links:
-            parent[root((t, now))] = root((t - 1, before))
+            linked.merge((t, now), (t - 1, before))
     groups: dict[tuple[int, int], Trail] = defaultdict(dict)
-    for t, index in parent:
-        groups[root((t, index))].setdefault(t, []).append(index)
+    for t, index in nodes:
+        groups[linked[t, index]].setdefault(t, []).append(index)
     return list(groups.values())
 
 

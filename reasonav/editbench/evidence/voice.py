@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from typing import Literal
 
 from reasonav.editbench.annotation import Evidence
-from reasonav.editbench.corpus import Kind
-from reasonav.editbench.origin import VoiceScore
-from reasonav.editbench.recipe import Voice, VoiceModel
+from reasonav.editbench.bench.origin import VoiceScore
+from reasonav.editbench.inputs.corpus import Kind
+from reasonav.editbench.inputs.recipe import Voice, VoiceModel
 from reasonav.media.audio import Samples
 
 NEEDS_MODELS = "needs its stems' kinds declared, or the extra `models` to measure them"
@@ -54,7 +54,7 @@ def evidence_of(scores: Iterable[VoiceScore]) -> tuple[Evidence, ...]:
     return tuple(Evidence.measured(f"{found.stem}_{_SCORES[found.model]}", found.score) for found in scores)
 
 
-class Listener:
+class VoiceScores:
     """The scores of one span's stems. A model runs only for a score that is asked for and not `known`."""
 
     def __init__(self, known: Iterable[VoiceScore] = ()) -> None:

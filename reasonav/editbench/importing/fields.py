@@ -1,55 +1,17 @@
 """Finding this format's fields among those of the published edition, whose names are not known."""
 
 import re
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from reasonav.core.errors import InputError
 from reasonav.core.text import fold, suggestion
 
 _SPANS = ("edit_window", "window", "edit", "edit_span")
-
-
-def _within_spans(*names: str) -> str:
-    return " ".join(f"{span}.{name}" for span in _SPANS for name in names)
-
-
-# The names tried for each field, likeliest first. A dot leads into a JSON object.
-_LIKELY = {
-    "id": "id sample_id uid clip_id name",
-    "sub_track": "sub_track subtrack sub_category subcategory sub_task subtask track task task_type subset",
-    "instruction": "instruction edit_instruction instruction_en edit.instruction edit_prompt prompt",
-    "source_id": "source_id source_video_id video_id videoid source.id source.video_id youtube_id",
-    "frames": "edit_window_frames edit_frames window_frames frame_range " + _within_spans("frames"),
-    "start_frame": "start_frame edit_start_frame frame_start " + _within_spans("start_frame"),
-    "end_frame": "end_frame edit_end_frame frame_end " + _within_spans("end_frame"),
-    "seconds": "edit_window_sec edit_window_s edit_window_seconds edit_sec "
-    + _within_spans("sec", "seconds"),
-    "start_sec": "start_sec edit_start_sec start_s start_time t_start "
-    + _within_spans("start_sec", "start_s"),
-    "end_sec": "end_sec edit_end_sec end_s end_time t_end " + _within_spans("end_sec", "end_s"),
-    "edit_frac": "edit_frac " + _within_spans("frac", "edit_frac"),
-    "window": "edit_window window edit_span",
-    "start": "edit_start " + _within_spans("start"),
-    "end": "edit_end " + _within_spans("end"),
-    "anchor_frame": "anchor_frame anchor anchor_frame_idx anchor_idx",
-    "num_frames": "num_frames n_frames frame_count frames",
-    "width": "width w",
-    "height": "height h",
-    "category": "category",
-    "operation": "operation",
-    "modalities": "modalities",
-    "visual_reasoning_kind": "visual_reasoning_kind visual_kind",
-    "acoustic_reasoning_kind": "acoustic_reasoning_kind audio_reasoning_kind acoustic_kind",
-    "label": "label target_label target_class class_name",
-    "ref_label": "ref_label reference_label",
-    "original_words": "original_words old_words speech.original original_text old_text",
-    "new_words": "new_words speech.replacement replacement new_text",
-    "transcript": "transcript speech.transcript source_transcript",
-    "license": "license licence",
-    "meta": "meta meta_path source_meta upstream_meta",
-}
+DEFAULTS = tomllib.loads(Path(__file__).with_name("defaults.toml").read_text("utf-8"))
 Names = Mapping[str, tuple[str, ...]]
 
 
@@ -59,14 +21,17 @@ def key(name: str) -> str:
 
 
 def names_for(mapping: Mapping[str, str]) -> Names:
-    """The names to try for each field. One that the user gives is the only one."""
-    names = {name: tuple(likely.split()) for name, likely in _LIKELY.items()}
-    for name, column in mapping.items():
+    """The names to try for each field and file. One that the user gives is the only one."""
+    names: dict[str, tuple[str, ...]] = {name: (path,) for name, path in DEFAULTS["files"].items()}
+    for name, likely in DEFAULTS["fields"].items():
+        within = [column.replace("*", span) for span in _SPANS for column in likely.split() if "*" in column]
+        names[name] = (*(column for column in likely.split() if "*" not in column), *within)
+    for name, given in mapping.items():
         if key(name) not in names:
             raise InputError(
                 f"{name!r} is not a field to map{suggestion(key(name), names)}; they are: {', '.join(names)}"
             )
-        names[key(name)] = (key(column),)
+        names[key(name)] = (given.strip("/") if key(name) in DEFAULTS["files"] else key(given),)
     return names
 
 

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
+from reasonav.core.encodings import encoding_notes, takes_encoding
+from reasonav.core.errors import Finding, InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.names import collisions, id_fault
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.bench_folder import (
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import (
     add_report,
     open_bench,
     put_indexes,
@@ -24,12 +25,11 @@ from reasonav.editbench.bench_folder import (
     remove_sample,
     sample_ids,
 )
+from reasonav.editbench.bench.indexes import exclusions, list_text
 from reasonav.editbench.building.report import BuildReport
-from reasonav.editbench.corpus import Rejection
-from reasonav.editbench.importing.fields import Names, key, leaves, names_for
+from reasonav.editbench.importing.fields import DEFAULTS, Names, key, leaves, names_for
 from reasonav.editbench.importing.published import PublishedSample, read_list, read_published
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
-from reasonav.editbench.indexes import exclusions, list_text
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.validation.folder import check_folder
 
@@ -62,6 +62,7 @@ class ImportReport:
         yield from (f"not valid: {finding}" for finding in self.findings)
 
 
+@takes_encoding
 def import_published(
     published: StrPath,
     bench: StrPath,
@@ -70,12 +71,24 @@ def import_published(
     workers: int | None = None,
     engine: str = "local",
     allow_emptying: bool = False,
+    encoding: str | None = None,
 ) -> ImportReport:
-    """Write the download as a bench.
+    """Turn a download of the published edition into a bench.
 
     Args:
-        mapping: the published name of each field that is not recognised.
-        allow_emptying: go on even if more than half of the bench's samples are not in this download.
+        published: the download's folder.
+        bench: the folder to write.
+        mapping: the published name of each field or folder that is not found by default.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+        allow_emptying: go on even if more than half of the bench's samples would be removed.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        The number of `samples`, the `columns` that were read, and what was `derived` or `rejected`.
+
+    Examples:
+        >>> reasonav.import_published("published", "bench", mapping={"instruction": "text"})  # doctest: +SKIP
     """
     source, names = Path(published).absolute(), names_for(mapping or {})
     notes: list[str] = []
@@ -93,7 +106,7 @@ def import_published(
         ):
             if isinstance(outcome, Failure):
                 reason = outcome.message.replace(f"{out.scratch / sample.id}/", "")
-                rejected[sample.id] = Rejection(sample.id, outcome.code, reason)
+                rejected[sample.id] = Rejection(sample.id, reason, code=outcome.code)
             else:
                 if not done:
                     write_file(out.path / FolderKind.IMPORTED.marker, "", flushed=True)
@@ -114,7 +127,7 @@ def import_published(
         findings = [
             found for found in check_folder(out.path, None, False, runner) if found.file != layout.REPORT
         ]
-        report = _report(done, sorted(rejected.values()), findings, notes)
+        report = _report(done, sorted(rejected.values()), findings, [*notes, *encoding_notes()])
         add_report(out, to_json(_as_built(report, annotations), indent=2))
     return replace(
         report,
@@ -127,7 +140,10 @@ def _stage(sample: PublishedSample, names: Names, scratch: Path) -> Converted:
 
 
 def _check_mapping(mapping: Mapping[str, str], samples: Sequence[PublishedSample], source: Path) -> None:
-    wanted, seen = {key(column) for column in mapping.values()}, set[str]()
+    wanted, seen = (
+        {key(given) for name, given in mapping.items() if key(name) in DEFAULTS["fields"]},
+        set[str](),
+    )
     for sample in samples:
         if wanted <= seen:
             return
@@ -143,7 +159,7 @@ def _bad_ids(samples: Sequence[PublishedSample]) -> dict[str, Rejection]:
     faults = {s.id: f"its id is unsafe as a file name: {fault}" for s in samples if (fault := id_fault(s.id))}
     for first, *others in collisions(sample.id for sample in samples):
         faults |= dict.fromkeys(others, f"its id collides with {first!r}")
-    return {name: Rejection(name, "id", reason) for name, reason in faults.items()}
+    return {name: Rejection(name, reason, code="id") for name, reason in faults.items()}
 
 
 def _published_lists(source: Path, annotations: Sequence[Annotation], notes: list[str]) -> dict[str, str]:

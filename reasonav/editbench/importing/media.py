@@ -8,8 +8,8 @@ import numpy as np
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import AcousticKind, Evidence, Instance, VisualKind
+from reasonav.editbench.bench import layout
 from reasonav.editbench.building.render import grayed
 from reasonav.editbench.importing.published import PublishedSample
 from reasonav.editbench.tracks.track import Track
@@ -40,7 +40,7 @@ class Media:
         return InputError(f"the download lacks {' and '.join(paths)}", "missing_file")
 
     def copy(self, track: Track) -> None:
-        for column in ("video", *["ref_image"] * track.needs_reference):
+        for column in ("video", "ref_image") if track.needs_reference else ("video",):
             if column not in self.sample.files:
                 raise self.missing(column)
         for column in layout.MEDIA.keys() & self.sample.files.keys():

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.core.errors import InputError
-from reasonav.core.tables import read_table
+from reasonav.core.tables import NoHeader, read_table
 from reasonav.core.text import read_text
-from reasonav.editbench import layout
-from reasonav.editbench.importing.fields import Names, key
+from reasonav.editbench.bench import layout
+from reasonav.editbench.importing.fields import DEFAULTS, Names, key
 from reasonav.release.stored import Stored, folder_files
 
-_COLUMNS = {pattern.partition("/")[0]: name for name, pattern in layout.MEDIA.items()}
-_COLUMNS["annotations"] = "annotation"
 _PICTURES = (".jpg", ".jpeg", ".webp")
 
 
@@ -34,12 +32,13 @@ def read_published(folder: Path, names: Names, notes: list[str]) -> list[Publish
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     stored = [file for tar in sorted(folder.glob("archives/*.tar")) for file in _members(tar, notes)]
-    stored += [file for top in _COLUMNS for file in folder_files(folder / top).values()]
+    columns = {names[f"{column}_folder"][0]: column for column in (*layout.MEDIA, "annotation")}
+    stored += [file for top in columns for file in folder_files(folder / top).values()]
     files: dict[str, dict[str, Stored]] = defaultdict(dict)
     for file in stored:
-        if place := _place(file):
+        if place := _place(file, columns):
             files[place[0]][place[1]] = file
-    rows = _rows(folder / layout.METADATA, names, notes)
+    rows = _rows(folder / names["table"][0], names, notes)
     ids = rows.keys() | {name for name, held in files.items() if held.keys() & {"annotation", "video"}}
     if not ids:
         raise InputError(
@@ -50,10 +49,10 @@ def read_published(folder: Path, names: Names, notes: list[str]) -> list[Publish
     return [PublishedSample(name, files[name], rows.get(name, {})) for name in sorted(ids)]
 
 
-def _place(file: Stored) -> tuple[str, str] | None:
+def _place(file: Stored, columns: Mapping[str, str]) -> tuple[str, str] | None:
     """The id and column of a file, by its own folder or else by the name of its tar."""
     *folders, name = (file.file.as_posix() if file.offset is None else file.path).split("/")
-    column = _COLUMNS.get(folders[-1] if folders else file.file.stem.partition("-")[0])
+    column = columns.get(folders[-1] if folders else file.file.stem.partition("-")[0])
     stem, suffix = posixpath.splitext(name)
     if column is None or name.startswith("."):
         return None
@@ -86,26 +85,21 @@ def _members(tar: Path, notes: list[str]) -> Iterator[Stored]:
 
 def _rows(table: Path, names: Names, notes: list[str]) -> dict[str, Mapping[str, Any]]:
     if not table.is_file():
-        notes.append(f"the download has no {layout.METADATA}")
+        notes.append(f"the download has no {table.name}")
         return {}
     # The table reader folds `sampleId` to `sampleid`, so names are matched without their underscores.
-    spelt = {name.replace("_", ""): name for likely in names.values() for name in reversed(likely)}
+    spelt = {name.replace("_", ""): name for field in DEFAULTS["fields"] for name in reversed(names[field])}
     for column in (form for name in names["id"] for form in (name, name.replace("_", ""))):
         try:
             rows = read_table(table, [column])
-        except InputError as error:
-            if "no header row" in str(error):
-                continue
-            raise
+        except NoHeader:
+            continue
         found: dict[str, Mapping[str, Any]] = {}
         for row in rows:
             name = row.cells.get(column)
-            if (
-                fault := row.fault
-                or (name is None and "it has no id")
-                or (name in found and "its id is taken")
-            ):
-                notes.append(f"{layout.METADATA}, {row.place} was passed over: {fault}")
+            if row.fault or name is None or name in found:
+                fault = row.fault or ("it has no id" if name is None else "its id is taken")
+                notes.append(f"{table.name}, {row.place} was passed over: {fault}")
             else:
                 found[str(name)] = {spelt.get(key(k).replace("_", ""), k): v for k, v in row.cells.items()}
         return found

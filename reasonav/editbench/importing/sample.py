@@ -13,8 +13,8 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.core.schemas import load_schema, to_json
 from reasonav.core.text import decode_text, parse_json
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import AcousticKind, Annotation, Speech, VisualKind
+from reasonav.editbench.bench import layout
 from reasonav.editbench.importing.fields import Fields, Names, key, leaves
 from reasonav.editbench.importing.media import Media
 from reasonav.editbench.importing.published import PublishedSample
@@ -175,7 +175,8 @@ class _Converter:
                 )
                 kind = "mixture" if alike else "target"
             self.media.derived(
-                "acoustic_reasoning_kind", "the sub-track" + " and reason_audio" * (truth is not None)
+                "acoustic_reasoning_kind",
+                "the sub-track" if truth is None else "the sub-track and reason_audio",
             )
         if truth is None:
             self.media.write_truth(kind, window, mix)

@@ -50,7 +50,7 @@ def stated_window(fields: Fields, length: int, heard: Window | None) -> Window |
     def in_frames(start: float, end: float) -> Window:
         # An end frame that still sounds is the window's last, not the first after it.
         inclusive = heard is not None and heard.end_frame == end + 1
-        return Window(round(start), round(end) + inclusive)
+        return Window(round(start), round(end) + 1 if inclusive else round(end))
 
     def in_seconds(start: float, end: float) -> Window:
         window = Window(to_frame(start), to_frame(end))

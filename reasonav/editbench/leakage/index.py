@@ -31,7 +31,7 @@ _TICKS = 1024  # more than a sample or a block has, so that a number holds a sam
 
 
 @dataclass(frozen=True)
-class Print:
+class Fingerprint:
     """One sample's fingerprints."""
 
     thumbs: Image
@@ -47,13 +47,13 @@ class Print:
         return cls(kept, keys, samples.astype(np.float16), *sound.landmarks(samples))
 
 
-def fingerprint(files: tuple[Path, Path]) -> Print:
+def fingerprint(files: tuple[Path, Path]) -> Fingerprint:
     """Of a sample's video and audio, neither of which is longer than a block."""
     (_, thumbs), (_, samples) = (
         next(picture.blocks(probe(files[0]))),
         next(sound.blocks(sound.read(files[1]))),
     )
-    return Print.of(thumbs, samples)
+    return Fingerprint.of(thumbs, samples)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Index:
     sounds: Postings
 
     @classmethod
-    def of(cls, prints: Sequence[Print]) -> Self:
+    def of(cls, prints: Sequence[Fingerprint]) -> Self:
         owners = [np.full(len(found.picture_keys), number) for number, found in enumerate(prints)]
         places = [number * _TICKS + found.ticks for number, found in enumerate(prints)]
         return cls(

@@ -6,17 +6,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, replacing, temporary_folder, write_file
 from reasonav.core.names import resolve
 from reasonav.core.output import refuse_overlap, refuse_overwrite
+from reasonav.core.row_removal import remove_rows
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
-from reasonav.core.striking import without
 from reasonav.core.tables import SUFFIXES
 from reasonav.core.text import TextFile, fold
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.editbench.leakage.index import Index, Searched, fingerprint, search
 from reasonav.editbench.leakage.matching import against, within
 from reasonav.editbench.leakage.names import Names
@@ -26,6 +27,7 @@ from reasonav.editbench.leakage.training import entries_of
 __all__ = ["leakage"]
 
 
+@takes_encoding
 def leakage(
     bench: StrPath,
     train: StrPath | None = None,
@@ -36,12 +38,27 @@ def leakage(
     content: bool = True,
     workers: int | None = None,
     engine: str = "local",
+    encoding: str | None = None,
 ) -> LeakageReport:
-    """Match the rows of `train` with the bench or, without `train`, the bench's samples with each other.
+    """Find a bench's footage in a training set, or repeated within the bench.
 
-    Every cell is searched, or only those of `columns`.
-    `clean` gets `train` without the rows that match, and the report is written beside it. Relative paths
-    start at `root`; by default beside `train` or, if nothing is there, in the working folder.
+    Args:
+        bench: a bench's folder.
+        train: a table, or a list of ids or paths. Without it, the samples are matched with each other.
+        clean: where to write `train` without the rows that match. The report is written beside it.
+        columns: search only these; by default, every cell.
+        root: where relative paths start; by default, beside `train` or else in the working folder.
+        content: compare pictures and sound, and not only names.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        The `matches`, the number of `rows` that `matched`, and the rows that are `unchecked`.
+
+    Examples:
+        >>> reasonav.leakage("bench", "corpus/corpus.jsonl", "clean.jsonl", content=False).matched
+        26
     """
     folder = Path(bench).absolute()
     annotations = layout.read_annotations(folder)
@@ -66,6 +83,7 @@ def leakage(
     report, struck = against(annotations, Names(folder, annotations), entries_of(text, columns), by_name)
     if not report.rows:
         raise InputError(f"{table}: has no rows, so there is nothing to check")
+    report = replace(report, notes=tuple(encoding_notes()))
     if columns:
         report = replace(report, columns=tuple(map(fold, columns)))
     if out is not None:
@@ -73,7 +91,7 @@ def leakage(
             drop_partials(path)
         with replacing(out) as partial_file:
             with partial_file.open("wb") as file:
-                file.writelines(without(text, struck))
+                file.writelines(remove_rows(text, struck))
             write_file(report_path(out), to_json(report, indent=2))  # first, as it shows that CLEAN is ours
     return report
 

@@ -11,14 +11,17 @@ from reasonav.editbench.leakage.index import Hit, Searched
 from reasonav.editbench.leakage.names import Names
 from reasonav.editbench.leakage.overlap import Overlap
 from reasonav.editbench.leakage.report import LeakageReport, Match, Unchecked
-from reasonav.editbench.leakage.training import Entry
+from reasonav.editbench.leakage.training import TrainingRow
 from reasonav.media.folders import printable
 
 _MOST_COLUMNS = 100
 
 
 def against(
-    annotations: Sequence[Annotation], names: Names, entries: Iterable[Entry], found: Mapping[str, Searched]
+    annotations: Sequence[Annotation],
+    names: Names,
+    entries: Iterable[TrainingRow],
+    found: Mapping[str, Searched],
 ) -> tuple[LeakageReport, list[range | int]]:
     """The training set's matches in its order, and the extents of their rows.
 
@@ -41,7 +44,8 @@ def against(
                 Match.of(place, printable(name), annotations[hit.sample].id, hit) for hit in result.hits
             )
         faults = [result.fault for result in searched.values() if result.fault]
-        compared += bool(searched) and not faults
+        if searched and not faults:
+            compared += 1
         unchecked += (Unchecked(place, fault.code, printable(fault.message)) for fault in faults)
         if not entry.names or (entry.row.fault and not entry.row.bare):
             unchecked.append(Unchecked(place, "invalid_row", entry.row.fault or "it has no id and no path"))

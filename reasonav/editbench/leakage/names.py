@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 from urllib.parse import unquote
 
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.origin import read_origin
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import read_origin
 
 _Parts = tuple[str, ...]
 _Found = tuple[str, Literal["id", "path"], str]

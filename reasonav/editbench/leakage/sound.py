@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.fft import irfft, rfft
+from scipy.fft import irfft
 from scipy.ndimage import maximum_filter
 
 from reasonav.editbench.leakage.overlap import BLOCK, HOP, LEAST, Overlap
 from reasonav.editbench.leakage.postings import Keys, Places
 from reasonav.media.audio import Samples, read_sound
+from reasonav.media.spectra import short_time_spectra
 from reasonav.media.timeline import FPS, Window
 
 RATE = 8000
@@ -43,9 +44,9 @@ def blocks(samples: Samples) -> Iterator[tuple[int, Samples]]:
 
 def _spectra(samples: Samples) -> NDArray[np.complex64]:
     """One for each tick; all zeros where there is silence, which therefore matches nothing."""
-    frames = sliding_window_view(np.pad(samples, (0, _WINDOW)), _WINDOW)[::TICK]
-    audible = frames.std(axis=1, keepdims=True) > _SILENT
-    spectra = rfft(frames * audible * np.hanning(_WINDOW).astype(np.float32))[:, _BAND]
+    padded = np.pad(samples, (0, _WINDOW))
+    audible = sliding_window_view(padded, _WINDOW)[::TICK].std(axis=1, keepdims=True) > _SILENT
+    spectra = short_time_spectra(padded, np.hanning(_WINDOW), TICK)[:, _BAND] * audible
     # Far below the loudest frequency there is only its spill, which is the same for any tone of that pitch.
     level = np.abs(spectra)
     return spectra * (level > _MASKED * level.max(axis=1, keepdims=True))

@@ -23,7 +23,7 @@ _LABELLED = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, _MEDIA))}))[\s,;|].*|(
 
 
 @dataclass(frozen=True)
-class Entry:
+class TrainingRow:
     """A row, all that is to be searched in it, and the recordings among that."""
 
     row: Row
@@ -33,7 +33,7 @@ class Entry:
     """A line above the header is searched too, since the header may be a row that only looks like one."""
 
 
-def entries_of(file: TextFile, columns: Collection[str] = ()) -> Iterator[Entry]:
+def entries_of(file: TextFile, columns: Collection[str] = ()) -> Iterator[TrainingRow]:
     """The rows one at a time, with the cells of `columns` or, by default, of all."""
     is_table = file.path.suffix.lower() in SUFFIXES
     if columns and not is_table:
@@ -43,7 +43,7 @@ def entries_of(file: TextFile, columns: Collection[str] = ()) -> Iterator[Entry]
     return _of_all_cells(file) if is_table else _listed(file)
 
 
-def _of_columns(file: TextFile, asked: Collection[str]) -> Iterator[Entry]:
+def _of_columns(file: TextFile, asked: Collection[str]) -> Iterator[TrainingRow]:
     present = set[str]()
     for row in filter(_has_text, table_rows(file, asked)):
         present |= row.cells.keys()
@@ -52,7 +52,7 @@ def _of_columns(file: TextFile, asked: Collection[str]) -> Iterator[Entry]:
         raise InputError(f"{file.path}: no row has {absent[0]!r}{suggestion(absent[0], present)}")
 
 
-def _of_all_cells(file: TextFile) -> Iterator[Entry]:
+def _of_all_cells(file: TextFile) -> Iterator[TrainingRow]:
     rows = filter(_has_text, table_rows(file, (), COLUMNS))
     try:
         start = list(islice(rows, 2))
@@ -82,13 +82,13 @@ def _is_lumped(row: Row) -> bool:
     return row.cells.keys().isdisjoint(COLUMNS) and len(list(_texts([*row.cells.values()]))) > 1
 
 
-def _entry(row: Row, asked: Collection[str] = ()) -> Entry:
+def _entry(row: Row, asked: Collection[str] = ()) -> TrainingRow:
     cells = {column: list(_texts(cell)) for column, cell in row.cells.items() if not asked or column in asked}
     bare = [row.bare.strip()] if row.bare else []
     others = () if asked else (text for text in row.others if fold(text) not in COLUMNS)
     names = (*bare, *chain(*cells.values()), *others)
     footage = chain(bare, *(texts for column, texts in cells.items() if asked or "mask" not in column))
-    return Entry(row, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(filter(_is_recording, footage))))
+    return TrainingRow(row, tuple(dict.fromkeys(names)), tuple(dict.fromkeys(filter(_is_recording, footage))))
 
 
 def _texts(cell: Any) -> Iterator[str]:
@@ -103,11 +103,11 @@ def _is_recording(name: str) -> bool:
     return name.lower().endswith(_MEDIA)
 
 
-def _listed(lines: Iterable[str]) -> Iterator[Entry]:
+def _listed(lines: Iterable[str]) -> Iterator[TrainingRow]:
     for number, line in enumerate(lines, 1):
         if line := line.strip():
             names = [field.strip().strip("\"'\ufeff") for field in line.split("\t")]
             if (labelled := _LABELLED.fullmatch(names[0])) and not _is_recording(names[0]):
                 names.append(labelled[1] or labelled[2])
             row = Row(f"line {number}", extent=range(number, number + 1))
-            yield Entry(row, tuple(names), tuple(filter(_is_recording, names)))
+            yield TrainingRow(row, tuple(names), tuple(filter(_is_recording, names)))

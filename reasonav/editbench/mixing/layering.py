@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reasonav.core.hashing import digest, seeded
-from reasonav.editbench.corpus import CorpusRow, Kind
 from reasonav.editbench.evidence.scene import Unfit, need
 from reasonav.editbench.evidence.words import Word, window_of
+from reasonav.editbench.inputs.corpus import CorpusRow, Kind
+from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.mixing.library import Recording
-from reasonav.editbench.recipe import Thresholds
 from reasonav.editbench.tracks.english import is_animal, is_person
 from reasonav.media.audio import Samples, decibels, frame_power, read_sound
 from reasonav.media.timeline import FPS, SAMPLES_PER_FRAME, Window

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reasonav.core.errors import InputError, MediaError, listing
+from reasonav.core.errors import InputError, MediaError, Rejection, listing
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import resolve
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
 from reasonav.editbench.annotation import MixedIn
-from reasonav.editbench.corpus import Rejection
 from reasonav.editbench.evidence.stems import Stem
-from reasonav.editbench.recipe import Thresholds
+from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.media.audio import read_sound
 from reasonav.media.folders import find_index, find_sounds, label_of, printable
 from reasonav.media.timeline import Window
@@ -38,7 +37,7 @@ def read_library(given: Path, runner: Runner) -> tuple[list[Recording], list[Rej
             cells = {name: " ".join(str(cell).split()) for name, cell in row.cells.items()}
             if row.fault or "file" not in cells:
                 rejected.append(
-                    Rejection(table.name, "invalid_row", f"{row.place}: {row.fault or 'no file'}")
+                    Rejection(table.name, f"{row.place}: {row.fault or 'no file'}", code="invalid_row")
                 )
             else:
                 found.append(_listed(resolve(str(row.cells["file"]), table.parent.absolute()), cells))
@@ -48,7 +47,7 @@ def read_library(given: Path, runner: Runner) -> tuple[list[Recording], list[Rej
     for recording, outcome in runner.map(_measured, found, "Measuring sounds"):
         if isinstance(outcome, Failure):
             rejected.append(
-                Rejection(printable(recording.path.name), outcome.code, printable(outcome.message))
+                Rejection(printable(recording.path.name), printable(outcome.message), code=outcome.code)
             )
         else:
             usable.append(outcome)

@@ -9,20 +9,21 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from reasonav.core.errors import InputError, ReasonAVError, listing
+from reasonav.core.encodings import encoding_notes, takes_encoding
+from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.runner import Failure, Runner
-from reasonav.editbench.annotating.sources import safe
-from reasonav.editbench.corpus import TABLE, CorpusRow, Rejection, corpus_lines, read_corpus
+from reasonav.editbench.annotating.sources import safe_name
 from reasonav.editbench.evidence.scene import Unfit, need
 from reasonav.editbench.evidence.words import Word
-from reasonav.editbench.ingredients import open_row
+from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines, read_corpus
+from reasonav.editbench.inputs.ingredients import open_row
+from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.mixing.layering import Layers, layers
 from reasonav.editbench.mixing.library import Recording, read_library
-from reasonav.editbench.recipe import Thresholds
 from reasonav.media.assemble import Copied, NewPicture, NewSound, assemble, can_copy
 from reasonav.media.audio import to_pcm, write_wav
 from reasonav.media.excerpts import every_frame, sound_of, whole_window
@@ -40,8 +41,10 @@ class Mixed:
     rows: tuple[str, ...]
     skipped: tuple[Rejection, ...]
     rejected: tuple[Rejection, ...]
+    notes: tuple[str, ...]
 
 
+@takes_encoding
 def mix(
     corpus: StrPath,
     output: StrPath,
@@ -51,11 +54,25 @@ def mix(
     seed: int = 0,
     workers: int | None = None,
     engine: str = "local",
+    encoding: str | None = None,
 ) -> Mixed:
-    """Write a corpus in the folder `output` with the rows of `corpus`, and mixtures with exact stems.
+    """Lay sounds or voices over clean clips, for exact stems.
 
     Args:
-        sounds, voices: each a folder of recordings, or its index: a table with the column `file`.
+        corpus: a table of clips, or a folder with a `corpus.jsonl`.
+        output: the folder to write. Its corpus has the given rows and the mixtures.
+        sounds: a folder of labelled recordings, or its index: a table with the column `file`.
+        voices: the same, of other speakers.
+        seed: of every random choice.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+        engine: `local`, or `ray` for a Ray cluster.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
+
+    Returns:
+        The new `corpus`, its new `rows`, and the rows that were `skipped` or `rejected`.
+
+    Examples:
+        >>> reasonav.mix("corpus", "mixed", sounds="sounds", voices="voices").rows  # doctest: +SKIP
     """
     if not (sounds or voices):
         raise InputError("there is nothing to lay over the clips; give --sounds, --voices or both")
@@ -79,7 +96,7 @@ def mix(
             [],
         )
         library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
-        settings = digest(code_digest("media", "editbench"), library, seed)
+        settings = digest(code_digest("media", "language", "editbench"), library, seed)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
         whole = out.current(keys)
         work = partial(_mix_row, base=out.path, sounds=noises, voices=speech, seed=seed, scratch=out.scratch)
@@ -87,9 +104,9 @@ def mix(
             if not isinstance(outcome, Failure):
                 out.put(_part(row.id), outcome, key=keys[_part(row.id)])
             elif outcome.code == Unfit.code:
-                skipped.append(Rejection(row.id, outcome.code, outcome.message))
+                skipped.append(Rejection(row.id, outcome.message, code=outcome.code))
             else:
-                rejected.append(Rejection(row.id, outcome.code, outcome.message))
+                rejected.append(Rejection(row.id, outcome.message, code=outcome.code))
         # A row with a fault, such as a source that is out of reach, keeps the mixtures that it has.
         ids = {row.id for row in rows} - {why.id for why in skipped} | {why.id for why in table.rejected}
         parts = sorted(
@@ -105,13 +122,17 @@ def mix(
             path for part in out.record.parts.keys() - {TABLE, *parts} for path in sorted(out.files(part))
         )
     return Mixed(
-        out.path / TABLE, tuple(row.id for row in new), tuple(skipped), (*rejected, *unusable, *unheard)
+        out.path / TABLE,
+        tuple(row.id for row in new),
+        tuple(skipped),
+        (*rejected, *unusable, *unheard),
+        tuple(encoding_notes()),
     )
 
 
 def _part(name: str) -> str:
     """A row's mixtures, as rows whose paths start at the corpus."""
-    return f"{_FOLDER}/{safe(name)}/rows.jsonl"
+    return f"{_FOLDER}/{safe_name(name)}/rows.jsonl"
 
 
 def _seen_from(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
@@ -155,14 +176,14 @@ def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> C
     suffix = next((suffix for suffix in (".mov", ".mkv") if can_copy(video.path, "video", suffix)), None)
     rate = Fraction(len(video.times) / video.duration).limit_denominator(1001)
     picture = Copied(video.path, video.start) if suffix else NewPicture(every_frame(video, 1280), rate)
-    prefix = f"{_FOLDER}/{safe(row.id)}/{layered.name}"
+    prefix = f"{_FOLDER}/{safe_name(row.id)}/{layered.name}"
     clip, target, residual = prefix + (suffix or ".mkv"), f"{prefix}.target.wav", f"{prefix}.residual.wav"
     assemble(staged / clip, picture, NewSound(stems.sum(axis=0)[:, None], SAMPLE_RATE), lossless=True)
     for path, stem in zip((target, residual), stems, strict=True):
         write_wav(staged / path, stem)
     return replace(
         row,
-        id=f"{safe(row.id)}_{layered.name}",
+        id=f"{safe_name(row.id)}_{layered.name}",
         source_id=row.source,
         video=clip,
         target_audio=target,

@@ -9,9 +9,9 @@ from typing import Literal, Self
 from reasonav.core.files import StrPath, path_list
 from reasonav.core.output import holds_work
 from reasonav.core.schemas import read_record
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation, read_annotation
-from reasonav.editbench.origin import BUILT_INSTRUCTION, InstanceBox, read_origin
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, InstanceBox, read_origin
 from reasonav.media.timeline import Window
 
 
@@ -77,7 +77,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DecisionOutcome:
     """What became of a decision from the page. One that is `applied` and has a `refusal` was so in part."""
 
     id: str
@@ -90,7 +90,7 @@ class Outcome:
 class Decisions:
     format_version: int = 2
     decisions: tuple[Decision, ...]
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[DecisionOutcome, ...] = ()
 
     @property
     def applied(self) -> set[tuple[str, str | None]]:

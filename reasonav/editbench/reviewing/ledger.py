@@ -11,13 +11,12 @@ from pathlib import Path
 
 from msgspec import UNSET
 
-from reasonav.core.errors import InputError
+from reasonav.core.errors import InputError, Rejection
 from reasonav.core.files import write_file
 from reasonav.core.schemas import peek, to_json
-from reasonav.editbench import layout
-from reasonav.editbench.corpus import Rejection
-from reasonav.editbench.origin import Correction, Origin
-from reasonav.editbench.reviewing.decisions import Decision, Decisions, Outcome, Seen, merge, read_own
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import Correction, Origin
+from reasonav.editbench.reviewing.decisions import Decision, DecisionOutcome, Decisions, Seen, merge, read_own
 
 REJECTED = "reviewer"
 # The codes of a decision that cannot be applied. The sample itself is sound.
@@ -45,7 +44,7 @@ class Ledger:
         self._stored = stored = read_own(self._file)
         own, earlier_conflicts = merge([stored.decisions], stored.applied)
         new, conflicts = merge(files, stored.applied)
-        self._unapplied = {Rejection(name, CONFLICT, why) for name, why in conflicts.items()}
+        self._unapplied = {Rejection(name, why, code=CONFLICT) for name, why in conflicts.items()}
         if earlier_conflicts:
             name, why = min(earlier_conflicts.items())
             raise InputError(f"{self._file}: {name}: {why}")
@@ -57,7 +56,7 @@ class Ledger:
         self._in_part: set[str] = set()
         for decision in self.new:
             if change := self._outdated(decision):
-                self._unapplied.add(Rejection(decision.id, STALE, change))
+                self._unapplied.add(Rejection(decision.id, change, code=STALE))
             else:
                 self._enter(decision)
 
@@ -75,11 +74,11 @@ class Ledger:
         gone = last.sample if last and last.action == decision.action == "reject" else None
         decision = replace(decision, sample=decision.sample or now or gone, time=None)
         if decision.action == "reject" and (change := decision.outdated_by(now)):
-            self._unapplied.add(Rejection(decision.id, STALE, change))
+            self._unapplied.add(Rejection(decision.id, change, code=STALE))
             return decision
         if decision.action in ("accept", "correct") and last and last.action == "reject":
             reason = "the sample is rejected; withdraw that first"
-            self._unapplied.add(Rejection(decision.id, REFUSED, reason))
+            self._unapplied.add(Rejection(decision.id, reason, code=REFUSED))
             return last
         if last and last.action == "correct" and not last.outdated_by(decision.sample):
             if decision.action == "accept":
@@ -138,7 +137,7 @@ class Ledger:
 
     def rejections(self) -> dict[str, Rejection]:
         return {
-            d.id: Rejection(d.id, REJECTED, f"{_REASON}: {d.note}" if d.note else _REASON)
+            d.id: Rejection(d.id, f"{_REASON}: {d.note}" if d.note else _REASON, code=REJECTED)
             for d in self.standing("reject")
         }
 
@@ -172,7 +171,7 @@ class Ledger:
         """Report the sample's latest decision, and go back to the one before it."""
         self._history[sample_id].pop()
         self._in_part.discard(sample_id)
-        self._unapplied.add(Rejection(sample_id, code, reason))
+        self._unapplied.add(Rejection(sample_id, reason, code=code))
 
     @property
     def unapplied(self) -> tuple[Rejection, ...]:
@@ -191,7 +190,7 @@ class Ledger:
             assert decision.time
             refusal = "; ".join(why.reason for why in self.unapplied if why.id == decision.id)
             applied = not refusal or decision.id in self._in_part
-            outcomes[decision.id, decision.time] = Outcome(
+            outcomes[decision.id, decision.time] = DecisionOutcome(
                 decision.id, decision.time, applied, refusal or None
             )
         if decisions or outcomes:

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.core.errors import InputError
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.editbench.reviewing.decisions import Decision, Seen, read_own
 from reasonav.editbench.reviewing.progress import seen_now, standing
 from reasonav.editbench.tracks import CATEGORIES, TRACKS

@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from reasonav.core.files import STATE, write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench import layout
+from reasonav.editbench.bench import layout
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, read_own
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.editbench.reviewing.decisions import Decision, Seen, read_own
 
 

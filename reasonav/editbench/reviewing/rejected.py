@@ -6,8 +6,8 @@ from pathlib import Path
 
 from reasonav.core.files import remove, replacing
 from reasonav.core.output import OutputFolder
-from reasonav.editbench import layout
-from reasonav.editbench.bench_folder import sample_files
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import sample_files
 
 
 def keep_rejected(out: OutputFolder, rejected: Collection[str]) -> None:

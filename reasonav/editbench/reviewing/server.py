@@ -8,7 +8,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import parse
-from reasonav.editbench import layout
+from reasonav.editbench.bench import layout
 from reasonav.editbench.building.rederive import Rederived, rederive, try_decision
 from reasonav.editbench.reviewing.decisions import Decision, Decisions
 from reasonav.editbench.reviewing.page import SAMPLES, review_page
@@ -42,11 +42,20 @@ class ReviewServer(Server):
 
 
 def review(bench: StrPath, *, samples: int = SAMPLES, port: int | None = None) -> ReviewServer:
-    """Serve the review page in the background. Use the result in a `with` block, which stops it.
+    """Serve the review page on 127.0.0.1, in the background.
 
     Args:
-        samples: how many the page lists at a time. Every sample can be reached.
+        bench: a bench's folder.
+        samples: how many the page lists at a time.
         port: by default 8765, or any if that is taken.
+
+    Returns:
+        The server, with its `url`. `wait()` blocks until Ctrl-C, and the end of a `with` block stops it.
+
+    Examples:
+        >>> with reasonav.review("bench") as server:
+        ...     server.url.startswith("http://127.0.0.1")
+        True
     """
     folder = Path(bench).resolve()
     if (folder / "archives").is_dir() and not layout.annotation_files(folder):

@@ -18,7 +18,7 @@ from reasonav.core.hashing import digest
 from reasonav.core.output import OutputFolder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import read_record, to_json
-from reasonav.editbench.running.tasks import EditInput, Task
+from reasonav.editbench.running.tasks import EditInput, EditTask
 
 LOGS = "logs"
 ERROR = "error"
@@ -64,7 +64,7 @@ def made_by_others(out: OutputFolder, identity: str) -> list[str]:
 
 
 def edit_all(
-    tasks: Sequence[Task], editor: Editor, out: OutputFolder, runner: Runner, *, redo_others: bool = True
+    tasks: Sequence[EditTask], editor: Editor, out: OutputFolder, runner: Runner, *, redo_others: bool = True
 ) -> tuple[dict[str, Ending], int]:
     """Each sample's ending, and how many were done before: with `redo_others`, by this editor."""
     out.refuse_foreign(path for task in tasks for path in (*editor.paths(task.id), *log_paths(task.id)))
@@ -93,12 +93,12 @@ def edit_all(
     return dict(sorted(endings.items())), len(done)
 
 
-def _staged(scratch: Path, task: Task) -> Path:
+def _staged(scratch: Path, task: EditTask) -> Path:
     """A place that is known beforehand, so that the log of a worker that dies can be found."""
     return scratch / digest(task.id)[:16]
 
 
-def _edit(editor: Editor, scratch: Path, task: Task) -> Ending:
+def _edit(editor: Editor, scratch: Path, task: EditTask) -> Ending:
     staged = _staged(scratch, task)
     with _logging_to(staged / log_paths(task.id)[0]), TemporaryDirectory(prefix="reasonav") as inputs:
         try:

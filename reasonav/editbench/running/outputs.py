@@ -12,7 +12,7 @@ from reasonav.core.errors import InputError, MediaError, ReasonAVError
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.core.text import read_json, suggestion
-from reasonav.editbench import layout
+from reasonav.editbench.bench import layout
 from reasonav.media.audio import read_sound, write_wav
 from reasonav.media.images import read_image, write_image
 from reasonav.media.probe import probe

@@ -10,7 +10,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import TIMEOUT_SECONDS, Runner
-from reasonav.editbench.choosing import Choice, on_disk
+from reasonav.editbench.bench.choosing import Choice, on_disk
 from reasonav.editbench.running.batch import ERROR, LOGS, Ending, edit_all, log_paths, made_by_others
 from reasonav.editbench.running.editors import CommandEditor, EditFunction, FunctionEditor
 from reasonav.editbench.running.outputs import Outputs
@@ -48,22 +48,33 @@ def run(
     device: str = "auto",
     env: Collection[str] = (),
 ) -> RunReport:
-    """Call an editor for each sample of a bench, a release or `OWNER/NAME[@REV]`, and write its predictions.
-
-    A sample is not done again while it and its files are the same. One that failed is.
+    """Call an editor for each sample, and write its predictions. A second call does only what is left.
 
     Args:
+        bench: a bench, a release, or `OWNER/NAME[@REV]` on the Hub.
+        predictions: the folder to write or finish.
         editor: a function `edit(sample, output)` that writes the MP4 `output`, or its name as
             `MODULE:FUNCTION`. `sample` has `id`, `instruction` and the paths `video`, `audio` and
-            `ref_image`. The function may return a dict with any of `region`, `sound` and `window`.
+            `ref_image`. It may return a dict with any of `region`, `sound` and `window`.
         command: or a command line with `{output}`, and any of the sample's fields in braces.
-        sub_tracks, ids, limit: only these samples. A limit takes them from each sub-track in turn.
-        earlier: `keep` or `discard` what another editor, or this one before a change, left in `predictions`.
-            By default such a folder is refused.
+        sub_tracks: only these, in full or as `W1`.
+        ids: only these samples.
+        limit: only this many samples, from each sub-track in turn.
+        earlier: `keep` or `discard` another editor's outputs in `predictions`. By default they are refused.
         timeout: the seconds after which a sample is given up, loading the model included.
         workers: by default one for each GPU, or one. With 0, it runs in this process, with no timeout.
-        device: with `auto` or `cuda`, the GPUs are dealt among the workers; with `cpu`, they are hidden.
+        engine: `local`, or `ray` for a Ray cluster.
+        device: with `auto` or `cuda`, the GPUs are shared among the workers; with `cpu`, they are hidden.
         env: the environment variables, such as keys, to hand to a cluster's workers.
+
+    Returns:
+        The `counts` by status, and each sample's status, reasons and seconds in `samples`.
+
+    Examples:
+        >>> def edit(sample, output):
+        ...     output.write_bytes(sample.video.read_bytes())
+        >>> reasonav.run("demo/release", "mine", edit, limit=2, workers=0).counts
+        {'ok': 2}
     """
     if (editor is None) == (command is None):
         raise InputError("give either an editor or a command")

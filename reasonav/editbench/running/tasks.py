@@ -9,7 +9,7 @@ from reasonav.core.files import write_file
 from reasonav.core.hashing import content_digest, digest
 from reasonav.core.names import id_fault
 from reasonav.core.tables import read_table
-from reasonav.editbench.layout import MEDIA, METADATA
+from reasonav.editbench.bench.layout import MEDIA, METADATA
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, release_files
 
@@ -28,7 +28,7 @@ class EditInput:
 
 
 @dataclass(frozen=True)
-class Task:
+class EditTask:
     """`files` are by their names in `EditInput`. `sha256` is theirs, where a manifest has it."""
 
     id: str
@@ -50,7 +50,7 @@ class Task:
         return EditInput(self.id, self.instruction, **paths)
 
 
-def read_tasks(folder: Path) -> tuple[list[Task], dict[str, str]]:
+def read_tasks(folder: Path) -> tuple[list[EditTask], dict[str, str]]:
     """Those of a bench or a release, and the fault of each row that is none."""
     if not (folder / METADATA).is_file():
         raise InputError(f"{folder}: is neither a bench nor a release of one, as it has no {METADATA}")
@@ -72,5 +72,5 @@ def read_tasks(folder: Path) -> tuple[list[Task], dict[str, str]]:
             column: stored for column, stored in files.items() if column == "video" or stored.file.is_file()
         }
         known = tuple(hashes[stored.path] for stored in files.values() if stored.path in hashes)
-        tasks.append(Task(name, text, files, row.cells.get("sub_track", ""), known))
+        tasks.append(EditTask(name, text, files, row.cells.get("sub_track", ""), known))
     return tasks, faults

@@ -16,9 +16,9 @@ from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.text import read_text, suggestion
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.samples import Sample, read_samples
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.samples import Sample, read_samples
 from reasonav.editbench.scoring.filters import FILTERS, Filter
 from reasonav.media.audio import Samples, frame_power, read_wav, write_wav
 from reasonav.media.encode import Encoder, from_planes, write_video
@@ -130,7 +130,22 @@ _EVERY = METHODS | {f"blind-{family}": partial(_blind, family=family) for family
 
 
 def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int | None = None) -> int:
-    """Write a reference method's predictions for a bench or a release, and return for how many samples."""
+    """Write a reference method's predictions.
+
+    Args:
+        bench: a bench or a release.
+        method: `oracle`, `copy`, `wreck`, `blind`, `paint`, `whole-clip`, `wrong-region`, `wrong-source` or
+            `wrong-time`.
+        predictions: the folder to write.
+        workers: processes; by default, one for each core. With 0, the work runs in this process.
+
+    Returns:
+        The number of samples.
+
+    Examples:
+        >>> reasonav.baseline("demo/bench", "copy", "copies", workers=0)
+        26
+    """
     if method not in _EVERY:
         raise InputError(f"{method!r} is not one of {', '.join(_EVERY)}{suggestion(method, _EVERY)}")
     samples, kind = read_samples(Path(bench)), FolderKind.BASELINE
@@ -223,11 +238,9 @@ def _sound(a: Annotation, mix: Samples, edit: _Edit) -> Samples:
     # The tone follows the loudness of what it replaces or, if it is added, of the clip.
     level = np.repeat(np.sqrt(frame_power(edit.source if edit.source.any() else mix)), SAMPLES_PER_FRAME)
     phase = 2 * np.pi * np.arange(len(mix)) / SAMPLE_RATE
-    tone = (
-        level
-        * sum(np.sin(pitch * phase) for pitch in (660, 1320, 1980, 2640))
-        * (not a.operation.startswith("remove"))
-    )
+    tone = level * sum(np.sin(pitch * phase) for pitch in (660, 1320, 1980, 2640))
+    if a.operation.startswith("remove"):
+        tone = np.zeros_like(tone)
     # Where all of the sound would be the target, the tone is added, as an edit must leave something.
     everything = a.acoustic_reasoning_kind == "mixture" and a.edit_window.length == a.num_frames
     return (

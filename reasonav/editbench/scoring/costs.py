@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from reasonav.editbench.scoring.findings import Findings
-from reasonav.editbench.scoring.task import Task
+from reasonav.editbench.scoring.task import ScoringTask
 from reasonav.language.goals import Goal
 from reasonav.metrics.change import Change
 
@@ -38,7 +38,7 @@ _NOT_KEPT = {
 _SLIGHT, _GRAVE = 0.95, 0.8
 
 
-def factors(task: Task, changes: Mapping[str, Change], found: Findings) -> dict[str, float]:
+def factors(task: ScoringTask, changes: Mapping[str, Change], found: Findings) -> dict[str, float]:
     """Those of `intent_score` if the models `found` anything, and else those of `edit_score`."""
     costs = {}
     if (content := found.content_match) is not None:

@@ -8,11 +8,11 @@ from reasonav.core.errors import MediaError, ReasonAVError
 from reasonav.editbench.scoring.costs import factors, main_cost
 from reasonav.editbench.scoring.findings import Findings
 from reasonav.editbench.scoring.illustration import Illustration
-from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.output import Output, read_output
 from reasonav.editbench.scoring.picture_content import check_picture
-from reasonav.editbench.scoring.sound_content import Listener, check_sound
-from reasonav.editbench.scoring.task import Task
+from reasonav.editbench.scoring.sound_content import SoundContent, check_sound
+from reasonav.editbench.scoring.task import ScoringTask
 from reasonav.metrics import picture, sound
 from reasonav.metrics.change import Change, edit_metrics
 from reasonav.metrics.reasoning import is_silent
@@ -24,7 +24,7 @@ _NO_TRUTH = (
 
 
 @dataclass
-class Measured:
+class MeasuredEdit:
     """The metrics that the given files allow, each file that was unusable, and how the clip was read."""
 
     metrics: dict[str, float] = field(default_factory=dict)
@@ -40,13 +40,13 @@ class Measured:
 
 
 def measure_edit(
-    task: Task,
+    task: ScoringTask,
     video: Path | None,
     audio: Path | None,
     writes_sound: bool,
-    models: Models,
+    models: ScoringModels,
     illustrate: bool = False,
-) -> Measured:
+) -> MeasuredEdit:
     try:
         output = read_output(task, video, audio, writes_sound=writes_sound)
         changes = {"video": _picture_change(task, output), "audio": _sound_change(task, output)}
@@ -54,7 +54,7 @@ def measure_edit(
         raise
     except Exception as error:  # the source has been read, so it is the output that cannot be measured
         raise MediaError(f"{video or audio}: cannot be measured: {type(error).__name__}: {error}") from error
-    result = Measured(alignment=list(output.steps))
+    result = MeasuredEdit(alignment=list(output.steps))
     if (gain := changes["audio"].global_change) > 0.5:
         result.alignment.append(f"level matched, from {gain:.1f} dB apart")
     if (colour := changes["video"].global_change) > 2:
@@ -67,7 +67,7 @@ def measure_edit(
             result.unchecked.append(_NO_TRUTH)
     else:
         result.metrics = {"preservation": prod(change.preservation for change in changes.values())}
-    heard, found = Listener(task, output.track, models), Findings()
+    heard, found = SoundContent(task, output.track, models), Findings()
     if task.speech and "whisper" in models.names:
         result.metrics["word_error_rate"] = word_error_rate(task.speech.wanted_transcript, heard.said_after)
     if models.check_content:
@@ -84,7 +84,7 @@ def measure_edit(
     return result
 
 
-def _picture_change(task: Task, output: Output) -> Change:
+def _picture_change(task: ScoringTask, output: Output) -> Change:
     if output.picture is None or task.footage is None:
         return Change.none(task.frames)
     goals, cover = task.goals_of("video"), task.footage.cover
@@ -98,7 +98,7 @@ def _picture_change(task: Task, output: Output) -> Change:
     )
 
 
-def _sound_change(task: Task, output: Output) -> Change:
+def _sound_change(task: ScoringTask, output: Output) -> Change:
     goals, track = task.goals_of("audio"), output.track
     if track is None or (is_silent(task.sound) and not goals):  # a silent source has no sound to spoil
         return Change.none(task.frames)
@@ -118,7 +118,7 @@ def _sound_change(task: Task, output: Output) -> Change:
     return replace(change, response=0.0) if track.lost else change  # a lost track is no edit of it
 
 
-def _content_metrics(task: Task, changes: dict[str, Change], found: Findings) -> dict[str, float]:
+def _content_metrics(task: ScoringTask, changes: dict[str, Change], found: Findings) -> dict[str, float]:
     """Where a stream has a truth, its response counts too, and its preservation beside what the models saw.
 
     The two measure one thing, so their geometric mean is taken.

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from reasonav.editbench.scoring.output import Picture
+from reasonav.editbench.scoring.output import OutputPicture
 from reasonav.media.images import image_bytes
 from reasonav.media.reduced import shrink
 from reasonav.metrics.change import Change
@@ -25,7 +25,7 @@ class Illustration:
     changed: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, changes: Mapping[str, Change], picture: Picture | None) -> Self:
+    def of(cls, changes: Mapping[str, Change], picture: OutputPicture | None) -> Self:
         pictures, changed = {}, {}
         if picture and (cells := changes["video"].cells) is not None:
             held = _held(picture.registered.frames, len(cells))

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import MediaError
-from reasonav.editbench import judging
-from reasonav.editbench.samples import Sample
-from reasonav.editbench.scoring.sample import Job
+from reasonav.editbench.bench.samples import Sample
+from reasonav.editbench.scoring import judging
+from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.video import read_frames
@@ -29,7 +29,7 @@ _NAMES = (
 def with_judge(
     protocol: Protocol,
     results: Sequence[SampleResult],
-    jobs: Sequence[Job],
+    jobs: Sequence[ScoreJob],
     judge: str | Chat,
     max_calls: int | None,
     concurrency: int,
@@ -65,7 +65,7 @@ def _shown(sample: Sample, scratch: Path) -> tuple[Path, Path | None]:
     return sample.files["video"].on_disk(scratch), reference.on_disk(scratch) if reference else None
 
 
-def _clip(job: Job, scratch: Path) -> Path | None:
+def _clip(job: ScoreJob, scratch: Path) -> Path | None:
     """The edit as one file. A sound that is given apart is put with its picture."""
     if "audio" not in job.given:
         return job.given.get("video")

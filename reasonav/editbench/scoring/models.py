@@ -27,7 +27,7 @@ DEFAULTS = {"picture": Siglip.name, "scene": PATCH_MODEL, "sound": Clap.name}
 
 
 @dataclass(frozen=True)
-class Models:
+class ScoringModels:
     """By role, the name and revision of each model in use, and why each other one is not."""
 
     names: Mapping[str, str] = field(default_factory=dict)
@@ -109,10 +109,10 @@ def check_models(spec: str) -> None:
 
 def find_models(
     spec: str | None, whisper: str | None, device: str, cache: StrPath | None, engine: str = "local"
-) -> Models:
+) -> ScoringModels:
     """A default model that cannot be had is left out, with the reason. One that was named is an error."""
     if spec is None or fold(spec) == "none":
-        return Models()
+        return ScoringModels()
     chosen = _chosen(spec)
     wanted = {role: name for role, name in (DEFAULTS | chosen).items() if fold(name) != "none"}
     models: dict[str, Any] = {role: Siglip(name) for role, name in wanted.items()}
@@ -134,7 +134,7 @@ def find_models(
     if revisions:
         check_device(device, engine)
     names = {role: models[role].name for role in revisions}
-    return Models(names, revisions, missing, device, _cache_folder(cache) if names else Path())
+    return ScoringModels(names, revisions, missing, device, _cache_folder(cache) if names else Path())
 
 
 def _cache_folder(cache: StrPath | None) -> Path:

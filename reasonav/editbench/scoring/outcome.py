@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.scoring.edit import Measured
-from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.scoring.edit import MeasuredEdit
+from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.protocol import CONTENT, EDIT, WER, applies, protocol_for
-from reasonav.editbench.scoring.sample import Job
+from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.report.results import SIDE_FILE, SampleResult
 
 # The parts of a prediction from which each metric of the reasoning is read.
@@ -25,7 +25,7 @@ _CAUSES = {
 }
 
 
-def ungiven(parts: Collection[str]) -> dict[str, str]:
+def unavailable_metrics(parts: Collection[str]) -> dict[str, str]:
     """Why each metric is unavailable whose files the method gives for no sample at all."""
     return {
         metric: f"the predictions have no {' or '.join(needed)} files"
@@ -34,21 +34,21 @@ def ungiven(parts: Collection[str]) -> dict[str, str]:
     }
 
 
-def unavailable_content(models: Models) -> dict[str, str]:
+def unavailable_content(models: ScoringModels) -> dict[str, str]:
     """Why the metrics of content could not be had, unless nobody asked for them."""
     reason = models.missing.get("picture")
     return {metric.name: reason for metric in CONTENT} if reason else {}
 
 
-def unchecked_notes(measured: Measured) -> list[str]:
+def unchecked_notes(measured: MeasuredEdit) -> list[str]:
     return [f"not checked: {what}" for what in measured.unchecked]
 
 
-def _owed(job: Job, parts: Collection[str]) -> dict[str, float]:
+def _owed(job: ScoreJob, parts: Collection[str]) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
     metrics = (*(CONTENT if job.models.check_content else ()), *EDIT)
     worst = dict.fromkeys(
-        [*(metric.name for metric in metrics), *(_READ_FROM.keys() - ungiven(parts).keys())], 0.0
+        [*(metric.name for metric in metrics), *(_READ_FROM.keys() - unavailable_metrics(parts).keys())], 0.0
     )
     if "whisper" in job.models.names:
         worst[WER.name] = 1.0
@@ -56,11 +56,15 @@ def _owed(job: Job, parts: Collection[str]) -> dict[str, float]:
 
 
 def sample_result(
-    job: Job, outcome: Measured | Failure, sample_digest: str, parts: Collection[str], folders: Iterable[Path]
+    job: ScoreJob,
+    outcome: MeasuredEdit | Failure,
+    sample_digest: str,
+    parts: Collection[str],
+    folders: Iterable[Path],
 ) -> SampleResult:
     """Results are passed on, so their notes do not say where the `folders` lie."""
     annotation, owed = job.sample.annotation, _owed(job, parts)
-    measured = Measured(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
+    measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
     # A prediction can crash or hang a decoder. Any other failure is not the method's.
     if isinstance(outcome, Failure) and outcome.code not in ("crashed", "timed_out"):
         faults, owed = {"unscored": measured.faults}, {}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.core.errors import MediaError
-from reasonav.editbench.scoring.task import Footage, Task
+from reasonav.editbench.scoring.task import Footage, ScoringTask
 from reasonav.media.audio import Samples, Sound, read_sound
 from reasonav.media.probe import VideoInfo, codecs, probe
 from reasonav.media.reduced import Reduced, reduce_video
@@ -20,14 +20,14 @@ _LOUDEST = 100
 
 
 @dataclass(frozen=True)
-class Picture:
+class OutputPicture:
     info: VideoInfo
     registered: Registered
     """Its `pictures` are places in `info.times`."""
 
 
 @dataclass(frozen=True)
-class Track:
+class OutputSound:
     """The output's sound on the source's clock, and all of it as it was given."""
 
     aligned: Samples
@@ -41,12 +41,12 @@ class Track:
 class Output:
     """A stream that is None is taken to be the source's. `steps` say how the others were aligned."""
 
-    picture: Picture | None
-    track: Track | None
+    picture: OutputPicture | None
+    track: OutputSound | None
     steps: tuple[str, ...]
 
 
-def read_output(task: Task, video: Path | None, audio: Path | None, *, writes_sound: bool) -> Output:
+def read_output(task: ScoringTask, video: Path | None, audio: Path | None, *, writes_sound: bool) -> Output:
     """`audio` takes the place of the video's sound."""
     info, steps = probe(video) if video else None, list[str]()
     picture = _picture(task.footage, info, steps) if info and task.footage else None
@@ -59,7 +59,7 @@ def read_output(task: Task, video: Path | None, audio: Path | None, *, writes_so
         track = _track(task, info.path, sound.starting(sound.start - info.start), steps)
     elif writes_sound:
         silence = np.zeros_like(task.sound)
-        track = Track(silence, Window(0, task.frames), silence, lost=True)
+        track = OutputSound(silence, Window(0, task.frames), silence, lost=True)
         steps.append("it has no sound, which counts as silence")
     else:
         track = None
@@ -74,7 +74,7 @@ def predicted_sound(path: Path) -> Sound:
     return sound
 
 
-def _track(task: Task, path: Path, sound: Sound, steps: list[str]) -> Track:
+def _track(task: ScoringTask, path: Path, sound: Sound, steps: list[str]) -> OutputSound:
     if not (form := codecs(path).audio[0]).endswith(" 16000 Hz mono"):
         steps.append(f"sound converted from {form}")
     whole = Window(0, task.frames)
@@ -82,12 +82,12 @@ def _track(task: Task, path: Path, sound: Sound, steps: list[str]) -> Track:
         sound = sound.starting(sound.start - delay / SAMPLE_RATE)
         steps.append(f"sound moved by {-1000 * delay / SAMPLE_RATE:+.1f} ms")
     # New words may take longer than the old, but no model need hear an endless output to its end.
-    return Track(
+    return OutputSound(
         sound.cut(whole), sound.covers & whole, sound.samples[: 2 * len(task.sound) + 5 * SAMPLE_RATE]
     )
 
 
-def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> Picture:
+def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPicture:
     (width, height), count = info.display_size, len(source.indices)
     if (width, height) != source.info.display_size:
         steps.append(f"scaled from {width:.0f}x{height:.0f}")
@@ -115,4 +115,4 @@ def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> Picture:
         ):
             registered = replace(registered, cells=converted)
             steps.append("converted to the source's colour matrix")
-    return Picture(info, replace(registered, pictures=indices[registered.pictures]))
+    return OutputPicture(info, replace(registered, pictures=indices[registered.pictures]))

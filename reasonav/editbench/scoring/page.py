@@ -1,16 +1,16 @@
 """What `report.html` plays of a sample."""
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.scoring.edit import Measured
-from reasonav.editbench.scoring.sample import Job
-from reasonav.report.clips import Clips, Playback
+from reasonav.editbench.scoring.edit import MeasuredEdit
+from reasonav.editbench.scoring.sample import ScoreJob
+from reasonav.report.clips import ClipCopier, Playback
 
 _OF_BENCH = {"source": ("video", ".mp4"), "region": ("mask", ".mp4"), "reference": ("ref_image", ".png")}
 
 
-def playback(job: Job, outcome: Measured | Failure, clips: Clips | None) -> Playback:
+def playback(job: ScoreJob, outcome: MeasuredEdit | Failure, clips: ClipCopier | None) -> Playback:
     """Without `clips`, it names no files."""
-    a, measured = job.sample.annotation, Measured() if isinstance(outcome, Failure) else outcome
+    a, measured = job.sample.annotation, MeasuredEdit() if isinstance(outcome, Failure) else outcome
     files: dict[str, str | None] = {}
     if clips:
         for name, (column, suffix) in _OF_BENCH.items():

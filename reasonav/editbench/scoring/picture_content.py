@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from reasonav.editbench.scoring.findings import Findings
-from reasonav.editbench.scoring.models import Models, halved
-from reasonav.editbench.scoring.output import Picture
-from reasonav.editbench.scoring.task import Footage, Task
+from reasonav.editbench.scoring.models import ScoringModels, halved
+from reasonav.editbench.scoring.output import OutputPicture
+from reasonav.editbench.scoring.task import Footage, ScoringTask
 from reasonav.language.goals import Goal
 from reasonav.media.excerpts import frames_at
 from reasonav.media.timeline import Window, to_frame
@@ -33,7 +33,7 @@ _HALF_LEVELS = 60
 
 
 def check_picture(
-    task: Task, picture: Picture | None, change: Change, models: Models, found: Findings
+    task: ScoringTask, picture: OutputPicture | None, change: Change, models: ScoringModels, found: Findings
 ) -> None:
     goals = task.goals_of("video")
     if picture is None or task.footage is None:
@@ -80,7 +80,9 @@ def _check_camera(goal: Goal, pair: "_Pair", found: Findings) -> None:
 class _Pair:
     """A few moments of the source, and the same moments of the output laid over them."""
 
-    def __init__(self, task: Task, footage: Footage, picture: Picture, models: Models) -> None:
+    def __init__(
+        self, task: ScoringTask, footage: Footage, picture: OutputPicture, models: ScoringModels
+    ) -> None:
         self.models, self.goals, registered = models, task.goals_of("video"), picture.registered
         self.local = footage.cover is not None and bool(footage.cover.any()) and bool(self.goals)
         self.lasts = length_kept(int(registered.frames.max()) + 1, task.frames)
@@ -174,7 +176,7 @@ class _Pair:
         return content_match(*self.views, wanted, decoys=self._texts(*DECOYS), scale=scale)
 
 
-def _moments(task: Task, footage: Footage, reach: int) -> Indices:
+def _moments(task: ScoringTask, footage: Footage, reach: int) -> Indices:
     """Evenly spread over the frames in which the edit should show, as far as the output reaches."""
     window = task.window
     for goal in () if task.partial else task.goals_of("video"):

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.text import suggestion
-from reasonav.editbench import layout
+from reasonav.editbench.bench import layout
 from reasonav.media.probe import has_stream
 from reasonav.release.stored import folder_files
 

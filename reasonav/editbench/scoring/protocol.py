@@ -1,7 +1,7 @@
 """The metrics, and where each applies. Any change that can move a score needs a new version."""
 
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.report.results import Metric, Protocol
 
 NAME, VERSION = "ReasonAVEdit-Bench", 2
@@ -28,7 +28,7 @@ REASONING = (
 WER = Metric("word_error_rate", "what is heard against the wanted sentence", lower_is_better=True)
 
 
-def protocol_for(models: Models) -> Protocol:
+def protocol_for(models: ScoringModels) -> Protocol:
     metrics = (*(CONTENT if models.check_content else ()), *EDIT, *REASONING, WER)
     return Protocol(NAME, VERSION, metrics, {"models": models.settings} if models.names else {})
 

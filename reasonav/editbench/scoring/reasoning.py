@@ -11,7 +11,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.schemas import parse
 from reasonav.core.text import read_json
 from reasonav.editbench.annotation import GRAY
-from reasonav.editbench.samples import Sample
+from reasonav.editbench.bench.samples import Sample
 from reasonav.editbench.scoring.output import predicted_sound
 from reasonav.editbench.scoring.protocol import applies
 from reasonav.media.audio import Samples, read_wav

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
 from reasonav.core.files import temporary_folder
-from reasonav.editbench.samples import Sample
-from reasonav.editbench.scoring.edit import Measured, measure_edit
-from reasonav.editbench.scoring.models import Models
+from reasonav.editbench.bench.samples import Sample
+from reasonav.editbench.scoring.edit import MeasuredEdit, measure_edit
+from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.protocol import applies
 from reasonav.editbench.scoring.reasoning import Truth
 from reasonav.editbench.scoring.task import sample_task
@@ -16,18 +16,18 @@ from reasonav.editbench.scoring.trivial import trivial_scores
 
 
 @dataclass(frozen=True)
-class Job:
+class ScoreJob:
     sample: Sample
     given: Mapping[str, Path]
     """The prediction's files, by part."""
-    models: Models = field(default_factory=Models)
+    models: ScoringModels = field(default_factory=ScoringModels)
     writes_sound: bool = True
     """Whether the method gives a sound for any sample."""
 
 
-def measure(job: Job) -> Measured:
+def measure(job: ScoreJob) -> MeasuredEdit:
     """A prediction that cannot be read is a fault in the result. A sample that cannot is raised."""
-    a, given, result = job.sample.annotation, job.given, Measured()
+    a, given, result = job.sample.annotation, job.given, MeasuredEdit()
     with temporary_folder() as scratch:
         try:
             truth, task = Truth(job.sample, given), sample_task(job.sample, scratch, "video" in given)

@@ -15,7 +15,7 @@ from reasonav.editbench.scoring.models import WHISPER, find_models
 from reasonav.editbench.scoring.outcome import unavailable_content, unchecked_notes
 from reasonav.editbench.scoring.output import predicted_sound
 from reasonav.editbench.scoring.protocol import CONTENT, EDIT, protocol_for
-from reasonav.editbench.scoring.task import Task, read_footage
+from reasonav.editbench.scoring.task import ScoringTask, read_footage
 from reasonav.language.goals import read_goals
 from reasonav.media.excerpts import sound_of, whole_window
 from reasonav.media.geometry import Framing
@@ -58,19 +58,28 @@ def score_edit(
     device: str = "auto",
     cache: StrPath | None = None,
 ) -> EditResult:
-    """Score one edit. Source and output are videos of any shape, with or without sound, or sounds.
+    """Score one edit, with no bench.
 
     Args:
+        source: a video of any shape, with or without sound, or a sound.
+        output: what the editor made of it.
         instruction: what was asked, in English.
-        modalities: the streams that were to change, of `"video"` and `"audio"`. By default the instruction's
-            wording decides. With none, only `preservation` and `scene_kept` are measured.
+        modalities: the streams that were to change, of `video` and `audio`. By default the wording decides.
+            With none, only `preservation` and `scene_kept` are measured.
         mask: the target: one picture, a video, or a folder with a PNG for each of the source's pictures.
         window: when the edit was to be, as `(start, end)` in seconds.
         ref_image: a picture of what was to be put in.
-        models, whisper, device, cache: as for `score`.
+        models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`.
+        whisper: the model that hears speech edits, or None to leave their words unchecked.
+        device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
+        cache: where the sources' embeddings are kept; by default, in Hugging Face's cache.
 
     Returns:
-        The `metrics` by name, and `notes` on what could not be checked.
+        The `metrics` by name, each from 0 to 1, and `notes` on what could not be checked.
+
+    Examples:
+        >>> reasonav.score_edit("clip.mp4", "clip.mp4", "Add a beep.", models="none").metrics["edit_score"]
+        0.0
     """
     task = _task(Path(source), instruction or "", modalities, mask, window, ref_image)
     edited, found = Path(output), find_models(models, whisper, device, cache)
@@ -100,7 +109,7 @@ def _task(
     mask: StrPath | None,
     window: tuple[float, float] | None,
     ref_image: StrPath | None,
-) -> Task:
+) -> ScoringTask:
     info = probe(source) if has_stream(source, "video") else None
     if info and info.duration > MOST_SECONDS:
         raise _too_long(source)
@@ -122,7 +131,7 @@ def _task(
     footage = read_footage(info, _masks(Path(mask), info) if mask else None) if info else None
     if footage and footage.cover is not None and not footage.cover.any():
         raise InputError(f"{mask}: marks nothing")
-    return Task(
+    return ScoringTask(
         goals=goals,
         modalities=[name for name in ("video", "audio") if name in named],
         frames=frames,

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from reasonav.editbench.scoring.findings import Findings
-from reasonav.editbench.scoring.models import Models, halved
-from reasonav.editbench.scoring.output import Track
-from reasonav.editbench.scoring.task import Task
+from reasonav.editbench.scoring.models import ScoringModels, halved
+from reasonav.editbench.scoring.output import OutputSound
+from reasonav.editbench.scoring.task import ScoringTask
 from reasonav.language.goals import Goal, is_voice
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.timeline import FPS, SAMPLE_RATE, Window
@@ -30,12 +30,12 @@ _RESPOKEN = 0.7
 _LEAST_KEPT = 0.35
 
 
-class Listener:
+class SoundContent:
     """What the models hear in a source and in its output. Each thing is worked out when first asked for."""
 
-    def __init__(self, task: Task, track: Track | None, models: Models) -> None:
+    def __init__(self, task: ScoringTask, track: OutputSound | None, models: ScoringModels) -> None:
         self.task, self.models = task, models
-        self.track = track or Track(task.sound, Window(0, task.frames), task.sound)
+        self.track = track or OutputSound(task.sound, Window(0, task.frames), task.sound)
 
     @cached_property
     def language(self) -> str:
@@ -109,7 +109,7 @@ def _speech_only(samples: Samples) -> Samples:
     )
 
 
-def check_sound(heard: Listener, given: bool, change: Change, found: Findings) -> None:
+def check_sound(heard: SoundContent, given: bool, change: Change, found: Findings) -> None:
     """`given` is whether the output has a sound of its own."""
     task, goals = heard.task, heard.task.goals_of("audio")
     for goal in goals:
@@ -121,7 +121,7 @@ def check_sound(heard: Listener, given: bool, change: Change, found: Findings) -
         found.kept["audio"] = found.note("sound kept", _kept(heard, change, found))
 
 
-def _check_goal(goal: Goal, heard: Listener, change: Change, found: Findings) -> None:
+def _check_goal(goal: Goal, heard: SoundContent, change: Change, found: Findings) -> None:
     task, models, track = heard.task, heard.models, heard.track
 
     def by_model(role: str, what: str) -> bool:
@@ -154,7 +154,7 @@ def _check_goal(goal: Goal, heard: Listener, change: Change, found: Findings) ->
         found.verify(goal, heard.like_text(text, gone=goal.removes))
 
 
-def _kept(heard: Listener, change: Change, found: Findings) -> float:
+def _kept(heard: SoundContent, change: Change, found: Findings) -> float:
     task, goals = heard.task, heard.task.goals_of("audio")
     if is_silent(task.sound):
         return 1.0
@@ -179,7 +179,7 @@ def _kept(heard: Listener, change: Change, found: Findings) -> float:
     return kept
 
 
-def _speech_kept(heard: Listener, goals: list[Goal], found: Findings) -> float:
+def _speech_kept(heard: SoundContent, goals: list[Goal], found: Findings) -> float:
     """The words and the voice, but for what the goals change."""
     kept, changing = 1.0, [goal for goal in goals if goal.kind == "words"]
     if all(goal.old or goal.adds for goal in changing) and heard.has("whisper", "the other words", found):

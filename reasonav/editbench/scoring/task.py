@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.editbench.annotation import Annotation, Speech
-from reasonav.editbench.samples import Sample
+from reasonav.editbench.bench.samples import Sample
 from reasonav.language.goals import Goal, read_goals
 from reasonav.media.audio import Samples, read_wav
 from reasonav.media.excerpts import whole_window
@@ -38,7 +38,7 @@ def read_footage(info: VideoInfo, masks: Iterable[Image] | None) -> Footage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class ScoringTask:
     goals: tuple[Goal, ...]
     modalities: Collection[str]
     frames: int
@@ -68,7 +68,7 @@ class Task:
         return self.partial or self.stem is not None
 
 
-def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> Task:
+def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> ScoringTask:
     a, files, footage = sample.annotation, sample.files, None
     if with_picture:
         masks = (
@@ -78,7 +78,7 @@ def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> Task:
         )
         footage = read_footage(probe(files["video"].on_disk(scratch)), masks)
     kinds = {"video": a.visual_reasoning_kind, "audio": a.acoustic_reasoning_kind}
-    return Task(
+    return ScoringTask(
         goals=sample_goals(a),
         modalities=a.modalities,
         frames=a.num_frames,

@@ -2,7 +2,7 @@
 
 from reasonav.core.text import fold, short_name
 from reasonav.editbench.annotation import Modality
-from reasonav.editbench.corpus import CorpusRow
+from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.tracks import adding, legacy, seen, sounding, spoken
 from reasonav.editbench.tracks.track import Track
 

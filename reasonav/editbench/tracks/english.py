@@ -5,8 +5,9 @@ import re
 import tomllib
 from pathlib import Path
 
-from reasonav.editbench.corpus import CorpusRow, Kind
 from reasonav.editbench.evidence.scene import Scene
+from reasonav.editbench.inputs.corpus import CorpusRow, Kind
+from reasonav.language.lexicon import ANIMAL_LABELS, PERSON_LABELS
 
 LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 _PEERS = {noun: group["with"] for group in LEXICON["peers"] for noun in group["for"].split()}
@@ -36,11 +37,11 @@ def subject(row: CorpusRow) -> str:
 
 
 def is_person(noun: str) -> bool:
-    return _head(noun) in LEXICON["people"].split()
+    return _head(noun) in PERSON_LABELS
 
 
 def is_animal(noun: str) -> bool:
-    return _head(noun) in LEXICON["animals"].split()
+    return _head(noun) in ANIMAL_LABELS
 
 
 def _unlike(noun: str, choices: list[str], chance: random.Random) -> str:

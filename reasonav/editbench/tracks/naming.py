@@ -84,7 +84,7 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
     many = len(instances) > 2 or not instances.counted(target).all()
     for relation in relations:
         margin = np.where(comparable, np.where(shows, leads[relation], np.inf).min(axis=0), 0)
-        yield Name(_WORDING[relation][many].format(noun), margin, relation)
+        yield Name(_WORDING[relation][1 if many else 0].format(noun), margin, relation)
 
 
 def name_over(scene: Scene, target: int, window: Window) -> Name:

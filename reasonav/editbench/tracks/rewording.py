@@ -38,7 +38,7 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True)
-class Change:
+class WordChange:
     """The words at `place` become `new`. Without it, a writer is still to be asked."""
 
     place: slice
@@ -77,7 +77,7 @@ def fixed_phrases(words: Sequence[Word]) -> list[range]:
     return places
 
 
-def _keeping_phrases(words: Sequence[Word], changes: Iterable[Change]) -> Iterator[Change]:
+def _keeping_phrases(words: Sequence[Word], changes: Iterable[WordChange]) -> Iterator[WordChange]:
     """A word for a word touches no fixed phrase. A new ending may take one whole."""
     fixed = fixed_phrases(words)
     for change in changes:
@@ -90,7 +90,7 @@ def _keeping_phrases(words: Sequence[Word], changes: Iterable[Change]) -> Iterat
             yield change
 
 
-def open_swaps(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
+def open_swaps(words: Sequence[Word], chance: random.Random) -> Iterator[WordChange]:
     """For a writer to replace, in a seeded order: content words, and the last three or four of a sentence."""
     bare = [word.bare.lower() for word in words] + [""]
     places = [
@@ -104,10 +104,10 @@ def open_swaps(words: Sequence[Word], chance: random.Random) -> Iterator[Change]
     chance.shuffle(places)
     ends = [slice(s.stop - n, s.stop) for s in sentences(words) for n in (3, 4) if s.stop - s.start >= n + 2]
     places = ends + places if chance.random() < 0.2 else places + ends
-    return _keeping_phrases(words, map(Change, places))
+    return _keeping_phrases(words, map(WordChange, places))
 
 
-def open_rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Change]:
+def open_rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[WordChange]:
     """The ends of sentences, for a writer to replace. Short ones, which models do best, come first."""
     places = [
         slice(start, sentence.stop)
@@ -116,7 +116,7 @@ def open_rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[Chan
         if words[start].bare.lower() not in _PARTICLES
     ]
     places.sort(key=lambda place: place.stop - place.start + 2 * chance.random())
-    return _keeping_phrases(words, map(Change, places))
+    return _keeping_phrases(words, map(WordChange, places))
 
 
 def _takes_an(word: str) -> bool:
@@ -156,7 +156,7 @@ def _bound_by_grammar(words: Sequence[Word], sentence: slice) -> Iterator[int]:
         yield from (index for index, word in said.items() if word.endswith("ly"))
 
 
-def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[Change]:
+def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[WordChange]:
     """Changes of one to four words in a seeded order, those of content words first."""
     new = _substitutes(words, chance, checked)
     places = [
@@ -168,11 +168,11 @@ def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) ->
     ]
     chance.shuffle(places)
     places.sort(key=lambda place: sum(word.bare.lower() not in _CONTENT for word in words[place]))
-    changes = (Change(place, " ".join(filter(None, new[place]))) for place in places)
+    changes = (WordChange(place, " ".join(filter(None, new[place]))) for place in places)
     return _keeping_phrases(words, changes) if checked else changes
 
 
-def rewrites(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[Change]:
+def rewrites(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[WordChange]:
     """Changes of five or more words that leave part of their sentence: new endings, then many swaps."""
     changes = _rewrites(words, chance, checked)
     return _keeping_phrases(words, changes) if checked else changes
@@ -194,7 +194,7 @@ def _can_end(opening: Sequence[Word]) -> bool:
     return bool(earlier) or (hook, True) in _ENDINGS
 
 
-def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> Iterator[Change]:
+def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> Iterator[WordChange]:
     new = _substitutes(words, chance, checked)
     for index in (index for phrase in fixed_phrases(words) for index in phrase if checked):
         new[index] = None
@@ -203,13 +203,13 @@ def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> It
             hook = words[start - 1].bare.lower()
             endings = _ENDINGS.get((hook, start - 1 == sentence.start)) or _ENDINGS.get((hook, False))
             if endings and not words[sentence.stop - 1].word.endswith("?"):
-                change = Change(slice(start, sentence.stop), chance.choice(endings))
+                change = WordChange(slice(start, sentence.stop), chance.choice(endings))
                 pace = syllables(change.new) / syllables(text_of(words[change.place]))
                 if not checked or (0.5 <= pace <= 2 and _can_end(words[sentence.start : start])):
                     yield change
         for start in range(sentence.start, sentence.stop - 4):
             place = slice(start, start + 5)
             if place != sentence and new[start] and new[start + 4] and sum(map(bool, new[place])) >= 3:
-                yield Change(
+                yield WordChange(
                     place, " ".join(n or w.bare for n, w in zip(new[place], words[place], strict=True))
                 )

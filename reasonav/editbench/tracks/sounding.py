@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from reasonav.editbench.annotation import Evidence
-from reasonav.editbench.corpus import Kind
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.stems import Stem
+from reasonav.editbench.inputs.corpus import Kind
 from reasonav.editbench.tracks import english
 from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.track import Proposal
@@ -118,7 +118,7 @@ def one_event(scene: Scene) -> Proposal:
     name = name_over(scene, target, window)
     new = english.other_sound(noun, scene.chance("sound"))
     return Proposal(
-        (0.5 + 0.5 * english.is_animal(noun)) * min(len(events) / 3, 1),
+        (1.0 if english.is_animal(noun) else 0.5) * min(len(events) / 3, 1),
         window,
         english.phrase(scene, "event", which=ordinals[index], target=name.phrase, new=new),
         (

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import chain
 
 from reasonav.editbench.annotation import Evidence, Speech
+from reasonav.editbench.bench.origin import NewWords
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.voice import NEEDS_MODELS
 from reasonav.editbench.evidence.words import occurrences, sentences, text_of, window_of
-from reasonav.editbench.origin import NewWords
 from reasonav.editbench.tracks import english, rewording
 from reasonav.editbench.tracks.naming import name_over
-from reasonav.editbench.tracks.rewording import LEAST_REWRITE, Change
+from reasonav.editbench.tracks.rewording import LEAST_REWRITE, WordChange
 from reasonav.editbench.tracks.sounding import Rivalry, loud_ambience, second_voice
 from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.timeline import FPS, Window
@@ -22,7 +22,7 @@ _BEFORE_OLD = re.compile(r"\b(instead of|rather than|in place of|not)( the \w+)?
 _LEAST_FRAMES = 4
 
 
-def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -> Change | None:
+def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -> WordChange | None:
     """The change in an instruction: a quoted phrase that is said once, within `given`, and the other one."""
     quotes = list(_QUOTED.finditer(instruction or ""))
     if len(quotes) != 2:
@@ -39,17 +39,17 @@ def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -
             and (given is None or (given & window_of(scene.words[place])).length)
         ]
         if len(places) == 1:
-            return Change(places[0], phrases[1 - index])
+            return WordChange(places[0], phrases[1 - index])
     return None
 
 
-def speech_of(scene: Scene, change: Change) -> Speech:
+def speech_of(scene: Scene, change: WordChange) -> Speech:
     words, heard, place = scene.words, scene.heard, change.place
     wanted = (text_of(words[heard.start : place.start]), change.new, text_of(words[place.stop : heard.stop]))
     return Speech(text_of(words[place]), change.new, text_of(words[heard]), " ".join(filter(None, wanted)))
 
 
-def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
+def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Proposal:
     said, heard = scene.words[change.place], scene.heard
     need(heard.start <= change.place.start and change.place.stop <= heard.stop, "the words are cut off")
     spoken = window_of(said) & scene.whole
@@ -84,18 +84,18 @@ def _propose(scene: Scene, change: Change, rivalry: Rivalry | None) -> Proposal:
     )
 
 
-def _written(scene: Scene, place: slice) -> Change:
+def _written(scene: Scene, place: slice) -> WordChange:
     """The writer is shown the one sentence."""
     assert scene.writer
     sentence = next(found for found in sentences(scene.words) if place.stop <= found.stop)
     within = slice(place.start - sentence.start, place.stop - sentence.start)
     if not (new := scene.writer.propose(scene.words[sentence], within, scene.chance(f"words {place.start}"))):
         raise Unfit("none of its words has a replacement that reads well")
-    return Change(place, new, scene.writer.name)
+    return WordChange(place, new, scene.writer.name)
 
 
 def _first_that_fits(
-    scene: Scene, changes: Iterable[Change], lengths: range, rivalry: Rivalry | None = None
+    scene: Scene, changes: Iterable[WordChange], lengths: range, rivalry: Rivalry | None = None
 ) -> Proposal:
     need(scene.words[scene.heard], "needs word times")
     need(scene.row.target_kind != "sound", "its target is no voice")
@@ -106,7 +106,7 @@ def _first_that_fits(
     else:
         unfit = Unfit("none of its words has a replacement that is sure to fit")
         if kept := scene.new_words:
-            changes = [Change(slice(kept.first, kept.last), kept.text, kept.writer)]
+            changes = [WordChange(slice(kept.first, kept.last), kept.text, kept.writer)]
     for change in changes:
         try:
             need(change.length in lengths, f"needs a change of {lengths[0]} to {lengths[-1]} words")

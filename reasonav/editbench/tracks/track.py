@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reasonav.editbench.annotation import AcousticKind, Evidence, Modality, Speech
+from reasonav.editbench.bench.origin import NewWords
 from reasonav.editbench.evidence.scene import Scene, need
-from reasonav.editbench.origin import NewWords
 from reasonav.media.timeline import Window
 
 

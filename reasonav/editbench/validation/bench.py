@@ -10,11 +10,12 @@ import msgspec
 from reasonav.core.errors import Finding
 from reasonav.core.names import collisions
 from reasonav.core.runner import Failure, Runner
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.indexes import exclusions, metadata_csv
-from reasonav.editbench.origin import Origin
-from reasonav.editbench.validation.records import check_annotation, checked
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.indexes import exclusions, metadata_csv
+from reasonav.editbench.bench.origin import Origin
+from reasonav.editbench.validation.records import check_annotation
+from reasonav.release.checks import checked
 from reasonav.release.stored import Stored
 
 Files = Mapping[str, Stored]
@@ -69,7 +70,7 @@ def _sources(annotations: Sequence[Annotation]) -> Iterator[Finding]:
     for source, sharing in users.items():
         for a in sharing if len(sharing) > 1 else ():
             if a.category != "legacy":
-                other = sharing[sharing[0] is a].id
+                other = next(one.id for one in sharing if one is not a)
                 yield Finding(
                     layout.annotation_path(a.id), "source_once", f"source {source!r} is also in {other!r}"
                 )
@@ -81,7 +82,8 @@ def _origins(files: Files, annotations: Sequence[Annotation], findings: list[Fin
     for a in annotations:
         path = layout.origin_path(a.id)
         if path not in files:
-            findings += [Finding(path, "missing", "is missing")] * (layout.raw_folder(a.id) in kept)
+            if layout.raw_folder(a.id) in kept:
+                findings.append(Finding(path, "missing", "is missing"))
             continue
         document, found = checked(files[path], "origin")
         findings += found
@@ -133,9 +135,12 @@ def _by_id(text: str) -> dict[str, list[list[str]]]:
 def _decode_all(
     files: Files, annotations: Sequence[Annotation], origins: Mapping[str, Origin], runner: Runner
 ) -> Iterator[Finding]:
-    from reasonav.editbench.validation.media import Sample, check_media  # codecs, which only --deep needs
+    from reasonav.editbench.validation.media import (
+        SampleMedia,
+        check_media,
+    )  # codecs, which only --deep needs
 
-    samples = [Sample.of(a, origins.get(a.id), files) for a in annotations]
+    samples = [SampleMedia.of(a, origins.get(a.id), files) for a in annotations]
     for sample, outcome in runner.map(check_media, samples, "Decoding"):
         if isinstance(outcome, Failure):
             yield Finding(layout.annotation_path(sample.annotation.id), outcome.code, outcome.message)

@@ -7,9 +7,9 @@ from reasonav.core.errors import Finding, InputError
 from reasonav.core.records import unreadable
 from reasonav.core.runner import Failure, Runner
 from reasonav.editbench.building.survey import spans_of
-from reasonav.editbench.corpus import CorpusRow, read_corpus
-from reasonav.editbench.ingredients import open_row
-from reasonav.editbench.recipe import Thresholds
+from reasonav.editbench.inputs.corpus import CorpusRow, read_corpus
+from reasonav.editbench.inputs.ingredients import open_row
+from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.tracks import is_legacy
 from reasonav.media.images import read_image
 
@@ -19,7 +19,9 @@ def check_corpus(path: Path, deep: bool, runner: Runner) -> list[Finding]:
         corpus = read_corpus(path)
     except InputError as error:
         return [unreadable(path, error)]
-    findings = [Finding(str(path), r.code, r.reason.removeprefix(f"{path.name}, ")) for r in corpus.rejected]
+    findings = [
+        Finding(str(path), str(r.code), r.reason.removeprefix(f"{path.name}, ")) for r in corpus.rejected
+    ]
     whole = []
     for row in corpus.rows:
         absent = [column for column, file in row.files(corpus.base).items() if not file.exists()]

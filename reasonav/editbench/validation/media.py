@@ -10,9 +10,9 @@ import numpy as np
 
 from reasonav.core.errors import Finding, MediaError
 from reasonav.core.files import temporary_folder
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import GRAY, Annotation
-from reasonav.editbench.origin import Origin
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import Origin
 from reasonav.media.audio import Samples, Sound, read_sound, read_wav
 from reasonav.media.images import read_image
 from reasonav.media.probe import Codecs, codecs
@@ -29,7 +29,7 @@ _COLOUR_LEVELS = 4
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleMedia:
     """The files that are there, by column; and the raw stem that the acoustic truth was cut from."""
 
     annotation: Annotation
@@ -46,7 +46,7 @@ class Sample:
         return cls(annotation, media, None)
 
 
-def check_media(sample: Sample) -> list[Finding]:
+def check_media(sample: SampleMedia) -> list[Finding]:
     findings = []
     with temporary_folder() as scratch:
         checker = _Checker(sample, scratch)
@@ -67,7 +67,7 @@ _ORDER = ("audio", "reason_audio", "video", "mask", "reason_visual_mask", "reaso
 class _Checker:
     """One method for each column. A file that is sound is kept, for later ones to be compared with."""
 
-    def __init__(self, sample: Sample, scratch: Path) -> None:
+    def __init__(self, sample: SampleMedia, scratch: Path) -> None:
         self.a, self.stem, self.scratch = sample.annotation, sample.stem, scratch
         self.sounds: dict[str, Samples] = {}
         self.anchors: dict[str, Image] = {}

@@ -2,27 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-from typing import Any
 
 import msgspec
 
 from reasonav.core.errors import Finding, InputError
 from reasonav.core.names import id_fault
-from reasonav.core.records import check_records, schema_of, unreadable
+from reasonav.core.records import schema_of, unreadable
 from reasonav.core.schemas import check
-from reasonav.core.text import parse_json, read_text
+from reasonav.core.text import read_text
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.recipe import recipe_document
+from reasonav.editbench.inputs.recipe import recipe_document
+from reasonav.release.checks import checked
 from reasonav.release.stored import Stored
-
-
-def checked(stored: Stored, schema: str) -> tuple[Any, list[Finding]]:
-    """A JSON file's document, which may be used only if there are no findings."""
-    try:
-        document = parse_json(stored.text(), stored.path)
-    except InputError as error:
-        return None, [unreadable(stored.path, error)]
-    return document, check(document, schema, stored.path)
 
 
 def check_annotation(stored: Stored) -> tuple[Annotation | None, list[Finding]]:
@@ -58,7 +49,7 @@ def check_file(path: Path) -> list[Finding] | None:
             return check(recipe_document(path), "recipe", path)
         if path.parent.name == "annotations" or (not schema and _is_annotation(path)):
             return check_annotation(stored)[1]
-        return list(check_records(path, schema)) if schema else None
+        return checked(stored, schema)[1] if schema else None
     except InputError as error:
         return [unreadable(path, error)]
 

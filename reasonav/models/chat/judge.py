@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Call:
+class JudgeCall:
     """`read` gives the answers in a reply by name, or raises `ValueError` if they are not clear."""
 
     request: Request
@@ -51,7 +51,7 @@ class Judge:
         self.chat = Metered(open_chat(model), cache, max_calls)
         self.identity, self.traits = self.chat.identity, self.chat.traits
 
-    def ask(self, calls: Iterable[Call]) -> Verdict[dict[str, Any]]:
+    def ask(self, calls: Iterable[JudgeCall]) -> Verdict[dict[str, Any]]:
         """A call that fails costs only its own answers."""
         answers, failures = {}, []
         for call in calls:
@@ -61,7 +61,7 @@ class Judge:
                 failures.append(str(error))
         return Verdict(answers, tuple(dict.fromkeys(failures)))
 
-    def cost(self, calls: Iterable[Call]) -> Cost:
+    def cost(self, calls: Iterable[JudgeCall]) -> Cost:
         count = cached = tokens = 0
         for call in calls:
             if self.chat.knows(call.request):

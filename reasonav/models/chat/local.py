@@ -34,7 +34,7 @@ class LocalChat:
     """Of schemas, it is held only to a plain choice, `{"enum": [...]}`, which even a tiny model can make."""
 
     def __init__(self, spec: Spec) -> None:
-        require_models("a local: model", "torchvision", "PIL", "num2words")
+        require_models("a local: model", "torchvision", "PIL")
         if spec.traits.hears:
             raise ChatRefused("a local: model cannot hear; serve it, and use openai:MODEL@URL,hears=yes")
         with loading(spec.model):

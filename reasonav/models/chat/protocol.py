@@ -11,7 +11,11 @@ from reasonav.media.video import Image
 
 
 class ChatError(ReasonAVError):
-    """This call gave no usable answer. Another call might."""
+    """For a `Chat` to raise when this call gave no usable answer, and another might.
+
+    Examples:
+        >>> raise chat.ChatError("the reply was empty")  # doctest: +SKIP
+    """
 
     code = "chat_failed"
 
@@ -23,7 +27,11 @@ class CapReached(ChatError):
 
 
 class ChatRefused(InputError):
-    """The key or the model's name is wrong, so no call can work."""
+    """For a `Chat` to raise when no call can work, as with a wrong key or model's name.
+
+    Examples:
+        >>> raise chat.ChatRefused("the key is wrong")  # doctest: +SKIP
+    """
 
     code = "chat_refused"
     fatal = True
@@ -31,14 +39,29 @@ class ChatRefused(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """RGB, sent at its own size."""
+    """A picture, as a part of a message.
+
+    Args:
+        image: 8-bit RGB. It is sent at its own size.
+
+    Examples:
+        >>> black = chat.Picture(np.zeros((64, 64, 3), np.uint8))
+    """
 
     image: Image
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A video file's pictures. Its sound goes along only if asked for, and to a model that hears."""
+    """A video, as a part of a message.
+
+    Args:
+        path: its file.
+        with_sound: send its sound too, to a model that hears.
+
+    Examples:
+        >>> clip = chat.Clip(Path("clip.mp4"), with_sound=True)
+    """
 
     path: Path
     with_sound: bool = False
@@ -46,7 +69,14 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """16 kHz; mono, or (n, 2) for stereo."""
+    """A sound, as a part of a message.
+
+    Args:
+        samples: 16 kHz; mono, or (n, 2) for stereo.
+
+    Examples:
+        >>> silence = chat.Audio(np.zeros(16000, np.float32))
+    """
 
     samples: Samples
 
@@ -56,15 +86,33 @@ Part = str | Picture | Clip | Audio
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a conversation.
+
+    Args:
+        role: who speaks.
+        parts: text, pictures, clips and sounds, in order.
+
+    Examples:
+        >>> turn = chat.Message("user", ("What is this?", chat.Clip(Path("clip.mp4"))))
+    """
+
     role: Literal["system", "user", "assistant"]
     parts: tuple[Part, ...]
 
 
 @dataclass(frozen=True)
 class Request:
-    """`schema` is a JSON Schema for the answer, and `max_tokens` its length without any reasoning.
+    """What a model is asked.
 
-    Only a `structured` model is held to the schema, so the text should say what is wanted too.
+    Args:
+        messages: the conversation so far.
+        schema: a JSON Schema for the answer. Only a `structured` model is held to it, so the text should say
+            what is wanted too.
+        max_tokens: the answer's length, without any reasoning.
+
+    Examples:
+        >>> chat.Request.of("Is it a cat?").parts
+        ['Is it a cat?']
     """
 
     messages: tuple[Message, ...]
@@ -83,6 +131,18 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's answer.
+
+    Args:
+        text: what it said.
+        input_tokens: as the server counted them.
+        output_tokens: the same.
+
+    Examples:
+        >>> chat.Reply("Yes").output_tokens
+        0
+    """
+
     text: str
     input_tokens: int = 0
     output_tokens: int = 0
@@ -90,7 +150,19 @@ class Reply:
 
 @dataclass(frozen=True)
 class Traits:
-    """What a model takes in, and whether it can be held to a schema."""
+    """What a model takes in.
+
+    Args:
+        sees: whether it takes pictures.
+        hears: whether it takes sound.
+        structured: whether it can be held to a schema.
+        frames: the pictures to send of each clip.
+        side: their longer side at most, in pixels.
+
+    Examples:
+        >>> chat.Traits(hears=True).frames
+        8
+    """
 
     sees: bool = True
     hears: bool = False
@@ -110,6 +182,18 @@ class Traits:
 
 
 class Chat(Protocol):
+    """A chat model. `identity` keys the cache, `traits` say what it takes, and threads call `ask` at once.
+
+    Examples:
+        >>> class Agreeable:
+        ...     identity, traits = "agreeable-1", chat.Traits(structured=False)
+        ...
+        ...     def ask(self, request):
+        ...         return chat.Reply("Yes")
+        >>> chat.open_chat(Agreeable()).ask(chat.Request.of("Is it a cat?")).text
+        'Yes'
+    """
+
     @property
     def identity(self) -> str:
         """All that could change an answer, besides the request. It keys caches, and holds no secret."""

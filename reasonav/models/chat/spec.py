@@ -136,7 +136,17 @@ def key_variables(models: Iterable[str | Chat | None]) -> list[str]:
 
 
 def open_chat(spec: str | Chat) -> Chat:
-    """The model that a spec names. Nothing is sent yet. A `Chat` of your own is returned as it is."""
+    """Open the model that a spec names. Nothing is sent yet.
+
+    Args:
+        spec: such as `gemini:MODEL`, `openai:MODEL@URL` or `local:MODEL`. A `Chat` is returned as it is.
+
+    Returns:
+        A `Chat`.
+
+    Examples:
+        >>> chat.open_chat("openai:my-model@http://localhost:8000/v1,hears=yes")  # doctest: +SKIP
+    """
     if not isinstance(spec, str):
         return spec
     parsed = parse_spec(spec)

@@ -15,7 +15,7 @@ from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.hashing import sha256_file
 from reasonav.core.progress import progress
 from reasonav.release.hub.repo import Snapshot
-from reasonav.release.hub.retries import asked
+from reasonav.release.hub.retries import ask_hub
 from reasonav.release.manifest import Entry, by_archive
 from reasonav.release.unpacking import need_room
 from reasonav.release.verify import CHANGED
@@ -71,7 +71,7 @@ class Download:
             try:
                 jobs = [
                     pool.submit(
-                        asked, f"{self.snapshot}/{span[0].holder}", partial(self._span, span, advance)
+                        ask_hub, f"{self.snapshot}/{span[0].holder}", partial(self._span, span, advance)
                     )
                     for span in _spans(lacking)
                 ]

@@ -16,7 +16,7 @@ from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.hashing import sha256_file
 from reasonav.core.progress import SHOWN, progress
 from reasonav.release.hub.repo import Repo, Snapshot
-from reasonav.release.hub.retries import asked, status_of
+from reasonav.release.hub.retries import ask_hub, status_of
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest
 
 # The Hub keeps a batch once it has all of it, so a killed run loses at most this much, or one file.
@@ -84,7 +84,7 @@ class Publication:
                 raise
             return Snapshot(self.repo, info.oid, parent.private), info.pr_num
 
-        return asked(f"committing to {self.repo.id}", send)
+        return ask_hub(f"committing to {self.repo.id}", send)
 
     def _on_main(self, parent: Snapshot) -> Landed | None:
         head = self.repo.at()
@@ -106,7 +106,7 @@ class Publication:
             discussion_type="pull_request",
             discussion_status="open",
         )
-        for request in asked(f"listing the pull requests of {self.repo.id}", lambda: list(requests())):
+        for request in ask_hub(f"listing the pull requests of {self.repo.id}", lambda: list(requests())):
             if request.title == self.title and not self.lacking(found := self.repo.at(request.git_reference)):
                 return found, request.num
         return None
@@ -129,7 +129,7 @@ class Publication:
             nullcontext() if theirs else _no_bars(),
         ):
             for batch in _batches(additions):
-                asked(f"uploading to {self.repo.id}", partial(upload, batch))
+                ask_hub(f"uploading to {self.repo.id}", partial(upload, batch))
                 advance(_size(batch))
         # The client was not told the manifest's hashes: Xet would record them unchecked.
         if changed := [

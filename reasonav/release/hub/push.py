@@ -14,7 +14,7 @@ from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.release.hub.publishing import Publication
 from reasonav.release.hub.repo import BadManifest, Repo, Snapshot
-from reasonav.release.hub.retries import NotFound, asked
+from reasonav.release.hub.retries import NotFound, ask_hub
 from reasonav.release.manifest import ARCHIVES
 from reasonav.release.names import check_name
 from reasonav.release.verify import verified
@@ -49,7 +49,23 @@ def push(
     private: bool = False,
     create_pr: bool = False,
 ) -> Pushed:
-    """Verify the release, upload what the Hub lacks, commit it all at once, check it there, and tag it."""
+    """Publish a release on the Hub as one commit. After any failure, call it again.
+
+    Args:
+        release: a release's folder.
+        repo_id: the dataset, as `OWNER/NAME`. It is created if need be.
+        tag: for the commit. A tag never moves.
+        dry_run: say what would change, and change nothing.
+        private: create the repository as private.
+        create_pr: open a pull request, and leave `main` alone.
+
+    Returns:
+        The `commit`, and the files that were `uploaded` and `deleted`.
+
+    Examples:
+        >>> reasonav.push("demo/release", "me/bench", tag="v1").tag
+        'v1'
+    """
     folder, repo = Path(release), Repo(repo_id)
     if tag is not None and not _TAG.fullmatch(tag):
         raise InputError(f"{tag!r} cannot be a tag; write it like v1.0")
@@ -105,7 +121,7 @@ def _head(repo: Repo, private: bool, create: bool) -> Snapshot | None:
     except NotFound:
         if not create:
             return None
-        asked(
+        ask_hub(
             f"creating {repo.id}",
             lambda: repo.api.create_repo(
                 repo.id, repo_type="dataset", private=private or None, exist_ok=True
@@ -118,7 +134,7 @@ def _head(repo: Repo, private: bool, create: bool) -> Snapshot | None:
 
 
 def _tagged(repo: Repo, tag: str) -> Snapshot | None:
-    refs = asked(
+    refs = ask_hub(
         f"listing the tags of {repo.id}", lambda: repo.api.list_repo_refs(repo.id, repo_type="dataset")
     )
     if tag in (branch.name for branch in refs.branches):
@@ -137,7 +153,7 @@ def _tag(snapshot: Snapshot, tag: str) -> None:
             if error.response.status_code != 409 or not _tagged(repo, tag):
                 raise
 
-    asked(f"tagging {snapshot}", create)
+    ask_hub(f"tagging {snapshot}", create)
     # It may be there from a repeated request, or because someone else has just made it.
     if (found := repo.at(tag)).commit != snapshot.commit:
         raise ReasonAVError(f"{snapshot}: is published, but {tag} has meanwhile been given to {found}")

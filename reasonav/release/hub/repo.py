@@ -17,7 +17,7 @@ from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import temporary_folder, write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.text import check_size
-from reasonav.release.hub.retries import NotFound, asked
+from reasonav.release.hub.retries import NotFound, ask_hub
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest, read_manifest
 
 TIMEOUT_SECONDS = 60
@@ -66,7 +66,7 @@ class Repo:
     def at(self, revision: str | None = None) -> "Snapshot":
         """The commit that a branch or tag names now; by default, the head of `main`."""
         request = partial(self.api.dataset_info, self.id, revision=revision, timeout=TIMEOUT_SECONDS)
-        info = asked(f"{self.id}@{revision}" if revision else self.id, request)
+        info = ask_hub(f"{self.id}@{revision}" if revision else self.id, request)
         return Snapshot(self, str(info.sha), bool(info.private))
 
 
@@ -89,7 +89,7 @@ class Snapshot:
             )
             return {item.path: item for item in tree if isinstance(item, RepoFile)}
 
-        return asked(f"listing {self}", listed)
+        return ask_hub(f"listing {self}", listed)
 
     def stream(self, path: str, span: range | None = None) -> Generator[bytes, None, None]:
         """A file's bytes, or exactly those of `span`, from one request that is not retried.
@@ -129,7 +129,7 @@ class Snapshot:
                     check_size(len(data), f"{self}/{path}")
             return bytes(data)
 
-        return asked(f"{self}/{path}", whole)
+        return ask_hub(f"{self}/{path}", whole)
 
     def sha256(self, path: str) -> str:
         """From the listing. A small file that git itself keeps has only a SHA-1 there, and is read."""

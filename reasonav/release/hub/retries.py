@@ -24,7 +24,7 @@ class NotFound(InputError):
     code = "not_found"
 
 
-def asked(what: str, request: Callable[[], T]) -> T:
+def ask_hub(what: str, request: Callable[[], T]) -> T:
     """The result of `request`, which must be safe to repeat. `what` starts any message."""
 
     def retry_of(error: BaseException) -> Retry | None:
@@ -34,7 +34,9 @@ def asked(what: str, request: Callable[[], T]) -> T:
         attempts = _ATTEMPTS_TO_CONNECT if type(error).__name__ == "ConnectError" else ATTEMPTS
         answer = _answer(error)
         return Retry(
-            f"{what}: {_told(error)}", attempts, (answer and asked_wait(answer.response.headers)) or None
+            f"{what}: {_error_text(error)}",
+            attempts,
+            (answer and asked_wait(answer.response.headers)) or None,
         )
 
     try:
@@ -66,7 +68,7 @@ def _passing(error: BaseException) -> bool:
     )
 
 
-def _told(error: BaseException) -> str:
+def _error_text(error: BaseException) -> str:
     text = str(error) or type(error).__name__
     if answer := _answer(error):
         text = f"the Hub answered {answer.response.status_code} {answer.server_message or ''}"
@@ -75,7 +77,7 @@ def _told(error: BaseException) -> str:
 
 
 def _explained(what: str, error: BaseException) -> ReasonAVError:
-    told = f"{what}: {_told(error)}"
+    told = f"{what}: {_error_text(error)}"
     if isinstance(error, errors.RepositoryNotFoundError) and not isinstance(error, errors.GatedRepoError):
         return NotFound(f"{what}: the Hub has no such dataset, or it is private; log in with: hf auth login")
     if isinstance(error, errors.RevisionNotFoundError | errors.RemoteEntryNotFoundError):

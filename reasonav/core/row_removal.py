@@ -11,7 +11,7 @@ _LIST = re.compile(r'\ufeff*\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*)?\[\s*')
 _COMMA = re.compile(r"\s*,\s*")
 
 
-def without(file: TextFile, extents: Collection[range | int]) -> Iterator[bytes]:
+def remove_rows(file: TextFile, extents: Collection[range | int]) -> Iterator[bytes]:
     """The file's content in pieces, without the rows that have these extents."""
     if items := {extent for extent in extents if isinstance(extent, int)}:
         text = "".join(file.stored_lines())

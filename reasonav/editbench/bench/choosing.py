@@ -13,7 +13,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import digest
 from reasonav.core.text import suggestion
-from reasonav.editbench.samples import track_names
+from reasonav.editbench.bench.samples import track_names
 from reasonav.editbench.tracks import TRACKS
 
 T = TypeVar("T")

@@ -8,10 +8,10 @@ from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath, walk
 from reasonav.core.output import FolderKind, OutputFolder, output_folder
 from reasonav.core.schemas import peek
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.indexes import index_texts
-from reasonav.editbench.origin import Origin
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.indexes import index_texts
+from reasonav.editbench.bench.origin import Origin
 from reasonav.editbench.reviewing.page import review_page
 
 # decisions.json is the user's to edit or bring along, so it is read and written back, but never owned.

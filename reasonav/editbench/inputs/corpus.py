@@ -10,8 +10,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.cells import typed
-from reasonav.core.errors import InputError
-from reasonav.core.names import collision_key, discreet, id_fault, resolve
+from reasonav.core.errors import InputError, Rejection
+from reasonav.core.names import collision_key, id_fault, portable_path, resolve
 from reasonav.core.schemas import check, load_schema, plain, to_json
 from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
@@ -70,17 +70,8 @@ class CorpusRow:
 
     def portable(self, base: Path) -> "CorpusRow":
         """The row as a release may show it, with every path relative to the corpus."""
-        paths = {column: discreet(path, base) for column, path in self.files(base).items()}
+        paths = {column: portable_path(path, base) for column, path in self.files(base).items()}
         return replace(self, **paths)  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True, order=True)
-class Rejection:
-    """Why a row became no sample."""
-
-    id: str
-    code: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -132,17 +123,17 @@ def _id(row: Row) -> str:
 def _parse(row: Row, namesakes: list[Row]) -> CorpusRow | Rejection:
     name = _id(row)
     if name and (fault := id_fault(name)):
-        return Rejection(name, "unsafe_id", f"id {name!r} is unsafe as a file name: {fault}")
+        return Rejection(name, f"id {name!r} is unsafe as a file name: {fault}", code="unsafe_id")
     # All namesakes go: keeping the first would make the bench depend on the order of rows.
     if name and len(namesakes) > 1:
-        other = namesakes[namesakes[0] is row]
+        other = next(one for one in namesakes if one is not row)
         clash = (
             "is a duplicate of" if _id(other) == name else f"collides as a file name with {_id(other)!r} on"
         )
-        return Rejection(name, "duplicate_id", f"id {name!r} {clash} {other.place}")
+        return Rejection(name, f"id {name!r} {clash} {other.place}", code="duplicate_id")
     document = typed(dict(row.cells), load_schema("corpus_row"))
     if faults := [row.fault] if row.fault else list(_faults(document)):
-        return Rejection(name, "invalid_row", "; ".join(faults))
+        return Rejection(name, "; ".join(faults), code="invalid_row")
     return msgspec.convert(document, CorpusRow)
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import load_schema, plain, schema_path
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.card import card_text
+from reasonav.editbench.bench import layout
+from reasonav.editbench.publishing.card import card_text
 from reasonav.editbench.reviewing.progress import reviewed
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
-from reasonav.release.contents import Columns, Contents, Member, Record, Table
+from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 from reasonav.release.stored import folder_files
 
 NAME = "reasonavedit"
@@ -43,10 +43,10 @@ def columns() -> Columns:
 
 def bench_contents(bench: Path) -> Contents:
     annotations = layout.read_annotations(bench)
-    records = {a.id: Record(a.id, plain(a), layout.media_paths(a)) for a in annotations}
+    records = {a.id: TableRow(a.id, plain(a), layout.media_paths(a)) for a in annotations}
     by_track = {name: held for name in TRACKS if (held := [a for a in annotations if a.sub_track == name])}
     tables = [Table(name, columns(), [records[a.id] for a in held]) for name, held in by_track.items()]
-    bare = [Record(record.id, record.fields) for record in records.values()]
+    bare = [TableRow(record.id, record.fields) for record in records.values()]
     categories = {
         category: [t for t in by_track if TRACKS[t].category == category] for category in CATEGORIES
     }

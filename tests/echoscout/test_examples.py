@@ -1,5 +1,6 @@
 """The parts of training that need no torch."""
 
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -9,11 +10,12 @@ from hypothesis import strategies as st
 
 from reasonav.core.errors import InputError
 from reasonav.echoscout import read_episodes
-from reasonav.echoscout.observations import Stage
+from reasonav.echoscout.observations import Observer
+from reasonav.echoscout.sound.recording import read_recording
 from reasonav.echoscout.train.config import PRESETS, read_config
-from reasonav.echoscout.train.cues import Cues
+from reasonav.echoscout.train.cues import Cues, mirrored
+from reasonav.echoscout.train.examples import Examples, shrunk
 from reasonav.echoscout.train.features import BANDS, binaural_features
-from reasonav.echoscout.train.lessons import Lessons, shrunk
 from reasonav.echoscout.train.wording import describing
 
 
@@ -67,9 +69,9 @@ def test_silence_has_no_level_and_no_phase():
     assert features.shape == (125, 4, BANDS) and not features.any()
 
 
-def test_a_dry_lesson_tells_what_and_when_but_not_where(scout):
-    lessons = Lessons(scout / "root", read_episodes(scout / "root", "train"), 64, Cues())
-    dry, placed = (lessons.draw(objective, Random(0)) for objective in ("describe_dry", "describe"))
+def test_a_dry_example_tells_what_and_when_but_not_where(scout):
+    examples = Examples(scout / "root", read_episodes(scout / "root", "train"), 64, Cues())
+    dry, placed = (examples.draw(objective, Random(0)) for objective in ("describe_dry", "describe"))
     assert np.array_equal(dry.sound[:, 0], dry.sound[:, 1]) and np.abs(dry.sound[:, 3]).max() < 1e-3
     assert np.abs(placed.sound[:, 3]).max() > 0.5
     assert describing(dry)[1].startswith(dry.events[0].label) and "yaw" not in describing(dry)[1]
@@ -78,19 +80,27 @@ def test_a_dry_lesson_tells_what_and_when_but_not_where(scout):
 
 def test_an_inversions_rotation_leads_to_its_second_view(scout):
     episode = read_episodes(scout / "root", "train", ["sound_order"])[0]
-    lessons = Lessons(scout / "root", [episode], 64, Cues())
+    examples = Examples(scout / "root", [episode], 64, Cues())
     for seed in range(8):
-        lesson = lessons.draw("invert", Random(seed))
-        pose = lesson.situation.pose.turned(lesson.action.yaw, lesson.action.pitch)
-        assert np.array_equal(lesson.after, shrunk(Stage(scout / "root").view(episode, pose), 64))
+        example = examples.draw("invert", Random(seed))
+        pose = example.situation.pose.turned(example.action.yaw, example.action.pitch)
+        assert np.array_equal(example.after, shrunk(Observer(scout / "root").view(episode, pose), 64))
 
 
 def test_a_bad_recording_is_passed_over_and_named(root):
     episodes = read_episodes(root, "train", ["sound_order"])
     (root / episodes[0].audio).write_bytes(b"not sound")
-    lessons = Lessons(root, episodes, 64, Cues())
-    drawn = {lessons.draw("describe", Random(seed)).events for seed in range(30)}
-    assert drawn == {episode.events for episode in episodes} - {episodes[0].events}
-    assert [episodes[0].audio in reason for reason in lessons.unreadable] == [True]
+    examples = Examples(root, episodes, 64, Cues())
+    drawn = {examples.draw("describe", Random(seed)).events for seed in range(120)}
+    readable = {episode.events for episode in episodes} - {episodes[0].events}
+    swapped = {tuple(replace(event, box=event.box.mirrored()) for event in events) for events in readable}
+    assert drawn == readable | swapped
+    assert [episodes[0].audio in reason for reason in examples.unreadable] == [True]
     with pytest.raises(InputError, match="gave no example"):
-        Lessons(root, episodes[:1], 64, Cues()).draw("describe", Random(0))
+        Examples(root, episodes[:1], 64, Cues()).draw("describe", Random(0))
+
+
+def test_mirrored_cues_are_those_of_the_ears_swapped(root):
+    samples, cues = read_recording(root / read_episodes(root, "train", ["sound_order"])[0].audio), Cues()
+    assert not np.allclose(cues(samples), cues(samples[:, ::-1]), atol=0.1)
+    assert np.allclose(mirrored(cues(samples)), cues(samples[:, ::-1]), atol=0.02)

@@ -1,28 +1,30 @@
 """The examples of each objective, drawn from one split. Both policies learn from the same ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from random import Random
 
 import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.hashing import seeded
 from reasonav.echoscout.episodes import Episode, Event
 from reasonav.echoscout.geometry import VIEW_HEIGHT, VIEW_WIDTH, Pose
-from reasonav.echoscout.observations import Stage
+from reasonav.echoscout.observations import Observer
 from reasonav.echoscout.preparing.auxiliary import dry_mixture, free_turn
 from reasonav.echoscout.preparing.expert import trajectory
-from reasonav.echoscout.protocol import HISTORY, Action, Decision, Search
+from reasonav.echoscout.protocol import HISTORY, Search, SearchAction, SearchStep
 from reasonav.echoscout.sound.recording import read_recording
 from reasonav.echoscout.train.config import Objective
-from reasonav.echoscout.train.cues import Cues
-from reasonav.echoscout.train.features import Features
+from reasonav.echoscout.train.cues import Cues, mirrored
+from reasonav.echoscout.train.features import FRAMES_PER_STEP, Features
 from reasonav.media.video import Image
 
-_KEPT_RECORDINGS, _KEPT_VIEW_BYTES = 4096, 2**28
+_KEPT_RECORDINGS, _KEPT_VIEW_BYTES = 8192, 2**28
 _TRIES = 100
 
 
@@ -32,7 +34,7 @@ class Situation:
 
     instruction: str
     sound: Features | None
-    history: tuple[Decision, ...]
+    history: tuple[SearchStep, ...]
     pose: Pose
     views: tuple[Image, ...]
     decisions: int
@@ -52,7 +54,7 @@ class Imitation:
     """Do as the expert does."""
 
     situation: Situation
-    action: Action
+    action: SearchAction
     thought: str
 
 
@@ -62,21 +64,30 @@ class Inversion:
 
     situation: Situation
     after: Image
-    action: Action
+    action: SearchAction
 
 
-Lesson = Description | Imitation | Inversion
+Example = Description | Imitation | Inversion
+
+
+def event_steps(examples: Sequence[Description]) -> NDArray[np.intp]:
+    """(examples, steps): which of all their events sounds in each step, or -1."""
+    which = np.full((len(examples), len(examples[0].sound)), -1)
+    events = ((row, event) for row, example in enumerate(examples) for event in example.events)
+    for number, (row, event) in enumerate(events):
+        which[row, event.onset // FRAMES_PER_STEP : -(-event.offset // FRAMES_PER_STEP)] = number
+    return which
 
 
 def shrunk(view: Image, width: int) -> Image:
     return cv2.resize(view, (width, width * VIEW_HEIGHT // VIEW_WIDTH), interpolation=cv2.INTER_AREA)
 
 
-class Lessons:
+class Examples:
     """Makes examples as they are drawn, and keeps the latest features and views."""
 
     def __init__(self, root: Path, episodes: Sequence[Episode], view_width: int, cues: Cues) -> None:
-        stage = Stage(root)
+        stage = Observer(root)
         scenes = {episode.panorama: episode for episode in episodes}
         self._root, self._episodes, self._cues = root, episodes, cues
         self._recordings = {episode.audio: episode for episode in episodes if episode.audio}
@@ -88,23 +99,26 @@ class Lessons:
         self._dry = lru_cache(_KEPT_RECORDINGS)(self._dried)
         self.unreadable: set[str] = set()
 
-    def draw(self, objective: Objective, chance: Random) -> Lesson:
+    def draw(self, objective: Objective, chance: Random) -> Example:
         """An episode that gives no example, or whose file is bad, is passed over for another."""
         episodes = self._episodes if objective in ("imitate", "invert") else self._sounding
         if not episodes:
             raise InputError(f"{self._root}: {self._episodes[0].split} has no sound, which this stage needs")
         for _ in range(_TRIES):
             try:
-                if lesson := self._lesson(objective, chance.choice(episodes), chance):
-                    return lesson
+                if example := self._example(objective, chance.choice(episodes), chance):
+                    return example
             except MediaError as error:
                 self.unreadable.add(str(error))
         cause = min(self.unreadable, default="the expert reaches no target, or no dry mixture is clear")
         raise InputError(f"{_TRIES} episodes in a row gave no example to {objective}: {cause}")
 
-    def _lesson(self, objective: Objective, episode: Episode, chance: Random) -> Lesson | None:
+    def _example(self, objective: Objective, episode: Episode, chance: Random) -> Example | None:
         if objective == "describe":
-            return Description(self._sound(episode.audio), episode.events, placed=True)
+            sound, events = self._sound(episode.audio), episode.events
+            if chance.random() < 0.5:  # a head is near enough the same on both sides
+                sound, events = mirrored(sound), tuple(replace(e, box=e.box.mirrored()) for e in events)
+            return Description(sound, events, placed=True)
         if objective == "describe_dry":
             return self._dry(episode.audio)
         if not (moves := trajectory(episode)):
@@ -117,7 +131,7 @@ class Lessons:
         if move.action.verb == "submit":
             pose, turn = episode.start, free_turn(seeded(episode.scene, episode.start))
         after = pose.turned(*turn)
-        action = Action("rotate", *pose.turn_to(after.yaw, after.pitch))
+        action = SearchAction("rotate", *pose.turn_to(after.yaw, after.pitch))
         return Inversion(self._situation(episode, Search(pose)), self._view(episode.panorama, after), action)
 
     def _situation(self, episode: Episode, search: Search) -> Situation:

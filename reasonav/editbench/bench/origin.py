@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.schemas import read_record
-from reasonav.editbench.corpus import CorpusRow
-from reasonav.editbench.recipe import Settings, VoiceModel
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.recipe import Settings, VoiceModel
 from reasonav.media.timeline import Window
 
 # The evidence in which a reworded sample keeps its first wording.

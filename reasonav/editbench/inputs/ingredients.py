@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
 from reasonav.editbench.annotation import LONG_SIDE, SIDE_MULTIPLE
-from reasonav.editbench.corpus import CorpusRow
+from reasonav.editbench.bench.origin import Origin
 from reasonav.editbench.evidence.bodies import Bodies, find_bodies, identified_bodies
 from reasonav.editbench.evidence.identities import Identities, check_identities, read_identities
 from reasonav.editbench.evidence.stems import stem_start
 from reasonav.editbench.evidence.words import Word, tidy
-from reasonav.editbench.origin import Origin
-from reasonav.editbench.recipe import Thresholds
-from reasonav.editbench.transcripts import aligned, check_times, read_transcript
+from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.recipe import Thresholds
+from reasonav.editbench.inputs.transcripts import aligned, check_times, read_transcript
 from reasonav.media.audio import Sound, read_sound
 from reasonav.media.geometry import Framing, Orientation
 from reasonav.media.masks import Mask, check_in_step, open_mask

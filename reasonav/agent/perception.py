@@ -28,7 +28,7 @@ from reasonav.models.whisper import TimedWord, Whisper
 _FAINTEST = 0.015
 
 
-class Senses(Protocol):
+class Perception(Protocol):
     """Pictures are RGB, and sound is 16 kHz mono unless a rate is given."""
 
     def detect(self, image: Image, name: str) -> list[Detection]:
@@ -45,7 +45,7 @@ class Senses(Protocol):
 
 
 @dataclass(frozen=True)
-class Models:
+class AgentModels:
     """Hub names or folders. The `[models]` table of a tools file sets these."""
 
     detector: str = "google/owlvit-base-patch32"
@@ -67,8 +67,8 @@ class Models:
 
 
 @dataclass(frozen=True)
-class LocalSenses:
-    models: Models
+class LocalPerception:
+    models: AgentModels
     cache: Path
 
     def _kept(self, record: Any, compute: Callable[[], Any], model: Any, *given: object) -> Any:

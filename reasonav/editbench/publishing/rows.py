@@ -12,10 +12,7 @@ from reasonav.media.video import Image, decoded, luma, to_rgb
 
 
 def decode_row(row: Any) -> Any:
-    """The row with each of its media as an array. Absent media stay None.
-
-    It also takes a batch, as the dict of lists that `with_transform` passes or as a list of rows, and is
-    safe in a `DataLoader`'s workers.
+    """Decode a row's media as numpy arrays. It is safe in a `DataLoader`'s workers.
 
     | column | shape | type |
     |---|---|---|
@@ -25,6 +22,17 @@ def decode_row(row: Any) -> Any:
     | `reason_visual` | height, width, 3 | uint8 RGB |
     | `reason_visual_mask` | height, width | bool |
     | `ref_image` | its own, with 3 or 4 channels | uint8 RGB or RGBA |
+
+    Args:
+        row: a row of `load_dataset`; or a batch, as a dict of lists or a list of rows.
+
+    Returns:
+        The same, with arrays in place of files. Absent media stay None.
+
+    Examples:
+        >>> row = reasonav.decode_row(load_dataset("demo/release", "where", split="test")[0])
+        >>> len(row["audio"]) // len(row["video"])
+        640
     """
     if not isinstance(row, Mapping):
         return [decode_row(one) for one in row]
@@ -32,9 +40,18 @@ def decode_row(row: Any) -> Any:
 
 
 def collate_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """A `collate_fn` for a `DataLoader`: decoded rows by column, which torch's own cannot do with nulls.
+    """A `collate_fn` for torch's `DataLoader`, whose own cannot take a row's nulls.
 
-    A column of arrays that all have one shape is stacked. Any other is a list.
+    Args:
+        rows: rows of `load_dataset`.
+
+    Returns:
+        The decoded rows by column. Arrays that all have one shape are stacked; any other column is a list.
+
+    Examples:
+        >>> rows = load_dataset("demo/release", "where", split="test")
+        >>> len(reasonav.collate_rows([rows[0], rows[1]])["video"])
+        2
     """
     rows = decode_row(rows)
     columns = {name: [row[name] for row in rows] for name in rows[0]}

@@ -1,14 +1,12 @@
 """The files that list a bench as a whole: `metadata.csv` and the two exclusion lists."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
-from reasonav.core.files import write_file
 from reasonav.core.schemas import parse
 from reasonav.core.tables import csv_text
 from reasonav.core.text import parse_json
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.release.stored import Stored
 
 _FIELDS = (
@@ -58,11 +56,6 @@ def index_texts(annotations: Sequence[Annotation]) -> dict[str, str]:
 def list_text(entries: Iterable[str]) -> str:
     """Sorted by code point, which is the order that `comm` expects under LC_ALL=C."""
     return "".join(f"{entry}\n" for entry in sorted(entries))
-
-
-def write_indexes(bench: Path, annotations: Sequence[Annotation]) -> None:
-    for name, text in index_texts(annotations).items():
-        write_file(bench / name, text)
 
 
 def narrowed(files: Mapping[str, Stored]) -> dict[str, bytes | None]:

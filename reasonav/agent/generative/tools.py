@@ -19,7 +19,7 @@ class OverBudget(ReasonAVError):
 
 
 @dataclass(frozen=True)
-class Purse:
+class Budget:
     """One command's spending. It is kept in a file, so that all workers draw on the same."""
 
     ledger: Path
@@ -39,10 +39,10 @@ class Purse:
 
 
 @dataclass(frozen=True)
-class Studio:
+class GenerativeTools:
     generators: Mapping[str, Generator]
     cache: Path
-    purse: Purse
+    budget: Budget
 
     def __contains__(self, capability: str) -> bool:
         return capability in self.generators
@@ -53,7 +53,7 @@ class Studio:
         given = {k: content_digest(v) if isinstance(v, Path) else v for k, v in asdict(order).items()}
         path = self.cache / "made" / (digest(generator.identity, given) + suffix)
         if not path.exists():
-            self.purse.pay(generator.cost)
+            self.budget.pay(generator.cost)
             with replacing(path) as partial:
                 generator.generate(order, partial)
                 try:

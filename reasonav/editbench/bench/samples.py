@@ -7,8 +7,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.text import suggestion
-from reasonav.editbench import layout
 from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.bench import layout
 from reasonav.editbench.tracks import TRACKS, track_named
 from reasonav.editbench.validation.records import check_annotation
 from reasonav.release.manifest import is_release, read_manifest

@@ -13,7 +13,7 @@ from reasonav.core.files import temporary_folder
 from reasonav.core.hashing import digest
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.checklists import checklist_for
+from reasonav.editbench.scoring.checklists import checklist_for
 from reasonav.models.chat import Chat
 
 __all__ = ["METRICS", "Edit", "Judgement", "checklist_for", "judge_edits"]

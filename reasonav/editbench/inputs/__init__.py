@@ -1,0 +1,1 @@
+"""What a bench is built from: the corpus, its files and the recipe."""
