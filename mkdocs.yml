@@ -16,6 +16,7 @@ plugins:
         python:
           options:
             show_root_heading: true
+            docstring_options: {returns_multiple_items: false, returns_named_value: false}
             show_source: false
             merge_init_into_class: true
             show_if_no_docstring: true

@@ -34,9 +34,10 @@ def mix(
         engine=engine,
         encoding=encoding,
     )
+    table = folder / done.corpus.name
     lines = [
         *reasons(done.skipped, "row", "got no mixture"),
         *reasons(done.rejected, "input", "could not be used"),
-        f"Wrote {folder / done.corpus.name}, with {counted(len(done.rows), 'mixed row')} beside the corpus's own.",
+        f"Wrote {table}, with {counted(len(done.rows), 'mixed row')} beside the corpus's own.",
     ]
     finish(done, lines, as_json, strict and bool(done.rejected))
