@@ -1,9 +1,9 @@
 """Does the compact policy learn to listen, in a room, in noise and with another head? Which stages help?
 
-It trains on drawn scenes, and tests on other drawn scenes and on real panoramas. The sounds and the head are
-the real ones in ../shared/media, and no test scene or sound is trained on. Each question is played from one
-of its four starts. It exits 1 unless, over the seeds, duration and order reach 0.7 in the hard condition and
-naming reaches 0.75 in the clean one.
+It trains on drawn scenes and collages, and tests on other drawn scenes and on real panoramas. The sounds and
+the head are the real ones in ../shared/media, and no test scene or sound is trained on. Each question is
+played from one of its four starts. It exits 1 unless, over the seeds, duration and order reach 0.7 in the
+hard condition and naming reaches 0.75 in the clean one.
 """
 
 import argparse
@@ -44,12 +44,12 @@ CONDITIONS: dict[str, dict[str, Any]] = {"clean": {}, "hard": {"echo": 0.6, "snr
 RECORDINGS = {"drawn": 3, "real": 12}
 TESTS = [f"{scenes}-{condition}" for scenes in RECORDINGS for condition in CONDITIONS]
 SEEDS = [f"trained-{seed}" for seed in range(3)]
-ROWS = [*SEEDS, "no-sft", "no-alignment", "listener"]
+ROWS = ["no-sft", *reversed(SEEDS), "no-alignment", "listener"]
 _build = partial(echoscout.build, sounds=MEDIA / "sounds", hrtf=HRTF, seed=SEED)
 Played = dict[str, dict[str, Any]]
 
 
-def build(folder: Path, tests: list[str] = TESTS) -> None:
+def build(folder: Path) -> None:
     scenes, root = folder / "scenes", folder / "to_train"
 
     def table(name: str, rows: Iterable[dict[str, Any]]) -> Path:
@@ -66,7 +66,7 @@ def build(folder: Path, tests: list[str] = TESTS) -> None:
         "drawn": list(write_scenes(scenes, "test", SCENES["test"], SEED, [])),
         "real": [row | {"panorama": str(BOXES.parent / row["panorama"]), "split": "test"} for row in real],
     }
-    for test in tests:
+    for test in TESTS:
         kind, condition = test.split("-")
         if not (folder / test).exists():
             _build(
