@@ -1,7 +1,10 @@
-"""Splitting samples into shards such that one change rewrites one shard."""
+"""Splitting by size: into shards such that one change rewrites one shard, or into batches in order."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def buckets(sizes: Mapping[str, int], limit: float) -> dict[str, list[str]]:
@@ -20,3 +23,16 @@ def buckets(sizes: Mapping[str, int], limit: float) -> dict[str, list[str]]:
             yield name, keys
 
     return dict(split("", sorted(sizes)))
+
+
+def batches(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Consecutive items of at most `limit` in all. A larger item is a batch of its own."""
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        if batch and size + size_of(item) > limit:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += size_of(item)
+    yield batch

@@ -1,13 +1,13 @@
 """A table as Parquet files with the media embedded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reasonav.core.hashing import sha256_file
-from reasonav.release.buckets import buckets
+from reasonav.release.buckets import batches, buckets
 from reasonav.release.contents import Table, TableRow
 from reasonav.release.features import arrow_schema
 from reasonav.release.manifest import Entry
@@ -32,7 +32,7 @@ def write_table(table: Table, root: Path, sizes: Mapping[str, int], limit: int, 
         with pq.ParquetWriter(
             path, schema, compression="none", use_dictionary=plain_text, write_statistics=plain_text
         ) as writer:
-            for group in _row_groups(ids, weights):
+            for group in batches(ids, lambda name: weights[name], _GROUP_BYTES):
                 writer.write_table(
                     pa.Table.from_pylist([_row(records[name], root) for name in group], schema)
                 )
@@ -42,18 +42,6 @@ def write_table(table: Table, root: Path, sizes: Mapping[str, int], limit: int, 
             Entry(path.relative_to(release).as_posix(), path.stat().st_size, sha256, group=table.name)
         )
     return entries
-
-
-def _row_groups(ids: list[str], weights: Mapping[str, int]) -> Iterator[list[str]]:
-    group: list[str] = []
-    size = 0
-    for name in ids:
-        if group and size + weights[name] > _GROUP_BYTES:
-            yield group
-            group, size = [], 0
-        group.append(name)
-        size += weights[name]
-    yield group
 
 
 def _row(record: TableRow, root: Path) -> dict[str, object]:

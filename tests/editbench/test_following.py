@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from reasonav.editbench.annotating.detecting import Finder
-from reasonav.editbench.annotating.following import Follower, mask_box
+from reasonav.editbench.annotating.following import Follower
+from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.models import sam2
 from reasonav.models.detector import CommonDetector, Detection, Detector
 from reasonav.models.siglip import Siglip

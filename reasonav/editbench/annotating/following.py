@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from reasonav.editbench.annotating.detecting import SAME_BOX, Finder, FrameDetections
 from reasonav.editbench.annotating.references import Cutout, cut_out
+from reasonav.editbench.evidence.bodies import box_gap, mask_box
 from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, decode_mask, encode_mask
 from reasonav.media.timeline import FPS, Window
 from reasonav.media.video import Image
@@ -174,11 +175,6 @@ class Follower:
         return Identities(width=width, height=height, instances=tuple(followed), sightings=sightings)
 
 
-def mask_box(mask: Mask) -> Box:
-    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    return left, top, left + width, top + height
-
-
 def _share_on(mask: Mask, other: Mask) -> float:
     return int(np.count_nonzero(mask & other)) / (int(np.count_nonzero(mask)) or 1)
 
@@ -208,9 +204,8 @@ def _explains(mask: Mask, box: Box, same_label: bool) -> bool:
 
 def _is_far(mask: Mask, before: Mask) -> bool:
     """Whether more than its own size, and a good part of the frame, lies between where it was and is."""
-    a, b = mask_box(mask), mask_box(before)
-    gap = math.hypot(max(a[0] - b[2], b[0] - a[2], 0), max(a[1] - b[3], b[1] - a[3], 0))
-    return gap > max(math.sqrt(box_area(b)), 0.15 * mask.shape[1])
+    earlier = mask_box(before)
+    return box_gap(mask_box(mask), earlier) > max(math.sqrt(box_area(earlier)), 0.15 * mask.shape[1])
 
 
 def _has_jumped(number: int, before: dict[int, Mask], now: Masks) -> bool:

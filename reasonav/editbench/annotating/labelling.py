@@ -10,9 +10,9 @@ from reasonav.core.hashing import sha256_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.annotating.cutting import CorpusClip
 from reasonav.editbench.annotating.masking import Masker, Subject, Subjects
-from reasonav.editbench.annotating.products import StageCache
+from reasonav.editbench.annotating.products import StageCache, StageFiles
 from reasonav.editbench.annotating.report import Model
-from reasonav.editbench.annotating.separating import Plugin, Separated, VoiceSeparator, write_stems
+from reasonav.editbench.annotating.separating import Plugin, VoiceSeparator, write_stems
 from reasonav.editbench.annotating.sources import safe_name
 from reasonav.editbench.annotating.speaking import Speaker, find_speaker, point_on
 from reasonav.editbench.evidence.identities import Identities, read_identities
@@ -22,13 +22,6 @@ from reasonav.media.audio import Samples, read_sound
 from reasonav.media.timeline import Window
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.whisper import Whisper
-
-
-@dataclass(frozen=True)
-class WordFiles:
-    """The file of word times, if anyone speaks."""
-
-    files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -111,7 +104,7 @@ class Labeller:
         separate = partial(separator, mix, label=row.label, video=corpus / clip.video, mask=corpus / row.mask)
         inputs = (self._content(clip.video), self._content(row.mask), row.label, self.models["separator"])
         stems = self.products.fetch(
-            "stems", inputs, Separated, lambda to: write_stems(separate(), mix, corpus, to)
+            "stems", inputs, StageFiles, lambda to: write_stems(separate(), mix, corpus, to)
         )
         if not stems.files:
             return row
@@ -128,14 +121,14 @@ class Labeller:
         return self.products.fetch("speakers", (self._content(sound), subject.mask, models), Speaker, find)
 
     def _words(self, clip: CorpusClip, sound: str) -> str | None:
-        def make(prefix: str) -> WordFiles:
+        def make(prefix: str) -> StageFiles:
             if not (words := self.whisper.time_words(self._sound(clip, sound))):
-                return WordFiles(())
+                return StageFiles(())
             write_file(self.products.corpus / f"{prefix}.json", to_json(words, indent=2))
-            return WordFiles((f"{prefix}.json",))
+            return StageFiles((f"{prefix}.json",))
 
         inputs = (self._content(sound), self.models["whisper"], self.models["vad"], self.whisper.language)
-        return next(iter(self.products.fetch("words", inputs, WordFiles, make).files), None)
+        return next(iter(self.products.fetch("words", inputs, StageFiles, make).files), None)
 
     def _sound(self, clip: CorpusClip, name: str) -> Samples:
         return read_sound(self.products.corpus / name).cut(Window(0, clip.span.length))

@@ -20,6 +20,13 @@ class StageOutput(Protocol):
         """The files that it names, relative to the corpus."""
 
 
+@dataclass(frozen=True)
+class StageFiles:
+    """The output of a stage that gives only files, or none."""
+
+    files: tuple[str, ...]
+
+
 P = TypeVar("P", bound=StageOutput)
 
 

@@ -13,6 +13,7 @@ import scipy
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import sha256_file
+from reasonav.editbench.annotating.products import StageFiles
 from reasonav.media.audio import Samples, decibels, write_wav
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.vad import Vad
@@ -32,13 +33,6 @@ class Separator(Protocol):
 
         `mix` is the clip's sound at 16 kHz. The result has its length, and the level that it has in it.
         """
-
-
-@dataclass(frozen=True)
-class Separated:
-    """The target's stem and the residual's, or neither."""
-
-    files: tuple[str, ...]
 
 
 @cache
@@ -107,10 +101,11 @@ class VoiceSeparator(Rnnoise):
         return voice if _LEAST_DB <= ratio <= most and speech_left <= _SPEECH_LEFT else None
 
 
-def write_stems(target: Samples | None, mix: Samples, corpus: Path, prefix: str) -> Separated:
+def write_stems(target: Samples | None, mix: Samples, corpus: Path, prefix: str) -> StageFiles:
+    """The target's stem and the residual's, or neither."""
     if target is None:
-        return Separated(())
+        return StageFiles(())
     files = (f"{prefix}.target.wav", f"{prefix}.residual.wav")
     for name, samples in zip(files, (target, mix - target), strict=True):
         write_wav(corpus / name, samples)
-    return Separated(files)
+    return StageFiles(files)

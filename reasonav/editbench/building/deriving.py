@@ -12,6 +12,7 @@ from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Inst
 from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Origin
 from reasonav.editbench.building.correcting import corrected
 from reasonav.editbench.building.retargeting import retargeted
+from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import evidence_of
@@ -110,12 +111,12 @@ def _instances(scene: Scene, proposal: Proposal, masks: list[Image]) -> Iterator
     anchor = proposal.window.start_frame
     for number in range(len(scene.instances or ())):
         pixels = scene.need_instances().pixels([number], anchor, masks[anchor])
-        moments = cv2.moments(pixels, binaryImage=True)
-        if area := moments["m00"]:
-            left, top, width, height = cv2.boundingRect(pixels)
-            yield Instance(
-                (left, top, left + width, top + height),
-                (round(moments["m10"] / area, 1), round(moments["m01"] / area, 1)),
-                round(area / pixels.size, 7),
-                number in proposal.targets,
-            )
+        if pixels.any():
+            yield measure_instance(pixels, is_target=number in proposal.targets)
+
+
+def measure_instance(pixels: Image, is_target: bool) -> Instance:
+    moments = cv2.moments(pixels, binaryImage=True)
+    area = moments["m00"]
+    centroid = round(moments["m10"] / area, 1), round(moments["m01"] / area, 1)
+    return Instance(mask_box(pixels), centroid, round(area / pixels.size, 7), is_target)

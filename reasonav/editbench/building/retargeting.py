@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.bench.origin import Correction, InstanceBox
+from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.scene import Scene, Unfit
 from reasonav.editbench.reviewing.ledger import WRONG_INSTANCES
 from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.media.video import Image
+from reasonav.models.detector import box_iou
 
 _SAME_BOX = 0.5
 
@@ -62,17 +63,9 @@ def _propose(scene: Scene, track: Track, reworded: bool) -> Proposal:
 
 def _number(scene: Scene, box: InstanceBox, masks: Sequence[Image]) -> int:
     overlaps = [
-        _overlap(box.bbox, cv2.boundingRect(scene.need_instances().pixels([n], box.frame, masks[box.frame])))
+        box_iou(box.bbox, mask_box(scene.need_instances().pixels([n], box.frame, masks[box.frame])))
         for n in range(len(scene.instances or ()) if box.frame < len(masks) else 0)
     ]
     if max(overlaps, default=0) < _SAME_BOX:
         raise ReasonAVError(f"no instance has the box {list(box.bbox)} in frame {box.frame}", WRONG_INSTANCES)
     return int(np.argmax(overlaps))
-
-
-def _overlap(box: Sequence[int], rectangle: Sequence[int]) -> float:
-    """The intersection over union of a box's corners and OpenCV's corner and size."""
-    left, top, right, bottom = box
-    x, y, width, height = rectangle
-    both = max(min(right, x + width) - max(left, x), 0) * max(min(bottom, y + height) - max(top, y), 0)
-    return both / max((right - left) * (bottom - top) + width * height - both, 1)

@@ -29,11 +29,6 @@ class Body:
     y: float
     box: tuple[int, int, int, int]
 
-    def gap(self, other: "Body") -> float:
-        """The distance between the two boxes."""
-        a, b = self.box, other.box
-        return math.hypot(max(a[0] - b[2], b[0] - a[2], 0), max(a[1] - b[3], b[1] - a[3], 0))
-
     def __add__(self, other: "Body") -> "Body":
         a, b, area = self.box, other.box, self.area + other.area
         return Body(
@@ -59,6 +54,16 @@ class Bodies:
     numbers: tuple[int, ...] | None = None
     taken: Image | None = None
     unfollowed: tuple[Box, ...] = ()
+
+
+def mask_box(mask: np.ndarray) -> tuple[int, int, int, int]:
+    """The half-open `(left, top, right, bottom)` around what is not zero."""
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8, copy=False))
+    return left, top, left + width, top + height
+
+
+def box_gap(a: Box, b: Box) -> float:
+    return math.hypot(max(a[0] - b[2], b[0] - a[2], 0), max(a[1] - b[3], b[1] - a[3], 0))
 
 
 def find_bodies(masks: Iterable[Image]) -> Iterator[Bodies]:
@@ -91,9 +96,9 @@ def identified_bodies(mask: Image, owners: Image, sightings: Iterable[tuple[Box,
     for index, number in enumerate(numbers, 1):
         part = np.where(own == number, cover, np.uint8(0))
         labels[part > 0] = index
-        moments, (left, top, across, down) = cv2.moments(part), cv2.boundingRect(part)
+        moments = cv2.moments(part)
         x, y = (moments[name] / moments["m00"] for name in ("m10", "m01"))
-        bodies.append(Body(moments["m00"] / 255, x, y, (left, top, left + across, top + down)))
+        bodies.append(Body(moments["m00"] / 255, x, y, mask_box(part)))
     taken, unfollowed = owners | cover, []
     for box, alike in sightings:
         left, top, right, bottom = np.rint(np.clip(box, 0, 1) * (width, height, width, height)).astype(int)
@@ -137,4 +142,5 @@ def _split(mask: Image) -> tuple[Image, tuple[Body, ...]]:
 
 
 def _is_fragment(piece: Body, host: Body) -> bool:
-    return piece.area < _FRAGMENT_AREA * host.area and piece.gap(host) < _FRAGMENT_GAP * math.sqrt(host.area)
+    reach = _FRAGMENT_GAP * math.sqrt(host.area)
+    return piece.area < _FRAGMENT_AREA * host.area and box_gap(piece.box, host.box) < reach

@@ -13,7 +13,7 @@ from statistics import median, median_low
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from reasonav.editbench.evidence.bodies import Bodies, Body
+from reasonav.editbench.evidence.bodies import Bodies, Body, box_gap
 from reasonav.media.timeline import longest_run
 
 # For each frame in which it shows, the indices of an instance's bodies.
@@ -125,7 +125,7 @@ def _rejoin(trails: list[Trail], frames: Sequence[Bodies]) -> list[Trail]:
         size, first = _size(trail, frames), min(trail)
         start = whole(trail, first, frames)
         ended = [
-            (start.gap(whole(earlier, last, frames)), index)
+            (box_gap(start.box, whole(earlier, last, frames).box), index)
             for index, (earlier, its_size, last) in enumerate(joined)
             if last < first and 1 / _SAME_SIZE <= size / its_size <= _SAME_SIZE
         ]
@@ -142,7 +142,7 @@ def _adopt(debris: Trail, instances: list[Trail], frames: Sequence[Bodies]) -> N
     for frame, indices in debris.items():
         piece = whole(debris, frame, frames)
         near = [
-            (piece.gap(body) / math.sqrt(body.area), number)
+            (box_gap(piece.box, body.box) / math.sqrt(body.area), number)
             for number, trail in enumerate(instances)
             if frame in trail and (body := whole(trail, frame, frames))
         ]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.editbench.annotation import AcousticKind, Evidence, Instance, VisualKind
 from reasonav.editbench.bench import layout
+from reasonav.editbench.building.deriving import measure_instance
 from reasonav.editbench.building.render import grayed
 from reasonav.editbench.importing.published import PublishedSample
 from reasonav.editbench.tracks.track import Track
@@ -103,10 +103,5 @@ class Media:
         """The target alone: the files say nothing of the others."""
         if region is None or not region.any():
             return ()
-        moments, (left, top, width, height) = cv2.moments(region, binaryImage=True), cv2.boundingRect(region)
-        area = moments["m00"]
-        centroid = round(moments["m10"] / area, 1), round(moments["m01"] / area, 1)
         self.derived("instances", "the region")
-        return (
-            Instance((left, top, left + width, top + height), centroid, round(area / region.size, 7), True),
-        )
+        return (measure_instance(region, is_target=True),)

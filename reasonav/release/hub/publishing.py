@@ -15,6 +15,7 @@ from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_b
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.hashing import sha256_file
 from reasonav.core.progress import SHOWN, progress
+from reasonav.release.buckets import batches
 from reasonav.release.hub.repo import Repo, Snapshot
 from reasonav.release.hub.retries import ask_hub, status_of
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest
@@ -128,7 +129,7 @@ class Publication:
             progress("Uploading", 0 if theirs else _size(additions), in_bytes=True) as advance,
             nullcontext() if theirs else _no_bars(),
         ):
-            for batch in _batches(additions):
+            for batch in batches(additions, lambda added: added.upload_info.size, _BATCH_BYTES):
                 ask_hub(f"uploading to {self.repo.id}", partial(upload, batch))
                 advance(_size(batch))
         # The client was not told the manifest's hashes: Xet would record them unchecked.
@@ -145,18 +146,6 @@ class Publication:
 
 def _size(additions: Sequence[CommitOperationAdd]) -> int:
     return sum(added.upload_info.size for added in additions)
-
-
-def _batches(additions: Sequence[CommitOperationAdd]) -> Iterator[list[CommitOperationAdd]]:
-    batch: list[CommitOperationAdd] = []
-    size = 0
-    for added in additions:
-        if batch and size + added.upload_info.size > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(added)
-        size += added.upload_info.size
-    yield batch
 
 
 @contextmanager
