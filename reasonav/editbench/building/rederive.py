@@ -214,7 +214,8 @@ class _Rederiver:
                     self._put(name, *outcome)
                 elif outcome.code in NOT_APPLIED:
                     self.ledger.refuse(name, outcome.code, outcome.message)
-                    self.refused |= set() if outcome.code == STALE else {name}
+                    if outcome.code != STALE:
+                        self.refused.add(name)
                     ids = [*ids, name]
                 else:
                     self._fail(name, outcome.code, outcome.message)
@@ -222,12 +223,10 @@ class _Rederiver:
     def _put(self, name: str, annotation: Annotation, staged: Path | None) -> None:
         if changes := differences(_annotation(self.bench, name), annotation):
             self.changes[name] = changes
-        # The rest of raw/ stays, as it may be the only copy.
-        if (
-            self.out.put(layout.annotation_path(name), staged, replaces=())
-            if self.out and staged
-            else changes
-        ):
+        changed = bool(changes)
+        if self.out and staged:  # the rest of raw/ stays, as it may be the only copy
+            changed = self.out.put(layout.annotation_path(name), staged, replaces=())
+        if changed:
             self.changed.append(name)
 
     def _origin(self, home: Path, name: str) -> Origin | None:

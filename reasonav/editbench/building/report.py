@@ -8,7 +8,6 @@ from reasonav.core.errors import Rejection
 from reasonav.core.text import short_name
 from reasonav.editbench.building.selection import Candidate
 from reasonav.editbench.building.survey import Survey
-from reasonav.editbench.evidence.voice import NEEDS_MODELS
 from reasonav.editbench.inputs.corpus import CorpusRow
 
 FOOTAGE = {
@@ -63,40 +62,36 @@ class Built(BuildReport):
 def report(
     chosen: Collection[Candidate],
     quota: Mapping[str, int],
-    surveys: Iterable[Survey],
+    surveys: Collection[Survey],
     rejected: Iterable[Rejection],
     notes: Iterable[str],
     unapplied: Iterable[Rejection],
 ) -> BuildReport:
+    notes = list(notes)
     counts = Counter(candidate.track for candidate in chosen)
     shortfall = {track: max(wanted - counts[track], 0) for track, wanted in quota.items()}
+    short = [track for track in quota if shortfall[track]]
     if over := [short_name(track) for track, wanted in quota.items() if counts[track] > wanted]:
-        notes = (*notes, f"{', '.join(over)} keep more samples than their quotas; --reselect chooses afresh")
+        notes.append(f"{', '.join(over)} keep more samples than their quotas; --reselect chooses afresh")
     unfit: dict[str, Counter[str]] = defaultdict(Counter)
     for survey in surveys:
         for track, reason in survey.unfit.items():
             unfit[track][reason] += 1
-    if unheard := [track for track in quota if shortfall[track] and NEEDS_MODELS in unfit[track]]:
-        notes = (
-            *notes,
-            f"{', '.join(unheard)} could not be filled from rows that leave target_kind or residual_kind "
-            'open; declare them or, to have them measured, run in a clone: pip install ".[models]"',
+    needs_models = {track for survey in surveys for track in survey.needs_models}
+    if unmeasured := [track for track in short if track in needs_models]:
+        notes.append(
+            f"{', '.join(unmeasured)} could not be filled from rows that leave target_kind or residual_kind "
+            'open; declare them or, to have them measured, run in a clone: pip install ".[models]"'
         )
     return BuildReport(
         samples=len(chosen),
         counts={track: counts[track] for track in quota},
         shortfall=shortfall,
         rejected=tuple(sorted(rejected)),
-        unfit={
-            track: dict(unfit[track].most_common()) for track in quota if shortfall[track] and unfit[track]
-        },
+        unfit={track: dict(unfit[track].most_common()) for track in short if unfit[track]},
         notes=tuple(notes),
         unapplied=tuple(unapplied),
-        wanted={
-            track: FOOTAGE[short_name(track)]
-            for track in quota
-            if shortfall[track] and short_name(track) in FOOTAGE
-        },
+        wanted={track: FOOTAGE[short_name(track)] for track in short if short_name(track) in FOOTAGE},
     )
 
 

@@ -13,8 +13,8 @@ from reasonav.core.errors import MediaError
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
 from reasonav.editbench.evidence.bodies import Bodies
-from reasonav.editbench.evidence.scene import Scene, Unfit, need
-from reasonav.editbench.evidence.voice import NEEDS_MODELS, can_measure, revisions
+from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
+from reasonav.editbench.evidence.voice import can_measure, revisions
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.ingredients import Ingredients, open_row
 from reasonav.editbench.inputs.recipe import Settings
@@ -41,6 +41,8 @@ class Survey:
     key: str
     fits: dict[str, Fit]
     unfit: dict[str, str]
+    needs_models: tuple[str, ...]
+    """The `unfit` sub-tracks that it might serve if its stems' kinds were known."""
 
 
 def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, known: Cache[Survey]) -> Survey:
@@ -69,20 +71,23 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
         read_image(row.files(base)["ref_image"])
     fits: dict[str, Fit] = {}
     unfit: dict[str, str] = {}
+    needs_models: set[str] = set()
     for scene in _scenes(row, ingredients, spans_of(row, ingredients), settings):
         scene = replace(scene, writer=AnyWords() if has_writer else None)
         for track in tracks:
             try:
                 need(scene.mix.any(), "its audio is all zeros where the other ingredients are")
                 strength = round(float(track.propose(scene).strength) * _worth(row, track), 3)
+            except NeedsModels as reason:  # of all its spans' reasons, the one that the user can act on
+                needs_models.add(track.name)
+                unfit[track.name] = str(reason)
             except Unfit as reason:
-                # Of all its spans' reasons, the one that the user can do something about.
-                if track.name not in unfit or str(reason) == NEEDS_MODELS:
-                    unfit[track.name] = str(reason)
+                unfit.setdefault(track.name, str(reason))
             else:
                 if track.name not in fits or strength > fits[track.name].strength:
                     fits[track.name] = Fit(scene.span, strength)
-    return Survey(key, fits, {name: reason for name, reason in unfit.items() if name not in fits})
+    unfit = {name: reason for name, reason in unfit.items() if name not in fits}
+    return Survey(key, fits, unfit, tuple(sorted(needs_models - fits.keys())))
 
 
 def _worth(row: CorpusRow, track: Track) -> float:

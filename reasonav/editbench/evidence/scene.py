@@ -28,6 +28,10 @@ class Unfit(ReasonAVError):
     code = "unfit"
 
 
+class NeedsModels(Unfit):
+    """The test turns on a stem's kind, which is not declared and cannot be measured here."""
+
+
 def need(condition: object, reason: str) -> None:
     if not condition:
         raise Unfit(reason)
@@ -133,7 +137,7 @@ class Scene:
             return declared
         found = self.listener.kind(stem, self.sound(stem), self.settings.voice, confirm=self.rules > 1)
         if found is None:
-            raise Unfit(NEEDS_MODELS)
+            raise NeedsModels(NEEDS_MODELS)
         return found
 
     def need_instances(self) -> Instances:

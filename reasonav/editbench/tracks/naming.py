@@ -14,8 +14,9 @@ from reasonav.media.timeline import Window
 POSITIONS = ("left", "right", "middle", "top", "bottom")
 RELATIONS = (*POSITIONS, "larger", "smaller")
 
+# With less than this share of a neighbour's area, an instance is not the one in the middle.
+_LEAST_MIDDLE_RATIO = 0.15
 # The wording among two instances, and among more.
-_DWARFED = 0.15
 _WORDING = {
     "left": ("the {} on the left", "the leftmost {}"),
     "right": ("the {} on the right", "the rightmost {}"),
@@ -54,12 +55,12 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
     """Every way to name the target. Alone in its scene, it needs no more than its label."""
     instances, noun = scene.need_instances(), subject(scene.row)
     if scene.named:
-        yield Name(f"the {noun}", 2.0 * instances.shows[target])
+        yield Name(f"the {noun}", np.where(instances.shows[target], 2.0, 0))
         return
     if scene.rules > 1 and instances.usual_area[target] < scene.limits.least_area:
         return
     if len(instances) == 1:
-        yield Name(f"the {noun}", 2.0 * (instances.apart[target] & instances.counted(target)))
+        yield Name(f"the {noun}", np.where(instances.apart[target] & instances.counted(target), 2.0, 0))
         return
     # What was seen without a mask must be beaten too.
     others = np.delete(np.arange(len(instances)), target)
@@ -70,7 +71,7 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
     ratio = np.maximum(instances.area[target], 1e-9) / np.maximum(areas, 1e-9)
     size = np.log(ratio) / np.log(scene.limits.size_margin)
     between = (shows.sum(axis=0) == 2) & ((np.sign(x) * shows).sum(axis=0) == 0)
-    leads = {"left": x, "right": -x, "middle": abs(x) * between, "top": y, "bottom": -y}
+    leads = {"left": x, "right": -x, "middle": np.where(between, abs(x), 0), "top": y, "bottom": -y}
     leads |= {"larger": size, "smaller": -size}
     if scene.rules > 1:  # of things that differ in size, the eye compares the edges as much as the centres
         edges = np.pad(
@@ -79,7 +80,8 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
         followed = (np.arange(len(shows)) < len(others))[:, None]
         for relation, lead in (("top", edges[..., 1]), ("bottom", -edges[..., 3])):
             leads[relation] = np.where(followed & (lead < 0.02), 0, leads[relation])
-        leads["middle"] *= ratio >= _DWARFED  # beside a far larger one, that one is taken to be meant
+        # Beside a far larger one, that one is taken to be meant.
+        leads["middle"] = np.where(ratio >= _LEAST_MIDDLE_RATIO, leads["middle"], 0)
     comparable = instances.apart[target] & instances.shows[others].any(axis=0)
     many = len(instances) > 2 or not instances.counted(target).all()
     for relation in relations:

@@ -7,8 +7,7 @@ from itertools import chain
 
 from reasonav.editbench.annotation import Evidence, Speech
 from reasonav.editbench.bench.origin import NewWords
-from reasonav.editbench.evidence.scene import Scene, Unfit, need
-from reasonav.editbench.evidence.voice import NEEDS_MODELS
+from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
 from reasonav.editbench.evidence.words import occurrences, sentences, text_of, window_of
 from reasonav.editbench.tracks import english, rewording
 from reasonav.editbench.tracks.naming import name_over
@@ -112,9 +111,9 @@ def _first_that_fits(
             need(change.length in lengths, f"needs a change of {lengths[0]} to {lengths[-1]} words")
             proposal = _propose(scene, change, rivalry)
             return proposal if change.new else _propose(scene, _written(scene, change.place), rivalry)
+        except NeedsModels:  # these words would do, and no others would do better
+            raise
         except Unfit as reason:
-            if str(reason) == NEEDS_MODELS:  # these words would do, and no others would do better
-                raise
             unfit = reason
     raise unfit
 

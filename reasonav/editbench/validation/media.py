@@ -143,10 +143,8 @@ class _Checker:
         if (to_mask(region) != region).any():
             yield "binary", "has values other than 0 and 255"
         if region.any() != (self.a.visual_reasoning_kind == "region"):
-            yield (
-                "region",
-                f"is {'not ' * int(region.any())}empty, but its kind is {self.a.visual_reasoning_kind}",
-            )
+            state = "not empty" if region.any() else "empty"
+            yield "region", f"is {state}, but its kind is {self.a.visual_reasoning_kind}"
         if "mask" in self.anchors and (self.anchors["mask"] != to_mask(region)).any():
             yield "region", "is not the mask video's anchor frame"
         area = (
