@@ -49,7 +49,7 @@ def croissant(
         files.append({"@type": "cr:FileSet", "@id": source, "encodingFormat": _PARQUET, "includes": paths})
         fields = list(_fields(name, source, tables[0].columns))
         record_sets.append({"@type": "cr:RecordSet", "@id": name, "name": name, "field": fields})
-    paragraphs = (" ".join(text.split()) for text in (contents.card or "").split("\n\n"))
+    paragraphs = (" ".join(text.split()) for text in contents.card.split("\n\n"))
     document = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",

@@ -83,9 +83,8 @@ def read_references(
         try:
             copied = products.fetch("references", sha256_file(folder / name), Reference, copy)
         except MediaError as error:
-            rejected.append(
-                Rejection(source, printable(str(error).replace(f"{folder}/", "")), code=error.code)
-            )
+            reason = printable(str(error).replace(f"{folder}/", ""))
+            rejected.append(Rejection(source, reason, code=error.code))
         else:
             found.append(replace(copied, label=plain(printable(label_of(name))) or unlabelled, source=source))
     if not found:

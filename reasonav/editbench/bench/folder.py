@@ -25,9 +25,8 @@ def open_bench(
 
 
 def _own_files(bench: Path) -> dict[str, Sequence[str]]:
-    names = {path.stem for path in layout.annotation_files(bench)} | {
-        path.name for path in bench.glob("raw/*")
-    }
+    names = {path.stem for path in layout.annotation_files(bench)}
+    names |= {path.name for path in bench.glob("raw/*")}
     ids = [name for name in names if any(read_sample(bench, name))]
     parts: dict[str, Sequence[str]] = {
         layout.annotation_path(name): sample_files(bench, name) for name in ids
@@ -53,19 +52,14 @@ def sample_ids(out: OutputFolder) -> set[str]:
 
 def sample_files(bench: Path, name: str) -> list[str]:
     """The files that the sample's own records name. Its annotation comes first, and its origin last."""
-    marker, raw, (annotation, origin) = (
-        layout.annotation_path(name),
-        layout.raw_folder(name),
-        read_sample(bench, name),
-    )
-    media = (
-        layout.media_paths(annotation).values()
-        if annotation
-        else (p.format(name) for p in layout.MEDIA.values())
-    )
+    annotation, origin = read_sample(bench, name)
+    media = [pattern.format(name) for pattern in layout.MEDIA.values()]
+    if annotation:
+        media = list(layout.media_paths(annotation).values())
+    raw = layout.raw_folder(name)
     copies = {copy.file for copy in origin.files} if origin else set()
     kept = (f"{raw}/{path}" for path in walk(bench / raw) if path.partition("/")[0] in copies)
-    return [marker, *media, *kept, layout.origin_path(name)]
+    return [layout.annotation_path(name), *media, *kept, layout.origin_path(name)]
 
 
 def _earlier_files(out: OutputFolder, name: str) -> list[str]:

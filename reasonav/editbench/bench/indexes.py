@@ -10,18 +10,19 @@ from reasonav.editbench.bench import layout
 from reasonav.release.stored import Stored
 
 _FIELDS = (
-    *(
-        "id",
-        "source_id",
-        "sub_track",
-        "category",
-        "instruction",
-        "operation",
-        "num_frames",
-        "width",
-        "height",
-    ),
-    *("anchor_frame", "visual_reasoning_kind", "acoustic_reasoning_kind", "license"),
+    "id",
+    "source_id",
+    "sub_track",
+    "category",
+    "instruction",
+    "operation",
+    "num_frames",
+    "width",
+    "height",
+    "anchor_frame",
+    "visual_reasoning_kind",
+    "acoustic_reasoning_kind",
+    "license",
 )
 
 
@@ -31,10 +32,11 @@ def metadata_csv(annotations: Iterable[Annotation]) -> str:
 
 
 def _metadata_row(annotation: Annotation) -> tuple[object, ...]:
-    window, media = annotation.edit_window, layout.media_paths(annotation)
+    media = layout.media_paths(annotation)
     return (
         *(getattr(annotation, name) for name in _FIELDS),
-        *(" ".join(annotation.modalities), window.start_frame, window.end_frame),
+        " ".join(annotation.modalities),
+        *annotation.edit_window.bounds,
         *(media.get(name) for name in layout.MEDIA),
         layout.annotation_path(annotation.id),
     )

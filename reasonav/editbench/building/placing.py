@@ -115,10 +115,8 @@ class Placer:
 
     def _take_back(self) -> None:
         """A sample whose rejection is withdrawn has its sub-track again, even if that is full by now."""
-        names, tracks = (
-            self.ledger.taken_back(),
-            {name: seen.sub_track for name, seen in self._pinned.items()},
-        )
+        names = self.ledger.taken_back()
+        tracks = {name: seen.sub_track for name, seen in self._pinned.items()}
         unlimited = dict.fromkeys(self.quota, len(self.rows))
         self._fill(lambda c: c.id in names and tracks.get(c.id, c.track) == c.track, unlimited)
         holders = {candidate.source: candidate.id for candidate in self.placed.values()}

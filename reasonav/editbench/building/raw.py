@@ -32,9 +32,8 @@ def keep_raw(
     kept = Window(max(span.start_frame - MARGIN_FRAMES, 0), span.end_frame + MARGIN_FRAMES)
     paths = row.files(base)
     if row.ref_source_id and not (TRACKS[sub_track].needs_reference or row.instruction):
-        paths.pop(
-            "ref_image", None
-        )  # or the release would hold footage that its exclusion list does not name
+        # Otherwise the release would hold footage that its exclusion list does not name.
+        paths.pop("ref_image", None)
     files = tuple(
         replace(file, source=source if isinstance(source := getattr(shown, file.role), str) else None)
         for file in _copies(ingredients, paths, kept, folder)

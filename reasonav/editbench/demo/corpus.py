@@ -41,11 +41,9 @@ def _legacy(instruction: str, plot: ClipPlan, **columns: Any) -> ClipPlan:
     return ClipPlan(plot.shape, plot.places, plot.residual, {"instruction": instruction, **columns})
 
 
-_SPEAKER, _EMPTY, _BARKER = (
-    ClipPlan("person", _ALONE),
-    ClipPlan(None, (), "rain"),
-    ClipPlan("dog", ((0.5, 0.35),)),
-)
+_SPEAKER = ClipPlan("person", _ALONE)
+_EMPTY = ClipPlan(None, (), "rain")
+_BARKER = ClipPlan("dog", ((0.5, 0.35),))
 _PLOTS = {
     "W1": ClipPlan("person", _PAIR),
     "W2": ClipPlan("dog", ((0.75, 0.2), (0.3, 0.4))),

@@ -24,10 +24,8 @@ class Figure:
 
 def landscape(size: tuple[int, int], seed: int) -> Image:
     (width, height), chance = size, np.random.default_rng(seed)
-    sky, ground = (
-        chance.uniform((110, 160, 200), (190, 210, 250)),
-        chance.uniform((50, 110, 50), (130, 160, 90)),
-    )
+    sky = chance.uniform((110, 160, 200), (190, 210, 250))
+    ground = chance.uniform((50, 110, 50), (130, 160, 90))
     image = np.empty((height, width, 3), np.uint8)
     image[:] = np.linspace(sky, (240, 235, 220), height)[:, None]
     for x, rise, shade in chance.uniform((0, 0.1, 0.6), (1, 0.45, 1.1), (7, 3)):

@@ -84,13 +84,8 @@ class VoiceScores:
 
     def record(self) -> tuple[VoiceScore, ...]:
         """The scores of each stem that was asked about. Only chosen spans pay for all the models."""
-        scores = [
-            found
-            for stem in self._heard
-            for found in (
-                self._score(stem, "silero"),
-                self._score(stem, "whisper"),
-                self._scores.get((stem, "rnnoise")),
-            )
-        ]
+        scores = []
+        for stem in self._heard:
+            scores += [self._score(stem, "silero"), self._score(stem, "whisper")]
+            scores.append(self._scores.get((stem, "rnnoise")))
         return tuple(filter(None, scores))

@@ -102,7 +102,7 @@ def import_published(
             refuse_emptying(out, gone, earlier, published)
         usable = [sample for sample in samples if sample.id not in rejected]
         for sample, outcome in runner.map(
-            partial(_stage, names=names, scratch=out.scratch), usable, "Importing"
+            partial(convert, names=names, scratch=out.scratch), usable, "Importing"
         ):
             if isinstance(outcome, Failure):
                 reason = outcome.message.replace(f"{out.scratch / sample.id}/", "")
@@ -135,15 +135,9 @@ def import_published(
     )
 
 
-def _stage(sample: PublishedSample, names: Names, scratch: Path) -> Converted:
-    return convert(sample, names, scratch / sample.id)
-
-
 def _check_mapping(mapping: Mapping[str, str], samples: Sequence[PublishedSample], source: Path) -> None:
-    wanted, seen = (
-        {key(given) for name, given in mapping.items() if key(name) in DEFAULTS["fields"]},
-        set[str](),
-    )
+    wanted = {key(given) for name, given in mapping.items() if key(name) in DEFAULTS["fields"]}
+    seen: set[str] = set()
     for sample in samples:
         if wanted <= seen:
             return

@@ -57,8 +57,9 @@ def published_fields(sample: PublishedSample) -> dict[str, Any]:
     return document
 
 
-def convert(sample: PublishedSample, names: Names, out: Path) -> Converted:
-    """Write the sample under `out`, which is laid out like a bench."""
+def convert(sample: PublishedSample, names: Names, scratch: Path) -> Converted:
+    """Write the sample under `scratch/{id}`, which is laid out like a bench."""
+    out = scratch / sample.id
     fields = Fields(published_fields(sample), names)
     annotation = _Converter(sample, fields, Media(sample, out)).run()
     path = layout.annotation_path(sample.id)

@@ -120,9 +120,8 @@ def _second_voice(
             other = _placed(_part(voice, said), start, len(own))
             if not _is_same(own, other):
                 both = speech & Window(start, start + said.length)
-                yield Layers(
-                    "voice", voice, own, _below(other, own, both, chance.uniform(0, 6)), "voice", "voice"
-                )
+                residual = _below(other, own, both, chance.uniform(0, 6))
+                yield Layers("voice", voice, own, residual, "voice", "voice")
                 return
 
 
@@ -148,19 +147,9 @@ def _offscreen(
         ):
             event = chance.choice(events)
             start = chance.randint(speech.start_frame, speech.end_frame - event.length)
-            placed, window = (
-                _placed(_part(sound, event), start, len(own)),
-                Window(start, start + event.length),
-            )
-            yield Layers(
-                "offscreen",
-                sound,
-                own,
-                _below(placed, own, window, chance.uniform(0, 6)),
-                "voice",
-                "sound",
-                sound.label,
-            )
+            placed = _placed(_part(sound, event), start, len(own))
+            residual = _below(placed, own, Window(start, start + event.length), chance.uniform(0, 6))
+            yield Layers("offscreen", sound, own, residual, "voice", "sound", sound.label)
             return
 
 

@@ -90,11 +90,8 @@ def mix(
         (noises, unusable), (speech, unheard) = (
             read_library(Path(given), runner) if given else ([], []) for given in (sounds, voices)
         )
-        rows, rejected, skipped = (
-            [_seen_from(out.path, r, table.base) for r in table.rows],
-            [*table.rejected],
-            [],
-        )
+        rows = [_seen_from(out.path, row, table.base) for row in table.rows]
+        rejected, skipped = list(table.rejected), []
         library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
         settings = digest(code_digest("media", "language", "editbench"), library, seed)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
@@ -170,9 +167,8 @@ def _mix_row(
 def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> CorpusRow:
     """The stems are rounded first and the clip's sound is stored as floats, so they add up to it exactly."""
     stems = np.array([layered.target, layered.residual])
-    stems = to_pcm(
-        stems / max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
-    ) / np.float32(2**15)
+    overload = max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
+    stems = to_pcm(stems / overload) / np.float32(2**15)
     suffix = next((suffix for suffix in (".mov", ".mkv") if can_copy(video.path, "video", suffix)), None)
     rate = Fraction(len(video.times) / video.duration).limit_denominator(1001)
     picture = Copied(video.path, video.start) if suffix else NewPicture(every_frame(video, 1280), rate)

@@ -55,10 +55,8 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     name = name_over(scene, scene.target(), window)
     strength, evidence = rivalry(scene, window)
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
-    speaker, rest = (
-        english.speaker(name.phrase, name.relation),
-        english.the_rest(scene.row, scene.kind("residual")),
-    )
+    speaker = english.speaker(name.phrase, name.relation)
+    rest = english.the_rest(scene.row, scene.kind("residual"))
     instruction = english.phrase(scene, "voice", target=speaker, change=change, rest=rest)
     return Proposal(strength, window, instruction, evidence + name.evidence(window), (scene.target(),))
 
@@ -91,9 +89,8 @@ def offscreen_source(scene: Scene) -> Proposal:
 def _residual_shows(scene: Scene) -> bool:
     if not scene.identities:
         return False
-    labels = {found.label for found in scene.identities.instances} | {
-        found.label for found in scene.identities.sightings
-    }
+    labels = {found.label for found in scene.identities.instances}
+    labels |= {found.label for found in scene.identities.sightings}
     named = set(english.plain(scene.row.residual_label or "").split())
     return any(named & set(english.plain(label).split()) for label in labels)
 

@@ -118,23 +118,19 @@ def _first_that_fits(
     raise unfit
 
 
-def _swap(scene: Scene, rivalry: Rivalry | None) -> Proposal:
+def word_swap(scene: Scene, rivalry: Rivalry | None = None) -> Proposal:
     changes = rewording.swaps(scene.words, scene.chance("words"), checked=scene.rules > 1)
     if scene.writer:
         changes = chain(rewording.open_swaps(scene.words, scene.chance("words")), changes)
     return _first_that_fits(scene, changes, range(1, LEAST_REWRITE), rivalry)
 
 
-def word_swap(scene: Scene) -> Proposal:
-    return _swap(scene, None)
-
-
 def swap_under_voice(scene: Scene) -> Proposal:
-    return _swap(scene, second_voice)
+    return word_swap(scene, second_voice)
 
 
 def swap_under_ambience(scene: Scene) -> Proposal:
-    return _swap(scene, loud_ambience)
+    return word_swap(scene, loud_ambience)
 
 
 def sentence_rewrite(scene: Scene) -> Proposal:

@@ -104,22 +104,19 @@ def _origins(files: Files, annotations: Sequence[Annotation], findings: list[Fin
 
 def _indexes(files: Files, annotations: Sequence[Annotation], unread: set[str]) -> Iterator[Finding]:
     wanted = exclusions(annotations)
-    texts = {
-        name: files[name].read().decode("utf-8-sig", "replace")
-        for name in (*wanted, layout.METADATA)
-        if name in files
-    }
     for name in (*wanted, layout.METADATA):
-        if name not in texts:
+        if name not in files:
             yield Finding(name, "missing", "is missing")
-        elif name in wanted:
-            lines = [line.removesuffix("\r") for line in texts[name].split("\n") if line]
+            continue
+        text = files[name].read().decode("utf-8-sig", "replace")
+        if name in wanted:
+            lines = [line.removesuffix("\r") for line in text.split("\n") if line]
             if lines != sorted(set(lines)):
                 yield Finding(name, "exclusions", "is not sorted, or repeats a line")
             for entry in sorted(wanted[name].difference(lines)):
                 yield Finding(name, "exclusions", f"lacks {entry!r}")
         else:
-            have, want = (_by_id(text) for text in (texts[name], metadata_csv(annotations)))
+            have, want = _by_id(text), _by_id(metadata_csv(annotations))
             for key in sorted(have.keys() | want.keys()):
                 if have.get(key) != want.get(key) and key not in unread:
                     yield Finding(name, "metadata", f"its row {key!r} does not match the annotations")
@@ -135,10 +132,8 @@ def _by_id(text: str) -> dict[str, list[list[str]]]:
 def _decode_all(
     files: Files, annotations: Sequence[Annotation], origins: Mapping[str, Origin], runner: Runner
 ) -> Iterator[Finding]:
-    from reasonav.editbench.validation.media import (
-        SampleMedia,
-        check_media,
-    )  # codecs, which only --deep needs
+    # Codecs, which only --deep needs.
+    from reasonav.editbench.validation.media import SampleMedia, check_media
 
     samples = [SampleMedia.of(a, origins.get(a.id), files) for a in annotations]
     for sample, outcome in runner.map(check_media, samples, "Decoding"):

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete
 from huggingface_hub.errors import HfHubHTTPError
@@ -31,8 +31,6 @@ Landed = tuple[Snapshot, int | None]
 class Publication:
     """A verified release on its way to a repository. `sha256` has every file that goes there."""
 
-    manifest_files: ClassVar = (ARCHIVES, FILES)
-
     folder: Path
     repo: Repo
     sha256: Mapping[str, str]
@@ -40,7 +38,7 @@ class Publication:
     @classmethod
     def of(cls, folder: Path, manifest: Manifest, repo: Repo) -> Self:
         hashes = {path: file.sha256 for path, file in manifest.stored.items()}
-        return cls(folder, repo, hashes | {path: sha256_file(folder / path) for path in cls.manifest_files})
+        return cls(folder, repo, hashes | {path: sha256_file(folder / path) for path in (ARCHIVES, FILES)})
 
     @property
     def title(self) -> str:

@@ -15,7 +15,7 @@ from reasonav.core.files import StrPath
 from reasonav.release.hub.publishing import Publication
 from reasonav.release.hub.repo import BadManifest, Repo, Snapshot
 from reasonav.release.hub.retries import NotFound, ask_hub
-from reasonav.release.manifest import ARCHIVES
+from reasonav.release.manifest import ARCHIVES, FILES
 from reasonav.release.names import check_name
 from reasonav.release.verify import verified
 
@@ -171,7 +171,7 @@ def _cautions(
     publication: Publication, head: Snapshot | None, paths: Sequence[str], stale: Sequence[str], own: set[str]
 ) -> Iterator[str]:
     there = set(head.files if head else ())
-    if foreign := sorted(there.intersection(paths) - own - set(publication.manifest_files)):
+    if foreign := sorted(there.intersection(paths) - own - {ARCHIVES, FILES}):
         yield f"these files on the Hub are replaced, though no earlier release lists them:{listing(foreign)}"
     remedy = "a larger --shard-size makes fewer"
     if (count := len(paths) + len(stale)) > MOST_IN_COMMIT:
