@@ -18,7 +18,7 @@ def plain_contents(folder: Path, hidden: bool) -> Contents:
     """Each top folder is a group, so that `pull` can fetch it alone."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    found = list(_survey(folder.resolve(), hidden))
+    found = list(_scan(folder.resolve(), hidden))
     left_out = sorted(item for item in found if isinstance(item, Finding))
     paths = [item for item in found if isinstance(item, str)]
     if not paths:
@@ -27,7 +27,7 @@ def plain_contents(folder: Path, hidden: bool) -> Contents:
     return Contents(kind=NAME, root=folder, members=members, left_out=left_out)
 
 
-def _survey(root: Path, hidden: bool) -> Iterator[str | Finding]:
+def _scan(root: Path, hidden: bool) -> Iterator[str | Finding]:
     """The path of each file to pack, and a finding for all else."""
     pending = [""]
     while pending:

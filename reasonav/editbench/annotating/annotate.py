@@ -122,7 +122,7 @@ def annotate(
         run = _Annotator(sources, options, Labeller(StageCache(table.parent), masker, speech, stems, models))
         given = None
         if references:
-            given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.products)
+            given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.cache)
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
         with Runner(workers, engine, timeout=_TIMEOUT_SECONDS, device=device, heavy=True) as runner:
@@ -176,11 +176,11 @@ def _models(masker: Masker, whisper: Whisper, separator: Plugin | VoiceSeparator
         "speaker_encoder": SpeakerEncoder() if can_compare_voices() else None,
         "separator": separator,
     }
-    return {role: Model(_shown(model.name), model.revision) for role, model in roles.items() if model}
+    return {role: Model(_model_name(model.name), model.revision) for role, model in roles.items() if model}
 
 
-def _shown(name: str) -> str:
-    """A model's folder without the way to it: its revision says what it holds."""
+def _model_name(name: str) -> str:
+    """A local model goes by its folder's name, not its path. Its revision identifies the weights."""
     return Path(name).resolve().name if Path(name).exists() else name
 
 
@@ -199,7 +199,7 @@ class _Annotator:
         work = partial(
             cut,
             base=self.sources.base,
-            products=self.labeller.products,
+            cache=self.labeller.cache,
             longest=self.options.clip_frames,
             most=self.options.clips_per_video,
             may_be_silent=any(is_animal(plain(label)) for label in self.options.labels),

@@ -41,7 +41,7 @@ class Cut:
 
 
 def cut(
-    source: CorpusRow, base: Path, products: StageCache, longest: int, most: int | None, may_be_silent: bool
+    source: CorpusRow, base: Path, cache: StageCache, longest: int, most: int | None, may_be_silent: bool
 ) -> Cut:
     """The video's first `most` clips. One that `build` would reject is refused before a model sees it."""
 
@@ -54,10 +54,10 @@ def cut(
                 f"{max(shot.length for shot in shots)} frames, and a sample needs {min(LENGTHS)}",
                 "too_short",
             )
-        return _write(ingredients, spans, products.corpus, prefix)
+        return _write(ingredients, spans, cache.corpus, prefix)
 
     contents = {column: content_digest(path) for column, path in source.files(base).items()}
-    return products.fetch("clips", (contents, longest, most, may_be_silent), Cut, make)
+    return cache.fetch("clips", (contents, longest, most, may_be_silent), Cut, make)
 
 
 def _write(ingredients: Ingredients, spans: list[Window], corpus: Path, prefix: str) -> Cut:

@@ -102,7 +102,7 @@ class FrameDetections:
         return any(box_iou(one.box, box) >= 0.8 * SAME_BOX for one in alike) or self._is_open_box(label, box)
 
     def faces(self) -> list[Box]:
-        """Those that show plainly."""
+        """The faces that are detected with twice the least score."""
         sure = (one for one in self._open if one.label == FACE and one.score >= 2 * self.finder.threshold)
         return [one.box for one in distinct(sure)]
 

@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 MOST_INSTANCES = 12
 _SEARCH_FRAMES = FPS - 2
 # A newcomer is followed back this far, to where it came in.
-_RECALLED = 2 * FPS
+_LOOK_BACK_FRAMES = 2 * FPS
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Follower:
 
     def __init__(self, finder: Finder, sam: Sam2, stride: int) -> None:
         self._finder, self._sam, self._stride = finder, sam, stride
-        self._recent: deque[Image] = deque(maxlen=_RECALLED)
+        self._recent: deque[Image] = deque(maxlen=_LOOK_BACK_FRAMES)
         self._seen: list[tuple[int, Detection]] = []
         self._earlier: list[Sighting] = []
         self._index, self.crowded = 0, False
@@ -92,27 +92,29 @@ class Follower:
             for number, one in live.items():
                 one.put(index, _without_strays(masks[number], masks[[n for n in live if n != number]]))
         for number in jumped:  # it may still be in view for a while, without a mask
-            self._sight(self.instances[number].labels[0], before[number], Window(start, self._index + 1))
+            self._add_sighting(
+                self.instances[number].labels[0], before[number], Window(start, self._index + 1)
+            )
         for number, one in self._live().items():
             if self._index - max(one.masks) > FPS:
                 self._end(number)
 
     def _search(self) -> None:
-        look = FrameDetections(self._finder, self._recent[-1])
+        detections = FrameDetections(self._finder, self._recent[-1])
         for number, one in self._live().items():
             if (mask := self._mask(one, self._index)).any():
-                one.checks.append(look.shows(one.labels[0], mask_box(mask)))
+                one.checks.append(detections.shows(one.labels[0], mask_box(mask)))
                 if not any(one.checks[-3:]):
                     self._end(number)
-        for found in look.candidates:
+        for found in detections.candidates:
             alike = (
                 self._mask(one, self._index) for one in self._live().values() if found.label in one.labels
             )
-            if not any(_is_of(mask, found.box) for mask in alike) and look.confirms(found):
-                self._add(found, look)
-        self._seen += ((self._index, found) for found in (*look.candidates, *look.others()))
+            if not any(_surrounds(mask, found.box) for mask in alike) and detections.confirms(found):
+                self._add(found, detections)
+        self._seen += ((self._index, found) for found in (*detections.candidates, *detections.others()))
 
-    def _add(self, found: Detection, look: FrameDetections) -> None:
+    def _add(self, found: Detection, detections: FrameDetections) -> None:
         if len(self._live()) >= MOST_INSTANCES:
             self.crowded = True
             return
@@ -128,7 +130,7 @@ class Follower:
                 one.labels += {found.label} - set(one.labels)
             return
         new.put(self._index, mask)
-        new.cutout = cut_out(look, found.label, mask, (self._mask(one, self._index) for one in others))
+        new.cutout = cut_out(detections, found.label, mask, (self._mask(one, self._index) for one in others))
         self._follow_back(new, found.box)
 
     def _follow_back(self, new: TrackedInstance, box: Box) -> None:
@@ -144,12 +146,12 @@ class Follower:
                 return
             new.put(index, last := mask)
         if index:
-            self._sight(new.labels[0], last, Window(0, index))
+            self._add_sighting(new.labels[0], last, Window(0, index))
 
-    def _sight(self, label: str, mask: Mask, frames: Window) -> None:
-        self._earlier.append(Sighting(label, 0.5, self._unit(mask_box(mask)), frames))
+    def _add_sighting(self, label: str, mask: Mask, frames: Window) -> None:
+        self._earlier.append(Sighting(label, 0.5, self._normalised(mask_box(mask)), frames))
 
-    def _unit(self, box: Box) -> Box:
+    def _normalised(self, box: Box) -> Box:
         left, top, right, bottom = np.divide(box, self._shape[::-1] * 2).round(4).tolist()
         return left, top, right, bottom
 
@@ -159,7 +161,7 @@ class Follower:
             masks = [(one, self._mask(one, index)) for one in self.instances if index in one.masks]
             if not any(_explains(mask, found.box, found.label in one.labels) for one, mask in masks):
                 frames = Window(index - FPS, index + FPS) & Window(0, self._index + 1)
-                yield Sighting(found.label, round(found.score, 2), self._unit(found.box), frames)
+                yield Sighting(found.label, round(found.score, 2), self._normalised(found.box), frames)
 
     def _identities(self) -> Identities:
         followed = (
@@ -185,7 +187,7 @@ def _is_twin(mask: Mask, other: Mask, same_label: bool) -> bool:
     return max(shares) > 0.6 if same_label else min(shares) > 0.6
 
 
-def _is_of(mask: Mask, box: Box) -> bool:
+def _surrounds(mask: Mask, box: Box) -> bool:
     """Whether the box is one around this instance, however loose. SAM2 would take that for the background."""
     left, top, right, bottom = map(round, box)
     inside = mask[top:bottom, left:right]
@@ -199,7 +201,7 @@ def _explains(mask: Mask, box: Box, same_label: bool) -> bool:
     left, top, right, bottom = map(round, box)
     own = mask_box(mask)
     within = common_area(own, box) > 0.8 * box_area(box) and mask[top:bottom, left:right].mean() > 0.3
-    return box_iou(own, box) >= SAME_BOX or (same_label and (bool(within) or _is_of(mask, box)))
+    return box_iou(own, box) >= SAME_BOX or (same_label and (bool(within) or _surrounds(mask, box)))
 
 
 def _is_far(mask: Mask, before: Mask) -> bool:

@@ -37,7 +37,7 @@ class Labelled:
 class Labeller:
     """Masks, stems and words are kept apart, so that changing one model does not run the others again."""
 
-    products: StageCache
+    cache: StageCache
     masker: Masker
     whisper: Whisper
     separator: Plugin | VoiceSeparator | None
@@ -52,7 +52,7 @@ class Labeller:
             if clip.silent:
                 raise MediaError("it has no sound, and no animal whose calls `mix` could add", "silent_audio")
             return Labelled((replace(bare, empty_scene=subjects.empty),), subjects)
-        known = read_identities(self.products.corpus / subjects.instances)
+        known = read_identities(self.cache.corpus / subjects.instances)
         bare = replace(bare, instances=subjects.instances)
         rows, remarks = zip(*(self._row(bare, clip, found, known) for found in subjects.found), strict=True)
         return Labelled(rows, subjects, tuple(filter(None, remarks)))
@@ -64,8 +64,8 @@ class Labeller:
         masker = replace(self.masker, finder=replace(finder, labels=labels))
         models = [self.models[role] for role in ("detector", "common_detector", "matcher", "tracker")]
         inputs = (self._content(clip.video), models, labels, finder.threshold, stride, tracker.size)
-        return self.products.fetch(
-            "masks", inputs, Subjects, partial(masker.write, self.products.corpus, clip.video)
+        return self.cache.fetch(
+            "masks", inputs, Subjects, partial(masker.write, self.cache.corpus, clip.video)
         )
 
     def _row(
@@ -100,10 +100,10 @@ class Labeller:
 
     def _separated(self, row: CorpusRow, clip: CorpusClip, separator: Plugin | VoiceSeparator) -> CorpusRow:
         assert row.mask and row.label
-        corpus, mix = self.products.corpus, self._sound(clip, clip.video)
+        corpus, mix = self.cache.corpus, self._sound(clip, clip.video)
         separate = partial(separator, mix, label=row.label, video=corpus / clip.video, mask=corpus / row.mask)
         inputs = (self._content(clip.video), self._content(row.mask), row.label, self.models["separator"])
-        stems = self.products.fetch(
+        stems = self.cache.fetch(
             "stems", inputs, StageFiles, lambda to: write_stems(separate(), mix, corpus, to)
         )
         if not stems.files:
@@ -114,24 +114,24 @@ class Labeller:
 
     def _speaker(self, clip: CorpusClip, sound: str, subject: Subject, known: Identities) -> Speaker:
         def find(_: str) -> Speaker:
-            voice, video = Rnnoise().voice(self._sound(clip, sound)), self.products.corpus / clip.video
+            voice, video = Rnnoise().voice(self._sound(clip, sound)), self.cache.corpus / clip.video
             return find_speaker(video, voice, known, subject.numbers, self.masker.finder.detector)
 
         models = [self.models.get(role) for role in ("vad", "denoiser", "speaker_encoder")]
-        return self.products.fetch("speakers", (self._content(sound), subject.mask, models), Speaker, find)
+        return self.cache.fetch("speakers", (self._content(sound), subject.mask, models), Speaker, find)
 
     def _words(self, clip: CorpusClip, sound: str) -> str | None:
         def make(prefix: str) -> StageFiles:
             if not (words := self.whisper.time_words(self._sound(clip, sound))):
                 return StageFiles(())
-            write_file(self.products.corpus / f"{prefix}.json", to_json(words, indent=2))
+            write_file(self.cache.corpus / f"{prefix}.json", to_json(words, indent=2))
             return StageFiles((f"{prefix}.json",))
 
         inputs = (self._content(sound), self.models["whisper"], self.models["vad"], self.whisper.language)
-        return next(iter(self.products.fetch("words", inputs, StageFiles, make).files), None)
+        return next(iter(self.cache.fetch("words", inputs, StageFiles, make).files), None)
 
     def _sound(self, clip: CorpusClip, name: str) -> Samples:
-        return read_sound(self.products.corpus / name).cut(Window(0, clip.span.length))
+        return read_sound(self.cache.corpus / name).cut(Window(0, clip.span.length))
 
     def _content(self, name: str) -> str:
-        return sha256_file(self.products.corpus / name)
+        return sha256_file(self.cache.corpus / name)

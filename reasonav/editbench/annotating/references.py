@@ -48,7 +48,7 @@ class Reference:
 
 
 def cut_out(
-    look: FrameDetections, label: str, mask: NDArray[np.bool_], others: Iterable[NDArray[np.bool_]]
+    detections: FrameDetections, label: str, mask: NDArray[np.bool_], others: Iterable[NDArray[np.bool_]]
 ) -> Cutout | None:
     """The instance on a transparent ground, if it is large and in the open. A person's face must show."""
     left, top, width, height = cv2.boundingRect(alpha := mask * np.uint8(255))
@@ -57,17 +57,17 @@ def cut_out(
     if hidden or max(width, height) < _LEAST_SIDE or not left or left + width == mask.shape[1]:
         return None
     if is_person(label):
-        faces = (face for face in look.faces() if face[3] - face[1] >= _LEAST_FACE)
+        faces = (face for face in detections.faces() if face[3] - face[1] >= _LEAST_FACE)
         if not any(mask[int(y0 + y1) // 2, int(x0 + x1) // 2] for x0, y0, x1, y1 in faces):
             return None
-    counts = cv2.calcHist([look.frame], [0, 1, 2], alpha, [4, 4, 4], [0, 256] * 3).ravel()
+    counts = cv2.calcHist([detections.frame], [0, 1, 2], alpha, [4, 4, 4], [0, 256] * 3).ravel()
     # Tools that drop the alpha then show it on white.
-    image = np.dstack([np.where(mask[..., None], look.frame, np.uint8(255)), alpha])[box]
+    image = np.dstack([np.where(mask[..., None], detections.frame, np.uint8(255)), alpha])[box]
     return Cutout(image, tuple((counts / counts.sum()).astype(float).round(3).tolist()))
 
 
 def read_references(
-    folder: Path, unlabelled: str, products: StageCache
+    folder: Path, unlabelled: str, cache: StageCache
 ) -> tuple[list[Reference], list[Rejection]]:
     """The folder's pictures, copied into the corpus without their tags, and why each other cannot be used."""
     if not folder.is_dir():
@@ -76,12 +76,12 @@ def read_references(
     for name in find_images(folder):
 
         def copy(prefix: str, path: Path = folder / name) -> Reference:
-            write_image(products.corpus / f"{prefix}.png", read_image(path))
+            write_image(cache.corpus / f"{prefix}.png", read_image(path))
             return Reference(f"{prefix}.png", "")
 
         source = " ".join(printable(Path(name).stem).split())
         try:
-            copied = products.fetch("references", sha256_file(folder / name), Reference, copy)
+            copied = cache.fetch("references", sha256_file(folder / name), Reference, copy)
         except MediaError as error:
             reason = printable(str(error).replace(f"{folder}/", ""))
             rejected.append(Rejection(source, reason, code=error.code))

@@ -89,7 +89,7 @@ class VoiceSeparator(Rnnoise):
         voice = self.voice(mix)
         ratio = decibels(voice.var()) - decibels((mix - voice).var())
         speech_left = np.mean(Vad().probabilities(mix - voice) > 0.5)
-        # Of a clean voice too it takes a little, which is no other sound.
+        # RNNoise removes a little even from a clean voice, and that must not pass for a second source.
         speech = Vad().speech(mix)
         pauses = ~scipy.ndimage.maximum_filter1d(speech, _NEAR_SPEECH)
         is_clean = (

@@ -14,7 +14,7 @@ from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.media.folders import find_videos, is_video, printable
 
 _STEM = re.compile(r"(.+)\.(target|residual)\.(wav|flac|ogg|opus|mp3|m4a)", re.IGNORECASE)
-_ROOM = 80  # bytes, for each of the two names in a row's id
+_MOST_NAME_BYTES = 80  # bytes, for each of the two names in a row's id
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def find_sources(clips: Path, corpus: Path) -> Sources:
 
 def safe_name(name: str) -> str:
     """`name` as part of an id. One that had to be changed gains a digest, to keep it distinct."""
-    if not id_fault(name) and len(name.encode()) <= _ROOM:
+    if not id_fault(name) and len(name.encode()) <= _MOST_NAME_BYTES:
         return name
-    kept = re.sub(r"[^\w-]+", "_", name).encode()[: _ROOM - 7].decode(errors="ignore")
+    kept = re.sub(r"[^\w-]+", "_", name).encode()[: _MOST_NAME_BYTES - 7].decode(errors="ignore")
     return f"{kept}-{digest(name)[:6]}"

@@ -1,4 +1,4 @@
-"""Who speaks: the one instance whose mouth moves with the voice, or nobody if that is not plain."""
+"""Who speaks: the one instance whose mouth moves with the voice, or nobody if that is unclear."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ def derive(raw: Path, origin: Origin, writer: Writer | None = None) -> Derived:
     scene = Scene.measure(origin.row, ingredients, origin.span, bodies, origin.settings, origin.voice)
     scene = replace(scene, rules=origin.format_version, writer=writer, new_words=origin.new_words or None)
     proposal = built = track.propose(scene)
-    origin = replace(origin, voice=scene.listener.record(), new_words=built.new_words or UNSET)
+    origin = replace(origin, voice=scene.voice_scores.record(), new_words=built.new_words or UNSET)
     if correction := origin.correction:
         if (seen := correction.built_instruction) not in (None, built.instruction):
             raise ReasonAVError(

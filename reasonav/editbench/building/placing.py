@@ -29,7 +29,7 @@ from reasonav.editbench.reviewing.decisions import Seen
 from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, Ledger
 from reasonav.editbench.reviewing.rejected import source_taken
 
-_OTHERWISE = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
+_NEWER_TOOLKIT = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
 
 
 @dataclass(frozen=True)
@@ -108,12 +108,12 @@ class Placer:
                 self._keep(
                     passed_over(self.rows[name], self.surveys[name], by_source.get(self.rows[name].source))
                 )
-            self._take_back()
+            self._restore_withdrawn()
         self._fill(lambda _: True)
         for name in {d.id for d in self.ledger.needing_samples()} - self.placed.keys():
             self.ledger.set_aside(name, ABSENT, "the bench has no such sample")
 
-    def _take_back(self) -> None:
+    def _restore_withdrawn(self) -> None:
         """A sample whose rejection is withdrawn has its sub-track again, even if that is full by now."""
         names = self.ledger.taken_back()
         tracks = {name: seen.sub_track for name, seen in self._pinned.items()}
@@ -209,12 +209,12 @@ class Placer:
             if not isinstance(outcome, Failure):
                 self._put(job, outcome)
             elif outcome.code in NOT_APPLIED and job.earlier and self.earlier[name].has(job.correction):
-                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
+                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
             elif outcome.code in NOT_APPLIED:
                 self.ledger.refuse(name, outcome.code, outcome.message)
                 again.append(name)
             elif outcome.code == Unfit.code and job.earlier:
-                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
+                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
             elif outcome.code == Unfit.code:
                 found = self.surveys[name]
                 fits = {track: fit for track, fit in found.fits.items() if track != job.track}
@@ -232,7 +232,7 @@ class Placer:
         if job.earlier and self.earlier[name].has(job.correction) and self.out.is_intact(marker):
             old, new = self.earlier[name].annotation, peek(staged / marker, Annotation)
             if old and new and (old.instruction, old.edit_window) != (new.instruction, new.edit_window):
-                self._keep(Rejection(name, _OTHERWISE, code="newer_toolkit"))
+                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
                 return
         if put_sample(self.out, name, staged, self._key(job)):
             self.changed.add(name)

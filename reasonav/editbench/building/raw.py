@@ -49,7 +49,7 @@ def keep_raw(
 
 
 def stored_row(row: CorpusRow, base: Path) -> CorpusRow:
-    """As an origin has it. Words that stand in the row go to a file of their own."""
+    """The row as `origin.json` stores it. Words that stand in the row go to a file of their own."""
     shown = row.portable(base)
     return shown if isinstance(shown.words, str) else replace(shown, words=None)
 

@@ -91,9 +91,9 @@ def rederive(
             run.finish(out, result.removed)
 
     if result.failed and not result.samples:
-        raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_line, result.failed))}")
+        raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_described, result.failed))}")
     if asked and id in run.refused | ledger.rejections().keys():
-        reasons = [_line(why) for why in ledger.unapplied if why.id == id]
+        reasons = [_described(why) for why in ledger.unapplied if why.id == id]
         rest = ["the wording was applied"] if id in result.changed and not dry_run else []
         raise InputError("; ".join([*reasons, *rest]), REFUSED)
     return result
@@ -115,7 +115,7 @@ def _present(bench: Path) -> set[str]:
     return _with_raw(bench) | {path.stem for path in layout.annotation_files(bench)}
 
 
-def _line(rejection: Rejection) -> str:
+def _described(rejection: Rejection) -> str:
     return f"{rejection.id}: {rejection.reason}"
 
 
@@ -151,7 +151,7 @@ class _Rederiver:
         removed = ledger.rejections().keys() & present
         if removed == present:
             raise InputError(f"{self.bench}: these decisions reject every sample, so none was applied")
-        back = self._coming_back(ledger.taken_back() - present, present - removed)
+        back = self._restorable(ledger.taken_back() - present, present - removed)
         new = {decision.id for decision in ledger.new}
         for decision in (*ledger.unconfirmed(), *ledger.needing_samples()):
             if decision.id not in present | back and (named is None or decision.id in new):
@@ -186,7 +186,7 @@ class _Rederiver:
             report = _revised_report(self.bench, annotations, self.ledger.rejections().values(), decided)
             put_indexes(out, annotations, report)
 
-    def _coming_back(self, names: set[str], staying: Collection[str]) -> set[str]:
+    def _restorable(self, names: set[str], staying: Collection[str]) -> set[str]:
         """Those of these rejected samples of which there is a copy, and whose source is free."""
         others = (_annotation(self.bench, name) for name in (staying if names else ()))
         holders, back = {other.source_id: other for other in others if other}, set()

@@ -32,16 +32,16 @@ def render(raw: Path, origin: Origin, out: Path, writer: Writer | None = None) -
     annotation, origin, scene, proposal = found.annotation, found.origin, found.scene, found.proposal
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 
-    moves: list[float] = []
+    motion: list[float] = []
     write_video(
         paths["video"],
-        _watched(found.ingredients.frames(origin.span), moves),
+        _measuring_motion(found.ingredients.frames(origin.span), motion),
         scene.mix,
         origin.settings.encoder,
     )
-    if proposal.targets and max(moves) <= _STILL_LEVELS:
+    if proposal.targets and max(motion) <= _STILL_LEVELS:
         annotation = replace(
-            annotation, evidence=(*annotation.evidence, Evidence.measured(FROZEN, max(moves)))
+            annotation, evidence=(*annotation.evidence, Evidence.measured(FROZEN, max(motion)))
         )
     write_wav(paths["audio"], scene.mix)
     write_wav(paths["reason_audio"], _acoustic_truth(scene, annotation))
@@ -61,14 +61,14 @@ def render(raw: Path, origin: Origin, out: Path, writer: Writer | None = None) -
     return annotation
 
 
-def _watched(frames: Iterable[Frame], moves: list[float]) -> Iterator[Frame]:
+def _measuring_motion(frames: Iterable[Frame], motion: list[float]) -> Iterator[Frame]:
     """Notes how far each frame's brightness lies from the first's, until something has plainly moved."""
     first = None
     for frame in frames:
-        if not moves or moves[-1] <= _STILL_LEVELS:
+        if not motion or motion[-1] <= _STILL_LEVELS:
             cells = shrink(luma(frame), (frame.width // 8, frame.height // 8))
             first = cells if first is None else first
-            moves.append(float(cv2.absdiff(cells, first).max()))
+            motion.append(float(cv2.absdiff(cells, first).max()))
         yield frame
 
 

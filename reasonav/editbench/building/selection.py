@@ -105,11 +105,13 @@ def _shortlist(
         if quota[candidate.track] > 0:
             by_track[candidate.track].append(candidate)
     places = sum(quota[track] for track in by_track)
-    luck = {name: int(digest(seed, name)[:8], 16) for name in {c.id for cs in by_track.values() for c in cs}}
+    tie_break = {
+        name: int(digest(seed, name)[:8], 16) for name in {c.id for cs in by_track.values() for c in cs}
+    }
     shortlist: dict[Candidate, float] = {}
     for track, rivals in by_track.items():
         salt = int(digest(track)[:8], 16) | 1
-        merit = [round(c.strength * _STRENGTH_STEPS) + luck[c.id] * salt % 2**32 / 2**37 for c in rivals]
+        merit = [round(c.strength * _STRENGTH_STEPS) + tie_break[c.id] * salt % 2**32 / 2**37 for c in rivals]
         best: dict[str, int] = {}
         for index in sorted(
             range(len(rivals)), key=lambda i: (not rivals[i].pinned, -merit[i], rivals[i].id)

@@ -77,7 +77,7 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
         for track in tracks:
             try:
                 need(scene.mix.any(), "its audio is all zeros where the other ingredients are")
-                strength = round(float(track.propose(scene).strength) * _worth(row, track), 3)
+                strength = round(float(track.propose(scene).strength) * _weight(row, track), 3)
             except NeedsModels as reason:  # of all its spans' reasons, the one that the user can act on
                 needs_models.add(track.name)
                 unfit[track.name] = str(reason)
@@ -90,7 +90,7 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
     return Survey(key, fits, unfit, tuple(sorted(needs_models - fits.keys())))
 
 
-def _worth(row: CorpusRow, track: Track) -> float:
+def _weight(row: CorpusRow, track: Track) -> float:
     """A clip's own sound is better than a mixture, for an edit that has no use for stems."""
     uses_stems = track.needs_stems or track.asks(True) != track.asks(False)
     return 0.5 if row.mixed_in and not uses_stems else 1

@@ -37,14 +37,14 @@ _PERSON = {"ref_image": "refs/person.png", "ref_label": "person"}
 _DOG = {"ref_image": "refs/dog.png", "ref_label": "dog"}
 
 
-def _legacy(instruction: str, plot: ClipPlan, **columns: Any) -> ClipPlan:
-    return ClipPlan(plot.shape, plot.places, plot.residual, {"instruction": instruction, **columns})
+def _legacy(instruction: str, plan: ClipPlan, **columns: Any) -> ClipPlan:
+    return ClipPlan(plan.shape, plan.places, plan.residual, {"instruction": instruction, **columns})
 
 
 _SPEAKER = ClipPlan("person", _ALONE)
 _EMPTY = ClipPlan(None, (), "rain")
 _BARKER = ClipPlan("dog", ((0.5, 0.35),))
-_PLOTS = {
+_PLANS = {
     "W1": ClipPlan("person", _PAIR),
     "W2": ClipPlan("dog", ((0.75, 0.2), (0.3, 0.4))),
     "W3": ClipPlan("ball", ((0.6, 0.12),)),
@@ -80,7 +80,7 @@ def draw_corpus(folder: Path, runner: Runner, size: tuple[int, int] = (320, 192)
     """Draw the clips, and return their table. Each row is pinned, and must still pass its track's test."""
     write_image(folder / "refs/person.png", portrait(Figure("person", 0.5, 0.85, (20, 150, 140))))
     write_image(folder / "refs/dog.png", portrait(Figure("dog", 0.5, 0.5, (60, 50, 40))))
-    jobs = [(folder, number, name, size) for number, name in enumerate(TRACKS) if short_name(name) in _PLOTS]
+    jobs = [(folder, number, name, size) for number, name in enumerate(TRACKS) if short_name(name) in _PLANS]
     lines = []
     for _, row in runner.map(_draw_row, jobs, "Drawing"):
         if isinstance(row, Failure):
@@ -92,20 +92,20 @@ def draw_corpus(folder: Path, runner: Runner, size: tuple[int, int] = (320, 192)
 
 def _draw_row(job: tuple[Path, int, str, tuple[int, int]]) -> dict[str, Any]:
     folder, number, track, size = job
-    plot, name = _PLOTS[short_name(track)], f"synthetic_{short_name(track)}"
-    row: dict[str, Any] = {"id": name, "video": f"{name}/clip.mp4", "sub_track": track, **plot.columns}
+    plan, name = _PLANS[short_name(track)], f"synthetic_{short_name(track)}"
+    row: dict[str, Any] = {"id": name, "video": f"{name}/clip.mp4", "sub_track": track, **plan.columns}
     row |= {"license": "synthetic, drawn by reasonav", "meta": f"synthetic/{name}.json"}
     figures = [
-        Figure(plot.shape or "", *place, _COLOURS[(number + i) % 4]) for i, place in enumerate(plot.places)
+        Figure(plan.shape or "", *place, _COLOURS[(number + i) % 4]) for i, place in enumerate(plan.places)
     ]
     backdrop = landscape(size, number)
     pictures, masks = zip(*(draw(backdrop, figures, frame) for frame in range(FRAMES)), strict=True)
-    sound = _residual(plot.residual, number)
+    sound = _residual(plan.residual, number)
     if not figures:
         write_video(folder / row["video"], map(from_rgb, pictures), sound)
         return row | {"empty_scene": True}
 
-    if plot.shape == "person":
+    if plan.shape == "person":
         row["words"] = synthesis.timed(_SENTENCES[number % 2])
         target = synthesis.voice(len(sound), row["words"], 110 + 3 * number)
     else:
@@ -120,11 +120,11 @@ def _draw_row(job: tuple[Path, int, str, tuple[int, int]]) -> dict[str, Any]:
     write_wav(folder / row["target_audio"], target)
     write_wav(folder / row["residual_audio"], sound)
     return row | {
-        "label": plot.shape,
+        "label": plan.shape,
         "target_point": (figures[0].x, 0.9 - 0.5 * figures[0].size),
-        "target_kind": "voice" if plot.shape == "person" else "sound",
-        "residual_kind": "voice" if plot.residual == "voice" else "sound",
-        "residual_label": "wind" if plot.residual == "hush" else plot.residual,
+        "target_kind": "voice" if plan.shape == "person" else "sound",
+        "residual_kind": "voice" if plan.residual == "voice" else "sound",
+        "residual_label": "wind" if plan.residual == "hush" else plan.residual,
     }
 
 

@@ -52,7 +52,7 @@ class Scene:
     instances: Instances | None
     point: tuple[float, float] | None
     words: tuple[Word, ...]
-    listener: VoiceScores = field(default_factory=VoiceScores)
+    voice_scores: VoiceScores = field(default_factory=VoiceScores)
     identities: Identities | None = None
     rules: int = 2
     writer: Writer | None = None
@@ -89,7 +89,7 @@ class Scene:
             words=tuple(
                 w.shifted(-start) for w in ingredients.words if start - 1 < w.end and w.start < end + 1
             ),
-            listener=VoiceScores(known),
+            voice_scores=VoiceScores(known),
             identities=ingredients.identities,
         )
 
@@ -135,7 +135,7 @@ class Scene:
         """What the `target` or the `residual` is: as the row declares, or else as measured on this span."""
         if declared := self.declared_kind(stem):
             return declared
-        found = self.listener.kind(stem, self.sound(stem), self.settings.voice, confirm=self.rules > 1)
+        found = self.voice_scores.kind(stem, self.sound(stem), self.settings.voice, confirm=self.rules > 1)
         if found is None:
             raise NeedsModels(NEEDS_MODELS)
         return found

@@ -62,10 +62,10 @@ class Recipe(Settings):
 
 def recipe_document(path: Path) -> dict[str, Any]:
     """The file's tables, with names and values spelt as the schema spells them."""
-    return _respelt(read_toml(path), load_schema("recipe"), path)
+    return _normalised(read_toml(path), load_schema("recipe"), path)
 
 
-def _respelt(table: Any, schema: Mapping[str, Any], path: Path) -> Any:
+def _normalised(table: Any, schema: Mapping[str, Any], path: Path) -> Any:
     if not isinstance(table, dict):
         return typed(table, schema) if isinstance(table, str) else table
     known = schema.get("properties", {})
@@ -74,7 +74,7 @@ def _respelt(table: Any, schema: Mapping[str, Any], path: Path) -> Any:
     for key, value in table.items():
         if (name := names.get(fold(key), key)) in result:
             raise InputError(f"{path}: {name} is given twice")
-        result[name] = _respelt(value, known.get(name, {}), path)
+        result[name] = _normalised(value, known.get(name, {}), path)
     return result
 
 

@@ -87,10 +87,10 @@ def mix(
         output_folder(output, FolderKind.MIXED, (TABLE, _FOLDER), inputs) as out,
         Runner(workers, engine) as runner,
     ):
-        (noises, unusable), (speech, unheard) = (
+        (noises, bad_sounds), (speech, bad_voices) = (
             read_library(Path(given), runner) if given else ([], []) for given in (sounds, voices)
         )
-        rows = [_seen_from(out.path, row, table.base) for row in table.rows]
+        rows = [_relative_to(out.path, row, table.base) for row in table.rows]
         rejected, skipped = list(table.rejected), []
         library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
         settings = digest(code_digest("media", "language", "editbench"), library, seed)
@@ -122,7 +122,7 @@ def mix(
         out.path / TABLE,
         tuple(row.id for row in new),
         tuple(skipped),
-        (*rejected, *unusable, *unheard),
+        (*rejected, *bad_sounds, *bad_voices),
         tuple(encoding_notes()),
     )
 
@@ -132,7 +132,7 @@ def _part(name: str) -> str:
     return f"{_FOLDER}/{safe_name(name)}/rows.jsonl"
 
 
-def _seen_from(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
+def _relative_to(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
     return replace(row, **{column: way_to(path, folder) for column, path in row.files(base).items()})  # type: ignore[arg-type]
 
 

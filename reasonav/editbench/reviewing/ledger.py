@@ -84,7 +84,7 @@ class Ledger:
             if decision.action == "accept":
                 return last
             if decision.action == "correct":
-                decision = _added_up(last, decision)
+                decision = _combined(last, decision)
         if decision != last:
             self._history[decision.id].append(decision)
         return decision
@@ -200,7 +200,7 @@ class Ledger:
             self._file.unlink(missing_ok=True)
 
 
-def _added_up(earlier: Decision, later: Decision) -> Decision:
+def _combined(earlier: Decision, later: Decision) -> Decision:
     return replace(
         later,
         window=later.window or earlier.window,

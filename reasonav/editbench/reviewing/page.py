@@ -54,7 +54,7 @@ def review_page(
         "rows": rows,
         "served": served,
     }
-    return page("review.html", __package__, data=data, charts=_make_up(annotations))
+    return page("review.html", __package__, data=data, charts=_composition(annotations))
 
 
 def in_turn(annotations: Iterable[Annotation]) -> list[Annotation]:
@@ -84,7 +84,7 @@ def _peaks(path: Path, bars: int) -> Samples:
     return np.maximum.reduceat(samples, np.arange(bars) * len(samples) // bars)
 
 
-def _make_up(annotations: Sequence[Annotation]) -> dict[str, dict[str, int]]:
+def _composition(annotations: Sequence[Annotation]) -> dict[str, dict[str, int]]:
     def tally(values: Iterable[str], order: Iterable[str] = ()) -> dict[str, int]:
         counts = Counter(values)
         return {name: counts[name] for name in (*order, *sorted(counts)) if counts[name]}

@@ -97,7 +97,7 @@ def _try(bench: Path, decision: Any) -> Rederived:
 
 
 def _apply(bench: Path, stamps: object) -> Rederived:
-    """Only what the page has shown."""
+    """Refuses if the bench or the pending decisions differ from what the page last loaded."""
     if stamps != [_bench_stamp(bench), _stamp(bench / layout.PENDING)]:
         raise InputError("the bench or its decisions have changed meanwhile; reload, and look at them again")
     return rederive(bench, decisions=bench / layout.PENDING)

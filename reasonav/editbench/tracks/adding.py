@@ -16,7 +16,7 @@ _PLACES = {
 }
 _LEAST_HEIGHT = 0.25
 # A place is still free if a hand or a tail passes over this much of it.
-_BRUSHED = 0.02
+_MOST_OCCUPIED = 0.02
 
 
 def _places(scene: Scene) -> list[str]:
@@ -39,7 +39,7 @@ def another(scene: Scene) -> Proposal:
     occupied = instances.occupied()
     height, width = occupied.shape
     level = occupied[math.floor(top * height) : math.ceil(bottom * height)]
-    taken, allowed = level.max(axis=0), _BRUSHED if scene.rules > 1 else 0
+    taken, allowed = level.max(axis=0), _MOST_OCCUPIED if scene.rules > 1 else 0
     free = [
         place
         for place in _places(scene)

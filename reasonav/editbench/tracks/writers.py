@@ -19,11 +19,11 @@ from reasonav.models.loading import revisions
 
 # A sentence is read as quoted speech, so that the model expects it to be short and to end.
 _QUOTE = 'She said, "'
-# In nats for a token. The models are no judges of what surprises them more, such as another language.
+# Mean surprisal, in nats for a token. Above it, as in another language, the models' ratings are unreliable.
 _FOREIGN = 5.5
 # A word that the rest of its sentence makes this likely is part of an idiom or a fixed phrase.
 _FIXED = 0.6
-# In nats. An ending does not start at a word that is this little of a surprise, as another would be forced.
+# In nats. No ending starts at a word with less surprisal, as any other word there would sound forced.
 _FORCED = 1.0
 _LEAST_CHANCE, _CANDIDATES = 0.015, 5
 # In nats: how much less likely than the original a sentence with a swapped word may be.

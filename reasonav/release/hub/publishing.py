@@ -24,7 +24,7 @@ from reasonav.release.manifest import ARCHIVES, FILES, Manifest
 _BATCH_BYTES = 512 * 2**20
 _PARENT_MOVED = 412
 
-Landed = tuple[Snapshot, int | None]
+Committed = tuple[Snapshot, int | None]
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,19 @@ class Publication:
             if snapshot is None or not snapshot.has(path, self.folder / path, sha256)
         )
 
-    def commit(self, parent: Snapshot, paths: Sequence[str], stale: Sequence[str], create_pr: bool) -> Landed:
+    def commit(
+        self, parent: Snapshot, paths: Sequence[str], stale: Sequence[str], create_pr: bool
+    ) -> Committed:
         """The commit that holds the release, and the number of its pull request."""
-        if create_pr and (landed := self._proposed()):
+        if create_pr and (landed := self._open_pull_request()):
             return landed
         operations: list[CommitOperation] = [
             *self._upload(paths, create_pr),
             *map(CommitOperationDelete, stale),
         ]
-        find, sent = self._proposed if create_pr else partial(self._on_main, parent), False
+        find, sent = self._open_pull_request if create_pr else partial(self._on_main, parent), False
 
-        def send() -> Landed:
+        def send() -> Committed:
             nonlocal sent
             # A commit may land and still answer with an error.
             if sent and (landed := find()):
@@ -85,7 +87,7 @@ class Publication:
 
         return ask_hub(f"committing to {self.repo.id}", send)
 
-    def _on_main(self, parent: Snapshot) -> Landed | None:
+    def _on_main(self, parent: Snapshot) -> Committed | None:
         head = self.repo.at()
         if head.commit == parent.commit:
             return None
@@ -96,7 +98,7 @@ class Publication:
             )
         return head, None
 
-    def _proposed(self) -> Landed | None:
+    def _open_pull_request(self) -> Committed | None:
         """An open pull request that holds this release."""
         requests = partial(
             self.repo.api.get_repo_discussions,

@@ -95,7 +95,7 @@ def push(
     else:
         own = _own_files(head) if head else set()
         stale = sorted(own - publication.sha256.keys())
-        for message in _cautions(publication, head, paths, stale, own):
+        for message in _warnings(publication, head, paths, stale, own):
             warn(message)
         size = sum((folder / path).stat().st_size for path in paths)
         result = replace(result, uploaded=tuple(paths), uploaded_bytes=size, deleted=tuple(stale))
@@ -167,7 +167,7 @@ def _own_files(head: Snapshot) -> set[str]:
     return set()
 
 
-def _cautions(
+def _warnings(
     publication: Publication, head: Snapshot | None, paths: Sequence[str], stale: Sequence[str], own: set[str]
 ) -> Iterator[str]:
     there = set(head.files if head else ())

@@ -1,4 +1,4 @@
-"""Asking the Hub again after a passing fault, and saying plainly what a lasting one is."""
+"""Asking the Hub again after a transient fault, and explaining a permanent one."""
 
 import json
 from collections.abc import Callable
@@ -28,11 +28,11 @@ def ask_hub(what: str, request: Callable[[], T]) -> T:
     """The result of `request`, which must be safe to repeat. `what` starts any message."""
 
     def retry_of(error: BaseException) -> Retry | None:
-        if not _passing(error):
+        if not _is_transient(error):
             return None
         # By name, as the client's HTTP library differs between its versions.
         attempts = _ATTEMPTS_TO_CONNECT if type(error).__name__ == "ConnectError" else ATTEMPTS
-        answer = _answer(error)
+        answer = _http_error(error)
         return Retry(
             f"{what}: {_error_text(error)}",
             attempts,
@@ -47,17 +47,17 @@ def ask_hub(what: str, request: Callable[[], T]) -> T:
 
 
 def status_of(error: BaseException) -> int | None:
-    answer = _answer(error)
+    answer = _http_error(error)
     return answer.response.status_code if answer else None
 
 
-def _answer(error: BaseException | None) -> errors.HfHubHTTPError | None:
+def _http_error(error: BaseException | None) -> errors.HfHubHTTPError | None:
     while error is not None and not isinstance(error, errors.HfHubHTTPError):
         error = error.__cause__
     return error
 
 
-def _passing(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if status := status_of(error):
         return is_passing(status)
     if isinstance(error, errors.OfflineModeIsEnabled | PermissionError):
@@ -70,7 +70,7 @@ def _passing(error: BaseException) -> bool:
 
 def _error_text(error: BaseException) -> str:
     text = str(error) or type(error).__name__
-    if answer := _answer(error):
+    if answer := _http_error(error):
         text = f"the Hub answered {answer.response.status_code} {answer.server_message or ''}"
     token = get_token()
     return " ".join((text.replace(token, "***") if token else text).split())[:500]
@@ -84,4 +84,6 @@ def _explained(what: str, error: BaseException) -> ReasonAVError:
         return NotFound(f"{what}: is not on the Hub")
     if status_of(error) in (401, 403):
         return InputError(f"{told}; log in, with a token that may do this: hf auth login")
-    return ReasonAVError(f"{told}; run the command again to go on from here" if _passing(error) else told)
+    return ReasonAVError(
+        f"{told}; run the command again to go on from here" if _is_transient(error) else told
+    )
