@@ -110,7 +110,7 @@ class Follower:
             alike = (
                 self._mask(one, self._index) for one in self._live().values() if found.label in one.labels
             )
-            if not any(_surrounds(mask, found.box) for mask in alike) and detections.confirms(found):
+            if not any(_is_boxed_by(mask, found.box) for mask in alike) and detections.confirms(found):
                 self._add(found, detections)
         self._seen += ((self._index, found) for found in (*detections.candidates, *detections.others()))
 
@@ -187,7 +187,7 @@ def _is_twin(mask: Mask, other: Mask, same_label: bool) -> bool:
     return max(shares) > 0.6 if same_label else min(shares) > 0.6
 
 
-def _surrounds(mask: Mask, box: Box) -> bool:
+def _is_boxed_by(mask: Mask, box: Box) -> bool:
     """Whether the box is one around this instance, however loose. SAM2 would take that for the background."""
     left, top, right, bottom = map(round, box)
     inside = mask[top:bottom, left:right]
@@ -201,7 +201,7 @@ def _explains(mask: Mask, box: Box, same_label: bool) -> bool:
     left, top, right, bottom = map(round, box)
     own = mask_box(mask)
     within = common_area(own, box) > 0.8 * box_area(box) and mask[top:bottom, left:right].mean() > 0.3
-    return box_iou(own, box) >= SAME_BOX or (same_label and (bool(within) or _surrounds(mask, box)))
+    return box_iou(own, box) >= SAME_BOX or (same_label and (bool(within) or _is_boxed_by(mask, box)))
 
 
 def _is_far(mask: Mask, before: Mask) -> bool:

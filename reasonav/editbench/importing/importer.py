@@ -27,7 +27,7 @@ from reasonav.editbench.bench.folder import (
 )
 from reasonav.editbench.bench.indexes import exclusions, list_text
 from reasonav.editbench.building.report import BuildReport
-from reasonav.editbench.importing.fields import DEFAULTS, Names, key, leaves, names_for
+from reasonav.editbench.importing.fields import DEFAULTS, key, leaves, names_for
 from reasonav.editbench.importing.published import PublishedSample, read_list, read_published
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
 from reasonav.editbench.tracks import TRACKS
