@@ -87,14 +87,11 @@ def mix(
         output_folder(output, FolderKind.MIXED, (TABLE, _FOLDER), inputs) as out,
         Runner(workers, engine) as runner,
     ):
-        (noises, unusable), (speech, unheard) = (
+        (noises, bad_sounds), (speech, bad_voices) = (
             read_library(Path(given), runner) if given else ([], []) for given in (sounds, voices)
         )
-        rows, rejected, skipped = (
-            [_seen_from(out.path, r, table.base) for r in table.rows],
-            [*table.rejected],
-            [],
-        )
+        rows = [_relative_to(out.path, row, table.base) for row in table.rows]
+        rejected, skipped = list(table.rejected), []
         library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
         settings = digest(code_digest("media", "language", "editbench"), library, seed)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
@@ -125,7 +122,7 @@ def mix(
         out.path / TABLE,
         tuple(row.id for row in new),
         tuple(skipped),
-        (*rejected, *unusable, *unheard),
+        (*rejected, *bad_sounds, *bad_voices),
         tuple(encoding_notes()),
     )
 
@@ -135,7 +132,7 @@ def _part(name: str) -> str:
     return f"{_FOLDER}/{safe_name(name)}/rows.jsonl"
 
 
-def _seen_from(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
+def _relative_to(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:
     return replace(row, **{column: way_to(path, folder) for column, path in row.files(base).items()})  # type: ignore[arg-type]
 
 
@@ -170,9 +167,8 @@ def _mix_row(
 def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> CorpusRow:
     """The stems are rounded first and the clip's sound is stored as floats, so they add up to it exactly."""
     stems = np.array([layered.target, layered.residual])
-    stems = to_pcm(
-        stems / max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
-    ) / np.float32(2**15)
+    overload = max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
+    stems = to_pcm(stems / overload) / np.float32(2**15)
     suffix = next((suffix for suffix in (".mov", ".mkv") if can_copy(video.path, "video", suffix)), None)
     rate = Fraction(len(video.times) / video.duration).limit_denominator(1001)
     picture = Copied(video.path, video.start) if suffix else NewPicture(every_frame(video, 1280), rate)

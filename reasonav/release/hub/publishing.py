@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete
 from huggingface_hub.errors import HfHubHTTPError
@@ -15,6 +15,7 @@ from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_b
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.hashing import sha256_file
 from reasonav.core.progress import SHOWN, progress
+from reasonav.release.buckets import batches
 from reasonav.release.hub.repo import Repo, Snapshot
 from reasonav.release.hub.retries import ask_hub, status_of
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest
@@ -23,14 +24,12 @@ from reasonav.release.manifest import ARCHIVES, FILES, Manifest
 _BATCH_BYTES = 512 * 2**20
 _PARENT_MOVED = 412
 
-Landed = tuple[Snapshot, int | None]
+Committed = tuple[Snapshot, int | None]
 
 
 @dataclass(frozen=True)
 class Publication:
     """A verified release on its way to a repository. `sha256` has every file that goes there."""
-
-    manifest_files: ClassVar = (ARCHIVES, FILES)
 
     folder: Path
     repo: Repo
@@ -39,7 +38,7 @@ class Publication:
     @classmethod
     def of(cls, folder: Path, manifest: Manifest, repo: Repo) -> Self:
         hashes = {path: file.sha256 for path, file in manifest.stored.items()}
-        return cls(folder, repo, hashes | {path: sha256_file(folder / path) for path in cls.manifest_files})
+        return cls(folder, repo, hashes | {path: sha256_file(folder / path) for path in (ARCHIVES, FILES)})
 
     @property
     def title(self) -> str:
@@ -53,17 +52,19 @@ class Publication:
             if snapshot is None or not snapshot.has(path, self.folder / path, sha256)
         )
 
-    def commit(self, parent: Snapshot, paths: Sequence[str], stale: Sequence[str], create_pr: bool) -> Landed:
+    def commit(
+        self, parent: Snapshot, paths: Sequence[str], stale: Sequence[str], create_pr: bool
+    ) -> Committed:
         """The commit that holds the release, and the number of its pull request."""
-        if create_pr and (landed := self._proposed()):
+        if create_pr and (landed := self._open_pull_request()):
             return landed
         operations: list[CommitOperation] = [
             *self._upload(paths, create_pr),
             *map(CommitOperationDelete, stale),
         ]
-        find, sent = self._proposed if create_pr else partial(self._on_main, parent), False
+        find, sent = self._open_pull_request if create_pr else partial(self._on_main, parent), False
 
-        def send() -> Landed:
+        def send() -> Committed:
             nonlocal sent
             # A commit may land and still answer with an error.
             if sent and (landed := find()):
@@ -86,7 +87,7 @@ class Publication:
 
         return ask_hub(f"committing to {self.repo.id}", send)
 
-    def _on_main(self, parent: Snapshot) -> Landed | None:
+    def _on_main(self, parent: Snapshot) -> Committed | None:
         head = self.repo.at()
         if head.commit == parent.commit:
             return None
@@ -97,7 +98,7 @@ class Publication:
             )
         return head, None
 
-    def _proposed(self) -> Landed | None:
+    def _open_pull_request(self) -> Committed | None:
         """An open pull request that holds this release."""
         requests = partial(
             self.repo.api.get_repo_discussions,
@@ -128,7 +129,7 @@ class Publication:
             progress("Uploading", 0 if theirs else _size(additions), in_bytes=True) as advance,
             nullcontext() if theirs else _no_bars(),
         ):
-            for batch in _batches(additions):
+            for batch in batches(additions, lambda added: added.upload_info.size, _BATCH_BYTES):
                 ask_hub(f"uploading to {self.repo.id}", partial(upload, batch))
                 advance(_size(batch))
         # The client was not told the manifest's hashes: Xet would record them unchecked.
@@ -145,18 +146,6 @@ class Publication:
 
 def _size(additions: Sequence[CommitOperationAdd]) -> int:
     return sum(added.upload_info.size for added in additions)
-
-
-def _batches(additions: Sequence[CommitOperationAdd]) -> Iterator[list[CommitOperationAdd]]:
-    batch: list[CommitOperationAdd] = []
-    size = 0
-    for added in additions:
-        if batch and size + added.upload_info.size > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(added)
-        size += added.upload_info.size
-    yield batch
 
 
 @contextmanager
