@@ -1,6 +1,7 @@
 """One file from a picture and a sound, each either newly encoded or copied packet for packet."""
 
 import heapq
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -45,16 +46,11 @@ class NewSound:
 
 def can_copy(source: Path, kind: str, suffix: str) -> bool:
     """Whether a file with this suffix can hold the source's `video` or `audio` stream as it is."""
-    with opened(source) as container, av.open(_Nowhere(), "w", MUXERS[suffix]) as out:
+    with opened(source) as container, av.open(io.BytesIO(), "w", MUXERS[suffix]) as out:
         stream = main_stream(container, kind)
         if stream is None or not stamped(stream) or stream.codec.canonical_name not in out.supported_codecs:
             return False
         return all(packet.pts is not None for packet in container.demux(stream) if packet.size)
-
-
-class _Nowhere:
-    def write(self, data: bytes) -> int:
-        return len(data)
 
 
 def assemble(

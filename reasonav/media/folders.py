@@ -32,11 +32,7 @@ def find_images(folder: Path) -> list[str]:
 
 def find_index(given: Path) -> Path | None:
     """The table that lists a folder's recordings, or `given` itself if it is a file."""
-    return (
-        given
-        if given.is_file()
-        else next(filter(Path.is_file, (given / f"index{s}" for s in SUFFIXES)), None)
-    )
+    return next(filter(Path.is_file, (given, *(given / f"index{suffix}" for suffix in SUFFIXES))), None)
 
 
 def label_of(name: str) -> str:

@@ -53,15 +53,24 @@ def write_image(path: Path, image: Image) -> None:
     write_file(path, image_bytes(image, path.suffix))
 
 
+def has_alpha(image: Image) -> bool:
+    return image.ndim == 3 and image.shape[2] == 4 and bool(image[..., 3].min() < 255)
+
+
+def intensity(image: Image) -> Image:
+    """Each pixel's alpha, if anything is transparent, else its brightest channel."""
+    if image.ndim == 2:
+        return image
+    red, green, blue, *alpha = cv2.split(image)
+    return alpha[0] if has_alpha(image) else cv2.max(red, cv2.max(green, blue))
+
+
 def foreground(image: Image) -> Image:
     """A mask picture as 0 or 255: what is opaque, if anything is transparent, else what is not black.
 
     So 0/1 masks, 0/255 masks and palettes of instance colours all work.
     """
-    if image.ndim == 3:
-        transparent = image.shape[2] == 4 and image[..., 3].min() < 255
-        image = image[..., 3] if transparent else image[..., :3].max(axis=2)
-    return cv2.compare(image, 0, cv2.CMP_GT)
+    return cv2.compare(intensity(image), 0, cv2.CMP_GT)
 
 
 def marked_region(image: Image) -> NDArray[np.bool_]:
@@ -69,7 +78,7 @@ def marked_region(image: Image) -> NDArray[np.bool_]:
 
     A gray picture with more values is a soft mask, and is cut in the middle. Any other is a `foreground`.
     """
-    if image.ndim == 3 and image.shape[2] == 4 and image[..., 3].min() < 255:
+    if has_alpha(image):
         return foreground(image) > 0
     light = image if image.ndim == 2 else cv2.cvtColor(image[..., :3], cv2.COLOR_RGB2GRAY)
     low, high = int(light.min()), int(light.max())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
-from reasonav.media.images import foreground
+from reasonav.media.images import foreground, has_alpha, intensity
 from reasonav.media.video import Image
 
 Reading = Callable[[Image], Image]
@@ -20,22 +20,11 @@ _BLACK = 40
 
 
 def _above(level: float) -> Reading:
-    return lambda image: cv2.compare(_strength(image), level, cv2.CMP_GT)
-
-
-def _strength(image: Image) -> Image:
-    if image.ndim == 2:
-        return image
-    red, green, blue, *alpha = cv2.split(image)
-    return alpha[0] if _has_alpha(image) else cv2.max(red, cv2.max(green, blue))
-
-
-def _has_alpha(image: Image) -> bool:
-    return image.ndim == 3 and image.shape[2] == 4 and bool(image[..., 3].min() < 255)
+    return lambda image: cv2.compare(intensity(image), level, cv2.CMP_GT)
 
 
 def _is_coloured(image: Image, by: int) -> bool:
-    return image.ndim == 3 and not _has_alpha(image) and int(np.ptp(image[::4, ::4, :3], axis=2).max()) > by
+    return image.ndim == 3 and not has_alpha(image) and int(np.ptp(image[::4, ::4, :3], axis=2).max()) > by
 
 
 def _not_a_mask(where: object) -> MediaError:
@@ -49,7 +38,7 @@ def still_reading(pictures: Sequence[Image], where: object) -> Reading:
     """From a few of a mask's losslessly stored pictures. A palette's are its indices."""
     if any(_is_coloured(image, 0) for image in pictures):
         return _colour_reading([image for image in pictures if image.ndim == 3], where)
-    counts = sum(np.bincount(_strength(image).ravel(), minlength=256) for image in pictures)
+    counts = sum(np.bincount(intensity(image).ravel(), minlength=256) for image in pictures)
     levels = np.flatnonzero(counts)
     if len(levels) == 1:
         return foreground if levels[0] in (0, 1) else _above(127)
@@ -57,14 +46,14 @@ def still_reading(pictures: Sequence[Image], where: object) -> Reading:
         _check_two_sided(np.asarray(counts), where)
         return _above((levels[0] + levels[-1]) / 2)
     if len(levels) > 2 and levels[-1] == _VOID and levels[-2] < _MOST_LABELS:
-        return lambda image: cv2.inRange(_strength(image), int(levels[0]) + 1, _VOID - 1)
-    return _above(int(levels[0])) if levels[0] else foreground
+        return lambda image: cv2.inRange(intensity(image), int(levels[0]) + 1, _VOID - 1)
+    return _above(int(levels[0]))
 
 
 def _is_soft(pictures: Sequence[Image], levels: NDArray[np.intp]) -> bool:
     """Labels fill areas. The values of a smoothed edge lie only in thin lines, and are many."""
     filling = np.zeros(256, bool)
-    for image in map(_strength, pictures):
+    for image in map(intensity, pictures):
         filling[image[cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0]] = True
     return bool(2 * filling.sum() < len(levels))
 
@@ -96,7 +85,7 @@ def _colour_reading(pictures: Sequence[Image], where: object) -> Reading:
 
 def video_reading(picture: Image, where: object) -> Reading | None:
     """From the brightest RGB picture of a lossily stored mask. None if it is white on black."""
-    strength = _strength(picture)
+    strength = intensity(picture)
     if _is_coloured(picture, 2 * _BLACK):
         if (
             np.mean(strength <= _BLACK) < 0.05

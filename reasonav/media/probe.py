@@ -20,13 +20,13 @@ from reasonav.media.geometry import Orientation
 MAX_SECONDS = 3600
 MAX_PICTURES = 240 * MAX_SECONDS
 MAX_PIXELS = 8192 * 8192
-# A playlist posing as a clip must not reach the network.
 # By FFmpeg's numbers: the colour spaces that its scaler cannot convert.
 _UNREAD_COLOURS = {8: "YCgCo", 10: "BT.2020 with constant luminance", 14: "ICtCp", 16: "YCgCo", 17: "YCgCo"}
+# A playlist posing as a clip must not reach the network.
 _OPTIONS = {"protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS:,} pixels"
 # FFmpeg answers a picture over `max_pixels` as it does a damaged one: with no size, or with EINVAL.
-_TURNED_DOWN = f"it is damaged, or {_TOO_LARGE}"
+_DAMAGED_OR_TOO_LARGE = f"it is damaged, or {_TOO_LARGE}"
 
 
 def check_length(seconds: float, where: object) -> None:
@@ -49,7 +49,7 @@ def check_still(content: bytes, where: object) -> None:
     if not sizes:
         raise MediaError(f"{where}: cannot be decoded as a picture")
     if not all(max(sizes)):
-        raise MediaError(f"{where}: cannot be decoded: {_TURNED_DOWN}")
+        raise MediaError(f"{where}: cannot be decoded: {_DAMAGED_OR_TOO_LARGE}")
     _check_size(*max(sizes), where)
 
 
@@ -67,7 +67,7 @@ def opened(path: Path) -> Iterator[Any]:
     except av.FFmpegError as error:
         if error.errno in CANNOT_WRITE:  # of a copy that is being made
             raise
-        cause = _TURNED_DOWN if sizeless or error.errno == errno.EINVAL else error.strerror
+        cause = _DAMAGED_OR_TOO_LARGE if sizeless or error.errno == errno.EINVAL else error.strerror
         raise MediaError(f"{path}: cannot be decoded: {cause}") from error
 
 

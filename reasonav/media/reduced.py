@@ -53,15 +53,6 @@ def planes(frame: Frame) -> list[Image]:
     return [np.frombuffer(p, np.uint8).reshape(-1, p.line_size)[: p.height, : p.width] for p in held]
 
 
-def reduce_frames(frames: Iterable[Frame], size: Size) -> Reduced:
-    """From upright, limited-range, 8-bit planar frames."""
-    matrix, cells = BT601, []
-    for frame in frames:
-        matrix = frame.colorspace if frame.colorspace in _WEIGHTS else BT601
-        cells.append([np.ascontiguousarray(shrink(plane, size)) for plane in planes(frame)])
-    return Reduced(np.array(cells, np.uint8), matrix)
-
-
 def reduce_rgb(frames: Iterable[Image], size: Size) -> Image:
     """The cells of RGB pictures, in BT.601."""
     turn = np.c_[_from_rgb(BT601) / 255, (16, 128, 128)]
@@ -78,4 +69,8 @@ def reduce_video(info: VideoInfo, indices: Iterable[int], size: Size) -> Reduced
         usual = frame.format.name == "yuv420p" and frame.color_range != FULL
         return frame if usual and info.orientation == Orientation() else normalise(frame)
 
-    return reduce_frames(pictures(info, indices, plain), size)
+    matrix, cells = BT601, []
+    for frame in pictures(info, indices, plain):
+        matrix = frame.colorspace if frame.colorspace in _WEIGHTS else BT601
+        cells.append([np.ascontiguousarray(shrink(plane, size)) for plane in planes(frame)])
+    return Reduced(np.array(cells, np.uint8), matrix)

@@ -29,7 +29,7 @@ _FAMILIES = {
 _TRUSTED = ("mp4", "matroska", "flac", "wav")
 # Matroska keeps milliseconds. At the end of a part, pictures that are decoded later may be missing.
 _ROUNDING, _REORDERED = 0.002, 16
-_ANY = [("matroska", ".mkv"), ("nut", ".nut")]
+_FALLBACKS = [("matroska", ".mkv"), ("nut", ".nut")]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def copy_streams(
         family = container.format.name
     stem.parent.mkdir(parents=True, exist_ok=True)
     # A FLAC file cannot start in the middle, as its frames are numbered.
-    for muxer, suffix in _FAMILIES.get(family, []) * (not part or family != "flac") + _ANY:
+    own = [] if part and family == "flac" else _FAMILIES.get(family, [])
+    for muxer, suffix in own + _FALLBACKS:
         path = stem.with_name(stem.name + suffix)
         with opened(source) as container:
             try:
