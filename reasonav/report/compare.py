@@ -14,7 +14,7 @@ from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, files_of, link_or_
 from reasonav.report.explorer import explorer_data
 from reasonav.report.intervals import Estimate, paired
 from reasonav.report.leaderboard import Leaderboard, Standing
-from reasonav.report.matching import alike, ranked_metrics
+from reasonav.report.matching import comparable, ranked_metrics
 from reasonav.report.pages import page
 from reasonav.report.results import Metric, Results, read_results
 
@@ -70,12 +70,9 @@ def compare(
         staged, shown = out.stage(), {sample.id for sample in methods[board.standings[0].method].samples}
         for path, found in zip(paths, read, strict=True):
             for file in files_of(sample.details for sample in found.samples if sample.id in shown):
-                if (
-                    (path / file).is_file()
-                    and not (path / file).is_symlink()
-                    and not (staged / file).exists()
-                ):
-                    link_or_copy(path / file, staged / file)
+                clip, copy = path / file, staged / file
+                if clip.is_file() and not clip.is_symlink() and not copy.exists():
+                    link_or_copy(clip, copy)
         texts = (
             tables.markdown(board),
             tables.csv(board),
@@ -92,7 +89,7 @@ def rank(
     paths: Sequence[Path], read: Sequence[Results], metric: str | None, shared: bool
 ) -> tuple[Leaderboard, dict[str, Results]]:
     """The leaderboard, and in its order each method's results on the samples that count."""
-    read, notes = alike(paths, read, shared)
+    read, notes = comparable(paths, read, shared)
     methods = dict(zip(_names(paths, read), read, strict=True))
     metrics = ranked_metrics(read[0].summary.protocol, read, metric)
     board = _rank([_Method(*pair) for pair in methods.items()], metrics, notes)
@@ -116,11 +113,8 @@ def _names(paths: Sequence[Path], read: Sequence[Results]) -> list[str]:
 
 
 def _rank(methods: list[_Method], metrics: tuple[Metric, ...], notes: list[str]) -> Leaderboard:
-    name, sign, absent = (
-        metrics[0].name,
-        -1 if metrics[0].lower_is_better else 1,
-        Estimate(None, None, None, 0),
-    )
+    name, absent = metrics[0].name, Estimate(None, None, None, 0)
+    sign = -1 if metrics[0].lower_is_better else 1
 
     def merit(method: _Method) -> float:
         mean = method.results.summary.metrics.get(name, absent).mean

@@ -29,16 +29,16 @@ def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate
         return Estimate(None, None, None, 0)
     _, cluster = np.unique([source for source, _ in pairs], return_inverse=True)
     sums, sizes = np.bincount(cluster, [value for _, value in pairs]), np.bincount(cluster)
-    mean = _tidy(sums.sum() / len(pairs))
+    mean = _rounded(sums.sum() / len(pairs))
     if len(sizes) == 1:
         return Estimate(mean, None, None, len(pairs))
-    chance, means = np.random.default_rng(SEED), []
+    rng, means = np.random.default_rng(SEED), []
     batch = max(_CELLS // len(sizes), 1)
     for done in range(0, RESAMPLES, batch):
-        draws = chance.integers(len(sizes), size=(min(batch, RESAMPLES - done), len(sizes)))
+        draws = rng.integers(len(sizes), size=(min(batch, RESAMPLES - done), len(sizes)))
         means.append(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
     low, high = np.percentile(np.concatenate(means), (2.5, 97.5))
-    return Estimate(mean, _tidy(low), _tidy(high), len(pairs))
+    return Estimate(mean, _rounded(low), _rounded(high), len(pairs))
 
 
 def estimate_statistic(
@@ -49,12 +49,12 @@ def estimate_statistic(
     if not len(names) or (value := statistic(np.arange(len(sources)))) is None:
         return Estimate(None, None, None, len(sources))
     if len(names) == 1:
-        return Estimate(_tidy(value), None, None, len(sources))
-    chance, items = np.random.default_rng(SEED), np.arange(len(sources))
-    draws = (chance.multinomial(len(names), np.full(len(names), 1 / len(names))) for _ in range(RESAMPLES))
+        return Estimate(_rounded(value), None, None, len(sources))
+    rng, items = np.random.default_rng(SEED), np.arange(len(sources))
+    draws = (rng.multinomial(len(names), np.full(len(names), 1 / len(names))) for _ in range(RESAMPLES))
     values = (statistic(items.repeat(times[cluster])) for times in draws)
     low, high = np.percentile([found for found in values if found is not None], (2.5, 97.5))
-    return Estimate(_tidy(value), _tidy(low), _tidy(high), len(sources))
+    return Estimate(_rounded(value), _rounded(low), _rounded(high), len(sources))
 
 
 def paired(first: Sequence[float | None], second: Sequence[float | None], sources: Sequence[str]) -> Estimate:
@@ -63,5 +63,5 @@ def paired(first: Sequence[float | None], second: Sequence[float | None], source
     return estimate(leads, sources)
 
 
-def _tidy(number: float) -> float:
+def _rounded(number: float) -> float:
     return round(float(number), 6) + 0.0

@@ -11,7 +11,9 @@ from reasonav.core.text import suggestion
 from reasonav.report.results import Metric, Protocol, Results, SampleResult, summarise
 
 
-def alike(paths: Sequence[Path], read: Sequence[Results], shared: bool) -> tuple[list[Results], list[str]]:
+def comparable(
+    paths: Sequence[Path], read: Sequence[Results], shared: bool
+) -> tuple[list[Results], list[str]]:
     """The results summed up again over what all of them have, and notes on what that left out."""
     protocol, notes = common_protocol(paths, read)
     ids = _common_ids(paths, read, shared)

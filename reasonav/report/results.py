@@ -169,7 +169,7 @@ def _best_trivial(samples: Sequence[SampleResult], metrics: Sequence[Metric]) ->
 
 
 def _digest(samples: Sequence[SampleResult]) -> str:
-    """Ties a summary to its samples, which a kill between the two files could part."""
+    """Ties a summary to its samples, as a run may be killed between writing the two."""
     return digest([(s.id, [None if v is None else float(v) for v in s.metrics.values()]) for s in samples])
 
 

@@ -61,9 +61,6 @@ class Server:
         self._thread.join()
         self._socket.close()
 
-    def server_close(self) -> None:
-        self.shutdown()
-
     def __enter__(self) -> Self:
         return self
 

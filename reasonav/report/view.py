@@ -27,29 +27,26 @@ class _Clips:
     """The files that the results name, whichever folder has them. New previews last as long as the server."""
 
     def __init__(self, folders: Sequence[Path], read: Sequence[Results]) -> None:
-        self._homes = {
+        self._folders = {
             path: folder
             for folder, results in zip(folders, read, strict=True)
             for path in files_of(sample.details for sample in results.samples)
         }
-        self._previews = tempfile.TemporaryDirectory(prefix="reasonav-previews-")
+        self.previews = tempfile.TemporaryDirectory(prefix="reasonav-previews-")
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def send(self, request: Request) -> FileResponse:
         path = "/".join(request.url.path.split("/")[-2:])
-        if (folder := self._homes.get(path)) is None:
+        if (folder := self._folders.get(path)) is None:
             raise HTTPException(404)
         if (file := folder / path).is_file() and file.resolve().is_relative_to(folder):
             return FileResponse(file)
         if not path.startswith(PREVIEWS):
             raise HTTPException(404)
         with self._locks[path]:
-            if not (file := Path(self._previews.name, path)).is_file():
-                make_preview(path, folder, Path(self._previews.name))
+            if not (file := Path(self.previews.name, path)).is_file():
+                make_preview(path, folder, Path(self.previews.name))
         return FileResponse(file)
-
-    def close(self) -> None:
-        self._previews.cleanup()
 
 
 class ViewServer(Server):
@@ -59,7 +56,7 @@ class ViewServer(Server):
 
     def shutdown(self) -> None:
         super().shutdown()
-        self._clips.close()
+        self._clips.previews.cleanup()
 
 
 def view(
