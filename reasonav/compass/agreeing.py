@@ -56,7 +56,7 @@ def agree(first: StrPath, second: StrPath) -> JudgeAgreement:
     """
     (ours, our_faults), (theirs, their_faults) = _read(Path(first)), _read(Path(second))
     checklist, realism = (
-        _concord(
+        _agreement(
             *({(a.id, k): v for a in side for k, v in getattr(a, part).items()} for side in (ours, theirs))
         )
         for part in ("answers", "realism")
@@ -76,7 +76,9 @@ def _read(path: Path) -> tuple[list[Answers], list[str]]:
     ], []
 
 
-def _concord(first: Mapping[tuple[str, str], object], second: Mapping[tuple[str, str], object]) -> Agreement:
+def _agreement(
+    first: Mapping[tuple[str, str], object], second: Mapping[tuple[str, str], object]
+) -> Agreement:
     both = sorted(first.keys() & second.keys())
     pairs = [(first[item], second[item]) for item in both]
     return Agreement(

@@ -18,7 +18,7 @@ YES, NO, NOT_APPLICABLE = "Yes", "No", "NA"
 RATINGS = {"video": ("object_integrity", "interaction_physics", "naturalness"), "audio": ("AAS", "MTC")}
 
 Rating = float | str
-_SAYINGS = {YES: YES, "true": YES, "y": YES, "1": YES, NO: NO, "false": NO, "n": NO, "0": NO}
+_SPELLINGS = {YES: YES, "true": YES, "y": YES, "1": YES, NO: NO, "false": NO, "n": NO, "0": NO}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +32,16 @@ class Answers:
     realism: Mapping[str, Rating] = field(default_factory=dict)
 
 
-def clear_answer(said: object, upstream: bool = False) -> str:
+def parse_answer(said: object, upstream: bool = False) -> str:
     """Yes or No, or a `ValueError`. To upstream, all but the bare word yes is a No."""
     if upstream:
         return YES if str(said).strip().lower() == "yes" else NO
     with suppress(ValueError):
-        return _SAYINGS[read_choice(str(said), list(_SAYINGS))]
+        return _SPELLINGS[read_choice(str(said), list(_SPELLINGS))]
     raise ValueError(f"{said!r:.40} is neither Yes nor No")
 
 
-def clear_rating(name: str, said: object, upstream: bool = False) -> Rating:
+def parse_rating(name: str, said: object, upstream: bool = False) -> Rating:
     """From 1 to 5, or a `ValueError`. Upstream rounds half to even, and clamps."""
     text, optional = str(said).strip(" \n.*\"'"), name in RATINGS["audio"]
     with suppress(ValueError):
@@ -68,7 +68,7 @@ def read_answers(path: Path, upstream: bool = False) -> tuple[dict[str, Answers]
                 raise
             faults.append(str(error))
             continue
-        answers, unclear = _cleared(document, upstream)
+        answers, unclear = _parse_answers(document, upstream)
         if found.setdefault(answers.id, answers) != answers:
             raise InputError(f"{path}, {row.place}: {answers.id!r} was answered before, and differently")
         faults += [f"{place}: {fault}" for fault in unclear]
@@ -91,17 +91,17 @@ def _document(row: Row, place: str) -> dict[str, Any]:
     return document
 
 
-def _cleared(document: Mapping[str, Any], upstream: bool) -> tuple[Answers, list[str]]:
+def _parse_answers(document: Mapping[str, Any], upstream: bool) -> tuple[Answers, list[str]]:
     answers, realism, unclear = dict[str, Any](), dict[str, Any](), []
     for name, said in document["answers"].items():
         try:
-            answers[name.strip()] = clear_answer(said, upstream)
+            answers[name.strip()] = parse_answer(said, upstream)
         except ValueError as error:
             unclear.append(f"{name}: {error}")
     rated = document.get("realism", {})
     for name, said in (dict.fromkeys(RATINGS["audio"] if upstream and rated else ()) | rated).items():
         try:
-            realism[name] = clear_rating(name, said, upstream)
+            realism[name] = parse_rating(name, said, upstream)
         except ValueError as error:
             unclear.append(f"{name}: {error}")
     for found, given in ((answers, document["answers"]), (realism, rated)):

@@ -36,7 +36,7 @@ class AnswerSource(Protocol):
 
 
 class RecordedAnswers:
-    def __init__(self, path: Path, upstream: bool = False) -> None:
+    def __init__(self, path: Path, upstream: bool) -> None:
         self.recorded, self._faults = read_answers(path, upstream)
         names = sorted({answers.judge for answers in self.recorded.values() if answers.judge})
         self.settings = {"judge": " ".join(["recorded", *names]), "prompts": None}

@@ -12,7 +12,7 @@ from reasonav.compass.outputs import NO_AUDIO, REFUSED, fault_of
 from reasonav.compass.scores import GATED, METRICS, Scores, bounds, scores
 from reasonav.core.progress import SHOWN
 from reasonav.core.runner import Failure
-from reasonav.core.threads import CONCURRENCY, threaded
+from reasonav.core.threads import threaded
 from reasonav.models.chat.judge import Verdict
 from reasonav.report.results import NOTHING_JUDGED
 
@@ -31,7 +31,7 @@ class Judged:
     best: Scores = field(default_factory=dict)
 
 
-def examine(cases: Sequence[Case]) -> dict[str, Failure]:
+def find_faults(cases: Sequence[Case]) -> dict[str, Failure]:
     """The faults of those outputs that have one."""
     faults = threaded(lambda case: fault_of(case.source, case.edited), cases, "Decoding")
     return {case.id: fault for case, fault in zip(cases, faults, strict=True) if fault}
@@ -55,7 +55,7 @@ def judge_all(
     source: AnswerSource,
     *,
     upstream: bool = False,
-    concurrency: int = CONCURRENCY,
+    concurrency: int,
 ) -> dict[str, Judged]:
     asked = to_ask(cases, faults, upstream)
     if isinstance(source, ModelAnswers) and SHOWN.get():
@@ -63,9 +63,9 @@ def judge_all(
     verdicts = dict(
         zip([case.id for case in asked], threaded(source, asked, "Judging", concurrency), strict=True)
     )
-    settle = _as_upstream if upstream else _fairly
+    score = _score_as_upstream if upstream else _score_fairly
     return {
-        case.id: settle(
+        case.id: score(
             case,
             faults.get(case.id),
             verdicts.get(case.id, Verdict(Answers(id=case.id))),
@@ -75,7 +75,7 @@ def judge_all(
     }
 
 
-def _fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
+def _score_fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     if fault and fault.code == REFUSED:
         return Judged(REFUSED, {}, (fault.message,))
     questions, said = case.checklist.questions, verdict.answers
@@ -92,13 +92,13 @@ def _fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates:
     return Judged(UNSCORED if notes else "ok", found, notes, said, worst, best)
 
 
-def _as_upstream(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
+def _score_as_upstream(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     """The checklist, and realism, each count whole or not at all."""
     questions, said = case.checklist.questions, verdict.answers
     whole = not fault and all(question.question_id in said.answers for question in questions)
     ratings = dict(said.realism) if all(name in said.realism for name in RATINGS["video"]) else {}
     if fault:
-        ratings |= dict.fromkeys(RATINGS["audio"], "NA")
+        ratings |= dict.fromkeys(RATINGS["audio"], NOT_APPLICABLE)
     found = scores(questions, said.answers if whole else {}, ratings)
     found |= {f"{name}_gated": None for name in GATED}
     notes = (fault.message,) if fault else _unanswered(case, verdict, rates)

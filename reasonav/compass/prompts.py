@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reasonav.compass.answers import NO, NOT_APPLICABLE, RATINGS, YES, clear_answer, clear_rating
+from reasonav.compass.answers import NO, NOT_APPLICABLE, RATINGS, YES, parse_answer, parse_rating
 from reasonav.compass.judge import Case
 from reasonav.core.hashing import digest
 from reasonav.media.excerpts import sound_of
@@ -30,21 +30,21 @@ _SCALE = ["1", "2", "3", "4", "5"]
 
 @dataclass(frozen=True)
 class PromptItem:
-    """One thing to ask. `clear` reads a reply to it, or raises `ValueError`."""
+    """One thing to ask. `parse` reads a reply to it, or raises `ValueError`."""
 
     name: str
     text: str
     schema: Mapping[str, Any]
-    clear: Callable[[Any], Any]
+    parse: Callable[[Any], Any]
 
 
 def _read_one(item: PromptItem, text: str) -> dict[str, Any]:
-    return {item.name: item.clear(final_answer(text))}
+    return {item.name: item.parse(final_answer(text))}
 
 
 def _read_all(items: Sequence[PromptItem], text: str) -> dict[str, Any]:
     said = read_answer(text, {"type": "object", "required": [item.name for item in items]})
-    return {item.name: item.clear(said[item.name]) for item in items}
+    return {item.name: item.parse(said[item.name]) for item in items}
 
 
 def calls(
@@ -70,10 +70,10 @@ def perceives(traits: Traits, tag: str) -> bool:
 
 
 def checklist_calls(case: Case, traits: Traits, upstream: bool) -> Iterator[JudgeCall]:
-    words, clear = TEXTS["checklist"], partial(clear_answer, upstream=upstream)
+    words, parse = TEXTS["checklist"], partial(parse_answer, upstream=upstream)
     for tag in _MEDIA:
         items = [
-            PromptItem(question.question_id, question.question, {"type": "string", "enum": [YES, NO]}, clear)
+            PromptItem(question.question_id, question.question, {"type": "string", "enum": [YES, NO]}, parse)
             for question in case.checklist.questions
             if question.modality_tag == tag
         ]
@@ -99,7 +99,7 @@ def realism_calls(case: Case, streams: Sequence[str], traits: Traits, upstream: 
                 name,
                 TEXTS["ratings"][name],
                 {"type": "string", "enum": [*_SCALE, NOT_APPLICABLE] if name in RATINGS["audio"] else _SCALE},
-                partial(clear_rating, name, upstream=upstream),
+                partial(parse_rating, name, upstream=upstream),
             )
             for name in asked
         ]

@@ -31,7 +31,7 @@ _COMMAND = "reasonav compass score ROOT --edited OUTPUTS"
 
 
 @dataclass(frozen=True)
-class _Work:
+class _Submission:
     """A set's samples, and the outputs for them. `judged` says whether a sample needs its checklist."""
 
     samples: Sequence[CompassSample]
@@ -39,7 +39,7 @@ class _Work:
     judged: bool
 
     @classmethod
-    def read(cls, root: StrPath, edited: StrPath | None, judged: bool, upstream: bool) -> "_Work":
+    def read(cls, root: StrPath, edited: StrPath | None, judged: bool, upstream: bool) -> "_Submission":
         work = cls(read_set(Path(root), upstream), Path(edited or Path(root, EDITED)), judged)
         if not work.edited.is_dir():
             raise InputError(
@@ -77,14 +77,10 @@ class _Work:
         )
 
     def strays(self) -> list[str]:
-        names = {path.name for path in self.edited.glob("[!.]*")} - {
-            self.output(s).name for s in self.samples
-        }
-        return (
-            [f"{len(names)} files among the outputs match no instruction, such as {min(names)}."]
-            if names
-            else []
-        )
+        expected = {self.output(sample).name for sample in self.samples}
+        if names := {path.name for path in self.edited.glob("[!.]*")} - expected:
+            return [f"{len(names)} files among the outputs match no instruction, such as {min(names)}."]
+        return []
 
 
 def _cache(results: StrPath, cache: StrPath | None) -> Path:
@@ -116,11 +112,11 @@ def estimate(
     Examples:
         >>> compass.estimate("set", "judged", judge="gemini:gemini-3.1-pro-preview").calls  # doctest: +SKIP
     """
-    work = _Work.read(root, edited, True, upstream_compatible)
+    work = _Submission.read(root, edited, True, upstream_compatible)
     model = ModelAnswers(judge, _cache(results, cache) / "judge", upstream=upstream_compatible)
     with temporary_folder() as scratch:
         cases = [case for held in work.cases(scratch).values() for case in held]
-        return model.cost(judging.to_ask(cases, judging.examine(cases), upstream_compatible))
+        return model.cost(judging.to_ask(cases, judging.find_faults(cases), upstream_compatible))
 
 
 def score(
@@ -173,12 +169,12 @@ def score(
         raise InputError("give a judge or recorded answers, not both")
     if not (judge or answers or measures):
         raise InputError("there is nothing to score; give a judge, recorded answers or some metrics")
-    work = _Work.read(root, edited, bool(judge or answers), upstream)
-    answering: AnswerSource | None = RecordedAnswers(Path(answers), upstream) if answers else None
-    notes = [
-        *work.strays(),
-        *(answering.remarks(work.samples) if isinstance(answering, RecordedAnswers) else ()),
-    ]
+    work = _Submission.read(root, edited, bool(judge or answers), upstream)
+    answering: AnswerSource | None = None
+    notes = work.strays()
+    if answers:
+        answering = RecordedAnswers(Path(answers), upstream)
+        notes += answering.remarks(work.samples)
     if judge:
         answering = ModelAnswers(judge, store / "judge", max_calls, upstream)
     asked = [ANSWERS] if judge else []
@@ -188,7 +184,7 @@ def score(
     ):
         by_branch = work.cases(out.scratch)
         cases = {case.id: case for held in by_branch.values() for case in held}
-        faults = judging.examine(list(cases.values()))
+        faults = judging.find_faults(list(cases.values()))
         judged: dict[str, Judged] = {}
         if answering:
             judged = judging.judge_all(

@@ -78,7 +78,9 @@ def picture_change(
         cover = np.array([shrink(frame * np.uint8(255), size) for frame in marked])
     wider = output.shape[2] / output.shape[1] / (source.shape[2] / source.shape[1])
     ours, theirs = reduce_rgb(source, size), reduce_rgb(output, output_grid(size, wider))
-    registered = register(ours, theirs, np.arange(len(output), dtype=float), len(output), wider, sizes(cover))
+    registered = register(
+        ours, theirs, np.arange(len(output), dtype=float), len(output), wider, target_sizes(cover)
+    )
     return cell_change(ours, registered, cover, window, ask)
 
 
@@ -87,7 +89,7 @@ def output_grid(size: tuple[int, int], wider: float) -> tuple[int, int]:
     return size if abs(wider - 1) < 0.005 else (2 * size[0], 2 * size[1])
 
 
-def sizes(cover: Image | None) -> Floats | None:
+def target_sizes(cover: Image | None) -> Floats | None:
     return None if cover is None else _sums(cover)
 
 

@@ -27,6 +27,7 @@ _LAGS = (0, -1, 1, -2, 2, -3, 3)
 # which is an edit.
 _MISFIT = np.arange(256).clip(2, 16).astype(np.uint8) - 2
 _LEAST_POINTS = 12
+_CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def warp(planes: Image, placement: Floats, like: Image) -> Image:
 
 def visible(placement: Floats, like: Image, margin: int = 0) -> tuple[slice, slice]:
     """The rows and columns of `like` that the output shows."""
-    corners = np.linalg.inv(placement) @ np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
+    corners = np.linalg.inv(placement) @ _CORNERS
     inner = np.sort(corners[1::-1], axis=1)[:, 1:3] * np.array(like.shape[-2:])[:, None]
     rows, columns = (
         slice(max(math.ceil(low - 0.01), 0) + margin, min(math.floor(high + 0.01), size) - margin)
@@ -137,7 +138,7 @@ def _shift_and_zoom(source: Image, output: Image) -> Floats | None:
 
 
 def _displacement(move: Floats, like: Image) -> float:
-    offsets = ((move - np.eye(3)) @ np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]]))[:2]
+    offsets = ((move - np.eye(3)) @ _CORNERS)[:2]
     return float(np.hypot(offsets[0], offsets[1] * like.shape[-2] / like.shape[-1]).mean())
 
 
@@ -157,10 +158,10 @@ def register(
     few = np.unique(np.linspace(0, len(output) - 1, 6)[:-1].astype(int))
 
     def beside(frames: Indices) -> Image:
-        return detail(_contrasted(source[frames[few].clip(0, count - 1), 0]))
+        return detail(_normalise_contrast(source[frames[few].clip(0, count - 1), 0]))
 
     def laid(placement: Floats) -> Image:
-        return detail(_contrasted(warp(output[few, 0], placement, source)))
+        return detail(_normalise_contrast(warp(output[few, 0], placement, source)))
 
     placement: Floats = np.eye(3)
     if abs(wider - 1) >= 0.005:
@@ -214,7 +215,7 @@ def register(
     )
 
 
-def _contrasted(luma: Image) -> Image:
+def _normalise_contrast(luma: Image) -> Image:
     """At a standard contrast, so that a darker or flatter output has as much detail as its source."""
     rows = np.ascontiguousarray(luma).reshape(-1, luma.shape[-1])
     scale = 50 / max(float(rows.std()), 10)

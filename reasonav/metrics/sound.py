@@ -228,7 +228,8 @@ def sound_change(
     unknown = not roles.separable and (ask == "keep" or not roles.known.any())
     rest = roles.known | roles.target if unknown else roles.known
 
-    gains = equaliser(mix, out, rest, roles.target & ~rest, removing=ask == "remove")
+    removing = ask == "remove"
+    gains = equaliser(mix, out, rest, roles.target & ~rest, removing)
     # In a band that is filtered out altogether, nothing is left to compare.
     after = np.where(gains < gains.max() - 35, before, power(out) / 10 ** (gains / 10))
     levels = Levels.compare(before, after, rest)
@@ -247,7 +248,6 @@ def sound_change(
     uncovered = part(bare, rest, levels.former_weight)
     detail = _detail_kept(before, after, bare) * ramp(uncovered, 0.1, 0.5)
     vocoded = 1 - ramp(presence(out, mix - own, bare * levels.former_weight) / scale, 0.3, 0.7)
-    removing = ask == "remove"
     spoilt = levels.quieter + levels.louder * (1 if removing else 1 - max(beneath, detail * vocoded))
     # Beside a loud target, a change in near silence is no great loss.
     least = 0.1 * float(levels.weight.sum(where=roles.target)) if roles.separable else 0.0
@@ -280,7 +280,7 @@ def sound_change(
     response = 0.0 if unknown else ramp(beyond(part(edited, roles.target), damage), *shares)
     if not roles.separable:
         response = max(
-            response, _moment(replace(levels, louder=louder, quieter=quieter), inside, outside, ask)
+            response, _peak_response(replace(levels, louder=louder, quieter=quieter), inside, outside, ask)
         )
     if ask == "filter":
         response = max(response, ramp(gain, 0.5, 3))
@@ -299,7 +299,7 @@ def sound_change(
     )
 
 
-def _moment(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:
+def _peak_response(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:
     """The response in the window's most changed moment, which is all that a brief sound has.
 
     Resynthesis makes as many cells louder as quieter, so only the excess of one over the other counts.
@@ -319,9 +319,8 @@ def _moment(levels: Levels, inside: Flags, outside: Flags, ask: Ask) -> float:
             by_moment(levels.weight * x * frames[:, None]) / loud for x in (levels.louder, levels.quieter)
         )
         either = np.maximum(np.abs(up - down), (up + down) / 2)
-        return {"add": up - down, "remove": down - up}.get(ask, either).max(initial=0), min(
-            up.max(), down.max()
-        )
+        asked = {"add": up - down, "remove": down - up}.get(ask, either)
+        return asked.max(initial=0), min(up.max(), down.max())
 
     (found, noise), (elsewhen, _) = peaks(inside), peaks(outside)
     needed = _IF_EXACT + (1 - _IF_EXACT) * ramp(max(noise, elsewhen), 0, _NOISY)

@@ -68,13 +68,13 @@ def _frames(path: Path, count: int) -> Iterable[Image]:
     return (image for _, image in spread_frames(probe(path), count, _SIDE))
 
 
-def _heard(path: Path) -> Samples:
+def _sound(path: Path) -> Samples:
     if not probe(path).has_audio:
         raise Unmeasurable("the clip has no sound track")
     return read_sound(path).samples
 
 
-def _watched(path: Path) -> tuple[Iterable[Image], sync.Signal, Samples]:
+def _frames_and_sound(path: Path) -> tuple[Iterable[Image], sync.Signal, Samples]:
     if not (info := probe(path)).has_audio:
         raise Unmeasurable("the clip has no sound track")
     return every_frame(info, _SIDE), info.times, sound_of(info)
@@ -85,11 +85,11 @@ def _jaw_sync(clips: ClipPair) -> float:
         found = Detector(device=clips.device).detect(image, ["human face"], _SURE_FACE)
         return [face.box for face in found[:_MOST_FACES]]
 
-    return sync.jaw_sync(*_watched(clips.edited), faces)
+    return sync.jaw_sync(*_frames_and_sound(clips.edited), faces)
 
 
 def _onset_sync(clips: ClipPair) -> float:
-    return sync.onset_sync(*_watched(clips.edited))
+    return sync.onset_sync(*_frames_and_sound(clips.edited))
 
 
 def _picture_clarity(clips: ClipPair) -> float:
@@ -105,12 +105,12 @@ def _flow_smoothness(clips: ClipPair) -> float:
 
 
 def _audio_aesthetic(clips: ClipPair) -> float:
-    rated = Audiobox(device=clips.device).rate(_heard(clips.edited))
+    rated = Audiobox(device=clips.device).rate(_sound(clips.edited))
     return (rated["PQ"] + rated["CU"]) / 20
 
 
 def _dnsmos(clips: ClipPair) -> float:
-    return float(np.clip((Dnsmos().overall(_heard(clips.edited)) - 1) / 4, 0, 1))
+    return float(np.clip((Dnsmos().overall(_sound(clips.edited)) - 1) / 4, 0, 1))
 
 
 def _video_similarity(clips: ClipPair) -> float:
@@ -122,20 +122,15 @@ def _video_similarity(clips: ClipPair) -> float:
     return scene_kept(*map(Dino(PATCH_MODEL, clips.device).patches, (source, edited)))
 
 
-def _sounds(clips: ClipPair) -> list[Samples]:
-    silence = np.zeros(SAMPLES_PER_FRAME, np.float32)
-    return [
-        sound_of(info) if info.has_audio else silence for info in map(probe, (clips.source, clips.edited))
-    ]
-
-
 def _sound_kept(clips: ClipPair) -> float:
-    return sound_kept(*_sounds(clips))
+    silence = np.zeros(SAMPLES_PER_FRAME, np.float32)
+    videos = map(probe, (clips.source, clips.edited))
+    return sound_kept(*(sound_of(info) if info.has_audio else silence for info in videos))
 
 
 def _audio_similarity(clips: ClipPair) -> float:
     silence = np.zeros(1, np.float32)
-    source, edited = (_heard(p) if probe(p).has_audio else silence for p in (clips.source, clips.edited))
+    source, edited = (_sound(p) if probe(p).has_audio else silence for p in (clips.source, clips.edited))
     return sound.audio_similarity(source, edited)
 
 

@@ -49,8 +49,8 @@ class Meter:
 
     runner: Runner
     cache: Path
-    device: str = "auto"
-    upstream: bool = False
+    device: str
+    upstream: bool
 
     def measure(
         self,
@@ -69,7 +69,7 @@ class Meter:
                 found.unavailable[name] = f"{model} is not included; {measure.name} stands in for it"
             try:
                 versions = measure.versions(self.device)
-                readings = self._one(measure, versions, held, faults)
+                readings = self._measure_one(measure, versions, held, faults)
             except MissingExtra as error:
                 found.unavailable[measure.name] = str(error)
                 continue
@@ -78,7 +78,7 @@ class Meter:
                 found.readings[name][measure.name] = reading
         return found
 
-    def _one(
+    def _measure_one(
         self, measure: ObjectiveMetric, versions: object, cases: Sequence[Case], faults: Mapping[str, Failure]
     ) -> dict[str, Reading]:
         cache, readings, keys = Cache(self.cache, Reading), {}, {}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from reasonav.compass.metrics.sound import Unmeasurable
 from reasonav.media.video import Image
+from reasonav.metrics.scales import falloff
 
 Flow = NDArray[np.float32]
 
@@ -69,7 +70,7 @@ def _sharpness(luma: Flow) -> float:
 
 def _cleanness(luma: Flow) -> float:
     sigma = float(np.median(np.abs(cv2.filter2D(luma, -1, _NOISE_MASK)))) * _MEDIAN_TO_SIGMA
-    return 1 / (1 + (sigma / _VISIBLE_NOISE) ** 2)
+    return falloff(sigma, _VISIBLE_NOISE)
 
 
 def _contrast(luma: Flow) -> float:

@@ -62,7 +62,7 @@ def sound_offset(frames: Iterable[Image], times: Signal, samples: Samples) -> fl
         changes.append(_cells(cv2.absdiff(a, b).astype(np.float32)))
     if np.std(changes, axis=0).max() < _STILL:
         raise Unmeasurable("nothing moves")
-    moving, changing = (_unit(_liveliest(np.array(signals))) for signals in (moves, changes))
+    moving, changing = (_unit(_most_varying(np.array(signals))) for signals in (moves, changes))
 
     def match(lag: float) -> float:
         fits = np.abs(_unit(rises(lag)) @ moving), _unit(np.abs(rises(lag))) @ changing
@@ -75,7 +75,7 @@ def _cells(field: NDArray[np.floating]) -> Signal:
     return cv2.resize(field, _CELLS, interpolation=cv2.INTER_AREA).ravel()
 
 
-def _liveliest(signals: Signal) -> Signal:
+def _most_varying(signals: Signal) -> Signal:
     spread = signals.std(axis=0)
     return signals[:, spread >= np.percentile(spread, 75)]
 

@@ -20,12 +20,13 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.samples import Sample, read_samples
 from reasonav.editbench.scoring.filters import FILTERS, Filter
+from reasonav.editbench.scoring.task import read_masks
 from reasonav.media.audio import Samples, frame_power, read_wav, write_wav
 from reasonav.media.encode import Encoder, from_planes, write_video
 from reasonav.media.images import write_image
 from reasonav.media.reduced import planes
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, Window, longest_run
-from reasonav.media.video import Frame, Image, decoded, luma, to_mask
+from reasonav.media.video import Frame, Image, decoded
 from reasonav.metrics.change import window_flags
 from reasonav.metrics.scales import Flags
 
@@ -33,8 +34,6 @@ _NOTE, _ABOUT = "baseline.txt", "The reference method {}, which reads the ground
 _ENCODER = Encoder("ultrafast", 20)
 # Every level moves by 80, and stays in range.
 _OTHER_LEVEL = np.array([level + 80 if level < 128 else level - 80 for level in range(256)], np.uint8)
-
-
 _MAGENTA = (106, 202, 222)
 
 
@@ -50,7 +49,7 @@ class _Edit:
     noise: bool = False
     flat: bool = False
     filter: Filter | None = None
-    """Of everything, in place of all the above."""
+    """Applied to the whole clip, in place of all the above."""
 
 
 def _window(a: Annotation) -> Flags:
@@ -126,7 +125,7 @@ METHODS: dict[str, Callable[[Annotation, Samples, Samples], _Edit]] = {
     "paint": _paint,
     "blind": _blind,
 }
-_EVERY = METHODS | {f"blind-{family}": partial(_blind, family=family) for family in FILTERS}
+_ALL_METHODS = METHODS | {f"blind-{family}": partial(_blind, family=family) for family in FILTERS}
 
 
 def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int | None = None) -> int:
@@ -146,8 +145,10 @@ def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int 
         >>> reasonav.baseline("demo/bench", "copy", "copies", workers=0)
         26
     """
-    if method not in _EVERY:
-        raise InputError(f"{method!r} is not one of {', '.join(_EVERY)}{suggestion(method, _EVERY)}")
+    if method not in _ALL_METHODS:
+        raise InputError(
+            f"{method!r} is not one of {', '.join(_ALL_METHODS)}{suggestion(method, _ALL_METHODS)}"
+        )
     samples, kind = read_samples(Path(bench)), FolderKind.BASELINE
 
     def adopt(folder: Path) -> dict[str, list[str]]:
@@ -183,19 +184,13 @@ def _predict(sample: Sample, method: str, scratch: Path) -> Path:
     a, staged = sample.annotation, Path(tempfile.mkdtemp(dir=scratch))
     video, region, source, window = (staged / path for path in _paths(a.id))
     mix, truth = (read_wav(sample.files[name].read())[0] for name in ("audio", "reason_audio"))
-    edit = _EVERY[method](a, mix, truth)
+    edit = _ALL_METHODS[method](a, mix, truth)
     with temporary_folder() as copies:
-        clips = {
-            name: decoded(sample.files[name].on_disk(copies))
-            for name in ("video", "mask")
-            if name in sample.files
-        }
-        masks = (
-            [to_mask(luma(frame)) for frame in clips["mask"]]
-            if "mask" in clips
-            else [_middle(a)] * a.num_frames
-        )
-        write_video(video, _pictures(clips["video"], masks, edit), _sound(a, mix, edit), _ENCODER)
+        masks = [_middle(a)] * a.num_frames
+        if "mask" in sample.files:
+            masks = list(read_masks(sample.files["mask"].on_disk(copies)))
+        frames = decoded(sample.files["video"].on_disk(copies))
+        write_video(video, _pictures(frames, masks, edit), _sound(a, mix, edit), _ENCODER)
     write_image(region, edit.region(masks[a.anchor_frame]))
     write_wav(source, edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME))
     write_file(window, to_json({"edit_window": longest_run(edit.when)}))
@@ -203,26 +198,26 @@ def _predict(sample: Sample, method: str, scratch: Path) -> Path:
 
 
 def _pictures(frames: Iterable[Frame], masks: list[Image], edit: _Edit) -> Iterator[Frame]:
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for index, (frame, mask, now) in enumerate(zip(frames, masks, edit.when, strict=True)):
         if edit.filter:
             if index % edit.filter.hold == 0:
-                held = edit.filter.picture(planes(frame), chance)
+                held = edit.filter.picture(planes(frame), rng)
             yield from_planes(held, frame.colorspace)
         elif now and edit.picture:
             region = edit.region(mask)
             painted = (
-                _painted(*pair, region, edit, chance) for pair in zip(planes(frame), _MAGENTA, strict=True)
+                _painted(*pair, region, edit, rng) for pair in zip(planes(frame), _MAGENTA, strict=True)
             )
             yield from_planes(painted, frame.colorspace)
         else:
             yield frame
 
 
-def _painted(plane: Image, level: int, region: Image, edit: _Edit, chance: np.random.Generator) -> Image:
+def _painted(plane: Image, level: int, region: Image, edit: _Edit, rng: np.random.Generator) -> Image:
     size = plane.shape[::-1]
     if edit.noise:
-        new = cv2.resize(chance.integers(16, 236, (9, 16), np.uint8), size)
+        new = cv2.resize(rng.integers(16, 236, (9, 16), np.uint8), size)
     else:
         new = np.full_like(plane, level) if edit.flat else cv2.LUT(plane, _OTHER_LEVEL)
     return cv2.copyTo(new, cv2.resize(region, size, interpolation=cv2.INTER_NEAREST), plane.copy())

@@ -40,15 +40,13 @@ _SLIGHT, _GRAVE = 0.95, 0.8
 
 def factors(task: ScoringTask, changes: Mapping[str, Change], found: Findings) -> dict[str, float]:
     """Those of `intent_score` if the models `found` anything, and else those of `edit_score`."""
-    costs = {}
+    costs, weight = {}, 1.0
     if (content := found.content_match) is not None:
         costs[_unmet(min(found.goals, key=found.goals.__getitem__))] = content
         costs |= {
             _NOT_KEPT[name]: kept ** (0.5 if task.has_truth(name) else 1) for name, kept in found.kept.items()
         }
         changes, weight = {name: change for name, change in changes.items() if task.has_truth(name)}, 0.5
-    else:
-        weight = 1
     costs |= {_NO_RESPONSE[name]: changes[name].response for name in changes if name in task.modalities}
     for name, change in changes.items():
         costs |= {_LOSSES[name][loss]: factor**weight for loss, factor in change.losses.items()}
@@ -69,8 +67,5 @@ def main_cost(costs: Mapping[str, float]) -> str:
     if costs.get(first, 1) >= _SLIGHT:
         return "Nothing cost it much."
     named = [first, *(cause for cause in others[:1] if costs[cause] < _GRAVE)]
-    return (
-        "What cost the most: "
-        + ", and ".join(f"{cause} (\N{MULTIPLICATION SIGN}{costs[cause]:.2f})" for cause in named)
-        + "."
-    )
+    causes = ", and ".join(f"{cause} (\N{MULTIPLICATION SIGN}{costs[cause]:.2f})" for cause in named)
+    return f"What cost the most: {causes}."

@@ -34,7 +34,7 @@ class MeasuredEdit:
     unchecked: list[str] = field(default_factory=list)
     trivial: dict[str, dict[str, float]] = field(default_factory=dict)
     side_faults: list[str] = field(default_factory=list)
-    """Of the files of reasoning, where `faults` are of the clip."""
+    """Faults of the predicted region, source or window. `faults` are those of the clip."""
     cause: str | None = None
     illustration: Illustration = field(default_factory=Illustration)
 
@@ -74,10 +74,8 @@ def measure_edit(
         check_picture(task, output.picture, changes["video"], models, found)
         check_sound(heard, output.track is not None, changes["audio"], found)
         result.metrics |= _content_metrics(task, changes, found)
-        result.checks, result.unchecked = (
-            found.checks,
-            list(dict.fromkeys(result.unchecked + found.unchecked)),
-        )
+        result.checks = found.checks
+        result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
     result.cause = main_cost(factors(task, changes, found))
     if illustrate:
         result.illustration = Illustration.of(changes, output.picture)

@@ -37,9 +37,9 @@ def _hue(planes: Planes, _: np.random.Generator) -> Planes:
     return [planes[0], turned[..., 0], turned[..., 1]]
 
 
-def _grain(planes: Planes, chance: np.random.Generator) -> Planes:
+def _grain(planes: Planes, rng: np.random.Generator) -> Planes:
     height, width = planes[0].shape
-    noise = cv2.resize(14 * chance.standard_normal((height // 2, width // 2), np.float32), (width, height))
+    noise = cv2.resize(14 * rng.standard_normal((height // 2, width // 2), np.float32), (width, height))
     return [cv2.add(planes[0], noise, dtype=cv2.CV_8U), *planes[1:]]
 
 

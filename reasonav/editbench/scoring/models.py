@@ -72,21 +72,25 @@ class ScoringModels:
         )
         path = self.cache / key[:2] / f"{key}.npy"
         try:
-            kept = np.load(path)
+            cached = np.load(path)
         except (OSError, ValueError, EOFError):
-            kept, stored = halved(compute(given)), io.BytesIO()
-            np.save(stored, kept)
+            cached, stored = _half_precision(compute(given)), io.BytesIO()
+            np.save(stored, cached)
             write_file(path, stored.getvalue())
-        return kept.astype(np.float32) if kept.dtype == np.float16 else kept
+        return cached.astype(np.float32) if cached.dtype == np.float16 else cached
 
 
-def halved(result: Any) -> Any:
-    """Embeddings are kept at half precision. An output's are rounded alike, so that a copy gains nothing."""
+def _half_precision(result: Any) -> Any:
     array = np.asarray(result)
     return array.astype(np.float16) if array.dtype.kind == "f" else array
 
 
-def _chosen(spec: str) -> dict[str, str]:
+def rounded_as_cached(result: Any) -> Any:
+    """A source's embeddings are cached at half precision. An output's must match, or a copy would gain."""
+    return _half_precision(result).astype(np.float32)
+
+
+def _parse_spec(spec: str) -> dict[str, str]:
     chosen = {}
     for pair in () if fold(spec) == "default" else spec.split(","):
         role, _, name = (part.strip() for part in pair.partition("="))
@@ -104,7 +108,7 @@ def _chosen(spec: str) -> dict[str, str]:
 def check_models(spec: str) -> None:
     """For a command that scores only after long work."""
     if fold(spec) != "none":
-        _chosen(spec)
+        _parse_spec(spec)
 
 
 def find_models(
@@ -113,7 +117,7 @@ def find_models(
     """A default model that cannot be had is left out, with the reason. One that was named is an error."""
     if spec is None or fold(spec) == "none":
         return ScoringModels()
-    chosen = _chosen(spec)
+    chosen = _parse_spec(spec)
     wanted = {role: name for role, name in (DEFAULTS | chosen).items() if fold(name) != "none"}
     models: dict[str, Any] = {role: Siglip(name) for role, name in wanted.items()}
     models |= {"speaker": SpeakerEncoder(), "speech": Vad()} | (

@@ -1,4 +1,4 @@
-"""A sample's line of the results: what was measured, and 0 for what the method owed and did not give."""
+"""A sample's line of the results: what was measured, and 0 for what the method should have given."""
 
 import os
 from collections.abc import Collection, Iterable
@@ -7,7 +7,7 @@ from pathlib import Path
 from reasonav.core.runner import Failure
 from reasonav.editbench.scoring.edit import MeasuredEdit
 from reasonav.editbench.scoring.models import ScoringModels
-from reasonav.editbench.scoring.protocol import CONTENT, EDIT, WER, applies, protocol_for
+from reasonav.editbench.scoring.protocol import CONTENT, WER, applies, protocol_for
 from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.report.results import SIDE_FILE, SampleResult
 
@@ -44,12 +44,10 @@ def unchecked_notes(measured: MeasuredEdit) -> list[str]:
     return [f"not checked: {what}" for what in measured.unchecked]
 
 
-def _owed(job: ScoreJob, parts: Collection[str]) -> dict[str, float]:
+def _worst_values(job: ScoreJob, parts: Collection[str]) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
-    metrics = (*(CONTENT if job.models.check_content else ()), *EDIT)
-    worst = dict.fromkeys(
-        [*(metric.name for metric in metrics), *(_READ_FROM.keys() - unavailable_metrics(parts).keys())], 0.0
-    )
+    optional = {WER.name, *unavailable_metrics(parts)}
+    worst = {metric.name: 0.0 for metric in protocol_for(job.models).metrics if metric.name not in optional}
     if "whisper" in job.models.names:
         worst[WER.name] = 1.0
     return {name: value for name, value in worst.items() if applies(name, job.sample.annotation)}
@@ -63,7 +61,7 @@ def sample_result(
     folders: Iterable[Path],
 ) -> SampleResult:
     """Results are passed on, so their notes do not say where the `folders` lie."""
-    annotation, owed = job.sample.annotation, _owed(job, parts)
+    annotation, owed = job.sample.annotation, _worst_values(job, parts)
     measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
     # A prediction can crash or hang a decoder. Any other failure is not the method's.
     if isinstance(outcome, Failure) and outcome.code not in ("crashed", "timed_out"):
@@ -80,7 +78,7 @@ def sample_result(
             ],
         }
     status = next((name for name, found in faults.items() if found), "ok")
-    notes = [_without(folders, note) for found in faults.values() for note in found]
+    notes = [_strip_folders(folders, note) for found in faults.values() for note in found]
     values = {m.name: (owed | measured.metrics).get(m.name) for m in protocol_for(job.models).metrics}
     has_stems = annotation.acoustic_reasoning_kind in ("target", "residual")
     stems = {"stem_origin": annotation.stem_origin or "given"} if has_stems else {}
@@ -102,7 +100,7 @@ def sample_result(
     )
 
 
-def _without(folders: Iterable[Path], note: str) -> str:
+def _strip_folders(folders: Iterable[Path], note: str) -> str:
     for folder in folders:
         note = note.replace(f"{folder}{os.sep}", "")
     return note

@@ -11,7 +11,7 @@ from reasonav.media.audio import Samples, Sound, read_sound
 from reasonav.media.probe import VideoInfo, codecs, probe
 from reasonav.media.reduced import Reduced, reduce_video
 from reasonav.media.timeline import FPS, SAMPLE_RATE, Window, on_screen, to_frame
-from reasonav.metrics.picture import output_grid, sizes
+from reasonav.metrics.picture import output_grid, target_sizes
 from reasonav.metrics.registration import Registered, register
 from reasonav.metrics.sound import sound_delay
 
@@ -104,7 +104,7 @@ def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPictur
     wider = width / height / np.divide(*source.info.display_size)
     cells = source.reduced.cells
     found = reduce_video(info, indices, output_grid((cells.shape[3], cells.shape[2]), wider))
-    registered = register(cells, found.cells, times, info.duration * FPS, wider, sizes(source.cover))
+    registered = register(cells, found.cells, times, info.duration * FPS, wider, target_sizes(source.cover))
     steps += registered.steps
     if found.matrix != source.reduced.matrix:  # it was converted, or else only lost its tag
         converted = Reduced(registered.cells, found.matrix).in_matrix(source.reduced.matrix).cells

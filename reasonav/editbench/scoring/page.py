@@ -5,7 +5,7 @@ from reasonav.editbench.scoring.edit import MeasuredEdit
 from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.report.clips import ClipCopier, Playback
 
-_OF_BENCH = {"source": ("video", ".mp4"), "region": ("mask", ".mp4"), "reference": ("ref_image", ".png")}
+_BENCH_FILES = {"source": ("video", ".mp4"), "region": ("mask", ".mp4"), "reference": ("ref_image", ".png")}
 
 
 def playback(job: ScoreJob, outcome: MeasuredEdit | Failure, clips: ClipCopier | None) -> Playback:
@@ -13,7 +13,7 @@ def playback(job: ScoreJob, outcome: MeasuredEdit | Failure, clips: ClipCopier |
     a, measured = job.sample.annotation, MeasuredEdit() if isinstance(outcome, Failure) else outcome
     files: dict[str, str | None] = {}
     if clips:
-        for name, (column, suffix) in _OF_BENCH.items():
+        for name, (column, suffix) in _BENCH_FILES.items():
             if stored := job.sample.files.get(column):
                 files[name] = clips.add(stored.read(), suffix)
         # A clip that cannot be read is not opened again here, where a crash would end the run.

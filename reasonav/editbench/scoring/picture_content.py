@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from reasonav.editbench.scoring.findings import Findings
-from reasonav.editbench.scoring.models import ScoringModels, halved
+from reasonav.editbench.scoring.models import ScoringModels, rounded_as_cached
 from reasonav.editbench.scoring.output import OutputPicture
 from reasonav.editbench.scoring.task import Footage, ScoringTask
 from reasonav.language.goals import Goal
@@ -40,10 +40,10 @@ def check_picture(
         for goal in goals:
             found.verify(goal, 0.0)
         return
-    pair = _Pair(task, task.footage, picture, models)
+    pair = _FramePairs(task, task.footage, picture, models)
     for goal in goals:
         if goal.kind == "timing":
-            found.verify(goal, _timing(goal, picture.registered.speed))
+            found.verify(goal, _timing_match(goal, picture.registered.speed))
         elif goal.kind == "camera":
             _check_camera(goal, pair, found)
         elif task.reference is not None and not goal.removes:
@@ -52,13 +52,13 @@ def check_picture(
             found.verify(goal, pair.like_text(text, gone=goal.removes))
         else:
             found.presume(goal, change.response, "what the picture was to show: the instruction does not say")
-    kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.lasts**0.5
+    kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
         kept *= falloff(change.global_change, _HALF_LEVELS)
     found.kept["video"] = found.note("scene kept", kept)
 
 
-def _timing(goal: Goal, speed: float) -> float:
+def _timing_match(goal: Goal, speed: float) -> float:
     if goal.new == "reversed":
         return float(ramp(-speed, 0, 0.6))
     if speed < 0.05:
@@ -66,7 +66,7 @@ def _timing(goal: Goal, speed: float) -> float:
     return float(ramp(np.log(speed) * (1 if goal.new == "faster" else -1), 0.08, 0.4))
 
 
-def _check_camera(goal: Goal, pair: "_Pair", found: Findings) -> None:
+def _check_camera(goal: Goal, pair: "_FramePairs", found: Findings) -> None:
     zooms, shifts = np.array([view_change(*moment) for moment in zip(*pair.patches, strict=True)]).T
     # A move may build up through the clip, so the two moments that moved most speak for it.
     if goal.new is None:
@@ -77,16 +77,16 @@ def _check_camera(goal: Goal, pair: "_Pair", found: Findings) -> None:
         found.verify(goal, ramp(np.sort(zooms)[-2:].mean(), 0.04, 0.25))
 
 
-class _Pair:
+class _FramePairs:
     """A few moments of the source, and the same moments of the output laid over them."""
 
     def __init__(
         self, task: ScoringTask, footage: Footage, picture: OutputPicture, models: ScoringModels
     ) -> None:
         self.models, self.goals, registered = models, task.goals_of("video"), picture.registered
-        self.local = footage.cover is not None and bool(footage.cover.any()) and bool(self.goals)
-        self.lasts = length_kept(int(registered.frames.max()) + 1, task.frames)
-        frames = _moments(task, footage, task.frames if self.lasts == 1 else int(registered.frames.max()) + 1)
+        reach = int(registered.frames.max()) + 1
+        self.length_kept = length_kept(reach, task.frames)
+        frames = _sampled_frames(task, footage, task.frames if self.length_kept == 1 else reach)
         retimed = any(goal.kind == "timing" for goal in self.goals)
         nearest = np.abs((registered.shows if retimed else registered.frames) - frames[:, None]).argmin(
             axis=1
@@ -101,7 +101,7 @@ class _Pair:
         laid = warp(np.array([outputs[place] for place in places]).transpose(0, 3, 1, 2), placement, like)
         self.output = np.ascontiguousarray(laid.transpose(0, 2, 3, 1)[:, *box])
         self.masks: Flags | None = None
-        if self.local and footage.cover is not None:
+        if self.goals and footage.cover is not None and footage.cover.any():
             self.masks = np.array(
                 [cv2.resize(cover, like.shape[::-1])[box] > 0 for cover in footage.cover[frames]]
             )
@@ -110,7 +110,7 @@ class _Pair:
     def stays(self) -> Stays:
         if any(goal.kind in ("camera", "timing") for goal in self.goals):
             return "contents"
-        if self.local or not self.goals:
+        if self.masks is not None or not self.goals:
             return "all"
         scopes = {goal.scope for goal in self.goals}
         return "foreground" if "background" in scopes else "layout" if "whole" in scopes else "most"
@@ -118,9 +118,7 @@ class _Pair:
     @cached_property
     def patches(self) -> tuple[Floats, Floats]:
         embed = self.models.scene.patches
-        return self.models.once("scene", embed, self.source), halved(embed(list(self.output))).astype(
-            np.float32
-        )
+        return self.models.once("scene", embed, self.source), rounded_as_cached(embed(list(self.output)))
 
     @property
     def target_patches(self) -> Flags | None:
@@ -137,7 +135,7 @@ class _Pair:
     def views(self) -> tuple[Floats, Floats]:
         """Embeddings of the target's surroundings or, without a mask, of all and of where most changed."""
         if self.masks is not None:
-            crops = [[_around(mask) for mask in self.masks]]
+            crops = [[_crop_around(mask) for mask in self.masks]]
         else:
             crops = [[np.s_[:, :]] * len(self.source)]
             if self.stays == "most":
@@ -149,9 +147,8 @@ class _Pair:
             return np.array([cv2.resize(part, (384, 384), interpolation=cv2.INTER_LINEAR) for part in parts])
 
         before = [self.models.once("picture", embed, cut(self.source, boxes)) for boxes in crops]
-        return np.array(before), halved([embed(list(cut(self.output, boxes))) for boxes in crops]).astype(
-            np.float32
-        )
+        after = [embed(list(cut(self.output, boxes))) for boxes in crops]
+        return np.array(before), rounded_as_cached(after)
 
     def _most_changed(self) -> tuple[slice, slice]:
         """One of a fixed set of squares, so that methods share the source's embedding of it."""
@@ -171,12 +168,12 @@ class _Pair:
         return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*DECOYS))
 
     def like_reference(self, image: Image) -> float:
-        wanted = self.models.once("picture", self.models.picture.images, [_opaque(image)])[0]
+        wanted = self.models.once("picture", self.models.picture.images, [_on_white(image)])[0]
         scale = _REFERENCE_SCALE * max(1 - float((self.views[0] @ wanted).mean()), 0.1)
         return content_match(*self.views, wanted, decoys=self._texts(*DECOYS), scale=scale)
 
 
-def _moments(task: ScoringTask, footage: Footage, reach: int) -> Indices:
+def _sampled_frames(task: ScoringTask, footage: Footage, reach: int) -> Indices:
     """Evenly spread over the frames in which the edit should show, as far as the output reaches."""
     window = task.window
     for goal in () if task.partial else task.goals_of("video"):
@@ -189,7 +186,7 @@ def _moments(task: ScoringTask, footage: Footage, reach: int) -> Indices:
     return np.unique(frames[((np.arange(_MOMENTS) + 0.5) * len(frames) / _MOMENTS).astype(int)])
 
 
-def _around(mask: Flags) -> tuple[slice, slice]:
+def _crop_around(mask: Flags) -> tuple[slice, slice]:
     """The target's box, with enough around it to tell what it is."""
     left, top, width, height = (
         cv2.boundingRect(mask.view(np.uint8)) if mask.any() else (0, 0, *mask.shape[::-1])
@@ -203,7 +200,7 @@ def _around(mask: Flags) -> tuple[slice, slice]:
     return rows, columns
 
 
-def _opaque(image: Image) -> Image:
+def _on_white(image: Image) -> Image:
     """In RGB, on white."""
     if image.ndim == 2:
         return np.dstack([image] * 3)

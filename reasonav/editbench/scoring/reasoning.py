@@ -30,7 +30,7 @@ from reasonav.metrics.reasoning import (
 
 
 @dataclass(frozen=True)
-class _Window:
+class _PredictedAnnotation:
     edit_window: Window
 
 
@@ -49,11 +49,12 @@ class Truth:
         return cv2.resize(image, (self.a.width, self.a.height), interpolation=cv2.INTER_NEAREST_EXACT)
 
     def where(self) -> dict[str, float]:
-        if self.region is not None and "reason_visual_mask" in self.given:
-            predicted = (
-                self._sized(marked_region(read_image(self.given["reason_visual_mask"])).view(np.uint8)) > 0
-            )
-        elif self.region is not None and self.grayed is not None:
+        if self.region is None:
+            return {}
+        if "reason_visual_mask" in self.given:
+            marked = marked_region(read_image(self.given["reason_visual_mask"]))
+            predicted = self._sized(marked.view(np.uint8)) > 0
+        elif self.grayed is not None:
             image = read_image(self.given["reason_visual"])
             image = self._sized(image[..., :3] if image.ndim == 3 else np.dstack([image] * 3))
             predicted = _grayed_region(image, self.grayed, self.region)
@@ -84,7 +85,7 @@ class Truth:
         document = read_json(path)
         if isinstance(document, dict) and "edit_window" not in document and "reason_audio" in self.given:
             return {}
-        window = parse(document, "predicted_annotation", _Window, path).edit_window
+        window = parse(document, "predicted_annotation", _PredictedAnnotation, path).edit_window
         if window.length < 0:
             raise InputError(f"{path}: edit_window ends before it starts")
         return {"temporal_iou": temporal_iou(window.bounds, self.a.edit_window.bounds)}

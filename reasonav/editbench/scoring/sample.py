@@ -1,7 +1,7 @@
 """Scoring one sample: a pure function of its files and its prediction's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
@@ -20,13 +20,13 @@ class ScoreJob:
     sample: Sample
     given: Mapping[str, Path]
     """The prediction's files, by part."""
-    models: ScoringModels = field(default_factory=ScoringModels)
-    writes_sound: bool = True
+    models: ScoringModels
+    writes_sound: bool
     """Whether the method gives a sound for any sample."""
 
 
 def measure(job: ScoreJob) -> MeasuredEdit:
-    """A prediction that cannot be read is a fault in the result. A sample that cannot is raised."""
+    """A prediction that cannot be read is a fault in the result. A damaged sample raises."""
     a, given, result = job.sample.annotation, job.given, MeasuredEdit()
     with temporary_folder() as scratch:
         try:

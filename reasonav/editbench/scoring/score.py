@@ -93,14 +93,14 @@ def score(
         Runner(workers, engine, device=device if chosen.names else None) as runner,
     ):
         outcomes = _measure_all(jobs, digests, Cache(out.path / STATE / "scores", MeasuredEdit), runner)
-        kept, lines = ClipCopier(out) if clips else None, []
+        copier, lines = ClipCopier(out) if clips else None, []
         for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
             line = sample_result(job, outcome, sample_digest, found.parts, (folder, source))
-            lines.append(replace(line, details=playback(job, outcome, kept).added_to(line.details)))
+            lines.append(replace(line, details=playback(job, outcome, copier).added_to(line.details)))
         protocol, remarks = protocol_for(chosen), list[str]()
         details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
         if judge:
-            from reasonav.editbench.scoring.judged import with_judge
+            from reasonav.editbench.scoring.judging import with_judge
 
             protocol, lines, judgement = with_judge(
                 protocol, lines, jobs, judge, max_calls, concurrency, out.scratch
@@ -116,7 +116,7 @@ def score(
             versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
             details=details,
         )
-        write_results(out, scored, results_page(scored), kept)
+        write_results(out, scored, results_page(scored), copier)
     return scored
 
 
@@ -131,7 +131,7 @@ def _given(sample: Sample, found: Predictions) -> dict[str, Path]:
 def _measure_all(
     jobs: Sequence[ScoreJob],
     digests: Sequence[str],
-    known: Cache[MeasuredEdit],
+    cache: Cache[MeasuredEdit],
     runner: Runner,
 ) -> list[MeasuredEdit | Failure]:
     code = code_digest("media", "metrics", "language", "models", "editbench/scoring")
@@ -149,13 +149,13 @@ def _measure_all(
         )
         for job, sample_digest in zip(jobs, digests, strict=True)
     }
-    outcomes: dict[str, MeasuredEdit | Failure | None] = {name: known.get(key) for name, key in keys.items()}
+    outcomes: dict[str, MeasuredEdit | Failure | None] = {name: cache.get(key) for name, key in keys.items()}
     pending = [job for job in jobs if outcomes[job.sample.annotation.id] is None]
     for job, outcome in runner.map(measure, pending, "Scoring"):
         name = job.sample.annotation.id
         # A fault names its file's place, and may be a passing one, so only clean results are kept.
         if isinstance(outcome, MeasuredEdit) and not (outcome.faults or outcome.side_faults):
-            outcome = known.put(keys[name], outcome)
+            outcome = cache.put(keys[name], outcome)
         outcomes[name] = outcome
-    known.keep(set(keys.values()))
+    cache.keep(set(keys.values()))
     return [outcome for outcome in outcomes.values() if outcome is not None]

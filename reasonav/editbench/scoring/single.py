@@ -18,6 +18,7 @@ from reasonav.editbench.scoring.protocol import CONTENT, EDIT, protocol_for
 from reasonav.editbench.scoring.task import ScoringTask, read_footage
 from reasonav.language.goals import read_goals
 from reasonav.media.excerpts import sound_of, whole_window
+from reasonav.media.folders import IMAGE_SUFFIXES
 from reasonav.media.geometry import Framing
 from reasonav.media.images import marked_region, read_image
 from reasonav.media.masks import open_mask
@@ -27,7 +28,6 @@ from reasonav.media.video import Image
 from reasonav.report.results import Protocol
 
 MOST_SECONDS = 120
-_STILLS = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,7 @@ def score_edit(
     """
     task = _task(Path(source), instruction or "", modalities, mask, window, ref_image)
     edited, found = Path(output), find_models(models, whisper, device, cache)
-    video, audio = (edited, None) if has_stream(edited, "video") else (None, edited)
-    if task.footage is None:
-        video, audio = None, edited
+    video, audio = (edited, None) if has_stream(edited, "video") and task.footage else (None, edited)
     measured = measure_edit(task, video, audio, False, found)
     if task.footage is None or task.footage.cover is None or "video" not in task.modalities:
         measured.metrics.pop("edit_where", None)
@@ -111,9 +109,9 @@ def _task(
     ref_image: StrPath | None,
 ) -> ScoringTask:
     info = probe(source) if has_stream(source, "video") else None
-    if info and info.duration > MOST_SECONDS:
-        raise _too_long(source)
     if info:
+        if info.duration > MOST_SECONDS:
+            raise _too_long(source)
         frames = whole_window(info).length
         sound = sound_of(info) if info.has_audio else np.zeros(frames * SAMPLES_PER_FRAME, np.float32)
     else:
@@ -162,7 +160,7 @@ def _window(seconds: tuple[float, float] | None, frames: int, source: Path) -> W
 def _masks(path: Path, video: VideoInfo) -> Iterable[Image]:
     """One for each frame."""
     whole = whole_window(video)
-    if path.suffix.lower() in _STILLS:
+    if path.suffix.lower() in IMAGE_SUFFIXES:
         region = marked_region(read_image(path))
         if abs(region.shape[1] / region.shape[0] / np.divide(*video.display_size) - 1) > 0.03:
             size = "{:.0f}x{:.0f}".format(*video.display_size)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reasonav.editbench.scoring.findings import Findings
-from reasonav.editbench.scoring.models import ScoringModels, halved
+from reasonav.editbench.scoring.models import ScoringModels, rounded_as_cached
 from reasonav.editbench.scoring.output import OutputSound
 from reasonav.editbench.scoring.task import ScoringTask
 from reasonav.language.goals import Goal, is_voice
@@ -40,8 +40,9 @@ class SoundContent:
     @cached_property
     def language(self) -> str:
         """A few words tell little, so where Whisper is unsure, it is the instruction's language."""
-        name, chance = self.models.once("whisper", self.models.whisper(None).spoken_language, self.task.sound)
-        return str(name) if float(chance) >= 0.5 else "en"
+        detect = self.models.whisper(None).spoken_language
+        name, probability = self.models.once("whisper", detect, self.task.sound)
+        return str(name) if float(probability) >= 0.5 else "en"
 
     @cached_property
     def said_before(self) -> str:
@@ -67,9 +68,7 @@ class SoundContent:
             inside = np.zeros_like(rest)
             inside[self.task.window.samples] = left * rest[self.task.window.samples]
             before, after = (before - inside)[part], (self.track.aligned - inside)[part]
-        return self.models.once("speech", _speech_only, before), halved(_speech_only(after)).astype(
-            np.float32
-        )
+        return self.models.once("speech", _speech_only, before), rounded_as_cached(_speech_only(after))
 
     @cached_property
     def voice_likeness(self) -> float:
@@ -84,13 +83,13 @@ class SoundContent:
             Window(window.start_frame - margin, window.end_frame + margin) & Window(0, self.task.frames)
         ).samples
         before = self.models.once("sound", model.sound, self.task.sound[part])
-        after = halved(model.sound(self.track.aligned[part])).astype(np.float32)
+        after = rounded_as_cached(model.sound(self.track.aligned[part]))
         (wanted,) = self.models.once(
             "sound", model.texts, [text if "sound" in text else f"the sound of {text}"]
         )
         return content_match(before[None], after[None], wanted, gone=gone, scale=_CLAP_SCALE)
 
-    def has(self, role: str, what: str, found: Findings) -> bool:
+    def can_check(self, role: str, what: str, found: Findings) -> bool:
         """Whether there is a model to check `what`. If not, the findings say so."""
         if role not in self.models.names:
             found.unchecked.append(f"{what}: {self.models.missing[role]}")
@@ -166,10 +165,10 @@ def _kept(heard: SoundContent, change: Change, found: Findings) -> float:
     ):
         return 1.0
     if spoken := [goal for goal in goals if goal.kind in ("words", "voice") and len(heard.speech[0])]:
-        rest = change.preservation if task.has_truth("audio") else 1.0
-        if not task.has_truth("audio"):
-            found.unchecked.append("the sound behind the speech: there are no stems and no window")
-        return rest * _speech_kept(heard, spoken, found)
+        if task.has_truth("audio"):
+            return change.preservation * _speech_kept(heard, spoken, found)
+        found.unchecked.append("the sound behind the speech: there are no stems and no window")
+        return _speech_kept(heard, spoken, found)
     if goals:
         joint = "video" in task.modalities and any(goal.old for goal in goals) and not task.has_truth("audio")
         return _LEAST_KEPT + (1 - _LEAST_KEPT) * change.preservation if joint else change.preservation
@@ -182,10 +181,12 @@ def _kept(heard: SoundContent, change: Change, found: Findings) -> float:
 def _speech_kept(heard: SoundContent, goals: list[Goal], found: Findings) -> float:
     """The words and the voice, but for what the goals change."""
     kept, changing = 1.0, [goal for goal in goals if goal.kind == "words"]
-    if all(goal.old or goal.adds for goal in changing) and heard.has("whisper", "the other words", found):
+    if all(goal.old or goal.adds for goal in changing) and heard.can_check(
+        "whisper", "the other words", found
+    ):
         new, old = (" ".join(getattr(goal, part) or "" for goal in changing) for part in ("new", "old"))
         kept *= found.note("other words kept", words_kept(heard.said_before, heard.said_after, new, old))
-    if all(goal.kind != "voice" for goal in goals) and heard.has(
+    if all(goal.kind != "voice" for goal in goals) and heard.can_check(
         "speaker", "whether the voice stayed", found
     ):
         kept *= found.note("voice kept", ramp(heard.voice_likeness, *_SAME_VOICE))

@@ -1,6 +1,6 @@
 """What an output is held against: a source, what was asked of it, and whatever truth there is."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -68,14 +68,14 @@ class ScoringTask:
         return self.partial or self.stem is not None
 
 
+def read_masks(path: Path) -> Iterator[Image]:
+    return (to_mask(luma(frame)) for frame in decoded(path))
+
+
 def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> ScoringTask:
     a, files, footage = sample.annotation, sample.files, None
     if with_picture:
-        masks = (
-            (to_mask(luma(frame)) for frame in decoded(files["mask"].on_disk(scratch)))
-            if "mask" in files
-            else None
-        )
+        masks = read_masks(files["mask"].on_disk(scratch)) if "mask" in files else None
         footage = read_footage(probe(files["video"].on_disk(scratch)), masks)
     kinds = {"video": a.visual_reasoning_kind, "audio": a.acoustic_reasoning_kind}
     return ScoringTask(
