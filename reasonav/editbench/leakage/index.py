@@ -49,10 +49,9 @@ class Fingerprint:
 
 def fingerprint(files: tuple[Path, Path]) -> Fingerprint:
     """Of a sample's video and audio, neither of which is longer than a block."""
-    (_, thumbs), (_, samples) = (
-        next(picture.blocks(probe(files[0]))),
-        next(sound.blocks(sound.read(files[1]))),
-    )
+    video, audio = files
+    _, thumbs = next(picture.blocks(probe(video)))
+    _, samples = next(sound.blocks(sound.read(audio)))
     return Fingerprint.of(thumbs, samples)
 
 
@@ -136,12 +135,12 @@ class Index:
                 raise
             video = None
         for start, thumbs in picture.blocks(video) if video else ():
-            yield from _later(self.seen(thumbs), start)
+            yield from _shifted(self.seen(thumbs), start)
         for start, samples in sound.blocks(sound.read(path)) if not video or video.has_audio else ():
-            yield from _later(self.heard(samples), start)
+            yield from _shifted(self.heard(samples), start)
 
 
-def _later(hits: Iterable[Hit], frames: int) -> Iterator[Hit]:
+def _shifted(hits: Iterable[Hit], frames: int) -> Iterator[Hit]:
     return (replace(hit, overlap=replace(hit.overlap, shift=hit.overlap.shift + frames)) for hit in hits)
 
 

@@ -19,12 +19,10 @@ from reasonav.core.text import TextFile, fold
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.leakage.index import Index, Searched, fingerprint, search
-from reasonav.editbench.leakage.matching import against, within
+from reasonav.editbench.leakage.matching import match_training_set, match_within_bench
 from reasonav.editbench.leakage.names import Names
 from reasonav.editbench.leakage.report import LeakageReport
 from reasonav.editbench.leakage.training import entries_of
-
-__all__ = ["leakage"]
 
 
 @takes_encoding
@@ -73,14 +71,15 @@ def leakage(
         finder = partial(_search, folder, annotations, runner, Path.cwd() if engine == "ray" else None)
         if table is None:
             videos = [folder / layout.media_paths(annotation)["video"] for annotation in annotations]
-            return within(annotations, videos, finder(videos if content else []))
+            return match_within_bench(annotations, videos, finder(videos if content else []))
         text = TextFile(table)
         bases = [table.absolute().parent, Path.cwd()] if root is None else [Path(root).absolute()]
         entries = entries_of(text, columns) if content else ()
         files = {name: _locate(name, bases) for entry in entries for name in entry.recordings}
         found = finder(list(dict.fromkeys(files.values())))
     by_name = {name: found[path] for name, path in files.items()}
-    report, struck = against(annotations, Names(folder, annotations), entries_of(text, columns), by_name)
+    names = Names(folder, annotations)
+    report, matched_rows = match_training_set(annotations, names, entries_of(text, columns), by_name)
     if not report.rows:
         raise InputError(f"{table}: has no rows, so there is nothing to check")
     report = replace(report, notes=tuple(encoding_notes()))
@@ -91,7 +90,7 @@ def leakage(
             drop_partials(path)
         with replacing(out) as partial_file:
             with partial_file.open("wb") as file:
-                file.writelines(remove_rows(text, struck))
+                file.writelines(remove_rows(text, matched_rows))
             write_file(report_path(out), to_json(report, indent=2))  # first, as it shows that CLEAN is ours
     return report
 

@@ -17,7 +17,7 @@ from reasonav.media.folders import printable
 _MOST_COLUMNS = 100
 
 
-def against(
+def match_training_set(
     annotations: Sequence[Annotation],
     names: Names,
     entries: Iterable[TrainingRow],
@@ -67,7 +67,7 @@ def against(
     return report, extents
 
 
-def within(
+def match_within_bench(
     annotations: Sequence[Annotation], videos: list[Path], found: dict[Path, Searched]
 ) -> LeakageReport:
     """Each pair once for each reason, under the sample whose id comes first."""

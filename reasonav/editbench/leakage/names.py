@@ -1,4 +1,4 @@
-"""The ids and paths that a bench consumes, and which of them a training set's name is."""
+"""Matching a training set's names with the ids and paths that a bench was made from."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ from reasonav.editbench.bench.origin import read_origin
 _Parts = tuple[str, ...]
 _Found = tuple[str, Literal["id", "path"], str]
 
-# What parts the fields of a cell, or the path and the values of a web address.
+# What separates the fields of a cell, or the path and the values of a web address.
 _BETWEEN_FIELDS = re.compile(r"\s*[,;|\t\n?&#=]\s*")
 _TOKEN = re.compile(r"[\w-]+(?:\.\d[\w-]*)*")
 # Each place where a YouTube id could stand, as in `ID_000030.mp4`. AudioSet's files put a Y before it.

@@ -15,9 +15,10 @@ from scipy.fft import dctn
 
 from reasonav.editbench.leakage.overlap import BLOCK, HOP, LEAST, Overlap
 from reasonav.editbench.leakage.postings import Keys
+from reasonav.media.excerpts import whole_window
 from reasonav.media.geometry import Framing
 from reasonav.media.probe import VideoInfo
-from reasonav.media.timeline import Window, on_screen, to_frame
+from reasonav.media.timeline import Window, on_screen
 from reasonav.media.video import Image, Normaliser, luma, pictures
 
 Vectors = NDArray[np.float32]
@@ -42,7 +43,7 @@ def blocks(video: VideoInfo) -> Iterator[tuple[int, Image]]:
     """Overlapping stretches of a video, each with its first frame's number. Only one is held at a time."""
     size = (_DECODED_SIDE, _DECODED_SIDE)
     normalise = Normaliser(Framing(video.orientation, size, size))
-    indices = on_screen(video.times, Window(0, max(to_frame(video.duration), 1)))
+    indices = on_screen(video.times, whole_window(video))
     frames = pictures(video, indices, lambda frame: luma(normalise(frame)).copy())
     start, held = 0, list(islice(frames, BLOCK - HOP))
     while (more := list(islice(frames, HOP))) or not start:
@@ -54,22 +55,24 @@ def blocks(video: VideoInfo) -> Iterator[tuple[int, Image]]:
 def thumbnails(frames: Image) -> Image:
     """The frames without the rows and columns that stay black at their edges, `SIDE` pixels square."""
     brightest = frames.max(axis=0)
-    rows = _lit(brightest.mean(axis=1))
-    columns = _lit(brightest[rows].mean(axis=0))
+    rows = _between_bars(brightest.mean(axis=1))
+    columns = _between_bars(brightest[rows].mean(axis=0))
     return np.array(
         [cv2.resize(f[rows, columns], (SIDE, SIDE), interpolation=cv2.INTER_AREA) for f in frames]
     )
 
 
-def _lit(levels: NDArray[np.float64]) -> slice:
+def _between_bars(levels: NDArray[np.float64]) -> slice:
     lit = np.flatnonzero(levels > _BLACK)
     if len(lit) < len(levels) // 8:
         return slice(None)
     # The line next to a bar is partly bar.
-    return slice(lit[0] + (lit[0] > 0), lit[-1] + (lit[-1] == len(levels) - 1))
+    start = lit[0] + 1 if lit[0] > 0 else 0
+    end = lit[-1] if lit[-1] < len(levels) - 1 else len(levels)
+    return slice(start, end)
 
 
-def _standard(frames: NDArray[np.uint8] | Vectors) -> Vectors:
+def _standardised(frames: NDArray[np.uint8] | Vectors) -> Vectors:
     """Each frame with a mean of 0 and a length of 1, whatever its brightness; a blank one as zeros."""
     centred = frames - frames.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
     deviation = centred.std(axis=(1, 2), keepdims=True)
@@ -85,16 +88,16 @@ def _describe(frames: Vectors) -> Vectors:
 
 
 @cache
-def _planes() -> Vectors:
+def _hyperplanes() -> Vectors:
     return np.random.default_rng(0).standard_normal((_ORDER**2, _TABLES * _BITS), np.float32)
 
 
 def keys(thumbs: Image, step: int = 1) -> Keys:
     """Locality-sensitive hashes of frames that are `step` apart: alike frames share some."""
-    frames, gap = _standard(thumbs), _GAP // step
+    frames, gap = _standardised(thumbs), _GAP // step
     found = []
     for kind, vectors in enumerate(map(_describe, (frames, frames[gap:] - frames[:-gap]))):
-        bits = (vectors[vectors.any(axis=1)] @ _planes() > 0).reshape(-1, _TABLES, _BITS)
+        bits = (vectors[vectors.any(axis=1)] @ _hyperplanes() > 0).reshape(-1, _TABLES, _BITS)
         found.append(bits @ (1 << np.arange(_BITS)) + ((kind * _TABLES + np.arange(_TABLES)) << _BITS))
     return np.unique(np.concatenate(found)).astype(np.uint32)
 
@@ -105,7 +108,7 @@ def compare(kept: Image, thumbs: Image) -> Overlap | None:
     if len(kept) <= gap or len(thumbs) <= _GAP or (laid := _register(kept, thumbs)) is None:
         return None
     inner = np.s_[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
-    ours, theirs = (_standard(frames[inner]).reshape(len(frames), -1) for frames in (kept, laid))
+    ours, theirs = (_standardised(frames[inner]).reshape(len(frames), -1) for frames in (kept, laid))
     looks = ours @ theirs.T
     alike = np.minimum(looks[:-gap, :-_GAP], looks[gap:, _GAP:]) > _ALIKE_IN_LOOKS
     our_motion, their_motion = ours[gap:] - ours[:-gap], theirs[_GAP:] - theirs[:-_GAP]
@@ -127,7 +130,7 @@ def compare(kept: Image, thumbs: Image) -> Overlap | None:
         weights = paired * np.sqrt(np.maximum(our_speed[rows], their_speed[columns]))
         weights *= np.where(our_moving[rows] | their_moving[columns], 1, _NOISE_WEIGHT)
         scores = (cosines * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-12)
-        scores -= _luck(scores, paired.any(axis=0))
+        scores -= _chance_penalty(scores, paired.any(axis=0))
     else:
         # A still picture has no motion to compare, so it must look all but the same.
         paired &= looks[rows, columns] > _ALIKE_AS_STILLS
@@ -140,7 +143,7 @@ def compare(kept: Image, thumbs: Image) -> Overlap | None:
     return Overlap(float(scores[best]), window, int(shifts[best]))
 
 
-def _luck(scores: Vectors, tried: NDArray[np.bool_]) -> float:
+def _chance_penalty(scores: Vectors, tried: NDArray[np.bool_]) -> float:
     """What to take off the best score, where the wrong shifts show that it could have come by chance.
 
     Simple motion, such as a figure that only sways, is alike now and then in any two takes.
@@ -157,7 +160,7 @@ def _moving(frames: NDArray[np.uint8] | Vectors, gap: int) -> NDArray[np.bool_]:
 
 def _register(kept: Image, thumbs: Image) -> Vectors | None:
     """`thumbs` laid over `kept`, by the small crop and stretch that best fits their most alike frames."""
-    likeness = _describe(_standard(kept)) @ _describe(_standard(thumbs)).T
+    likeness = _describe(_standardised(kept)) @ _describe(_standardised(thumbs)).T
     ours, theirs = np.unravel_index(likeness.argmax(), likeness.shape)
     if likeness[ours, theirs] < 0.5:
         return None

@@ -62,7 +62,7 @@ def _of_all_cells(file: TextFile) -> Iterator[TrainingRow]:
     if file.path.suffix.lower() in DELIMITED:
         above = takewhile(lambda row: not start or row.place != start[0].place, headless_rows(file))
         yield from (replace(_entry(row), is_title=True, recordings=()) for row in islice(above, TITLE_ROWS))
-    elif len(start) == 1 and _is_lumped(start[0]):
+    elif len(start) == 1 and _holds_many_clips(start[0]):
         raise InputError(
             f"{file.path}: found no list of rows with ids or paths; name their column with --column"
         )
@@ -73,8 +73,8 @@ def _has_text(row: Row) -> bool:
     return bool(row.cells or row.fault or row.others)
 
 
-def _is_lumped(row: Row) -> bool:
-    """One object that holds many clips, by id or by split, could only be struck as a whole."""
+def _holds_many_clips(row: Row) -> bool:
+    """One object that holds many clips, by id or by split, could only be removed as a whole."""
     for cell in row.cells.values():
         items = cell if isinstance(cell, list) else ()
         if sum(isinstance(item, dict) and not item.keys().isdisjoint(COLUMNS) for item in items) > 1:

@@ -55,9 +55,9 @@ class Outputs:
                 read_sound(self._audio)
                 _copy(self._audio, audio)
             for part, path, write in (
-                ("region", region, _region),
-                ("sound", sound, _sound),
-                ("window", window, _window),
+                ("region", region, _write_region),
+                ("sound", sound, _write_sound),
+                ("window", window, _write_window),
             ):
                 if reasoning.get(part) is not None:
                     write(reasoning[part], path)
@@ -83,7 +83,7 @@ def _array(given: Any, name: str, dimensions: int) -> np.ndarray:
     return array
 
 
-def _region(given: Any, path: Path) -> None:
+def _write_region(given: Any, path: Path) -> None:
     if isinstance(given, str | Path):
         write_image(path, read_image(Path(given)))
     else:
@@ -92,12 +92,12 @@ def _region(given: Any, path: Path) -> None:
         write_image(path, (values > (0 if logits else 127 if levels else 0.5)) * np.uint8(255))
 
 
-def _sound(given: Any, path: Path) -> None:
+def _write_sound(given: Any, path: Path) -> None:
     samples = read_sound(Path(given)).samples if isinstance(given, str | Path) else _array(given, "sound", 1)
     write_wav(path, (samples / (2**15 if samples.dtype == np.int16 else 1)).astype(np.float32))
 
 
-def _window(given: Any, path: Path) -> None:
+def _write_window(given: Any, path: Path) -> None:
     bounds = read_json(Path(given)) if isinstance(given, str | Path) else given
     if isinstance(bounds, Mapping):
         bounds = [bounds.get("start_frame"), bounds.get("end_frame")]
