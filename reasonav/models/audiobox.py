@@ -12,8 +12,6 @@ from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.loading import Pretrained, loading, torch_device
 
-__all__ = ["Audiobox"]
-
 _WINDOW = 10 * SAMPLE_RATE
 
 

@@ -2,28 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from math import ceil
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import Pretrained, load, loading, require_models, unit
+from reasonav.models.loading import Pretrained, loader, unit
 
-__all__ = ["Clap"]
-
-
-@cache
-def _load(name: str, device: str) -> tuple[Any, Any]:
-    require_models("matching sounds with texts")
-    from transformers import ClapModel, ClapProcessor
-
-    model = load(ClapModel, name, device)
-    with loading(name):
-        return model, ClapProcessor.from_pretrained(name)
+_load = loader("ClapModel", "ClapProcessor", "matching sounds with texts")
 
 
 @dataclass(frozen=True)

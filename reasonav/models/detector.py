@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, load, loading, require_models
-
-__all__ = ["Box", "CommonDetector", "Detection", "Detector"]
+from reasonav.models.loading import Pretrained, loader
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
@@ -17,22 +14,16 @@ _SAME_OBJECT = 0.7
 # DETR was trained from this size upwards, and takes three times as long at its usual 800.
 _COMMON_SIZE = {"shortest_edge": 480, "longest_edge": 854}
 
+_NEEDS = "finding objects", "torchvision", "PIL"
+_load = loader("AutoModelForZeroShotObjectDetection", "AutoProcessor", *_NEEDS)
+_load_common = loader("AutoModelForObjectDetection", "AutoImageProcessor", *_NEEDS, "timm")
+
 
 @dataclass(frozen=True)
 class Detection:
     label: str
     score: float
     box: Box
-
-
-@cache
-def _load(name: str, device: str, fast: bool) -> tuple[Any, Any]:
-    require_models("finding objects", "torchvision", "PIL")
-    from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
-
-    model = load(AutoModelForZeroShotObjectDetection, name, device, fast=fast)
-    with loading(name):
-        return model, AutoProcessor.from_pretrained(name)
 
 
 @dataclass(frozen=True)
@@ -58,16 +49,6 @@ class Detector(Pretrained):
         return _detections(found, labels, image)
 
 
-@cache
-def _load_common(name: str, device: str) -> tuple[Any, Any]:
-    require_models("finding objects", "torchvision", "PIL", "timm")
-    from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-    model = load(AutoModelForObjectDetection, name, device, fast=True)
-    with loading(name):
-        return model, AutoImageProcessor.from_pretrained(name)
-
-
 @dataclass(frozen=True)
 class CommonDetector(Pretrained):
     """A detector of fixed classes, such as COCO's. It misses and invents fewer of those than `Detector`."""
@@ -76,11 +57,11 @@ class CommonDetector(Pretrained):
 
     @property
     def classes(self) -> set[str]:
-        return set(_load_common(self.name, self.device)[0].config.id2label.values())
+        return set(_load_common(self.name, self.device, fast=True)[0].config.id2label.values())
 
     def detect(self, image: Image, threshold: float) -> list[Detection]:
         """Scores are probabilities. The surest come first."""
-        model, processor = _load_common(self.name, self.device)
+        model, processor = _load_common(self.name, self.device, fast=True)
         output = model(**processor(images=image, size=_COMMON_SIZE, return_tensors="pt").to(model.device))
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         (found,) = processor.post_process_object_detection(output, threshold, [image.shape[:2]])

@@ -2,31 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, load, loading, require_models, unit
-
-__all__ = ["PATCH_MODEL", "Dino"]
+from reasonav.models.loading import Pretrained, loader, unit
 
 # The cosines of `reasonav.metrics.scene_kept` were set for this model's patches.
 PATCH_MODEL = "facebook/dinov2-small"
 _PATCHES = 160
 
-
-@cache
-def _load(name: str, device: str) -> tuple[Any, Any]:
-    require_models("embedding pictures", "torchvision", "PIL")
-    from transformers import AutoImageProcessor, AutoModel
-
-    model = load(AutoModel, name, device)
-    with loading(name):
-        return model, AutoImageProcessor.from_pretrained(name)
+_load = loader("AutoModel", "AutoImageProcessor", "embedding pictures", "torchvision", "PIL")
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 
-__all__ = ["Dnsmos"]
-
 _WINDOW = 144_160  # 9.01 s
 # The makers' fit from the network's overall output to listeners' scores.
 _TO_OPINION = (-0.06766283, 1.11546468, 0.04602535)

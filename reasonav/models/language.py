@@ -2,25 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.models.loading import Pretrained, load, loading, require_models
+from reasonav.models.loading import Pretrained, loader
 
-__all__ = ["CausalModel", "MaskedModel"]
-
-
-@cache
-def _load(kind: str, name: str, device: str) -> tuple[Any, Any]:
-    require_models("proposing words")
-    import transformers
-
-    model = load(getattr(transformers, kind), name, device, fast=True)
-    with loading(name):
-        return model, transformers.AutoTokenizer.from_pretrained(name)
+_load_masked = loader("AutoModelForMaskedLM", "AutoTokenizer", "proposing words")
+_load_causal = loader("AutoModelForCausalLM", "AutoTokenizer", "proposing words")
 
 
 @dataclass(frozen=True)
@@ -29,7 +18,7 @@ class MaskedModel(Pretrained):
 
     def fill(self, before: str, after: str, count: int) -> dict[str, float]:
         """The likeliest whole words between two texts, and their probabilities. `after` has its own space."""
-        model, tokenizer = _load("AutoModelForMaskedLM", self.name, self.device)
+        model, tokenizer = _load_masked(self.name, self.device, fast=True)
         tokens = tokenizer(f"{before} {tokenizer.mask_token}{after}", return_tensors="pt").to(model.device)
         gap = tokens.input_ids[0].tolist().index(tokenizer.mask_token_id)
         chances, ids = model(**tokens).logits[0, gap].float().softmax(-1).topk(count)
@@ -43,7 +32,7 @@ class CausalModel(Pretrained):
 
     def surprise(self, start: str, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """For each text, minus the log probability of each of its tokens, after `start`."""
-        model, tokenizer = _load("AutoModelForCausalLM", self.name, self.device)
+        model, tokenizer = _load_causal(self.name, self.device, fast=True)
         import torch
 
         known = len(tokenizer.encode(start))
@@ -55,7 +44,7 @@ class CausalModel(Pretrained):
 
     def continuations(self, start: str, unlike: str, count: int, tokens: int, seed: int) -> list[str]:
         """Sampled, of up to this many `tokens`. None opens as the text `unlike` does."""
-        model, tokenizer = _load("AutoModelForCausalLM", self.name, self.device)
+        model, tokenizer = _load_causal(self.name, self.device, fast=True)
         import torch
 
         prompt = tokenizer(start, return_tensors="pt").to(model.device)

@@ -1,7 +1,7 @@
 """What every pretrained model shares: the extra that it needs, its device, and a record of its weights."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -112,6 +112,21 @@ def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: An
                 layer.bfloat16()
         model.forward = torch.autocast(place.type, torch.bfloat16)(model.forward)
     return model
+
+
+def loader(model_class: str, processor_class: str, purpose: str, *modules: str) -> Callable[..., Any]:
+    """A function that loads a model and its processor, of these transformers classes, once in a process."""
+
+    @cache
+    def load_both(name: str, device: str, fast: bool = False) -> tuple[Any, Any]:
+        require_models(purpose, *modules)
+        import transformers
+
+        model = load(getattr(transformers, model_class), name, device, fast=fast)
+        with loading(name):
+            return model, getattr(transformers, processor_class).from_pretrained(name)
+
+    return load_both
 
 
 @cache

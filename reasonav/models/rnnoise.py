@@ -11,8 +11,6 @@ from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 
-__all__ = ["Rnnoise"]
-
 # It takes 10 ms at a time at 48 kHz, and answers 20 ms late.
 _UP, _FRAME, _DELAY = 3, 480, 960
 _LEVEL = 0.05

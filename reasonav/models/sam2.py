@@ -16,8 +16,6 @@ from reasonav.models.detector import Box
 from reasonav.models.flow import SIDE, Keyframe, Logits, carry
 from reasonav.models.loading import Pretrained, load, loading, require_models
 
-__all__ = ["Masks", "Sam2", "Tracker"]
-
 Masks = NDArray[np.bool_]
 """One mask for each object, as (objects, height, width)."""
 
@@ -56,9 +54,6 @@ class Sam2(Pretrained):
     def __post_init__(self) -> None:
         if self.size < 256 or self.size % 256:
             raise InputError(f"SAM2's working size must be a multiple of 256, not {self.size}")
-
-    def segment(self, image: Image, boxes: Sequence[Box]) -> Masks:
-        return next(self.track([image], boxes))
 
     def track(self, frames: Iterable[Image], boxes: Sequence[Box], stride: int = 1) -> Iterator[Masks]:
         """The masks in every frame of the objects whose `boxes` are in the first, as `Tracker` finds them."""

@@ -2,28 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, load, loading, require_models, unit
-
-__all__ = ["Siglip"]
+from reasonav.models.loading import Pretrained, loader, unit
 
 _TOKENS = 64  # it was trained on lower-case texts that were padded to this length
 
-
-@cache
-def _load(name: str, device: str) -> tuple[Any, Any]:
-    require_models("matching pictures with texts", "torchvision", "PIL")
-    from transformers import AutoModel, AutoProcessor
-
-    model = load(AutoModel, name, device)
-    with loading(name):
-        return model, AutoProcessor.from_pretrained(name)
+_load = loader("AutoModel", "AutoProcessor", "matching pictures with texts", "torchvision", "PIL")
 
 
 @dataclass(frozen=True)

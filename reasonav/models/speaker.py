@@ -13,8 +13,6 @@ from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.loading import unit
 
-__all__ = ["SpeakerEncoder"]
-
 # It was trained on 1.6 s of mel power in 40 bands, 25 ms wide and 10 ms apart, at -30 dB.
 _FRAMES, _BANDS, _WIDTH, _HOP, _LEVEL = 160, 40, 400, 160, 10 ** (-30 / 20)
 _UNITS, _LAYERS = 256, 3

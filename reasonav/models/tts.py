@@ -12,8 +12,6 @@ from reasonav.media.audio import Samples
 from reasonav.media.native import resampled
 from reasonav.models.loading import loading
 
-__all__ = ["Tts"]
-
 _VOICES = "rhasspy/piper-voices"
 
 

@@ -13,8 +13,6 @@ from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE, Window, runs
 
-__all__ = ["CHUNK", "Vad", "speech_runs"]
-
 CHUNK = 512
 _PEAK_CHUNKS = 8  # 256 ms
 

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,17 @@ from numpy.typing import NDArray
 from reasonav.core.errors import MissingExtra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import Pretrained, has_bfloat16, load, loading, require_models
+from reasonav.models.loading import Pretrained, has_bfloat16, loader
 from reasonav.models.vad import Vad
 
-__all__ = ["TimedWord", "Whisper"]
-
-_HEARD = 30 * SAMPLE_RATE  # what Whisper takes at once
+_MAX_SAMPLES = 30 * SAMPLE_RATE  # what Whisper takes at once
 _SHORTEST = 2 * SAMPLE_RATE
 _STEP = 320  # samples to each of the encoder's positions
 _TOKENS_A_SECOND = 12
 _LOOP_COMPRESSION = 2.4
 _SOUND_LAYERS = 2
+
+_load = loader("WhisperForConditionalGeneration", "WhisperProcessor", "Whisper")
 
 
 @dataclass(frozen=True)
@@ -31,16 +30,6 @@ class TimedWord:
     word: str
     start: float
     end: float
-
-
-@cache
-def _load(name: str, device: str) -> tuple[Any, Any]:
-    require_models("Whisper")
-    from transformers import WhisperForConditionalGeneration, WhisperProcessor
-
-    model = load(WhisperForConditionalGeneration, name, device)
-    with loading(name):
-        return model, WhisperProcessor.from_pretrained(name)
 
 
 @dataclass(frozen=True)
@@ -122,7 +111,7 @@ class Whisper(Pretrained):
         prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
         for text, part in cues:
             voiced = np.flatnonzero(speech[part][_STEP // 2 :: _STEP])
-            if voiced.size and len(samples[part]) <= _HEARD:
+            if voiced.size and len(samples[part]) <= _MAX_SAMPLES:
                 tokens = tokenizer.convert_tokens_to_ids(prompt) + tokenizer.encode(
                     f" {text}", add_special_tokens=False
                 )
@@ -211,8 +200,8 @@ class Whisper(Pretrained):
 def passages(samples: Samples) -> Iterator[slice]:
     """Parts of at most 30 s, each cut at the quietest moment of its last 10 s."""
     start = 0
-    while len(samples) - start > _HEARD:
-        end = _quietest(samples, start + _HEARD * 2 // 3, start + _HEARD)
+    while len(samples) - start > _MAX_SAMPLES:
+        end = _quietest(samples, start + _MAX_SAMPLES * 2 // 3, start + _MAX_SAMPLES)
         yield slice(start, end)
         start = end
     yield slice(start, len(samples))
@@ -237,5 +226,5 @@ def monotonic_path(likeness: NDArray[np.float32]) -> NDArray[np.intp]:
     path = np.full(columns, rows - 1, np.intp)
     for column in range(columns - 2, -1, -1):
         row = path[column + 1]
-        path[column] = row - (best[column, row] > best[column, row + 1])
+        path[column] = row - 1 if best[column, row] > best[column, row + 1] else row
     return path

@@ -96,4 +96,4 @@ def test_a_speaker_is_found_and_followed(shared):
     truths = islice(read_frames(shared / "media/masks/grid_bbaf2n__speaker.mp4"), 6)
     for (mask,), truth in zip(Sam2().track(frames, [found.box], stride=4), truths, strict=True):
         assert (mask ^ (truth[..., 0] > 127)).sum() < 0.03 * mask.sum()
-    assert Sam2().segment(frames[0], []).shape == (0, 288, 360)
+    assert next(Sam2().track([frames[0]], [])).shape == (0, 288, 360)

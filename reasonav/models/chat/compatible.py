@@ -11,7 +11,7 @@ from reasonav.media.audio import wav_bytes
 from reasonav.media.images import image_bytes
 from reasonav.models.chat.failures import BadRequest, Busy, NoAnswer, http_failure, while_busy
 from reasonav.models.chat.protocol import Audio, ChatRefused, Message, Picture, Reply, Request
-from reasonav.models.chat.reading import needs_its_end
+from reasonav.models.chat.reading import useless_if_truncated
 from reasonav.models.chat.schema import portable
 from reasonav.models.chat.spec import Spec
 from reasonav.models.chat.stills import without_clips
@@ -41,7 +41,7 @@ class CompatibleChat:
         while True:
             choice, tokens = self._complete(messages, request, self._spec.thinking if thinks else 0)
             spent, text = (spent[0] + tokens[0], spent[1] + tokens[1]), _text(choice.message.content)
-            if not (choice.finish_reason == "length" and needs_its_end(text, request.schema)):
+            if not (choice.finish_reason == "length" and useless_if_truncated(text, request.schema)):
                 break
             if thinks:
                 reason = "the reply was cut off before its answer; give it more room with thinking=TOKENS"
@@ -62,7 +62,7 @@ class CompatibleChat:
             try:
                 found = while_busy(partial(self._send, body), self._spec.attempts)
             except BadRequest as error:
-                if not (field := self._dispensable(error, body)):
+                if not (field := self._droppable_field(error, body)):
                     raise
                 refused.add(field)
             else:
@@ -86,7 +86,7 @@ class CompatibleChat:
             body["response_format"] = {"type": "json_schema", "json_schema": answer}
         return {name: value for name, value in body.items() if name not in refused}
 
-    def _dispensable(self, error: BadRequest, body: dict[str, Any]) -> str | None:
+    def _droppable_field(self, error: BadRequest, body: dict[str, Any]) -> str | None:
         """GPT-5 names the temperature or `max_tokens`. OpenAI's audio models refuse a schema unnamed."""
         own = ["max_tokens", *(["temperature"] if self._spec.temperature is None else [])]
         if error.parameter in own and error.parameter in body:
@@ -95,7 +95,9 @@ class CompatibleChat:
         return "response_format" if suspect and "response_format" in body else None
 
     def _message(self, message: Message) -> dict[str, Any]:
-        content = [_content(part) for part in without_clips(self._spec.heard(message.parts), self.traits)]
+        content = [
+            _content(part) for part in without_clips(self._spec.split_stereo(message.parts), self.traits)
+        ]
         if all(part["type"] == "text" for part in content):  # some servers take nothing but a string
             return {"role": message.role, "content": "\n".join(part["text"] for part in content)}
         return {"role": message.role, "content": content}

@@ -15,7 +15,7 @@ from reasonav.media.images import image_bytes
 from reasonav.media.probe import probe
 from reasonav.models.chat.failures import Busy, NoAnswer, http_failure, while_busy
 from reasonav.models.chat.protocol import Audio, ChatRefused, Clip, Part, Picture, Reply, Request
-from reasonav.models.chat.reading import needs_its_end
+from reasonav.models.chat.reading import useless_if_truncated
 from reasonav.models.chat.schema import portable
 from reasonav.models.chat.spec import Spec
 
@@ -50,7 +50,7 @@ class GeminiChat:
             }
         contents = []
         for message in request.messages:
-            parts = [self._part(part) for part in self._spec.heard(message.parts)]
+            parts = [self._part(part) for part in self._spec.split_stereo(message.parts)]
             if message.role == "system":
                 config.setdefault("system_instruction", {"parts": []})["parts"] += parts
             else:
@@ -80,9 +80,10 @@ class GeminiChat:
         try:
             response = self._client.models.generate_content(model=model, contents=contents, config=config)
         except errors.APIError as error:
-            if "API_KEY_INVALID" in str(error.details):  # which comes as a 400
+            details = _details(error.details)
+            if any(detail.get("reason") == "API_KEY_INVALID" for detail in details):  # it comes as a 400
                 raise ChatRefused(f"{model}: {error.message}") from error
-            wait = _retry_delay(error.details) or asked_wait(getattr(error.response, "headers", {}))
+            wait = _retry_delay(details) or asked_wait(getattr(error.response, "headers", {}))
             raise http_failure(model, error.code, str(error.message), wait) from error
         except (*transport, json.JSONDecodeError, errors.UnknownApiResponseError) as error:
             raise Busy(f"{model}: no answer: {type(error).__name__}") from error
@@ -90,7 +91,7 @@ class GeminiChat:
         spent = read or 0, max((total or 0) - (read or 0), 0)
         ended = response.candidates[0].finish_reason if response.candidates else None
         if not response.text or (
-            ended not in (None, "STOP") and needs_its_end(response.text, request.schema)
+            ended not in (None, "STOP") and useless_if_truncated(response.text, request.schema)
         ):
             reason = getattr(response.prompt_feedback, "block_reason", None) or ended
             raise NoAnswer(
@@ -99,13 +100,16 @@ class GeminiChat:
         return Reply(response.text, *spent)
 
 
-def _retry_delay(body: Any) -> float | None:
-    """Gemini says how long to wait in the error's `RetryInfo`, and not in a header. It rounds down."""
+def _details(body: Any) -> list[dict[str, Any]]:
     error = body.get("error", body) if isinstance(body, dict) else None
-    for detail in error.get("details", ()) if isinstance(error, dict) else ():
-        if isinstance(detail, dict) and (
-            delay := re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay")))
-        ):
+    details = error.get("details", ()) if isinstance(error, dict) else ()
+    return [detail for detail in details if isinstance(detail, dict)]
+
+
+def _retry_delay(details: list[dict[str, Any]]) -> float | None:
+    """Gemini says how long to wait in the error's `RetryInfo`, and not in a header. It rounds down."""
+    for detail in details:
+        if delay := re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))):
             return float(delay[1]) + 1
     return None
 

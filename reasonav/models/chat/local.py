@@ -61,9 +61,13 @@ class LocalChat:
             ).to(model.device, **({"dtype": model.dtype} if self._visual else {}))
             read = inputs["input_ids"].shape[1]
             choices = (request.schema or {}).get("enum")
-            allowed = choices and _only(choices, getattr(processor, "tokenizer", processor), model, read)
-            warmth = self._spec.temperature
-            sampling = {"do_sample": True, "temperature": warmth} if warmth else {"do_sample": False}
+            allowed = choices and _allowed_tokens(
+                choices, getattr(processor, "tokenizer", processor), model, read
+            )
+            temperature = self._spec.temperature
+            sampling = (
+                {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
+            )
             tokens = model.generate(
                 **inputs, **sampling, max_new_tokens=request.max_tokens, prefix_allowed_tokens_fn=allowed
             )[0, read:]
@@ -84,7 +88,7 @@ class LocalChat:
         return {"role": message.role, "content": content}
 
 
-def _only(choices: Sequence[object], tokenizer: Any, model: Any, start: int) -> Any:
+def _allowed_tokens(choices: Sequence[object], tokenizer: Any, model: Any, start: int) -> Any:
     """For `generate`: the tokens that lead to one of the choices, with or without a space before it."""
     end = model.generation_config.eos_token_id or tokenizer.eos_token_id
     end = end[0] if isinstance(end, list) else end

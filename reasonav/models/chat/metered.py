@@ -61,14 +61,14 @@ class Metered:
 
     def knows(self, request: Request) -> bool:
         """Whether asking would cost nothing."""
-        return self._recall(self._key(request)) is not None
+        return self._cached(self._key(request)) is not None
 
     def ask(self, request: Request) -> Reply:
         key = self._key(request)
-        if reply := self._recall(key):
+        if reply := self._cached(key):
             self._count(cached=1)
             return reply
-        return self._keep(key, self._call(request))
+        return self._store(key, self._call(request))
 
     def answer(self, request: Request, read: Callable[[str], Any] | None = None, tries: int = 2) -> Any:
         """The reply as `read` reads it: by default, as JSON that fits the request's schema.
@@ -77,7 +77,7 @@ class Metered:
         """
         schema, key = request.schema or {}, self._key(request)
         read = read or (lambda text: read_answer(text, schema))
-        if reply := self._recall(key):
+        if reply := self._cached(key):
             with suppress(ValueError):
                 value = read(reply.text)
                 self._count(cached=1)
@@ -93,7 +93,7 @@ class Metered:
                 turns = Message("assistant", (reply.text,)), Message("user", (nudge,))
                 request = replace(request, messages=(*request.messages, *turns))
             else:
-                self._keep(key, reply)
+                self._store(key, reply)
                 return value
 
     def _call(self, request: Request) -> Reply:
@@ -134,10 +134,10 @@ class Metered:
         messages = [(message.role, [_content(p) for p in message.parts]) for message in request.messages]
         return digest(self.identity, messages, request.schema, request.max_tokens)
 
-    def _recall(self, key: str) -> Reply | None:
+    def _cached(self, key: str) -> Reply | None:
         return self._cache.get(key) if self._cache else None
 
-    def _keep(self, key: str, reply: Reply) -> Reply:
+    def _store(self, key: str, reply: Reply) -> Reply:
         return self._cache.put(key, reply) if self._cache else reply
 
 

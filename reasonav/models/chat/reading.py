@@ -31,7 +31,7 @@ def final_answer(text: str) -> str:
     return "" if _THINKING.search(answer) else answer.strip()
 
 
-def needs_its_end(text: str, schema: Mapping[str, Any] | None) -> bool:
+def useless_if_truncated(text: str, schema: Mapping[str, Any] | None) -> bool:
     """Whether a reply that was cut off is of no use. A word or a sentence is still there; JSON is not."""
     return not final_answer(text) or (schema or {}).get("type") == "object"
 

@@ -56,7 +56,7 @@ class Spec:
         )
         return ",".join([f"{self.kind}:{self.model}{f'@{self.url}' if self.url else ''}", *options, *given])
 
-    def heard(self, parts: Iterable[Part]) -> Iterator[Part]:
+    def split_stereo(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
             if self.stereo == "split" and isinstance(part, Audio) and part.samples.ndim == 2:
                 yield from (
@@ -70,7 +70,7 @@ class Spec:
 
     @property
     def variable(self) -> str | None:
-        """The one that holds the key. A vendor's own is never sent to another address unasked."""
+        """The variable that holds the key. A vendor's own is never sent to another address unasked."""
         return self.key or (None if self.url or self.kind == "local" else f"{self.kind.upper()}_API_KEY")
 
     def secret(self) -> str:
@@ -131,7 +131,7 @@ def _option(text: str) -> tuple[str, Any]:
 
 
 def key_variables(models: Iterable[str | Chat | None]) -> list[str]:
-    """Those that these models' keys are in."""
+    """The environment variables that hold these models' keys."""
     return [name for model in models if isinstance(model, str) and (name := parse_spec(model).variable)]
 
 
