@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+import reasonav
 from reasonav.cli.options import Engine, Json, Judge, Workers, argument, flag, option, output, pairs
 from reasonav.cli.printing import counted, finish
 from reasonav.core.errors import InputError, listing
@@ -43,9 +44,7 @@ def edit(
     if out is None and not plan_only:
         raise InputError("give the output with -o, or ask for --plan-only")
     stems = pairs(stem, "--stem", "NAME=FILE, such as dog=barks.wav")
-    from reasonav import agent
-
-    setup = agent.Agent(
+    setup = reasonav.agent.Agent(
         planner=planner,
         judge=judge,
         max_calls=max_calls,
@@ -55,7 +54,7 @@ def edit(
         reflect=not no_reflect,
         cache=cache,
     )
-    trace = agent.edit(
+    trace = reasonav.agent.edit(
         clip, instruction, None if plan_only else out, reference=reference, stems=stems, agent=setup
     )
     lines = [str(trace).rstrip()]
@@ -83,9 +82,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Edit every sample of a bench or a Compass set."""
-    from reasonav import agent
-
-    setup = agent.Agent(
+    setup = reasonav.agent.Agent(
         planner=planner,
         judge=judge,
         max_calls=max_calls,
@@ -95,7 +92,7 @@ def run(
         reflect=not no_reflect,
         cache=cache,
     )
-    report = agent.run(source, out, agent=setup, workers=workers, engine=engine)
+    report = reasonav.agent.run(source, out, agent=setup, workers=workers, engine=engine)
     lines = []
     for status, count in report.counts.items():
         why = (

@@ -45,10 +45,10 @@ def leakage(
         engine=engine,
         encoding=encoding,
     )
-    # Rows that were struck are no longer a fault, and neither is a source that two samples declare.
+    # Rows that were removed are no longer a fault, and neither is a source that two samples declare.
     declared = {(m.place, m.sample) for m in report.matches if m.by == "id" and train is None}
     left = clean is None and any((m.place, m.sample) not in declared for m in report.matches)
-    lines = _repeats(report) if train is None else _struck(report, clean)
+    lines = _repeat_lines(report) if train is None else _match_lines(report, clean)
     finish(report, lines, as_json, strict and (left or bool(report.unchecked)))
 
 
@@ -57,7 +57,7 @@ def _unchecked(report: "LeakageReport") -> Iterator[str]:
         yield f"Not fully checked:{listing(f'{fault.place}: {fault.reason}' for fault in report.unchecked)}"
 
 
-def _struck(report: "LeakageReport", clean: Path | None) -> Iterator[str]:
+def _match_lines(report: "LeakageReport", clean: Path | None) -> Iterator[str]:
     if report.matches:
         yield f"Matches:{listing(f'{m.place}, {m.name}, with {m.sample}: {m.why}' for m in report.matches)}"
     yield from _unchecked(report)
@@ -71,7 +71,7 @@ def _struck(report: "LeakageReport", clean: Path | None) -> Iterator[str]:
         yield f"Wrote {kept} to {clean}; {clean.name}.leakage.json has every match."
 
 
-def _repeats(report: "LeakageReport") -> Iterator[str]:
+def _repeat_lines(report: "LeakageReport") -> Iterator[str]:
     pairs = defaultdict(list)
     for match in report.matches:
         pairs[match.place, match.sample].append("source id" if match.by == "id" else match.by)

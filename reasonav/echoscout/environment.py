@@ -74,7 +74,7 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
         }
         self.observation_space = cast(spaces.Space[Observation], spaces.Dict(observed | _sight()))
         self._by_id = {episode.id: episode for episode in self.episodes}
-        self._stage, self._split = Observer(Path(root).absolute()), split
+        self._observer, self._split = Observer(Path(root).absolute()), split
         self._episode = self.episodes[0]
         self._search: Search | None = None
 
@@ -96,7 +96,7 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
             raise InputError(f"there is no episode {name!r} in the split {self._split!r}")
         self._episode = self._by_id[name]
         self._search = Search(self._episode.start)
-        return self._stage.observe(self._episode, self._search), {"id": name, "task": self._episode.task}
+        return self._observer.observe(self._episode, self._search), {"id": name, "task": self._episode.task}
 
     def step(self, action: str) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not isinstance(action, str):
@@ -107,14 +107,14 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
             raise gymnasium.error.ResetNeeded("the episode is over; call reset()")
         search = self._search = self.search.after(action)
         success = search.submitted and self._episode.target.faced_by(search.pose)
-        info = {"valid": search.decisions[-1].action != INVALID} | (
-            {"success": success} if search.over else {}
-        )
-        observation = self._stage.observe(self._episode, search)
+        info = {"valid": search.decisions[-1].action != INVALID}
+        if search.over:
+            info["success"] = success
+        observation = self._observer.observe(self._episode, search)
         return observation, float(success), search.submitted, search.over and not search.submitted, info
 
     def render(self) -> Any:
-        return self._stage.view(self._episode, self.search.pose) if self.render_mode else None
+        return self._observer.view(self._episode, self.search.pose) if self.render_mode else None
 
 
 class NumericActions(gymnasium.ActionWrapper[Observation, Any, str], gymnasium.utils.RecordConstructorArgs):

@@ -7,7 +7,7 @@ from reasonav.echoscout.episodes import Episode
 
 
 def leaks(*roots: tuple[Sequence[Episode], Mapping[str, str]]) -> list[str]:
-    """Each scene, panorama and sound that is. A root is its episodes, and its panoramas' SHA-256 by path."""
+    """Each scene, panorama and sound in two splits. A root is its episodes and its panoramas' SHA-256s."""
     splits, names = defaultdict(set), defaultdict(set)
     for episodes, sha256 in roots:
         for episode in episodes:

@@ -38,12 +38,8 @@ def approach(pose: Pose, yaw: float, pitch: float) -> SearchAction:
     return SearchAction("rotate", *turn) if any(turn) else submit(pose)
 
 
-def parse_response(text: str) -> SearchAction | None:
-    """The action of the one answer that follows any thinking, or None. It takes linear time."""
-    return action if isinstance(action := _action_or_fault(text), SearchAction) else None
-
-
-def _action_or_fault(text: str) -> SearchAction | str:
+def parse_response(text: str) -> SearchAction | str:
+    """The action of the one answer that follows any thinking, or why there is none. It takes linear time."""
     said = text.rpartition("</think>")[2]
     if "<think>" in said:
         return "its <think> is never closed"
@@ -83,7 +79,7 @@ class Search:
         return sum(decision.action == INVALID for decision in self.decisions)
 
     def after(self, response: str) -> "Search":
-        action, pose = _action_or_fault(response), self.pose
+        action, pose = parse_response(response), self.pose
         if (
             isinstance(action, SearchAction)
             and action.verb == "submit"

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from reasonav.echoscout.episodes import Event, Task
+from reasonav.echoscout.sound.recording import Stretch
 
 # The longest sound must outlast the next by this factor and by this many frames; so for the shortest.
 CLEAR_RATIO, CLEAR_FRAMES = 1.5, 5
@@ -13,13 +13,6 @@ WORDING = {
     **{name: f"Face the object that sounds for the {name} time." for name in ("longest", "shortest")},
     **{name: f"Face the object that starts to sound {name}." for name in (*_ORDINALS, "last")},
 }
-
-
-class Timed(Protocol):
-    @property
-    def onset(self) -> int: ...
-    @property
-    def offset(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class SoundQuestion:
         return WORDING[self.asks]
 
 
-def pick(asks: str, heard: Sequence[Timed]) -> int:
+def pick(asks: str, heard: Sequence[Event | Stretch]) -> int:
     """Which of these sounds, given in order of onset, a key of `WORDING` asks for."""
     if asks in ("longest", "shortest"):
         spans = [sound.offset - sound.onset for sound in heard]

@@ -144,8 +144,8 @@ def _clause_goals(clause: Clause, modalities: Collection[str] | None) -> Iterato
     elif only is None or not _is_heard(seen, plainly=True):
         yield _picture(seen)
         if tail and only is None:  # "Remove the man, along with his voice"
-            verb = re.match(rf"{REMOVE}|{ADD}|", seen)
-            yield _sound(f"{verb[0] if verb and verb[0] else 'change'}{tail[0]}")
+            verb = re.match(rf"{REMOVE}|{ADD}", seen)
+            yield _sound(f"{verb[0] if verb else 'change'}{tail[0]}")
 
 
 def _quotes_speech(text: str) -> bool:
@@ -203,14 +203,15 @@ def _words(clause: Clause) -> Goal:
     quotes = [clause.quotes[int(mark)] for mark in re.findall(r"<(\d+)>", clause.text)] or [
         clause.quoted(clause.text)
     ]
+    if re.match(rf"{ADD}\b", clause.text):  # of `insert "this" after "that"`, only the first is new
+        return Goal("words", quotes[0], adds=True)
     if len(quotes) > 1:
         new_first = re.search(r"> ,?(?:instead of|rather than|in place of|not)\b", clause.text)
-        if re.match(rf"{ADD}\b", clause.text):  # insert "this" after "that"
-            return Goal("words", quotes[0], adds=True)
-        return Goal("words", *(quotes[:2] if new_first else quotes[1::-1]))  # type: ignore[arg-type]
+        new, old = quotes[:2] if new_first else quotes[1::-1]
+        return Goal("words", new, old)
     if re.match(rf"(?:{REMOVE}|cut|mute)\b", clause.text):
         return Goal("words", old=quotes[0])
-    return Goal("words", quotes[0], adds=bool(re.match(rf"{ADD}\b", clause.text)))
+    return Goal("words", quotes[0])
 
 
 def _sound(text: str) -> Goal:

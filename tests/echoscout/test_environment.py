@@ -73,6 +73,11 @@ def test_chance_counts_the_yaws_that_succeed(box, pitch):
     assert box.chance(pitch) == sum(box.faced_by(Pose(yaw, pitch)) for yaw in range(360)) / 360
 
 
+def action_of(text):
+    found = parse_response(text)
+    return None if isinstance(found, str) else found
+
+
 @pytest.mark.parametrize(
     ("text", "action"),
     [
@@ -87,13 +92,13 @@ def test_chance_counts_the_yaws_that_succeed(box, pitch):
     ],
 )
 def test_parsing(text, action):
-    assert parse_response(text) == action
+    assert action_of(text) == action
 
 
 def test_texts_that_would_stall_a_quadratic_parser():
     n = 10**6
     for text in ("<answer>" * n, "<think>" * n, say("rotate(" + " " * n), say(f"rotate({'9' * n},0)")):
-        assert parse_response(text) is None
+        assert action_of(text) is None
 
 
 @given(

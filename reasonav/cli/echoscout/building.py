@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import reasonav
 from reasonav.cli.options import Encoding, Engine, Json, Seed, Strict, Workers, argument, flag, option, output
 from reasonav.cli.printing import counted, finish, notes, reasons
 
@@ -40,9 +41,7 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build the four tasks from panoramas, boxes and sounds."""
-    from reasonav import echoscout
-
-    report = echoscout.build(
+    report = reasonav.echoscout.build(
         objects,
         root,
         sounds=sounds,
@@ -74,9 +73,9 @@ def import_hstar(
     as_json: Json = False,
 ) -> None:
     """Import H*Bench's object search."""
-    from reasonav import echoscout
-
-    report = echoscout.import_hstar(folder, root, split=split, seed=seed, workers=workers, engine=engine)
+    report = reasonav.echoscout.import_hstar(
+        folder, root, split=split, seed=seed, workers=workers, engine=engine
+    )
     finish(report, root_lines(report, root), as_json, strict and bool(report.rejected))
 
 

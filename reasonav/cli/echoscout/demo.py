@@ -2,6 +2,7 @@ from pathlib import Path
 
 import typer
 
+import reasonav
 from reasonav.cli.echoscout.building import root_lines
 from reasonav.cli.echoscout.evaluating import task_lines
 from reasonav.cli.options import DemoFolder, Json, Workers
@@ -17,9 +18,7 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Draw scenes and sounds, then build, shard and evaluate."""
-    from reasonav import echoscout
-
-    result = echoscout.demo(folder, workers=workers)
+    result = reasonav.echoscout.demo(folder, workers=workers)
     lines = (
         f"Drew synthetic scenes and sounds: {result.sources}",
         *root_lines(result.report, result.root),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import reasonav
 from reasonav.cli.echoscout.options import Root, Tasks
 from reasonav.cli.options import (
     Concurrency,
@@ -41,9 +42,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Replay recorded responses, and score them."""
-    from reasonav import echoscout
-
-    found = echoscout.score(root, responses, results, split=split, tasks=tasks, method=method)
+    found = reasonav.echoscout.score(root, responses, results, split=split, tasks=tasks, method=method)
     finish_scoring(found, results, strict, as_json, above=[*task_lines(found.summary), ""])
 
 
@@ -71,9 +70,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Run a policy, record its responses and score them."""
-    from reasonav import echoscout
-
-    found = echoscout.evaluate(
+    found = reasonav.echoscout.evaluate(
         root,
         results,
         policy=policy,

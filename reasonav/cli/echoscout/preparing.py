@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+import reasonav
 from reasonav.cli.echoscout.options import Root, Tasks
 from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, option, output
 from reasonav.cli.printing import counted, finish, reasons
@@ -20,9 +21,7 @@ def merge(
     roots: Annotated[list[Path], argument("ROOT", "One or more roots.")], out: Out, as_json: Json = False
 ) -> None:
     """Merge every task into one index for each split."""
-    from reasonav import echoscout
-
-    _finish_prepared(echoscout.prepare_merge(roots, out), out, False, as_json)
+    _finish_prepared(reasonav.echoscout.prepare_merge(roots, out), out, False, as_json)
 
 
 @app.command()
@@ -37,9 +36,9 @@ def policy(
     as_json: Json = False,
 ) -> None:
     """Write the expert's trajectories as chat records."""
-    from reasonav import echoscout
-
-    prepared = echoscout.prepare_policy(root, out, tasks=tasks, style=style, workers=workers, engine=engine)
+    prepared = reasonav.echoscout.prepare_policy(
+        root, out, tasks=tasks, style=style, workers=workers, engine=engine
+    )
     _finish_prepared(prepared, out, strict, as_json)
 
 
@@ -55,9 +54,9 @@ def auxiliary(
     as_json: Json = False,
 ) -> None:
     """Write view pairs for inverse dynamics, and dry mixtures."""
-    from reasonav import echoscout
-
-    prepared = echoscout.prepare_auxiliary(root, out, tasks=tasks, seed=seed, workers=workers, engine=engine)
+    prepared = reasonav.echoscout.prepare_auxiliary(
+        root, out, tasks=tasks, seed=seed, workers=workers, engine=engine
+    )
     _finish_prepared(prepared, out, strict, as_json)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import reasonav
 from reasonav.cli.echoscout.options import Root
 from reasonav.cli.options import Json, Strict, flag, option, output
 from reasonav.cli.printing import finish, listed
@@ -28,9 +29,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a policy that listens. Needs the extra `models`."""
-    from reasonav import echoscout
-
-    training = echoscout.train_policy(root, out, config=config, ablation=ablation, seed=seed)
+    training = reasonav.echoscout.train_policy(root, out, config=config, ablation=ablation, seed=seed)
     if os.environ.get("RANK", "0") == "0":  # under `accelerate launch`, one process speaks for all
         finish(training, _training_lines(training, out), as_json, strict and bool(training.unreadable))
 

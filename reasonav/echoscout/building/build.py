@@ -183,15 +183,8 @@ def _make(job: _Job, head: Head, root: Path, recordings: int, seed: int) -> _Mad
         elif (note := f"{scene.id}: has more than one {label}, so none is searched for") not in made.notes:
             made.notes.append(note)
     if len({clip.label for clip in job.clips}) > 1:
-        _add_sound(
-            job,
-            [box for box in boxes if head.toward(*box.centre) is not None],
-            made,
-            head,
-            root,
-            recordings,
-            seed,
-        )
+        covered = [box for box in boxes if head.toward(*box.centre) is not None]
+        _add_sound(job, covered, made, head, root, recordings, seed)
     return made
 
 

@@ -9,12 +9,12 @@ from random import Random
 import numpy as np
 from scipy.signal import fftconvolve
 
-from reasonav.core.errors import InputError
+from reasonav.core.errors import InputError, require_extra
 from reasonav.echoscout.episodes import Cue
 from reasonav.echoscout.sound.head import Head
 from reasonav.echoscout.sound.noise import diffuse_noise
 from reasonav.echoscout.sound.recording import excerpt, mix
-from reasonav.echoscout.sound.room import LEAST_ECHO, MOST_ECHO, Room, in_room, require_rooms
+from reasonav.echoscout.sound.room import LEAST_ECHO, MOST_ECHO, Room, in_room
 from reasonav.media.audio import Samples
 
 _SNR_RANGE, _LEAST_SNR = 10, 6
@@ -39,7 +39,7 @@ class Conditions:
                 raise InputError(
                     f"echo must be from {LEAST_ECHO:g} to {MOST_ECHO:g} seconds, not {self.echo:g}"
                 )
-            require_rooms()
+            require_extra("rooms", "room echo", "pyroomacoustics")
         if self.snr is not None and not _LEAST_SNR <= self.snr <= 100:
             raise InputError(f"snr must be from {_LEAST_SNR} to 100 dB, not {self.snr:g}")
         if not 0 <= self.clean_share <= 1:

@@ -16,12 +16,13 @@ from reasonav.core.text import read_json
 from reasonav.echoscout.building.report import RootReport, write_root
 from reasonav.echoscout.building.scenes import PanoramaScene, split_scenes, take_panoramas
 from reasonav.echoscout.building.splits import Shares
-from reasonav.echoscout.episodes import FOLDERS, MARKER, SPLITS, STARTS, Episode, Split, choose
+from reasonav.echoscout.episodes import FOLDERS, MARKER, STARTS, Episode, Split, choose
 from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
 
 _ANNOTATION, _SCHEMA = "annotation.json", "echoscout_hstar_item"
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
+_SHARES = {"train": Shares(0, 0), "validation": Shares(1, 0), "test": Shares(0, 1), "auto": Shares()}
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def import_hstar(
     Examples:
         >>> echoscout.import_hstar("hstar", "root").counts  # doctest: +SKIP
     """
-    source, split = Path(folder).absolute(), choose("split", split, (*SPLITS, "auto"))
+    source, split = Path(folder).absolute(), choose("split", split, _SHARES)
     files = sorted(source.rglob(_ANNOTATION))
     if not files:
         raise InputError(f"{folder}: has no <scene>/{_ANNOTATION}")
@@ -97,7 +98,7 @@ def import_hstar(
         )
         for file in items
     ]
-    shares = Shares() if split == "auto" else Shares(split == "validation", split == "test")
+    shares = _SHARES[split]
     with (
         staging(root, FolderKind.ROOT, (MARKER, *FOLDERS), [source]) as staged,
         Runner(workers, engine) as runner,

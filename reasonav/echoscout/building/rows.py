@@ -17,11 +17,9 @@ T = TypeVar("T")
 def parse_row(row: Row, table: Path, schema: str, record: type[T]) -> T | Rejection:
     document = typed(dict(row.cells), load_schema(schema))
     faults = [row.fault] if row.fault else [finding.message for finding in check(document, schema, table)]
-    return (
-        Rejection(f"{table.name}, {row.place}", "; ".join(faults))
-        if faults
-        else msgspec.convert(document, record)
-    )
+    if faults:
+        return Rejection(f"{table.name}, {row.place}", "; ".join(faults))
+    return msgspec.convert(document, record)
 
 
 def plain_label(label: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -50,7 +51,8 @@ def assign_splits(items: Iterable[SplitItem], shares: Shares, seed: int) -> dict
             related.add(tie)
             related.merge(item, tie)
     groups = [
-        sorted((x for x in subset if isinstance(x, SplitItem)), key=_name) for subset in related.subsets()
+        sorted((x for x in subset if isinstance(x, SplitItem)), key=attrgetter("name"))
+        for subset in related.subsets()
     ]
     splits: dict[str, Split] = {}
     for stratum in {group[0].stratum for group in groups}:
@@ -58,10 +60,6 @@ def assign_splits(items: Iterable[SplitItem], shares: Shares, seed: int) -> dict
         for split, dealt in _deal_groups(held, shares.by_split, seed).items():
             splits |= {item.name: split for group in dealt for item in group}
     return splits
-
-
-def _name(item: SplitItem) -> str:
-    return item.name
 
 
 def _deal_groups(

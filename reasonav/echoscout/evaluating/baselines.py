@@ -35,7 +35,7 @@ class RandomTurn:
     def __call__(self, seen: Observation) -> str:
         if seen["decisions"]:
             return submit(pose_of(seen)).response()
-        return SearchAction("rotate", _dice(seen, self.seed).randrange(-180, 180), 0).response()
+        return SearchAction("rotate", _random_for(seen, self.seed).randrange(-180, 180), 0).response()
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Listener:
         if seen["decisions"] or not (sounds := stretches(seen["audio"])):
             return RandomTurn(self.seed)(seen)
         asks = _ASKS.get(seen["instruction"])
-        sound = sounds[pick(asks, sounds)] if asks else _dice(seen, self.seed).choice(sounds)
+        sound = sounds[pick(asks, sounds)] if asks else _random_for(seen, self.seed).choice(sounds)
         yaw, pitch = self.locate(
             seen["audio"][sound.onset * SAMPLES_PER_FRAME : sound.offset * SAMPLES_PER_FRAME]
         )
@@ -61,7 +61,7 @@ class Listener:
         return approach(pose_of(seen), yaw, pitch).response(thought)
 
 
-def _dice(seen: Observation, seed: int) -> Random:
+def _random_for(seen: Observation, seed: int) -> Random:
     """The same for the same observation, however the episodes are shared among workers."""
     media = [zlib.crc32(array.tobytes()) for array in (seen["view"], seen["audio"])]
     return seeded(seed, seen["instruction"], seen["pose"], media)

@@ -48,14 +48,14 @@ class Player:
     mute: bool
 
     def __call__(self, episodes: Sequence[Episode]) -> list[Outcome]:
-        stage = Observer(self.root)
-        return [attempt(partial(self.play, stage), episode) for episode in episodes]
+        observer = Observer(self.root)
+        return [attempt(partial(self.play, observer), episode) for episode in episodes]
 
-    def play(self, stage: Observer, episode: Episode) -> tuple[str, ...]:
+    def play(self, observer: Observer, episode: Episode) -> tuple[str, ...]:
         policy = Oracle(episode.target) if self.policy is None else self.policy
         search, responses = Search(episode.start), []
         while not search.over:
-            seen = stage.observe(episode, search)
+            seen = observer.observe(episode, search)
             if self.mute:
                 seen["audio"][:] = 0
             if not isinstance(response := policy(seen), str):
@@ -135,12 +135,10 @@ def evaluate(
         chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
     player, data = Player(folder, chosen, mute), data_digest(folder, episodes)
     with results_folder(Path(results), [folder], RESPONSES) as out:
-        played = (
-            _in_threads(player, episodes, concurrency)
-            if chat
-            else _in_processes(player, episodes, workers, engine)
-        )
-        outcomes = dict(played)
+        if chat:
+            outcomes = dict(_in_threads(player, episodes, concurrency))
+        else:
+            outcomes = dict(_in_processes(player, episodes, workers, engine))
         answered = {key: outcome for key, outcome in outcomes.items() if not isinstance(outcome, Failure)}
         if not answered:
             first = next(outcome for outcome in outcomes.values() if isinstance(outcome, Failure))

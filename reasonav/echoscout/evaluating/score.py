@@ -87,15 +87,15 @@ def score(
     folder, path = Path(root), Path(responses)
     episodes = require_episodes(root, split, tasks)
     recorded, notes = read_responses(path)
-    strangers = sorted(recorded.keys() - {episode.id for episode in episodes})
-    if len(strangers) == len(recorded):
-        seen = f"; its first id is {strangers[0]!r}" if strangers else "".join(f"; {n}" for n in notes[:1])
+    unknown = sorted(recorded.keys() - {episode.id for episode in episodes})
+    if len(unknown) == len(recorded):
+        seen = f"; its first id is {unknown[0]!r}" if unknown else "".join(f"; {n}" for n in notes[:1])
         raise InputError(
             f"{path}: names no episode of the split {split!r}, which has {episodes[0].id!r}{seen}"
         )
-    if strangers:
+    if unknown:
         notes.append(
-            f"ignored {len(strangers)} ids of no episode in the split {split!r}: {', '.join(strangers[:5])}"
+            f"ignored {len(unknown)} ids of no episode in the split {split!r}: {', '.join(unknown[:5])}"
         )
     absent = Unusable("missing", f"{path.name} has no row for it")
     samples = [replay(episode, recorded.get(episode.id, absent)) for episode in episodes]

@@ -49,8 +49,6 @@ def _decide(episode: Episode, search: Search) -> Move | None:
         return Move(search, action, "It is at the centre." if action.verb == "submit" else "It is in view.")
     if episode.audio:
         return Move(search, approach(pose, pose.yaw, _NOD if pose.pitch else -_NOD), "It is not in view.")
-    return (
-        Move(search, SearchAction("rotate", *_SWEEP[step]), "It is not in view.")
-        if step < len(_SWEEP)
-        else None
-    )
+    if step < len(_SWEEP):
+        return Move(search, SearchAction("rotate", *_SWEEP[step]), "It is not in view.")
+    return None

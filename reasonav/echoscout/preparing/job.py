@@ -38,13 +38,13 @@ class SceneWriter:
     skipped: list[Rejection] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._stage, self._way = Observer(self.root), way_to(self.root, self.out)
+        self._observer, self._way = Observer(self.root), way_to(self.root, self.out)
 
     def view(self, episode: Episode, pose: Pose) -> str:
         """A view is written once, however many records show it."""
         path = f"{self.part}/views/{Path(episode.panorama).name}/{pose.yaw}_{pose.pitch}.jpg"
         if not (self.staged / path).exists():
-            write_image(self.staged / path, self._stage.view(episode, pose))
+            write_image(self.staged / path, self._observer.view(episode, pose))
         return path
 
     def audio(self, episode: Episode) -> str | None:

@@ -17,7 +17,7 @@ from reasonav.media.timeline import SAMPLE_RATE
 
 Floats = NDArray[np.float64]
 
-_RADIUS_METRES, _SOUND_SPEED, _EAR_YAW = 0.0875, 343.0, 100
+_RADIUS_METRES, SOUND_SPEED, _EAR_YAW = 0.0875, 343.0, 100
 _TAPS = 128
 # Beyond this from every measured direction, a head cannot place a sound.
 _COVERED_DEGREES = 15
@@ -75,7 +75,7 @@ def spherical_head() -> Head:
     directions = np.mgrid[0:360:5, -80:81:10].reshape(2, -1).T.astype(np.float64)
     ears = unit(np.array([-_EAR_YAW, _EAR_YAW]), np.zeros(2))
     angle = np.arccos(np.clip(unit(*directions.T) @ ears.T, -1, 1))[..., None]
-    crossing = _RADIUS_METRES / _SOUND_SPEED
+    crossing = _RADIUS_METRES / SOUND_SPEED
     delay = (
         crossing * np.where(angle < np.pi / 2, -np.cos(angle), angle - np.pi / 2) + _TAPS / 4 / SAMPLE_RATE
     )

@@ -18,7 +18,7 @@ RMS = 0.025
 # A frame is audible within this many decibels of the loudest. A longer pause than this ends a sound.
 AUDIBLE_DB, MAX_PAUSE = 25, 10
 MIN_FRAMES = 4
-# So much of any recording is pause.
+# At least this percentage of any recording is pause.
 QUIETEST_PERCENT, _STANDS_OUT_DB = 10, 6
 _FADE = np.linspace(0, 1, SAMPLE_RATE // 200, dtype=np.float32)
 

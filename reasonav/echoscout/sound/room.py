@@ -8,24 +8,18 @@ from typing import Self
 import numpy as np
 from scipy.signal import fftconvolve
 
-from reasonav.core.errors import require_extra
-from reasonav.echoscout.sound.head import Floats, Head, unit
+from reasonav.echoscout.sound.head import SOUND_SPEED, Floats, Head, unit
 from reasonav.media.timeline import SAMPLE_RATE
 
 LEAST_ECHO, MOST_ECHO = 0.2, 1.0
 _SIZES = ((4, 9), (4, 7), (2.6, 3.6))
 _DISTANCES, _EAR_HEIGHT, _FROM_WALLS = (1.0, 2.5), 1.5, 0.3
-_SOUND_SPEED = 343.0
 # The time grows with the cube of the order. Beyond this, the tail of the longest echo is 30 dB down.
 _MOST_REFLECTIONS = 40
 # A reflection is heard from the nearest of these: the corners, edges and faces of a cube.
 _AROUND = np.array(
     [way / np.linalg.norm(way) for way in np.array([*product((-1, 0, 1), repeat=3)]) if way.any()]
 )
-
-
-def require_rooms() -> None:
-    require_extra("rooms", "room echo", "pyroomacoustics")
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Room:
         lengths, turn = np.linalg.norm(paths, axis=1), np.radians(self.heading)
         to_room = np.array([[np.cos(turn), -np.sin(turn), 0], [np.sin(turn), np.cos(turn), 0], [0, 0, 1]])
         sides = (paths @ (to_room @ _AROUND.T)).argmax(axis=1)
-        delays = np.rint((lengths - distance) / _SOUND_SPEED * SAMPLE_RATE).astype(int)
+        delays = np.rint((lengths - distance) / SOUND_SPEED * SAMPLE_RATE).astype(int)
         # Late reflections are so many that with one sign they would add up to a rumble that no room has.
         signs = np.where(
             source.orders[source.orders > 0] > 2, np.random.default_rng(0).choice((-1, 1), len(paths)), 1
