@@ -108,7 +108,7 @@ def streams_of(step: Step) -> list[str]:
 
 
 def usual_criteria(step: Step) -> tuple[Criterion, ...]:
-    """Those of its action, and that whatever it names was in the clip."""
+    """The criteria of its action, and that whatever it names was in the clip."""
     action, is_voice = ACTIONS[step.action], is_a(step.target, PEOPLE, VOICES)
     criteria = dict(action.criteria)
     if is_voice:

@@ -107,10 +107,8 @@ class _AgentEditor:
         """Its models are loaded when a step first needs them."""
 
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
-        clip, resources = (
-            WorkingClip.open(sample.video),
-            resources_of(self.agent, self.ledger, sample.ref_image),
-        )
+        clip = WorkingClip.open(sample.video)
+        resources = resources_of(self.agent, self.ledger, sample.ref_image)
         result = begin(self.agent, sample.instruction, clip, resources).edited()
         trace = deliver(result, folder / self.paths(sample.id)[0])
         if not self.compass:

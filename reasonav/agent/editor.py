@@ -11,7 +11,7 @@ from reasonav.agent.generative.toolfile import read_tools
 from reasonav.agent.generative.tools import Budget, GenerativeTools
 from reasonav.agent.loop import Result, Session
 from reasonav.agent.perception import AgentModels, LocalPerception, Perception
-from reasonav.agent.planning.planner import ChatPlanner, RulePlanner
+from reasonav.agent.planning.planner import ChatPlanner, Planner
 from reasonav.agent.recognising import LocalRecogniser, Recogniser
 from reasonav.agent.tools.call import Resources
 from reasonav.agent.trace import Trace, write_trace
@@ -98,7 +98,7 @@ def identity_of(agent: Agent) -> str:
 
 
 def variables_of(agent: Agent) -> list[str]:
-    """Those of the environment that hold its keys."""
+    """The environment variables that hold its keys."""
     tools = (getattr(generator, "key", None) for generator in _tools(agent)[0].values())
     return [*key_variables([agent.planner, agent.judge]), *filter(None, tools)]
 
@@ -110,13 +110,8 @@ def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resource
         read_image(reference)
     generative = GenerativeTools(generators, cache, Budget(ledger, agent.max_spend))
     if perception := agent.perception or agent.senses:
-        return Resources(
-            perception,
-            generative,
-            reference,
-            sounds,
-            perception if isinstance(perception, Recogniser) else None,
-        )
+        own = perception if isinstance(perception, Recogniser) else None
+        return Resources(perception, generative, reference, sounds, own)
     recogniser = LocalRecogniser(
         Siglip(models.picture_checker, models.device),
         Clap(models.sound_checker, models.device),
@@ -130,13 +125,13 @@ def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resource
 
 def begin(agent: Agent, instruction: str, clip: WorkingClip, resources: Resources) -> Session:
     cache = resources.generative.cache / "chat"
-    planner = RulePlanner(instruction, clip, resources)
+    planner = Planner(instruction, clip, resources)
     if agent.planner:
         planner = ChatPlanner(
             instruction, clip, resources, Metered(open_chat(agent.planner), cache, agent.max_calls)
         )
     judge = Judge(agent.judge, cache, agent.max_calls) if agent.judge else None
-    return Session(instruction, clip, resources, planner, judge, agent.reflect)
+    return Session(planner, judge, agent.reflect)
 
 
 def deliver(result: Result, output: Path) -> Trace:

@@ -10,7 +10,7 @@ from reasonav.agent.clip import Soundtrack, WorkingClip
 from reasonav.agent.executor import Run
 from reasonav.agent.judge import Opinion, opinions_of, perceives
 from reasonav.agent.plan import Plan
-from reasonav.agent.tools.spectra import level
+from reasonav.agent.tools.spectra import amplified, level
 from reasonav.agent.trace import Check
 from reasonav.models.chat.judge import Judge
 
@@ -28,9 +28,7 @@ class Mix:
         sound = clip.sound
         if self == Mix():
             return clip
-        layers = {
-            key: part * np.float32(10 ** (self.gains.get(key, 0) / 20)) for key, part in sound.layers.items()
-        }
+        layers = {key: amplified(part, self.gains.get(key, 0)) for key, part in sound.layers.items()}
         sound = replace(sound, layers=layers)
         return replace(clip, sound=_limited(sound) if self.limited else sound)
 
@@ -75,16 +73,8 @@ def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opini
     if sound is source:
         return
     peak, allowed = (float(np.abs(track.mixed).max(initial=0)) for track in (sound, source))
-    whole = peak <= max(allowed, 1.0)
-    yield Opinion(
-        Check(
-            "headroom",
-            "the sound does not clip",
-            whole,
-            min(1 / max(peak, 1), 1.0),
-            f"its peak is {peak:.2f}",
-        )
-    )
+    fits, score = peak <= max(allowed, 1.0), 1 / max(peak, 1)
+    yield Opinion(Check("headroom", "the sound does not clip", fits, score, f"its peak is {peak:.2f}"))
     for step, work in run.works.items():
         # A layer that a later step muted or cut away is meant to be gone.
         if work.key in sound.layers and sound.layers[work.key].any():
@@ -96,7 +86,7 @@ def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opini
 
 
 def remixed(mix: Mix, faults: list[Opinion], run: Run, sound: Soundtrack) -> Mix:
-    """The mix that answers those of the faults which levels alone can."""
+    """The mix with its levels changed, for each fault that this can mend."""
     gains = dict(mix.gains)
     for fault in faults:
         work = run.works.get(fault.step or "")

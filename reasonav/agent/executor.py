@@ -74,21 +74,21 @@ class Executor:
     """It remembers every attempt by the step and its input, so no later round repeats one."""
 
     def __init__(self, resources: Resources, judge: Judge | None, reflect: bool) -> None:
-        self._kit, self._judge, self._reflect = resources, judge, reflect
+        self._resources, self._judge, self._reflect = resources, judge, reflect
         self._works: dict[str, Work] = {}
 
     def run(self, plan: Plan, clip: WorkingClip) -> Run:
         """It stops at the first step that was asked for and gave nothing."""
         works, traces = {}, []
         for step in plan.steps:
-            if missing := lack(step, self._kit, clip.sound.stems):
+            if missing := lack(step, self._resources, clip.sound.stems):
                 traces.append(StepTrace(step.id, left_out=missing))
                 continue
             work = self._work(step, plan, clip)
             known = len(work.tried)
             while len(work.tried) < work.allowed and (planned := work.next_try):
                 change, tuning = planned
-                call = ToolCall(clip, replace(step, id=work.key), tuning, self._kit)
+                call = ToolCall(clip, replace(step, id=work.key), tuning, self._resources)
                 work.tried.append(self._attempt(call, change))
             best, attempts = work.best, tuple(one.attempt for one in work.tried)
             kept = work.tried.index(best) if best.outcome else None

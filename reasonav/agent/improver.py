@@ -25,15 +25,10 @@ def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any
     check, action = verdict.check, ACTIONS[step.action]
     made = action.capability or step.action in ("add_sound", "replace_sound")
     if check == "generator" or (made and check in ("judge", "picture_changed", "sound_named")):
-        hint = (
-            ""
-            if check == "generator"
-            else f" Make sure that {verdict.statement}; last time: {verdict.detail}"
-        )
-        return "another take, told what was wrong", {
-            "seed": now.seed + 1,
-            "guidance": (now.guidance + hint).strip(),
-        }
+        guidance = now.guidance
+        if check != "generator":
+            guidance += f" Make sure that {verdict.statement}; last time: {verdict.detail}"
+        return "another take, told what was wrong", {"seed": now.seed + 1, "guidance": guidance.strip()}
     match next(iter(action.criteria)) if check == "judge" else check:
         case "object" | "sound" | "words" if now.search < _HARDEST_SEARCH:
             return "look harder", {"search": now.search + 1}

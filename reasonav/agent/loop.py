@@ -10,7 +10,6 @@ from reasonav.agent.executor import Executor, Run
 from reasonav.agent.judge import Opinion
 from reasonav.agent.plan import Plan, Step
 from reasonav.agent.planning.planner import Planner
-from reasonav.agent.tools.call import Resources
 from reasonav.agent.trace import Check, Decision, Round, Status, StepTrace, Trace, attempt_rank
 from reasonav.models.chat import ChatError
 from reasonav.models.chat.judge import Judge
@@ -51,16 +50,9 @@ def _may_remain(done: StepTrace, step: Step) -> bool:
 class Session:
     """One instruction on one clip."""
 
-    def __init__(
-        self,
-        instruction: str,
-        clip: WorkingClip,
-        resources: Resources,
-        planner: Planner,
-        judge: Judge | None,
-        reflect: bool,
-    ) -> None:
-        self._instruction, self._source, self._kit = instruction, clip, resources
+    def __init__(self, planner: Planner, judge: Judge | None, reflect: bool) -> None:
+        self._instruction, self._source = planner.instruction, planner.clip
+        self._resources = planner.resources
         self._planner, self._judge, self._reflect = planner, judge, reflect
         self._rounds: list[Round] = []
         self._plan, self._mix = planner.plan(), Mix()
@@ -73,27 +65,22 @@ class Session:
 
     def _refusals(self, plan: Plan) -> list[str]:
         lacks = (
-            (step, lack(step, self._kit, self._source.sound.stems)) for step in plan.steps if not step.implied
+            (step, lack(step, self._resources, self._source.sound.stems))
+            for step in plan.steps
+            if not step.implied
         )
         return [*plan.cannot, *(f"{step} {missing}" for step, missing in lacks if missing)]
 
     def planned(self) -> Result:
         refusals = self._refusals(self._plan)
-        self._rounds.append(
-            Round(
-                self._plan,
-                (),
-                (),
-                "stop",
-                "the plan cannot be carried out" if refusals else "only the plan was asked for",
-            )
-        )
+        reason = "the plan cannot be carried out" if refusals else "only the plan was asked for"
+        self._rounds.append(Round(self._plan, (), (), "stop", reason))
         return Result(self._trace("refused" if refusals else "planned", refusals), self._plan)
 
     def edited(self) -> Result:
         if self._refusals(self._plan):
             return self.planned()
-        executor, candidates = Executor(self._kit, self._judge, self._reflect), []
+        executor, candidates = Executor(self._resources, self._judge, self._reflect), []
         for number in range(ROUNDS):
             plan, run = self._plan, executor.run(self._plan, self._source)
             clip = self._mix.apply(run.clip)
@@ -159,9 +146,5 @@ class Session:
         ]
         status: Status = "flawed" if attempt_rank(best.verdicts)[0] else "unverified" if reasons else "passed"
         notes = tuple(f"left out {step}: {done.left_out}" for step, done in left_out)
-        return Result(
-            replace(self._trace(status, reasons), kept=best.round, notes=notes),
-            best.plan,
-            best.run,
-            best.clip,
-        )
+        trace = replace(self._trace(status, reasons), kept=best.round, notes=notes)
+        return Result(trace, best.plan, best.run, best.clip)

@@ -1,4 +1,4 @@
-"""The local models that the agent perceives and speaks with. What they find is kept by content."""
+"""The local models that the agent perceives and speaks with. What they find is cached by content."""
 
 import hashlib
 import zlib
@@ -71,7 +71,7 @@ class LocalPerception:
     models: AgentModels
     cache: Path
 
-    def _kept(self, record: Any, compute: Callable[[], Any], model: Any, *given: object) -> Any:
+    def _cached(self, record: Any, compute: Callable[[], Any], model: Any, *given: object) -> Any:
         arrays = [
             (a.shape, hashlib.sha256(a.tobytes()).hexdigest()) if isinstance(a, np.ndarray) else a
             for a in given
@@ -81,7 +81,9 @@ class LocalPerception:
 
     def detect(self, image: Image, name: str) -> list[Detection]:
         model = Detector(self.models.detector, self.models.device, fast=True)
-        return self._kept(list[Detection], lambda: model.detect(image, [name], _FAINTEST), model, image, name)
+        return self._cached(
+            list[Detection], lambda: model.detect(image, [name], _FAINTEST), model, image, name
+        )
 
     def segment(self, images: Sequence[Image], box: Box, stride: int = 1) -> Image:
         model = Sam2(self.models.segmenter, self.models.device, fast=True)
@@ -90,21 +92,21 @@ class LocalPerception:
             return zlib.compress(np.concatenate([*model.track(images, [box], stride)]).tobytes())
 
         masks = np.frombuffer(
-            zlib.decompress(self._kept(bytes, packed, model, box, stride, *images)), np.uint8
+            zlib.decompress(self._cached(bytes, packed, model, box, stride, *images)), np.uint8
         )
         return masks.reshape(len(images), *images[0].shape[:2]) * np.uint8(255)
 
     def speech(self, samples: Samples) -> list[Span]:
         model = Vad()
         likely = np.array(
-            self._kept(list[float], lambda: model.probabilities(samples).tolist(), model, samples)
+            self._cached(list[float], lambda: model.probabilities(samples).tolist(), model, samples)
         )
         step, whole = CHUNK / SAMPLE_RATE, Span(0, len(samples) / SAMPLE_RATE)
         return [Span(run.start_frame * step, run.end_frame * step) & whole for run in speech_runs(likely)]
 
     def words(self, samples: Samples, careful: bool) -> list[TimedWord]:
         model = Whisper(self.models.careful_whisper if careful else self.models.whisper, self.models.device)
-        return self._kept(list[TimedWord], lambda: model.time_words(samples), model, samples)
+        return self._cached(list[TimedWord], lambda: model.time_words(samples), model, samples)
 
     def speak(self, text: str, low: bool, rate: int) -> Samples:
         return Tts(self.models.low_voice if low else self.models.high_voice).speak(text, rate)

@@ -46,12 +46,8 @@ def write_reasoning(
     region_file, sound_file, window_file = (folder / path for path in reasoning_paths(name))
     done = [work.best.outcome for work in result.run.works.values()] if result.run else []
     # Looking must not spend money on an edit that was refused.
-    call = ToolCall(
-        source,
-        step,
-        Tuning(search=1),
-        replace(resources, generative=replace(resources.generative, generators={})),
-    )
+    no_tools = replace(resources.generative, generators={})
+    call = ToolCall(source, step, Tuning(search=1), replace(resources, generative=no_tools))
     with suppress(Missed):
         outcome = done[0] if done and done[0] else ToolResult(spans=(call.span,))
         taken = next((one.taken for one in done if one and one.taken is not None), None)
@@ -82,4 +78,4 @@ def _region(call: ToolCall, outcome: ToolResult, index: int) -> Image | None:
     # A detector knows a person better than a speaker or a presenter.
     person = is_a(step.target, PEOPLE) or ACTIONS[step.action].stream == "speech"
     target = "person" if person else step.target
-    return outline(replace(call, step=replace(step, target=target)), index) if target else None
+    return outline(call.with_step(target=target), index) if target else None

@@ -19,7 +19,7 @@ from reasonav.editbench.annotating.speaking import (
     choose,
     has_two_voices,
 )
-from reasonav.editbench.scoring.models import ScoringModels as Embedder
+from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.picture_content import DECOYS
 from reasonav.language.lexicon import PEOPLE, bare, is_a, stems
 from reasonav.media.audio import Samples
@@ -68,8 +68,8 @@ class LocalRecogniser:
     faces: Detector
     cache: Path
 
-    def _embedder(self, role: str, model: Siglip | Clap) -> Embedder:
-        return Embedder({role: model.name}, {role: model.revision}, cache=self.cache / "embeddings")
+    def _embedder(self, role: str, model: Siglip | Clap) -> ScoringModels:
+        return ScoringModels({role: model.name}, {role: model.revision}, cache=self.cache / "embeddings")
 
     def _images(self, images: Sequence[Image]) -> Floats:
         squares = np.array(

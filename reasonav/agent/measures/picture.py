@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from reasonav.agent.measures.presence import SEEN, cut
+from reasonav.agent.measures.presence import SEEN, region_crops
 from reasonav.agent.measures.reading import (
     NO_RECOGNISER,
     Moments,
@@ -28,15 +28,11 @@ _MATCH = (0.1, 0.4)
 
 
 def _crops(seen: Moments) -> tuple[list[Image], list[Image]]:
-    before, after = (
-        [cut(image, tuple(bounds(mask))) for image, mask in zip(images, seen.masks, strict=True)]
-        for images in (seen.before, seen.after)
-    )
-    return before, after
+    return region_crops(seen.before, seen.masks), region_crops(seen.after, seen.masks)
 
 
 def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
-    """Nor does the detector see one where it was, or more of its kind elsewhere than there were others."""
+    """The detector sees none where it was, and no more elsewhere than before; SigLIP must agree."""
     found, name, recogniser = outcome.found, str(call.step.target), call.resources.recogniser
     assert found is not None
     seen, left = moments(call, outcome, found), 0

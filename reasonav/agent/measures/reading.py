@@ -13,11 +13,6 @@ from reasonav.media.video import Image
 Reading = tuple[bool | None, float, str]
 
 NO_RECOGNISER: Reading = None, 0.0, "these perception recognise nothing"
-NO_SOUND_MODEL: Reading = (
-    None,
-    0.0,
-    "no model that knows sounds by name could be loaded; a stem (--stem) would tell",
-)
 
 
 def at_least(value: float, least: float, words: str) -> Reading:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import correlate, welch
 
-from reasonav.agent.measures.presence import HEARD
-from reasonav.agent.measures.reading import NO_SOUND_MODEL, Reading, at_least, at_most, between, new_sound
+from reasonav.agent.measures.presence import HEARD, sounds_like
+from reasonav.agent.measures.reading import Reading, at_least, at_most, new_sound
 from reasonav.agent.measures.speech import speech_gone
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.effects import FILTER_BANDS, PEAK
@@ -93,10 +93,7 @@ def sound_named(call: ToolCall, outcome: ToolResult) -> Reading:
         return True, 1.0, f"its file is named {outcome.file!r}"
     sound, name = new_sound(outcome), str(call.step.new)
     layer = sound.for_models(during(sound.layers[call.step.id], outcome.spans, sound.rate))
-    lead = call.resources.recogniser.sound_lead(layer, name) if call.resources.recogniser else None
-    if lead is None:
-        return None, 0.0, NO_SOUND_MODEL[2].partition(";")[0]
-    return between(lead, *HEARD, f"CLAP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
+    return sounds_like(call, layer, name)
 
 
 def sound_fades(call: ToolCall, outcome: ToolResult) -> Reading:

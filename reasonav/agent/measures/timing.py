@@ -7,7 +7,7 @@ from reasonav.agent.tools.call import ToolCall, ToolResult
 
 
 def length_right(call: ToolCall, outcome: ToolResult) -> Reading:
-    picture, sound, wanted = new_picture(outcome), new_sound(outcome), outcome.expected["seconds"]
+    picture, sound, wanted = new_picture(outcome), new_sound(outcome), outcome.expected_seconds
     lengths = float(picture.length / picture.rate), len(sound.bed) / sound.rate
     frames = max(abs(length - wanted) for length in lengths) * float(picture.rate)
     allowed = 1 + 1 / min(call.step.amount or 1, 1)

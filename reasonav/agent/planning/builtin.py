@@ -24,18 +24,19 @@ RULES = (
 # Some rules take time that grows faster than the text. Real instructions reach about 300 characters.
 MAX_CHARACTERS = 1000
 _ITS_SOUND = r"(?:\b(?:its|his|her|their|the|all)|'s) (?:audio|sound|voice|bark|sing|talk|speech)\w*\b(?! of)"
+_ANY_SOUND = r"voice|speaker|sound|noise|music|audio"
 _WORDS = ("replace_words", "delete_words", "insert_words")
 _LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "reverse": 3}
 
 
-def plan_by_rules(instruction: str, survey: ClipFacts) -> Plan:
+def plan_by_rules(instruction: str, facts: ClipFacts) -> Plan:
     """A valid plan. What no rule covers, or would make no valid step, is in its `cannot`."""
     if len(instruction) > MAX_CHARACTERS:
         return Plan((), (), (f"the built-in planner reads {MAX_CHARACTERS} characters at most (--planner)",))
     if long := re.search(r"\d{30}", instruction):  # it could overflow a float
         return Plan((), (), (f"the number {long[0]}... is too long",))
     steps, keep, cannot = list[Step](), list[str](), list[str]()
-    for clause in clauses(instruction, survey.seconds):
+    for clause in clauses(instruction, facts.seconds):
         if re.match(r"keep (?:only|just)\b", clause.text) and not length(clause):
             cannot.append(f"{clause.written!r} is not understood: name what is to go")
         elif re.match(rf"{KEEP}\b", clause.text) and not (clause.text.startswith("keep") and length(clause)):
@@ -49,13 +50,13 @@ def plan_by_rules(instruction: str, survey: ClipFacts) -> Plan:
     if not steps and not cannot:
         cannot.append("the instruction asks for no change")
     kept = " ".join(keep).lower()
-    steps = [_keeping(step, kept, survey) for step in steps]
-    steps = [new for step in steps for new in (step, *_implied(step, steps, kept, survey))]
+    steps = [_keeping(step, kept, facts) for step in steps]
+    steps = [new for step in steps for new in (step, *_implied(step, steps, kept, facts))]
     # Times in an instruction are the source's, so the steps that move time come last.
     steps.sort(key=lambda step: _LATE.get(step.action, 0))
     plan = Plan(tuple(_linked(_in_source_time(steps))), tuple(keep), tuple(cannot))
     try:
-        return read_plan(plain(plan), survey)
+        return read_plan(plain(plan), facts)
     except ValueError as error:
         return Plan((), tuple(keep), (*cannot, str(error)))
 
@@ -67,7 +68,7 @@ def _doubt(step: Step, clause: PlannerClause) -> str | None:
     named = [step.target, step.new if step.action in ("add_sound", "replace_sound") else None]
     if word := next((word for name in named if name and (word := unread(name))), None):
         return f"no rule reads {word!r} there; name one thing at a time, and times as in 'from 1 to 2.5 s'"
-    if step.event and step.action in _WORDS[2:]:
+    if step.event and step.action == "insert_words":
         return "say before or after which words it goes"
     if step.target and streams_of(step) == ["video"] and counts_off(clause.text, step.target):
         return f"say which {step.target} by its place or size, as in 'the left one' or 'the largest'"
@@ -82,15 +83,15 @@ def _with_antecedent(step: Step, earlier: Sequence[Step]) -> Step:
     return step
 
 
-def _keeping(step: Step, kept: str, survey: ClipFacts) -> Step:
-    """The step as what must stay bears on it."""
+def _keeping(step: Step, kept: str, facts: ClipFacts) -> Step:
+    """The step, adjusted for what the instruction says must stay."""
     if step.action == "generate_video" and kept:
         return replace(step, new=f"{step.new}; {kept}")
     # No measurement can tell whether a sound beneath the voice survived.
-    if ACTIONS[step.action].stream == "speech" and re.search(r"voice|speaker|sound|noise|music|audio", kept):
-        step = replace(step, criteria=(Criterion(f"this was heeded: {kept}"),))
-    sounds = any(is_a(word, CALLS, HUMS, INSTRUMENTS) for word in kept.split())
-    if step.action in ("remove_sound", "replace_sound") and sounds and not survey.has_stems:
+    under_voice = ACTIONS[step.action].stream == "speech" and re.search(_ANY_SOUND, kept)
+    keeps_sound = any(is_a(word, CALLS, HUMS, INSTRUMENTS) for word in kept.split())
+    removes_without_stem = step.action in ("remove_sound", "replace_sound") and not facts.has_stems
+    if under_voice or (keeps_sound and removes_without_stem):
         step = replace(step, criteria=(Criterion(f"this was heeded: {kept}"),))
     # `on screen` picks one voice among several only if the instruction speaks of another.
     others = re.search(r"\b(?:other|second|off[ -]?screen) (?:voice|speaker)|\bothers\b", kept)
@@ -101,9 +102,9 @@ def _keeping(step: Step, kept: str, survey: ClipFacts) -> Step:
     return step
 
 
-def _implied(step: Step, steps: Sequence[Step], kept: str, survey: ClipFacts) -> Iterator[Step]:
+def _implied(step: Step, steps: Sequence[Step], kept: str, facts: ClipFacts) -> Iterator[Step]:
     """What follows in the other modality, unless it is already asked for or is to be kept."""
-    if step.action == "remove_object" and survey.has_sound and is_a(step.target, PEOPLE, CALLERS, HUMMERS):
+    if step.action == "remove_object" and facts.has_sound and is_a(step.target, PEOPLE, CALLERS, HUMMERS):
         asked = any(other.action in ("remove_sound", "replace_sound", "mute") for other in steps)
         if not asked and not re.search(_ITS_SOUND, kept):
             doing = str(step.target).split()[-1]

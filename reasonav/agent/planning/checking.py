@@ -14,17 +14,17 @@ from reasonav.core.schemas import check
 from reasonav.core.text import suggestion
 
 
-def read_plan(document: Any, survey: ClipFacts) -> Plan:
+def read_plan(document: Any, facts: ClipFacts) -> Plan:
     """The plan with its steps in order and every usual criterion, or a `ValueError` that lists its faults."""
     if faults := [finding.message for finding in check(document, "agent_plan", "plan")]:
         raise ValueError("; ".join(faults))
     plan = msgspec.convert(document, Plan, strict=False)
-    if faults := [*_faults(plan, survey)]:
+    if faults := [*_faults(plan, facts)]:
         raise ValueError("; ".join(faults))
     return replace(plan, steps=tuple(map(_completed, _in_order(plan))))
 
 
-def _faults(plan: Plan, survey: ClipFacts) -> Iterator[str]:
+def _faults(plan: Plan, facts: ClipFacts) -> Iterator[str]:
     ids = Counter(step.id for step in plan.steps)
     yield from (f"the id {name!r} is used {count} times" for name, count in ids.items() if count > 1)
     if not plan.cannot and all(step.implied for step in plan.steps):
@@ -34,8 +34,8 @@ def _faults(plan: Plan, survey: ClipFacts) -> Iterator[str]:
         faults = [f"after names {name!r}, which is no step" for name in step.after if name not in ids]
         if step.end is not None and step.end <= (step.start or 0):
             faults.append("its end is not after its start")
-        if not retimed and (step.start or 0) >= survey.seconds:
-            faults.append(f"it starts at {step.start:g} s, but the clip lasts {survey.seconds:.2f} s")
+        if not retimed and (step.start or 0) >= facts.seconds:
+            faults.append(f"it starts at {step.start:g} s, but the clip lasts {facts.seconds:.2f} s")
         yield from (f"{step.id} ({step.action}): {fault}" for fault in (*faults, *_field_faults(step)))
     try:
         TopologicalSorter({step.id: step.after for step in plan.steps}).prepare()

@@ -1,8 +1,5 @@
 """Other ways to put a command, each with the way that the rules know. They are applied in turn."""
 
-import re
-from collections.abc import Callable
-
 POLITE = (
     r"(?:(?:hey|hi|ok(?:ay)?|so|please|kindly|just|maybe|also)\b,? |"
     r"(?:can|could|would|will) (?:you|we)(?: please| maybe| just)? (?!have\b|get (?!rid)|do without|mind)|"
@@ -107,4 +104,4 @@ _VERBS = (
     (r"\b(?:down )?to (?=between \d)", ""),
 )  # fmt: skip
 
-REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (*_REQUESTS, *_PARTICLES, *_VERBS)
+REWRITES = (*_REQUESTS, *_PARTICLES, *_VERBS)

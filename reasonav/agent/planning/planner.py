@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from reasonav.agent.actions import ACTIONS
 from reasonav.agent.clip import WorkingClip
@@ -24,17 +23,10 @@ Faults = Mapping[str, Sequence[str]]
 """What went wrong, by the id of the step at fault; under "" where none is."""
 
 
-class Planner(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def plan(self) -> Plan: ...
-
-    def replan(self, tried: Plan, faults: Faults) -> Plan: ...
-
-
 @dataclass(frozen=True)
-class RulePlanner:
+class Planner:
+    """Plans by the built-in rules."""
+
     instruction: str
     clip: WorkingClip
     resources: Resources
@@ -44,14 +36,14 @@ class RulePlanner:
         return "built-in"
 
     @property
-    def survey(self) -> ClipFacts:
+    def facts(self) -> ClipFacts:
         sound = self.clip.sound
         return ClipFacts(
             self.clip.seconds, not sound.silent, self.resources.reference is not None, bool(sound.stems)
         )
 
     def plan(self) -> Plan:
-        return plan_by_rules(self.instruction, self.survey)
+        return plan_by_rules(self.instruction, self.facts)
 
     def replan(self, tried: Plan, faults: Faults) -> Plan:
         """Its one other way: hand the picture steps at fault to the video tool."""
@@ -63,11 +55,11 @@ class RulePlanner:
             prompt = f"Edit the video so that {step.criteria[0].statement}. Change nothing else."
             return replace(step, action="generate_video", new=prompt, amount=None, criteria=())
 
-        return read_plan(plain(replace(tried, steps=tuple(map(handed_over, tried.steps)))), self.survey)
+        return read_plan(plain(replace(tried, steps=tuple(map(handed_over, tried.steps)))), self.facts)
 
 
 @dataclass(frozen=True)
-class ChatPlanner(RulePlanner):
+class ChatPlanner(Planner):
     chat: Metered
 
     @property
@@ -84,7 +76,7 @@ class ChatPlanner(RulePlanner):
             "planner.txt",
             "reasonav.agent",
             instruction=self.instruction,
-            survey=self.survey,
+            facts=self.facts,
             actions=ACTIONS,
             capabilities=sorted(self.resources.generative.generators),
             stems=list(self.clip.sound.stems),
@@ -92,10 +84,10 @@ class ChatPlanner(RulePlanner):
             tried=to_json(tried).decode(),
             faults=[f"{step or 'the whole'}: {fault}" for step, found in faults.items() for fault in found],
         )
-        request = Request.of(*self._looks(), prompt, schema=schema, max_tokens=4096)
-        return self.chat.answer(request, lambda text: read_plan(read_answer(text, {}), self.survey), _TRIES)
+        request = Request.of(*self._media_parts(), prompt, schema=schema, max_tokens=4096)
+        return self.chat.answer(request, lambda text: read_plan(read_answer(text, {}), self.facts), _TRIES)
 
-    def _looks(self) -> list[Part]:
+    def _media_parts(self) -> list[Part]:
         traits = self.chat.traits
         parts = shown("The clip:", self.clip, traits, traits.sees, traits.hears)
         if traits.sees and self.resources.reference:

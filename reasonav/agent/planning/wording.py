@@ -55,9 +55,8 @@ class PlannerClause(language.Clause):
 
 
 def clauses(instruction: str, seconds: float) -> Iterator[PlannerClause]:
-    leading: PlannerClause | None = (
-        None  # "When the phone rings, mute it": the event belongs to the next clause.
-    )
+    # "When the phone rings, mute it": the event belongs to the next clause.
+    leading: PlannerClause | None = None
     for said in language.clauses(as_commands(instruction), seconds):
         text, event = split_event(said.text)
         clause = PlannerClause(**vars(said), event=event or (leading.event if leading else None))

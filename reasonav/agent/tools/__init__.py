@@ -1,1 +1,1 @@
-"""The tools: each takes a `Call` and returns an `Outcome`."""
+"""The tools: each takes a `ToolCall` and returns a `ToolResult`."""

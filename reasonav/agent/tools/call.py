@@ -1,8 +1,9 @@
 """What a tool is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 from reasonav.agent.clip import Soundtrack, Span, VideoStream, WorkingClip
 from reasonav.agent.generative.tools import GenerativeTools
@@ -78,6 +79,13 @@ class ToolCall:
     def span(self) -> Span:
         return self.spans[0]
 
+    def with_step(self, **fields: Any) -> Self:
+        """The same call, with these fields of its step changed."""
+        return replace(self, step=replace(self.step, **fields))
+
+    def over_whole_clip(self) -> Self:
+        return replace(self.with_step(start=None, end=None), event=None)
+
 
 @dataclass(frozen=True, eq=False)
 class ObjectTrack:
@@ -110,8 +118,8 @@ class ToolResult:
     taken: Samples | None = None
     """The source that the step took out or changed."""
     notes: tuple[str, ...] = ()
-    expected: Mapping[str, float] = field(default_factory=dict)
-    """Figures that a measurement should find."""
+    expected_seconds: float = 0.0
+    """How long the clip should last, after a step that changes time."""
 
 
 class Missed(ReasonAVError):

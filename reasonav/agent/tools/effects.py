@@ -41,21 +41,19 @@ def _gains(call: ToolCall, times: np.ndarray) -> np.ndarray:
     return np.interp(times, (span.start, span.end), (0, 1) if call.step.new == "in" else (1, 0))
 
 
-def _whole(call: ToolCall) -> ToolCall:
-    return replace(call, step=replace(call.step, start=None, end=None), event=None)
-
-
 def fade_sound(call: ToolCall) -> ToolResult:
     sound = call.clip.sound
     gains = _gains(call, np.arange(len(sound.bed)) / sound.rate).astype(np.float32)[:, None]
-    return replace(reworked(_whole(call), lambda samples: samples * gains), spans=(_fading(call),))
+    return replace(reworked(call.over_whole_clip(), lambda samples: samples * gains), spans=(_fading(call),))
 
 
 def fade_picture(call: ToolCall) -> ToolResult:
     picture = call.clip.picture
     first = 1 if call.step.new == "out" else 0  # so that the last picture is black
     gains = _gains(call, (first + np.arange(picture.length)) / float(picture.rate))
-    faded = repainted(_whole(call), lambda index, frame: cv2.convertScaleAbs(frame, alpha=gains[index]))
+    faded = repainted(
+        call.over_whole_clip(), lambda index, frame: cv2.convertScaleAbs(frame, alpha=gains[index])
+    )
     return replace(faded, spans=(_fading(call),))
 
 

@@ -17,10 +17,10 @@ def timed(call: ToolCall) -> ToolCall:
     """The call with its step's event found, if it has one."""
     if not (name := call.step.event):
         return call
-    seeking = replace(call, step=replace(call.step, target=name, which=None, occurrence=None, event=None))
+    seeking = call.with_step(target=name, which=None, occurrence=None, event=None)
     stem = None
     if name.startswith('"'):
-        spans = find_words(replace(seeking, step=replace(seeking.step, target=None)), name.strip('"'))
+        spans = find_words(seeking.with_step(target=None), name.strip('"'))
     elif is_a(name, PEOPLE, VOICES) and not call.clip.sound.stems:
         spans = speech_spans(call)
     else:

@@ -23,7 +23,7 @@ _RIVAL = 0.4
 def sightings(call: ToolCall, image: Image, name: str) -> list[Detection]:
     """The instances in a small picture, the surest first."""
     found = call.resources.perception.detect(image, name)
-    least = max([_SCORES[min(call.tuning.search, 2)], *(_RIVAL * seen.score for seen in found)])
+    least = max([_SCORES[call.tuning.search], *(_RIVAL * seen.score for seen in found)])
     return [seen for seen in found if seen.score >= least]
 
 
@@ -72,12 +72,9 @@ def locate(call: ToolCall, indices: Sequence[int]) -> Located:
                 return _player(call, index, image, found, instrument)
             if found:
                 chosen = found if is_plural(target) and not which else [choose(found, which, image.shape)]
-                described = name != target and bare(target) != target
-                doubt = (
-                    f"only a {name} was found, and nothing checks the rest of {target!r}"
-                    if described
-                    else None
-                )
+                doubt = None
+                if name != target and bare(target) != target:
+                    doubt = f"only a {name} was found, and nothing checks the rest of {target!r}"
                 return Located(index, chosen, name, len(found) - len(chosen), doubt)
     raise Missed("object", f"no {target} was found in the picture")
 

@@ -88,7 +88,7 @@ def _centres(call: ToolCall) -> tuple[np.ndarray, ObjectTrack | None]:
     picture = call.clip.picture
     if not call.step.target:
         return np.tile(PLACES[call.step.place or "centre"], (picture.length, 1)), None
-    track = follow(replace(call, step=replace(call.step, start=None, end=None), event=None))
+    track = follow(call.over_whole_clip())
     masks = track.masks
     seen = [index for index, mask in enumerate(masks) if mask.any()]
     middles = np.array([bounds(masks[index]).reshape(2, 2).mean(axis=0) for index in seen])

@@ -7,7 +7,7 @@ import numpy as np
 
 from reasonav.agent.clip import WorkingClip
 from reasonav.agent.generative.protocol import Order
-from reasonav.agent.tools.call import Lacking, ToolCall, ToolResult
+from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.framing import repainted
 from reasonav.core.files import temporary_folder
 from reasonav.media.audio import Samples, write_wav
@@ -16,8 +16,6 @@ from reasonav.media.video import Image
 
 
 def _order(call: ToolCall, capability: str, prompt: str, seconds: float, style: str = "") -> Path:
-    if capability not in call.resources.generative:
-        raise Lacking(f"needs a {capability} tool (--tools)")
     if capability in ("video", "sound"):  # elsewhere the prompt is words to say, or a source's name
         prompt = f"{prompt} {call.tuning.guidance}".strip()
     with temporary_folder() as folder:

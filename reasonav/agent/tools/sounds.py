@@ -10,7 +10,7 @@ from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.tools.call import Lacking, Missed, ToolCall, ToolResult
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.sources import Source, find_source, separated_voice, steady
-from reasonav.agent.tools.spectra import Spectrum, during, gate, gates, level, placed, sounding
+from reasonav.agent.tools.spectra import Spectrum, amplified, during, gate, gates, level, placed, sounding
 from reasonav.core.hashing import seeded
 from reasonav.language.lexicon import HUMMERS, HUMS, is_a, stems
 from reasonav.media.audio import Samples
@@ -23,11 +23,11 @@ _QUIET_CLIP_DB = -28
 
 def gain(call: ToolCall) -> ToolResult:
     """`amount` dB, of everything or of the target."""
-    return reworked(call, lambda samples: samples * np.float32(10 ** ((call.step.amount or 0) / 20)))
+    return reworked(call, lambda samples: amplified(samples, call.step.amount or 0))
 
 
 def mute(call: ToolCall) -> ToolResult:
-    return reworked(replace(call, step=replace(call.step, target=None)), np.zeros_like)
+    return reworked(call.with_step(target=None), np.zeros_like)
 
 
 def remove_sound(call: ToolCall) -> ToolResult:
@@ -65,12 +65,11 @@ def denoise(call: ToolCall) -> ToolResult:
     if sound.silent:
         raise Missed("silent", "the clip is silent")
     spectrum, voice = Spectrum(sound.bed, sound.rate), separated_voice(call)
-    mask = steady(spectrum, spectrum.background(), call.tuning.strength)
-    noise, how = (
-        (spectrum.part(mask), "the steady background")
-        if voice is None
-        else (sound.bed - voice, "all but the voice")
-    )
+    if voice is None:
+        mask = steady(spectrum, spectrum.background(), call.tuning.strength)
+        noise, how = spectrum.part(mask), "the steady background"
+    else:
+        noise, how = sound.bed - voice, "all but the voice"
     source = Source(noise * gates(call.spans, len(noise), sound.rate), call.spans, how)
     return _swapped(sound, source, np.zeros_like(noise))
 
@@ -107,21 +106,18 @@ def _layer(call: ToolCall, samples: Samples, span: Span, level_db: float) -> Sam
     if is_a(call.step.new, HUMMERS, HUMS):
         samples = np.resize(np.concatenate([samples, samples[::-1]]), (length, 1))
     samples = samples[:length]
-    samples = samples * np.float32(10 ** ((level_db + call.tuning.level_db - level(samples)) / 20))
+    samples = amplified(samples, level_db + call.tuning.level_db - level(samples))
     return placed(samples, span.start, sound.bed, sound.rate) * gate(span, len(sound.bed), sound.rate)
 
 
 def add_sound(call: ToolCall) -> ToolResult:
     """At the clip's level, or under it for a background; `amount` dB more."""
-    sound = call.clip.sound
+    sound, span, is_steady = call.clip.sound, call.span, is_a(call.step.new, HUMMERS, HUMS)
     # A sound that comes with an event starts with it, and lasts as long as it needs.
-    span = (
-        Span(call.span.start, call.clip.seconds)
-        if call.step.timing == "during" and not is_a(call.step.new, HUMMERS, HUMS)
-        else call.span
-    )
+    if call.step.timing == "during" and not is_steady:
+        span = Span(span.start, call.clip.seconds)
     samples, note, file = _new_sound(call, span.seconds)
-    wanted = max(level(sound.bed), _QUIET_CLIP_DB) - (6 if is_a(call.step.new, HUMMERS, HUMS) else 0)
+    wanted = max(level(sound.bed), _QUIET_CLIP_DB) - (6 if is_steady else 0)
     layer = _layer(call, samples, span, wanted + (call.step.amount or 0))
     return ToolResult(sound=sound.adding(call.step.id, layer), spans=(span,), file=file, notes=(note,))
 
@@ -140,7 +136,7 @@ def replace_sound(call: ToolCall) -> ToolResult:
 def change_voice(call: ToolCall) -> ToolResult:
     """A pitch shift of `amount` semitones, or the voice's harmonics flattened or replaced by breath."""
     sound = call.clip.sound
-    source = find_source(replace(call, step=replace(call.step, target=call.step.target or "voice")))
+    source = find_source(call.with_step(target=call.step.target or "voice"))
     voice, kind = source.samples, call.step.new
     if kind in ("higher", "deeper"):
         semitones = (call.step.amount or 4) * call.tuning.strength * (1 if kind == "higher" else -1)
@@ -151,5 +147,5 @@ def change_voice(call: ToolCall) -> ToolResult:
         # Every window in the same phase buzzes at the rate of the windows; random phase has no pitch.
         phase = 1 if kind == "robotic" else np.exp(2j * np.pi * random.random(spectrum.power.shape))
         new = spectrum.sound(np.abs(spectrum.values) * phase)
-    new *= np.float32(10 ** ((level(voice) - level(new) - (4 if kind == "whispered" else 0)) / 20))
+    new = amplified(new, level(voice) - level(new) - (4 if kind == "whispered" else 0))
     return _swapped(sound, source, new)

@@ -80,18 +80,15 @@ def separated(call: ToolCall) -> Source | None:
         samples = fitted(ordered_sound(call, "separation", prompt, call.clip.seconds), len(sound.bed))
         samples, how = np.broadcast_to(samples, sound.bed.shape), "the separation tool"
     elif not needs_separation(step) and (voice := separated_voice(call)) is not None:
-        if is_voice or is_a(step.target, HUMMERS, HUMS):
-            spans = tuple(speech_spans(call)) if is_voice else (Span(0, call.clip.seconds),)
-            return (
-                Source(voice, spans, "the separated voice")
-                if is_voice
-                else Source(sound.bed - voice, spans, "all but the voice")
-            )
+        if is_voice:
+            return Source(voice, tuple(speech_spans(call)), "the separated voice")
         samples, how = sound.bed - voice, "all but the voice"
+        if is_a(step.target, HUMMERS, HUMS):
+            return Source(samples, (Span(0, call.clip.seconds),), how)
     else:
         return None
     spectrum = Spectrum(samples, sound.rate)
-    heard = spectrum.spans(_bursts(decibels(spectrum.power.sum(axis=0)), 18, -100), bridge=10)
+    heard = spectrum.spans(_bursts(decibels(spectrum.power.sum(axis=0)), 18, -100))
     return Source(samples, tuple(heard) if level(samples) > _SILENCE_DB else (), how, name)
 
 
@@ -175,7 +172,7 @@ def _events(call: ToolCall, spectrum: Spectrum, speech: Flags) -> tuple[Grid, li
     levels = decibels(envelope)
     floor = float(np.percentile(levels, 20))
     flags = _bursts(np.where(speech, floor, levels), 15 + 6 * call.tuning.search, floor)
-    events = spectrum.spans(flags, bridge=10)
+    events = spectrum.spans(flags)
     if not events:
         return np.zeros_like(spectrum.power), []
     tail = 0.12 * call.tuning.margin

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reasonav.agent.clip import Span
+from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.recognising import Speaking
 from reasonav.agent.tools.call import ToolCall
 from reasonav.agent.tools.pictures import small
@@ -13,8 +13,9 @@ from reasonav.models.detector import Box, box_area, common_area
 _MOST_SECONDS = 10
 
 
-def speech_spans(call: ToolCall) -> list[Span]:
-    sound = call.clip.sound
+def speech_spans(call: ToolCall, sound: Soundtrack | None = None) -> list[Span]:
+    """When there is speech in `sound`; by default, in the clip before the step."""
+    sound = sound or call.clip.sound
     return call.resources.perception.speech(sound.for_models(sound.bed))
 
 

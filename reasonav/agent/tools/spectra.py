@@ -41,8 +41,9 @@ class Spectrum:
             inside |= (times >= span.start) & (times <= span.end)
         return inside
 
-    def spans(self, flags: Flags, bridge: int = 0) -> list[Span]:
-        found = (Span(*map(float, self.times[run.frames][[0, -1]])) for run in runs(flags, bridge))
+    def spans(self, flags: Flags) -> list[Span]:
+        """The flagged stretches. A gap of up to 80 ms does not end one."""
+        found = (Span(*map(float, self.times[run.frames][[0, -1]])) for run in runs(flags, 10))
         return [span & Span(0, self._seconds) for span in found]
 
     def background(self, busy: Flags | None = None) -> Grid:
@@ -60,6 +61,10 @@ class Spectrum:
 def level(samples: Samples) -> float:
     """In dB relative to full scale."""
     return float(decibels(np.square(samples, dtype=np.float64).mean())) if samples.size else -100.0
+
+
+def amplified(samples: Samples, db: float) -> Samples:
+    return samples * np.float32(10 ** (db / 20))
 
 
 def during(samples: Samples, spans: Iterable[Span], rate: int) -> Samples:

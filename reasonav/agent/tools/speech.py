@@ -5,13 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from reasonav.agent.clip import Span
+from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
 from reasonav.agent.tools.ordering import ordered_sound
 from reasonav.agent.tools.phrases import matches
 from reasonav.agent.tools.sources import separated
 from reasonav.agent.tools.speakers import speech_spans
-from reasonav.agent.tools.spectra import Spectrum, during, gate, gates, level, pitch, placed, sounding
+from reasonav.agent.tools.spectra import (
+    Spectrum,
+    amplified,
+    during,
+    gate,
+    gates,
+    level,
+    pitch,
+    placed,
+    sounding,
+)
 from reasonav.media.audio import Samples
 from reasonav.media.native import stretched
 from reasonav.models.whisper import TimedWord
@@ -27,7 +37,7 @@ class _Speaker:
 
     def __init__(self, call: ToolCall) -> None:
         self.call, self.sound = call, call.clip.sound
-        self._apart = separated(replace(call, step=replace(call.step, target=call.step.target or "voice")))
+        self._apart = separated(call.with_step(target=call.step.target or "voice"))
         self.stem = self._apart.stem if self._apart else None
         self.samples = self._apart.samples if self._apart else self.sound.bed
         heard = self.sound.for_models(self.samples)
@@ -46,7 +56,7 @@ class _Speaker:
             raise Missed("words", "no speech was heard")
         if phrase is None:
             return [Span(words[0].start, words[-1].end) & call.span]
-        found = step.picks(matches(words, phrase, _LIKENESS[min(call.tuning.search, 2)]))
+        found = step.picks(matches(words, phrase, _LIKENESS[call.tuning.search]))
         if not found:
             raise Missed("words", f"{phrase!r} was not found: {self.notes[0]}")
         self.notes += [f"took {match.heard!r} for {phrase!r}" for match in found if match.likeness < 1]
@@ -89,10 +99,13 @@ class _Speaker:
         rate = self.sound.rate
         said = stretched(said, rate, round(span.seconds * rate))
         wanted = max(level(during(self.samples, like, rate)), -45) + self.call.tuning.level_db
-        layer = placed(
-            said * np.float32(10 ** ((wanted - level(said)) / 20)), span.start, self.sound.bed, rate
-        )
+        layer = placed(amplified(said, wanted - level(said)), span.start, self.sound.bed, rate)
         return layer * gate(span, len(layer), rate)
+
+    def result(self, sound: Soundtrack, spans: Sequence[Span], taken: Samples | None = None) -> ToolResult:
+        return ToolResult(
+            sound=sound, spans=tuple(spans), taken=taken, stem=self.stem, notes=tuple(self.notes)
+        )
 
 
 def find_words(call: ToolCall, phrase: str) -> list[Span]:
@@ -105,9 +118,7 @@ def delete_words(call: ToolCall) -> ToolResult:
     spans = speaker.find(call.step.old)
     taken = speaker.taken(spans)
     sound = replace(speaker.sound, bed=speaker.sound.bed - taken)
-    return ToolResult(
-        sound=sound, spans=tuple(spans), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
-    )
+    return speaker.result(sound, spans, taken)
 
 
 def replace_words(call: ToolCall) -> ToolResult:
@@ -138,9 +149,7 @@ def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") 
         speaker.notes.append(f"said {text!r} at {natural / seconds:.2f} times its natural speed")
     taken = speaker.taken(spans)
     changed = sound.adding(call.step.id, layer, sound.bed - taken)
-    return ToolResult(
-        sound=changed, spans=tuple(filled), taken=taken, stem=speaker.stem, notes=tuple(speaker.notes)
-    )
+    return speaker.result(changed, filled, taken)
 
 
 def insert_words(call: ToolCall) -> ToolResult:
@@ -156,19 +165,17 @@ def insert_words(call: ToolCall) -> ToolResult:
     room = speaker.room(Span(at, at))
     if step.place == "before":
         at = max(at - natural, room.start)
-    later = Span(at, spoken[-1].end) if room.end < seconds and room.end - at < natural / _FASTEST else None
-    if later:
-        later = Span(min(room.end, later.end), later.end)
+    later = None
+    if room.end < seconds and room.end - at < natural / _FASTEST:
+        later = Span(min(room.end, spoken[-1].end), spoken[-1].end)
     share = min((seconds - at) / (natural + later.seconds) if later else (room.end - at) / natural, 1.0)
     if share < 1 / (2 * _FASTEST):
         raise Missed("room", f"there is no room for {step.new!r} at {at:.2f} s")
-    span, bed, taken = Span(at, at + natural * share), sound.bed, None
+    span, bed = Span(at, at + natural * share), sound.bed
     if later:
         taken = speaker.taken([later])
         moved = stretched(taken[later.at(sound.rate)], sound.rate, round(later.seconds * share * sound.rate))
         bed = bed - taken + placed(moved, span.end, bed, sound.rate)
         speaker.notes.append(f"put off the later words by {span.end - later.start:.2f} s")
     layer = speaker.matched(said, span, spoken or [Span(0, seconds)])
-    return ToolResult(
-        sound=sound.adding(step.id, layer, bed), spans=(span,), stem=speaker.stem, notes=tuple(speaker.notes)
-    )
+    return speaker.result(sound.adding(step.id, layer, bed), [span])

@@ -66,4 +66,4 @@ def _retimed(
         return fitted(whole, sample(len(order)))
 
     moved = VideoStream.of((picture.frames[index] for index in order), picture.rate)
-    return ToolResult(moved, sound.mapped(change), (call.span,), expected={"seconds": seconds})
+    return ToolResult(moved, sound.mapped(change), (call.span,), expected_seconds=seconds)
