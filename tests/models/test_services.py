@@ -207,3 +207,13 @@ def test_recorded_answers_that_are_of_no_use_are_named(tmp_path):
     results = compass.score(root, tmp_path / "r", answers=file, metrics="none")
     notes = " ".join(results.summary.notes)
     assert "Q01: is answered in two ways" in notes and "Q99 of a, which its checklist lacks" in notes
+
+
+def test_a_wrong_gemini_key_stops_the_run():
+    info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}
+    error = {"code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT", "details": [info]}
+    with (
+        ChatServer([Status(400, json.dumps({"error": error}))]) as server,
+        pytest.raises(ChatRefused, match="API key not valid"),
+    ):
+        open_chat(server.spec("gemini")).ask(HELLO)
