@@ -105,6 +105,14 @@ def test_what_the_detector_takes_for_something_absent_is_not_removed(edited, tmp
     )
 
 
+def test_without_a_recogniser_the_trace_says_why_it_is_unverified(edited):
+    class Unrecognising(DrawnPerception):
+        picture_leads = None
+
+    trace, _ = edited("Make the dog blue", perception=Unrecognising())
+    assert trace.status == "unverified" and "these senses recognise nothing" in trace.reasons[0]
+
+
 def test_what_no_model_can_name_is_unverified(edited):
     class Deaf(DrawnPerception):
         def sound_lead(self, samples, name):
