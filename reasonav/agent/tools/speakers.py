@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reasonav.agent.clip import Span
+from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.recognising import Speaking
 from reasonav.agent.tools.call import ToolCall
 from reasonav.agent.tools.pictures import small
@@ -13,8 +13,9 @@ from reasonav.models.detector import Box, box_area, common_area
 _MOST_SECONDS = 10
 
 
-def speech_spans(call: ToolCall) -> list[Span]:
-    sound = call.clip.sound
+def speech_spans(call: ToolCall, sound: Soundtrack | None = None) -> list[Span]:
+    """When there is speech in `sound`; by default, in the clip before the step."""
+    sound = sound or call.clip.sound
     return call.resources.perception.speech(sound.for_models(sound.bed))
 
 
@@ -22,7 +23,7 @@ def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     """The index of a picture of the source, and the speaker's face in it at the small size."""
     picture, sound, spoken = call.clip.source, call.clip.sound, speech_spans(call)
     if call.resources.recogniser is None:
-        return 0, Speaking(doubt="these perception recognise nobody")
+        return 0, Speaking(doubt="these senses recognise nobody")
     if picture.length != call.clip.picture.length:
         return 0, Speaking(doubt="an earlier step has changed the clip's time")
     start = max(spoken[0].start - 1, 0) if spoken else 0
