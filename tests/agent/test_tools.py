@@ -110,7 +110,7 @@ def test_without_a_recogniser_the_trace_says_why_it_is_unverified(edited):
         picture_leads = None
 
     trace, _ = edited("Make the dog blue", perception=Unrecognising())
-    assert trace.status == "unverified" and "these senses recognise nothing" in trace.reasons[0]
+    assert trace.status == "unverified" and "the given perception recognises nothing" in trace.reasons[0]
 
 
 def test_what_no_model_can_name_is_unverified(edited):

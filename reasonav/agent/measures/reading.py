@@ -12,7 +12,7 @@ from reasonav.media.video import Image
 # Whether the criterion holds, or None if that cannot be told; how nearly, in 0..1; and the figures in words.
 Reading = tuple[bool | None, float, str]
 
-NO_RECOGNISER: Reading = None, 0.0, "these senses recognise nothing"
+NO_RECOGNISER: Reading = None, 0.0, "the given perception recognises nothing"
 
 
 def at_least(value: float, least: float, words: str) -> Reading:

@@ -23,7 +23,7 @@ def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     """The index of a picture of the source, and the speaker's face in it at the small size."""
     picture, sound, spoken = call.clip.source, call.clip.sound, speech_spans(call)
     if call.resources.recogniser is None:
-        return 0, Speaking(doubt="these senses recognise nobody")
+        return 0, Speaking(doubt="the given perception recognises nobody")
     if picture.length != call.clip.picture.length:
         return 0, Speaking(doubt="an earlier step has changed the clip's time")
     start = max(spoken[0].start - 1, 0) if spoken else 0
