@@ -145,3 +145,11 @@ def test_the_command_serves_until_it_is_interrupted(demo):
             assert process.wait(30) == 0
         finally:
             process.kill()
+
+
+def test_server_close_frees_the_port(bench):
+    server = reasonav.review(bench, port=0)
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(ConnectionRefusedError):
+        fetch(server.url, "/review.html")

@@ -18,9 +18,11 @@ import pytest
 import reasonav
 from reasonav.core.devices import default_workers, share_of
 from reasonav.core.files import write_file
+from reasonav.core.tables import csv_text
 from reasonav.core.text import read_json
 from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.running.editors import FunctionEditor
+from reasonav.editbench.running.tasks import read_tasks
 from reasonav.media.images import read_image
 from tests.support.hub import loopback_hub
 from tests.support.paths import ROOT, edit_json, tree, write_indexes
@@ -261,3 +263,10 @@ def test_gpus_are_dealt_among_any_number_of_workers():
 
     assert (dealt(1), dealt(2), "".join(dealt(6))) == (["0,1,2,3"], ["0,2", "1,3"], "012301")
     assert [default_workers(64, gpus, heavy) for gpus in (0, 2) for heavy in (False, True)] == [64, 1, 16, 2]
+
+
+@pytest.mark.parametrize("instruction", ["=Mute it", "- Mute it", "\tMute it", "'-mute", "'Mute' it"])
+def test_an_editor_gets_the_instruction_as_it_was_written(tmp_path, instruction):
+    (tmp_path / "metadata.csv").write_text(csv_text(["id", "instruction"], [["-a1", instruction]]))
+    (task,), _ = read_tasks(tmp_path)
+    assert (task.id, task.instruction) == ("-a1", instruction)

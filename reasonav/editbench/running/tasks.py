@@ -1,6 +1,5 @@
 """What an editor is asked. It is read from `metadata.csv`, so that no annotation is ever opened."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.core.hashing import content_digest, digest
 from reasonav.core.names import id_fault
-from reasonav.core.tables import read_table
+from reasonav.core.tables import read_table, unescaped
 from reasonav.editbench.bench.layout import MEDIA, METADATA
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, release_files
@@ -59,10 +58,7 @@ def read_tasks(folder: Path) -> tuple[list[EditTask], dict[str, str]]:
     hashes = {entry.path: entry.sha256 for entry in manifest.files} if manifest else {}
     tasks, faults = [], {}
     for row in read_table(folder / METADATA, ("id", "instruction")):
-        # The table marks a text that a spreadsheet would take for a formula.
-        name, text = (
-            re.sub(r"^'(?=[=+@-])", "", row.cells.get(column, "")) for column in ("id", "instruction")
-        )
+        name, text = (unescaped(row.cells.get(column, "")) for column in ("id", "instruction"))
         if fault := row.fault or id_fault(name):
             faults[name or row.place] = f"{folder / METADATA}, {row.place}: {fault}"
             continue
