@@ -94,7 +94,7 @@ def test_command_lines_parse(page):
             words = [re.sub(r"[][]|\.\.\.", "", word) for word in arguments if word != "|"]
             name, rest = command_of(["1" if word == "N" else word for word in words])
             COMMANDS[name].make_context(name, rest)
-        else:
+        elif not line.startswith(("cp ", "printf ")):
             assert line.startswith(tuple(NOT_RUN)), f"run this, or say why not: {line}"
 
 
@@ -143,14 +143,13 @@ def desk(page, demo, once, tmp_path, monkeypatch):
     """A working folder with what the pages take their reader to have, and a Hub to publish on."""
     folder = tmp_path / "desk"
     shutil.copytree(demo, folder / "demo")
-    for name in ("corpus", "bench"):
-        shutil.copytree(demo / name, folder / name)
+    if page.name == "walkthroughs.md":  # in place of what annotate would make
+        for name in ("corpus", "bench"):
+            shutil.copytree(demo / name, folder / name)
     if re.search("demo/echoscout|echoscout demo", page.read_text("utf-8")):
         shutil.copytree(once("echoscout_demo", reasonav.echoscout.demo), folder / "demo/echoscout")
-    shutil.copy(demo / "bench/videos/synthetic_C3.mp4", folder / "clip.mp4")
     shutil.copytree(ROOT / "examples", folder / "examples")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    (folder / "train.csv").write_text("id,video\nours,clip.mp4\n")
     monkeypatch.chdir(folder)
     with loopback_hub(tmp_path / "hub"):
         yield folder

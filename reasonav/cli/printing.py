@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from reasonav.core.errors import Finding, InputError, Rejection, listing
+from reasonav.core.errors import Finding, InputError, Omission, Rejection, listing
 
 if TYPE_CHECKING:
     from reasonav.report.results import Results
@@ -24,7 +24,7 @@ def listed(items: Iterable[object], noun: str, outcome: str, most: int = 20) -> 
         yield f"{counted(len(found), noun)} {outcome}:{listing(found, most)}"
 
 
-def reasons(rejections: Iterable[Rejection], noun: str, outcome: str) -> Iterator[str]:
+def reasons(rejections: Iterable[Rejection | Omission], noun: str, outcome: str) -> Iterator[str]:
     return listed((f"{rejection.id}: {rejection.reason}" for rejection in rejections), noun, outcome)
 
 

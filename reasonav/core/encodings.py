@@ -42,16 +42,17 @@ def encoding_notes() -> list[str]:
 
 def encoding_of(data: bytes, file: object) -> str:
     assumed = assumption()
-    unicode = json.detect_encoding(data).removesuffix("-sig")
+    unicode = json.detect_encoding(data)
+    allowed = [unicode, assumed.encoding] if unicode == "utf-8" else [unicode.removesuffix("-sig")]
     # Left to weigh the text, the library takes valid UTF-8 such as `€5` for Windows-1252. One byte cannot
     # be weighed, so the first encoding that decodes the file wins.
-    found = from_bytes(data, 1, 1, 99, [unicode, assumed.encoding], preemptive_behaviour=False).best()
+    found = from_bytes(data, 1, 1, 99, allowed, preemptive_behaviour=False).best()
     if found is None:
         raise InputError(f"{file}: not text in Unicode or {assumed.encoding}; save it as UTF-8")
     if not found.encoding.startswith(("utf", "ascii")) and str(file) not in assumed.notes:
         note = f"is not Unicode, and was read as {assumed.encoding}"
         if assumed.encoding == _DEFAULT:
-            note += "; if that is wrong, give --encoding or save it as UTF-8"
+            note += f"; if that is wrong, {'give --encoding or ' if ASSUMED.get() else ''}save it as UTF-8"
         assumed.notes[str(file)] = f"{PurePath(str(file)).name} {note}"
         _log.warning("warning: %s %s", file, note)
     return found.encoding

@@ -6,8 +6,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from msgspec import UNSET, UnsetType
-
 
 @dataclass(frozen=True, order=True)
 class Finding:
@@ -23,10 +21,18 @@ class Finding:
 
 @dataclass(frozen=True, order=True)
 class Rejection:
-    """Why a row, a file or a sample was left out. EchoScout's have no `code`."""
+    """Why a row, a file or a sample was left out of a corpus or a bench."""
 
     id: str
-    code: str | UnsetType = field(default=UNSET, kw_only=True)
+    code: str = field(kw_only=True)
+    reason: str
+
+
+@dataclass(frozen=True, order=True)
+class Omission:
+    """A rejection in a format that has no codes, such as EchoScout's."""
+
+    id: str
     reason: str
 
     @classmethod

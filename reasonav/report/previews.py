@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.errors import Rejection
+from reasonav.core.errors import Omission
 from reasonav.core.files import StrPath, path_list
 from reasonav.core.runner import Failure, Runner
 from reasonav.report.clips import PREVIEWS, files_of, original_of
@@ -15,7 +15,7 @@ from reasonav.report.results import Results, read_results, results_folder
 @dataclass(frozen=True)
 class SavedPreviews:
     saved: int
-    failed: tuple[Rejection, ...]
+    failed: tuple[Omission, ...]
 
 
 def lacking_previews(results: Results, folder: Path) -> list[str]:
@@ -52,7 +52,7 @@ def save_previews(results: StrPath | Sequence[StrPath], *, workers: int | None =
             work = partial(make_preview, folder=out.path, to=out.stage())
             for path, made in runner.map(work, lacking, "Converting"):
                 if isinstance(made, Failure):
-                    failed.append(Rejection(str(folder / original_of(path)), made.message))
+                    failed.append(Omission(str(folder / original_of(path)), made.message))
                 else:
                     out.put(path, {path: made})
                     saved += 1

@@ -64,3 +64,13 @@ def test_a_training_list_keeps_its_encoding(demo, tmp_path):
 def test_an_unknown_encoding_is_refused(demo, name):
     with pytest.raises(reasonav.InputError, match="is no text encoding"):
         reasonav.validate(demo / "corpus", encoding=name)
+
+
+def test_a_file_marked_as_utf_8_is_never_read_as_another_encoding():
+    with pytest.raises(reasonav.InputError, match="save it as UTF-8"):
+        decode_text(b"\xef\xbb\xbfid,video\na,caf\xe9.mp4", "table")
+
+
+def test_a_command_without_the_flag_does_not_advise_it(caplog):
+    assert decode_text(b"caf\xe9", "table") == "café"
+    assert "save it as UTF-8" in caplog.text and "--encoding" not in caplog.text

@@ -47,8 +47,7 @@ def _members(path, cls, seen):
 def _results(path, hint, seen):
     for cls in _records(hint):
         if cls not in seen:
-            seen.add(cls)
-            yield from _members(path, cls, seen)
+            yield from _members(path, cls, seen | {cls})
 
 
 def _python():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.core.encodings import encoding_notes, takes_encoding
-from reasonav.core.errors import InputError, MediaError, Rejection
+from reasonav.core.errors import InputError, MediaError, Omission
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.output import FolderKind
@@ -108,7 +108,7 @@ def build(
         work = partial(_make, head=head, root=staged, recordings=recordings, seed=seed)
         for job, outcome in runner.map(work, jobs, "Building scenes"):
             if isinstance(outcome, Failure):
-                made.rejected.append(Rejection.of(job.scene.id, outcome.message, job.scene.file))
+                made.rejected.append(Omission.of(job.scene.id, outcome.message, job.scene.file))
             else:
                 made.episodes += outcome.episodes
                 made.rejected += outcome.rejected
@@ -158,7 +158,7 @@ class _Job:
 @dataclass
 class _Made:
     episodes: list[Episode] = field(default_factory=list)
-    rejected: list[Rejection] = field(default_factory=list)
+    rejected: list[Omission] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -172,7 +172,7 @@ def _make(job: _Job, head: Head, root: Path, recordings: int, seed: int) -> _Mad
     for number, row in enumerate(scene.objects):
         label, box = plain_label(row.label), row.box(width, height)
         if isinstance(box, str):
-            made.rejected.append(Rejection(scene.id, f"{label}: {box}"))
+            made.rejected.append(Omission(scene.id, f"{label}: {box}"))
             continue
         boxes.append(box)
         if (own_words[row.instruction] if row.instruction else labels[label]) == 1:
@@ -204,7 +204,7 @@ def _add_sound(
             boxes, job.clips, head, root, seeded(seed, name, take), surroundings if hard else None
         )
         if composed is None:
-            made.rejected.append(Rejection(name, f"recording {take}: no schedule had clear answers"))
+            made.rejected.append(Omission(name, f"recording {take}: no schedule had clear answers"))
             continue
         audio, (samples, events) = f"audios/{name}-{take}.wav", composed
         write_wav(root / audio, samples)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.core.cells import typed
-from reasonav.core.errors import InputError, Rejection
+from reasonav.core.errors import InputError, Omission
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
@@ -80,7 +80,7 @@ def import_hstar(
     files = sorted(source.rglob(_ANNOTATION))
     if not files:
         raise InputError(f"{folder}: has no <scene>/{_ANNOTATION}")
-    items, rejected, paths = {}, list[Rejection](), 0
+    items, rejected, paths = {}, list[Omission](), 0
     for file in files:
         try:
             found, skipped = _read_items(file, rejected)
@@ -88,7 +88,7 @@ def import_hstar(
             if found:
                 items[_panorama(file.parent)] = found
         except InputError as error:
-            rejected.append(Rejection.of(file.parent.name, str(error), file))
+            rejected.append(Omission.of(file.parent.name, str(error), file))
     # H* numbers the scenes of each of its sets from the start, so a name may need the folders above it.
     names = Counter(file.parent.name for file in items)
     scenes = [
@@ -118,7 +118,7 @@ def import_hstar(
         return write_root(staged, episodes, report, Path(folder))
 
 
-def _read_items(file: Path, rejected: list[Rejection]) -> tuple[dict[int, _Item], int]:
+def _read_items(file: Path, rejected: list[Omission]) -> tuple[dict[int, _Item], int]:
     """The object searches by their place in the file, and the number of path searches."""
     document = read_json(file)
     if not isinstance(document, list):
@@ -132,7 +132,7 @@ def _read_items(file: Path, rejected: list[Rejection]) -> tuple[dict[int, _Item]
         try:
             items[number] = _item(entry)
         except InputError as error:
-            rejected.append(Rejection(f"{file.parent.name}-{number}", str(error)))
+            rejected.append(Omission(f"{file.parent.name}-{number}", str(error)))
     return items, paths
 
 

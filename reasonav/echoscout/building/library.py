@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reasonav.core.errors import InputError, MediaError, Rejection
+from reasonav.core.errors import InputError, MediaError, Omission
 from reasonav.core.files import write_file
 from reasonav.core.names import portable_path, resolve
 from reasonav.core.runner import Failure, Runner
@@ -50,7 +50,7 @@ class LibrarySound:
 class Library:
     clips: dict[Split, list[LibrarySound]]
     credits: tuple[Credit, ...] = ()
-    rejected: tuple[Rejection, ...] = ()
+    rejected: tuple[Omission, ...] = ()
 
 
 def take_sounds(given: Path, staged: Path, shares: Shares, seed: int, runner: Runner) -> Library:
@@ -60,14 +60,14 @@ def take_sounds(given: Path, staged: Path, shares: Shares, seed: int, runner: Ru
     for row, outcome in runner.map(partial(_take, base=base, staged=staged), rows, "Measuring sounds"):
         file = resolve(row.file, base)
         if isinstance(outcome, Failure):
-            rejected.append(Rejection.of(portable_path(file, base), outcome.message, file))
+            rejected.append(Omission.of(portable_path(file, base), outcome.message, file))
         else:
             copies[outcome.path].append((portable_path(file, base), row, outcome))
     items, clips, credits = [], {}, []
     for path, held in sorted(copies.items()):
         held.sort(key=lambda copy: copy[0])
         if len(labels := {clip.label for _, _, clip in held}) > 1:
-            rejected += [Rejection(n, f"the same sound is labelled {sorted(labels)}") for n, _, _ in held]
+            rejected += [Omission(n, f"the same sound is labelled {sorted(labels)}") for n, _, _ in held]
             continue
         items += [SplitItem(name, (path, clip.source_id), row.split, clip.label) for name, row, clip in held]
         name, row, clips[held[0][0]] = held[0]
@@ -81,11 +81,11 @@ def take_sounds(given: Path, staged: Path, shares: Shares, seed: int, runner: Ru
     return Library(dealt, tuple(credits), tuple(rejected))
 
 
-def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Rejection]]:
+def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Omission]]:
     """From an index, if there is one; else a file is labelled `label/name.wav` or `label__name.wav`."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
-    found: list[SoundRow | Rejection]
+    found: list[SoundRow | Omission]
     if table := find_index(given):
         base = table.parent
         found = [
@@ -94,13 +94,13 @@ def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Rejection]]:
     else:
         base = given
         found = [_named(name) for name in find_sounds(given)]
-    return base, [r for r in found if isinstance(r, SoundRow)], [r for r in found if isinstance(r, Rejection)]
+    return base, [r for r in found if isinstance(r, SoundRow)], [r for r in found if isinstance(r, Omission)]
 
 
-def _named(name: str) -> SoundRow | Rejection:
+def _named(name: str) -> SoundRow | Omission:
     if label := plain_label(label_of(name)):
         return SoundRow(name, label)
-    return Rejection(
+    return Omission(
         name, "has no label; name it label__name, put it in a label's folder, or add an index.csv"
     )
 

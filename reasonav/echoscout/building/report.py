@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import UNSET, UnsetType
 
-from reasonav.core.errors import ReasonAVError, Rejection, listing
+from reasonav.core.errors import Omission, ReasonAVError, listing
 from reasonav.core.files import remove, walk, write_file
 from reasonav.core.schemas import to_json
 from reasonav.echoscout.building.conditions import Conditions
@@ -32,7 +32,7 @@ class RootReport:
     head: str | None = None
     counts: dict[str, dict[str, int]]
     sounds: tuple[Credit, ...] = ()
-    rejected: tuple[Rejection, ...]
+    rejected: tuple[Omission, ...]
     notes: tuple[str, ...]
     conditions: Conditions | UnsetType = UNSET
 

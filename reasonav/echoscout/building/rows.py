@@ -7,18 +7,18 @@ from unicodedata import normalize
 import msgspec
 
 from reasonav.core.cells import typed
-from reasonav.core.errors import Rejection
+from reasonav.core.errors import Omission
 from reasonav.core.schemas import check, load_schema
 from reasonav.core.tables import Row
 
 T = TypeVar("T")
 
 
-def parse_row(row: Row, table: Path, schema: str, record: type[T]) -> T | Rejection:
+def parse_row(row: Row, table: Path, schema: str, record: type[T]) -> T | Omission:
     document = typed(dict(row.cells), load_schema(schema))
     faults = [row.fault] if row.fault else [finding.message for finding in check(document, schema, table)]
     if faults:
-        return Rejection(f"{table.name}, {row.place}", "; ".join(faults))
+        return Omission(f"{table.name}, {row.place}", "; ".join(faults))
     return msgspec.convert(document, record)
 
 

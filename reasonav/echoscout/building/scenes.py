@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from reasonav.core.errors import InputError, Rejection
+from reasonav.core.errors import InputError, Omission
 from reasonav.core.names import collisions, id_fault, resolve
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
@@ -73,7 +73,7 @@ class PanoramaInfo:
     thumbnail: Image
 
 
-def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Rejection]]:
+def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Omission]]:
     rows = read_table(table, required=("panorama", "label"))
     if not rows:
         raise InputError(f"{table}: has no rows")
@@ -81,7 +81,7 @@ def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Rejection]]:
     objects, unboxed = defaultdict(list), defaultdict(list)
     for row in rows:
         found = parse_row(row, table, "echoscout_object", ObjectRow)
-        if isinstance(found, Rejection):
+        if isinstance(found, Omission):
             rejected.append(found)
             unboxed[resolve(str(row.cells.get("panorama")), base)].append(
                 plain_label(str(row.cells.get("label")))
@@ -92,7 +92,7 @@ def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Rejection]]:
     for file, held in objects.items():
         names, pins = ({value for row in held if (value := getattr(row, key))} for key in ("scene", "split"))
         if len(names) > 1 or len(pins) > 1:
-            rejected.append(Rejection(file.name, "its rows give it more than one scene or split"))
+            rejected.append(Omission(file.name, "its rows give it more than one scene or split"))
             continue
         sources = tuple(sorted({row.source_id for row in held if row.source_id}))
         # Sorted, so that the order of the rows does not change the episodes.
@@ -104,7 +104,7 @@ def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Rejection]]:
 
 def take_panoramas(
     scenes: Sequence[PanoramaScene], root: Path, staged: Path, runner: Runner
-) -> tuple[dict[PanoramaScene, PanoramaInfo], list[Rejection]]:
+) -> tuple[dict[PanoramaScene, PanoramaInfo], list[Omission]]:
     """Copy each panorama that decodes, and whose scene has a name of its own, into `staged`."""
     shared = {name for group in collisions(scene.id for scene in scenes) for name in group}
     pictures, rejected = {}, []
@@ -117,7 +117,7 @@ def take_panoramas(
                 "Mend the file, or take the scene out"
             )
         if isinstance(outcome, Failure):
-            rejected.append(Rejection.of(scene.id, outcome.message, scene.file))
+            rejected.append(Omission.of(scene.id, outcome.message, scene.file))
         else:
             pictures[scene] = outcome
     return pictures, rejected

@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from reasonav.core.errors import Rejection
+from reasonav.core.errors import Omission
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.runner import Runner
@@ -126,7 +126,7 @@ def _write_pairs(episode: Episode, writer: SceneWriter, seed: int) -> None:
 def _write_dry(episode: Episode, writer: SceneWriter) -> None:
     name, (samples, events) = Path(str(episode.audio)).stem, dry_mixture(episode.events, writer.root)
     if events is None:
-        writer.skipped.append(Rejection(name, "without the head, one of its sounds is not heard as one"))
+        writer.skipped.append(Omission(name, "without the head, one of its sounds is not heard as one"))
         return
     path = f"{writer.part}/audios/{name}.wav"
     write_wav(writer.staged / path, samples)

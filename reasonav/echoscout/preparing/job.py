@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.errors import InputError, ReasonAVError, Rejection
+from reasonav.core.errors import InputError, Omission, ReasonAVError
 from reasonav.core.files import StrPath
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
@@ -23,7 +23,7 @@ class Prepared:
     """`records` counts the lines of each file, by its path in the output folder."""
 
     records: dict[str, int]
-    skipped: tuple[Rejection, ...] = ()
+    skipped: tuple[Omission, ...] = ()
 
 
 @dataclass
@@ -35,7 +35,7 @@ class SceneWriter:
     staged: Path
     part: str
     lines: dict[str, list[object]] = field(default_factory=partial(defaultdict, list))
-    skipped: list[Rejection] = field(default_factory=list)
+    skipped: list[Omission] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._observer, self._way = Observer(self.root), way_to(self.root, self.out)
@@ -71,7 +71,7 @@ def prepare(
             partial(_scene, writer, work), by_scene(episodes), "Preparing scenes"
         ):
             if isinstance(outcome, Failure):
-                skipped.append(Rejection(held[0].scene, outcome.message))
+                skipped.append(Omission(held[0].scene, outcome.message))
                 continue
             skipped += outcome.skipped
             for name, records in outcome.lines.items():

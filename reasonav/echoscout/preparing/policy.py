@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from reasonav.core.errors import Rejection
+from reasonav.core.errors import Omission
 from reasonav.core.files import StrPath
 from reasonav.core.runner import Runner
 from reasonav.echoscout.episodes import Episode, choose
@@ -76,7 +76,7 @@ def _write(episodes: Sequence[Episode], writer: SceneWriter, style: str) -> None
         if moves := trajectory(episode):
             writer.lines[episode.split] += [_record(episode, move, writer, style) for move in moves]
         else:
-            writer.skipped.append(Rejection(episode.id, "the expert's sweep never shows the target"))
+            writer.skipped.append(Omission(episode.id, "the expert's sweep never shows the target"))
 
 
 def _record(episode: Episode, move: Move, writer: SceneWriter, style: str) -> ChatRecord:
