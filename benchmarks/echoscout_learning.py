@@ -150,7 +150,7 @@ def report(found: Played) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, help="keep the roots, runs and results here, and resume")
-    with tempfile.TemporaryDirectory() as scratch, Runner(2) as runner:
+    with tempfile.TemporaryDirectory() as scratch, Runner(2, timeout=4 * 3600) as runner:
         folder = (parser.parse_args().output or Path(scratch)).absolute()
         build(folder)
         found: Played = {}
