@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from statistics import median, median_low
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy
 
 from reasonav.editbench.evidence.bodies import Bodies, Body, box_gap
 from reasonav.media.timeline import longest_run
@@ -61,7 +61,7 @@ def _size(trail: Trail, frames: Sequence[Bodies]) -> float:
 
 def _groups(frames: Sequence[Bodies]) -> list[Trail]:
     nodes = [(t, index) for t, frame in enumerate(frames) for index in range(len(frame.bodies))]
-    linked = DisjointSet(nodes)
+    linked = scipy.cluster.hierarchy.DisjointSet(nodes)
     for t, frame in enumerate(frames[1:], 1):
         for before, now in frame.links:
             linked.merge((t, now), (t - 1, before))
