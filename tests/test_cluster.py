@@ -111,7 +111,10 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
     reasonav.build(corpus, local / "bench")
     reasonav.score(local / "bench", oracle, local / "results", models=None)
     assert reasonav.leakage(local / "bench", train, local / "clean.jsonl").matches
-    reasonav.annotate(clips, local / "corpus", stride=32, size=256)
+    with pytest.MonkeyPatch.context() as patch:
+        # As on a node: in bfloat16, some processors round otherwise with another number of threads.
+        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
+        reasonav.annotate(clips, local / "corpus", stride=32, size=256)
 
     def start(*arguments):
         command = [*inside, BIN / "reasonav", *arguments, "--engine", "ray", "--json"]

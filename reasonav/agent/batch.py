@@ -47,7 +47,7 @@ def run(
         The `counts` by status, each of the `samples`, and what was `spent`.
 
     Examples:
-        >>> agent.run("bench", "predictions").counts  # doctest: +SKIP
+        >>> agent.run("demo/bench", "predictions").counts  # doctest: +SKIP
     """
     agent, root = agent or Agent(), on_disk(source, ())
     compass = sets.is_set(root)

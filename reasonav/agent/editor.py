@@ -168,7 +168,8 @@ def edit(
         no clip.
 
     Examples:
-        >>> agent.edit("clip.mp4", "Make it sepia", "sepia.mp4").status
+        >>> clip = "demo/bench/videos/synthetic_C3.mp4"
+        >>> agent.edit(clip, "Make it sepia", "sepia.mp4").status
         'passed'
     """
     agent, path = agent or Agent(), None if output is None else Path(output)

@@ -102,11 +102,13 @@ def test_an_unknown_writer_is_refused(demo, tmp_path, cli):
 def test_the_models_swap_a_word_keep_an_idiom_and_end_a_sentence():
     pytest.importorskip("transformers")
 
-    def propose(sentence, start, stop):
-        return writers.LocalWriter().propose(timed(sentence), slice(start, stop), random.Random(0))
+    def propose(sentence, start, stop, seed=0):
+        return writers.LocalWriter().propose(timed(sentence), slice(start, stop), random.Random(seed))
 
     assert propose("They robbed a jewelry store on the corner.", 3, 4).isalpha()
     assert propose("Please stop beating around the bush.", 5, 6) is None
     assert propose("Der Zug nach Bremen kommt heute leider nicht.", 4, 5) is None
-    ending = propose("Officials haven't said when the school will reopen.", 3, 8)
+    # Endings are sampled, and which seed finds none depends on the processor's rounding.
+    endings = (propose("Officials haven't said when the school will reopen.", 3, 8, n) for n in range(4))
+    ending = next(filter(None, endings))
     assert rewording.is_speakable(ending, "when the school will reopen") and not ending.startswith("when")

@@ -74,7 +74,7 @@ def build(
         the samples that were `added`, `changed` and `removed`.
 
     Examples:
-        >>> reasonav.build("corpus", "bench", writer="lexicon").samples
+        >>> reasonav.build("demo/corpus", "demo/bench", writer="lexicon").samples
         26
     """
     table = read_corpus(Path(corpus))

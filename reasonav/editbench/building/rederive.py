@@ -71,7 +71,7 @@ def rederive(
         The samples that `changed`, were `removed` or `failed`, and the decisions that are `unapplied`.
 
     Examples:
-        >>> reasonav.rederive("bench", id="synthetic_W1", window=(20, 40), workers=0).changed
+        >>> reasonav.rederive("demo/bench", id="synthetic_W1", window=(20, 40), workers=0).changed
         ('synthetic_W1',)
     """
     folder, files, asked = Path(bench).absolute(), read_decisions(decisions), _asked(id, window, instruction)

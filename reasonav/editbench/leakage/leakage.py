@@ -55,7 +55,8 @@ def leakage(
         The `matches`, the number of `rows` that `matched`, and the rows that are `unchecked`.
 
     Examples:
-        >>> reasonav.leakage("bench", "corpus/corpus.jsonl", "clean.jsonl", content=False).matched
+        >>> train = "demo/corpus/corpus.jsonl"
+        >>> reasonav.leakage("demo/bench", train, "clean.jsonl", content=False).matched
         26
     """
     folder = Path(bench).absolute()

@@ -53,7 +53,7 @@ def review(bench: StrPath, *, samples: int = SAMPLES, port: int | None = None) -
         The server, with its `url`. `wait()` blocks until Ctrl-C, and the end of a `with` block stops it.
 
     Examples:
-        >>> with reasonav.review("bench") as server:
+        >>> with reasonav.review("demo/bench") as server:
         ...     server.url.startswith("http://127.0.0.1")
         True
     """

@@ -78,7 +78,8 @@ def score_edit(
         The `metrics` by name, each from 0 to 1, and `notes` on what could not be checked.
 
     Examples:
-        >>> reasonav.score_edit("clip.mp4", "clip.mp4", "Add a beep.", models="none").metrics["edit_score"]
+        >>> clip = "demo/bench/videos/synthetic_C3.mp4"
+        >>> reasonav.score_edit(clip, clip, "Add a beep.", models="none").metrics["edit_score"]
         0.0
     """
     task = _task(Path(source), instruction or "", modalities, mask, window, ref_image)
