@@ -147,9 +147,10 @@ def test_the_command_serves_until_it_is_interrupted(demo):
             process.kill()
 
 
-def test_server_close_frees_the_port(bench):
+@pytest.mark.parametrize("calls", [["server_close"], ["shutdown", "server_close"]])
+def test_server_close_frees_the_port(bench, calls):
     server = reasonav.review(bench, port=0)
-    server.shutdown()
-    server.server_close()
+    for name in calls:
+        getattr(server, name)()
     with pytest.raises(ConnectionRefusedError):
         fetch(server.url, "/review.html")
