@@ -12,7 +12,7 @@ import numpy as np
 
 from reasonav.agent import Agent, edit
 from reasonav.media.audio import read_sound
-from reasonav.media.video import read_frames
+from reasonav.media.excerpts import read_frames
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ import numpy as np
 from reasonav import compass
 from reasonav.core.files import write_file
 from reasonav.media.encode import from_rgb, write_video
-from reasonav.media.excerpts import sound_of
+from reasonav.media.excerpts import read_frames, sound_of
 from reasonav.media.probe import probe
-from reasonav.media.video import Image, read_frames
+from reasonav.media.video import Image
 from reasonav.report.pages import summary_lines
 
 VIDEO = Path(__file__).parents[2] / "shared/media/video"

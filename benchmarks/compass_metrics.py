@@ -19,9 +19,9 @@ import numpy as np
 from reasonav.compass.metrics.catalogue import ClipPair, chosen
 from reasonav.media.audio import Samples
 from reasonav.media.encode import from_rgb, write_video
-from reasonav.media.excerpts import sound_of
+from reasonav.media.excerpts import read_frames, sound_of
 from reasonav.media.probe import probe
-from reasonav.media.video import Image, read_frames
+from reasonav.media.video import Image
 
 VIDEO = Path(__file__).parents[2] / "shared/media/video"
 TALKING = sorted(path.name for path in VIDEO.glob("grid_*.mpg"))

@@ -15,8 +15,9 @@ import numpy as np
 from reasonav.core.hashing import seeded
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.synthetic.drawing import draw_scene
+from reasonav.media.excerpts import read_frames
 from reasonav.media.images import write_image
-from reasonav.media.video import Image, read_frames
+from reasonav.media.video import Image
 
 _WIDTH, _HEIGHT, _PIECES, _OBJECTS = 1024, 512, 60, 5
 

@@ -19,8 +19,8 @@ from reasonav.editbench.annotating.speaking import choose, mouth_openings
 from reasonav.editbench.evidence.identities import Followed, Identities, encode_mask
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
+from reasonav.media.excerpts import read_frames
 from reasonav.media.timeline import SAMPLES_PER_FRAME, Window
-from reasonav.media.video import read_frames
 from reasonav.metrics.lip_sync import Floats, loudness
 from reasonav.models.detector import Detector
 from reasonav.models.rnnoise import Rnnoise

@@ -60,17 +60,13 @@ class Agent:
     planner: str | Chat | None = None
     judge: str | Chat | None = None
     max_calls: int | None = None
-    """For each chat model, in one edit."""
     tools: StrPath | Mapping[str, Generator] = field(default_factory=dict)
-    """A tools file, or generators by capability."""
     max_spend: float = 0.0
     sounds: StrPath | None = None
     reflect: bool = True
     cache: StrPath | None = None
     perception: Perception | None = None
-    """In place of the local models."""
     senses: Perception | None = None
-    """Another name for `perception`."""
 
     def __post_init__(self) -> None:
         if not self.max_spend >= 0:

@@ -18,7 +18,7 @@ from reasonav.core.errors import Finding, InputError, listing
 from reasonav.core.files import STATE, StrPath, temporary_folder
 from reasonav.core.hashing import sha256_file
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import to_json
+from reasonav.core.schemas import to_json_lines
 from reasonav.core.threads import CONCURRENCY
 from reasonav.models.chat import Chat
 from reasonav.models.chat.judge import Cost
@@ -200,7 +200,7 @@ def score(
         details: dict[str, object] = {"bounds": judging.mean_bounds(judged.values()), "command": _COMMAND}
         if isinstance(answering, ModelAnswers):
             details |= judging.judge_details(judged.values(), answering)
-            out.write(ANSWERS, {ANSWERS: b"".join(to_json(j.answers) for j in judged.values() if j.answers)})
+            out.write(ANSWERS, {ANSWERS: to_json_lines(j.answers for j in judged.values() if j.answers)})
         lines = [
             sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
             for s in work.samples

@@ -48,7 +48,7 @@ def encoding_of(data: bytes, file: object) -> str:
     # be weighed, so the first encoding that decodes the file wins.
     found = from_bytes(data, 1, 1, 99, allowed, preemptive_behaviour=False).best()
     if found is None:
-        raise InputError(f"{file}: not text in Unicode or {assumed.encoding}; save it as UTF-8")
+        raise InputError(f"{file}: not valid text in {' or '.join(allowed)}; save it again as UTF-8")
     if not found.encoding.startswith(("utf", "ascii")) and str(file) not in assumed.notes:
         note = f"is not Unicode, and was read as {assumed.encoding}"
         if assumed.encoding == _DEFAULT:

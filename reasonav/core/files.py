@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from reasonav.core.errors import MediaError
+
 StrPath = str | os.PathLike[str]
 
 # In an output folder, this holds the record, the lock, unfinished work and caches.
@@ -103,6 +105,16 @@ def remove(root: Path, paths: Iterable[str]) -> None:
         for folder in Path(path).parents[:-1]:
             with suppress(OSError):
                 (root / folder).rmdir()
+
+
+def is_hidden(path: str) -> bool:
+    """Whether a relative POSIX path names a hidden file, or one in a hidden folder."""
+    return "/." in f"/{path}"
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise MediaError(f"{path}: no such file", "missing_file")
 
 
 def walk(root: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -109,6 +109,10 @@ def to_json(record: object, indent: int = 0) -> bytes:
     """A record as one line of JSON or, with `indent`, as a readable document."""
     data = msgspec.json.encode(record, enc_hook=_builtin)
     return (msgspec.json.format(data, indent=indent) if indent else data) + b"\n"
+
+
+def to_json_lines(records: Iterable[object]) -> bytes:
+    return b"".join(map(to_json, records))
 
 
 def _builtin(value: Any) -> Any:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reasonav.core.files import StrPath, write_file
+from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, output_folder
-from reasonav.core.schemas import to_json
 
 
 @contextmanager
@@ -17,7 +16,3 @@ def staging(
     with output_folder(folder, kind, names, inputs) as out:
         yield (staged := out.stage())
         out.put(names[0], staged)
-
-
-def write_lines(path: Path, records: Iterable[object]) -> None:
-    write_file(path, b"".join(map(to_json, records)))

@@ -8,7 +8,7 @@ import numpy as np
 from reasonav.media.audio import Samples, read_sound
 from reasonav.media.encode import Encoder, write_video
 from reasonav.media.geometry import Framing
-from reasonav.media.probe import VideoInfo
+from reasonav.media.probe import VideoInfo, probe
 from reasonav.media.timeline import Window, on_screen, to_frame
 from reasonav.media.video import Image, Normaliser, pictures, to_rgb
 
@@ -37,6 +37,12 @@ def spread_frames(info: VideoInfo, count: int, long_side: int) -> Iterator[tuple
 def every_frame(info: VideoInfo, long_side: int) -> Iterator[Image]:
     """Each picture once, at the clip's own rate: resampling would add a judder of its own."""
     return frames_at(info, range(len(info.times)), long_side)
+
+
+def read_frames(path: Path, long_side: int = 1280) -> Iterator[Image]:
+    """Any video as upright RGB pictures at 25 a second, shrunk to `long_side` if larger."""
+    info = probe(path)
+    return frames_at(info, on_screen(info.times, whole_window(info)), long_side)
 
 
 def sound_of(info: VideoInfo) -> Samples:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reasonav.core.files import walk
+from reasonav.core.files import is_hidden, walk
 from reasonav.core.tables import SUFFIXES
 
 VIDEO_SUFFIXES = frozenset(
@@ -43,7 +43,7 @@ def label_of(name: str) -> str:
 
 def _find(folder: Path, suffixes: frozenset[str]) -> list[str]:
     """Their relative POSIX paths, sorted, from every level. Hidden files and folders do not count."""
-    return [name for name in walk(folder) if Path(name).suffix.lower() in suffixes and "/." not in f"/{name}"]
+    return [name for name in walk(folder) if Path(name).suffix.lower() in suffixes and not is_hidden(name)]
 
 
 def printable(text: str) -> str:

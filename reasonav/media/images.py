@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
-from reasonav.core.files import write_file
+from reasonav.core.files import require_file, write_file
 from reasonav.media.probe import check_still
 from reasonav.media.video import Image
 
@@ -32,8 +32,7 @@ def read_image(source: Path | bytes) -> Image:
 
 
 def _content(path: Path) -> bytes:
-    if not path.is_file():
-        raise MediaError(f"{path}: no such file", "missing_file")
+    require_file(path)
     if path.stat().st_size > MAX_IMAGE_BYTES:
         raise MediaError(f"{path}: larger than the limit of {MAX_IMAGE_BYTES >> 20} MiB", "too_large")
     return path.read_bytes()

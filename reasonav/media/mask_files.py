@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from reasonav.core.errors import MediaError
+from reasonav.core.files import require_file
 from reasonav.core.text import read_json
 from reasonav.media.images import read_image
 from reasonav.media.probe import MAX_PIXELS
@@ -80,8 +81,7 @@ def _is_labelled(image: Image, indices: Image) -> bool:
 
 
 def _load(path: Path) -> Any:
-    if not path.is_file():
-        raise MediaError(f"{path}: no such file", "missing_file")
+    require_file(path)
     try:
         array = np.lib.format.open_memmap(path, "r")
     except (ValueError, OSError, EOFError) as error:

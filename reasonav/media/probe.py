@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
-from reasonav.core.files import CANNOT_WRITE
+from reasonav.core.files import CANNOT_WRITE, require_file
 from reasonav.media.geometry import Orientation
+from reasonav.media.timeline import SAMPLE_RATE
 
 MAX_SECONDS = 3600
 MAX_PICTURES = 240 * MAX_SECONDS
@@ -56,8 +57,7 @@ def check_still(content: bytes, where: object) -> None:
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
     """The file's container. Whatever FFmpeg cannot do with it becomes a `MediaError`."""
-    if not path.is_file():
-        raise MediaError(f"{path}: no such file", "missing_file")
+    require_file(path)
     sizeless = False
     try:
         # An absolute path is never taken for a URL.
@@ -217,8 +217,16 @@ def codecs(path: Path) -> Codecs:
     with opened(path) as container:
         return Codecs(
             tuple(f"{s.name} {s.pix_fmt} {s.average_rate} fps" for s in container.streams.video),
-            tuple(
-                f"{s.name} {s.rate} Hz {'mono' if s.channels == 1 else s.layout.name}"
-                for s in container.streams.audio
-            ),
+            tuple(map(_sound_format, container.streams.audio)),
         )
+
+
+def converted_from(path: Path) -> str | None:
+    """The main audio stream in words, if reading it changes its rate or its channels."""
+    with opened(path) as container:
+        stream = main_stream(container, "audio")
+        return None if (stream.rate, stream.channels) == (SAMPLE_RATE, 1) else _sound_format(stream)
+
+
+def _sound_format(stream: Any) -> str:
+    return f"{stream.name} {stream.rate} Hz {'mono' if stream.channels == 1 else stream.layout.name}"

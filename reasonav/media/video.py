@@ -15,8 +15,7 @@ from reasonav.core.errors import MediaError
 from reasonav.core.files import temporary_folder, write_file
 from reasonav.media.geometry import Framing
 from reasonav.media.hdr import HLG, PQ, colour_table
-from reasonav.media.probe import VideoInfo, opened, probe, stamped, video_stream
-from reasonav.media.timeline import Window, on_screen, to_frame
+from reasonav.media.probe import VideoInfo, opened, stamped, video_stream
 
 T = TypeVar("T")
 Frame = av.VideoFrame
@@ -147,11 +146,3 @@ def frame_at(path: Path, index: int) -> Frame:
     if frame is None:
         raise MediaError(f"{path}: has no frame {index}")
     return frame
-
-
-def read_frames(path: Path, long_side: int = 1280) -> Iterator[Image]:
-    """Any video as upright RGB pictures at 25 a second, shrunk to `long_side` if larger."""
-    info = probe(path)
-    normalise = Normaliser(Framing.fit(info.display_size, info.orientation, long_side))
-    indices = on_screen(info.times, Window(0, max(to_frame(info.duration), 1)))
-    return pictures(info, indices, lambda frame: to_rgb(normalise(frame)))

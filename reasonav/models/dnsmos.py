@@ -1,29 +1,23 @@
 """Microsoft's DNSMOS P.835: the opinion score, from 1 to 5, that listeners would give speech."""
 
-from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
-from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.models.loading import Packaged
 
 _WINDOW = 144_160  # 9.01 s
 # The makers' fit from the network's overall output to listeners' scores.
 _TO_OPINION = (-0.06766283, 1.11546468, 0.04602535)
 
 
-def _require() -> None:
-    require_extra("models", "rating speech", "onnxruntime", "speechmos")
-
-
 @cache
 def _load() -> Any:
-    _require()
+    Dnsmos.require()
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -34,16 +28,10 @@ def _load() -> Any:
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
-@dataclass(frozen=True)
-class Dnsmos:
-    """Its weights come with the package `speechmos`."""
-
+class Dnsmos(Packaged):
     name = "speechmos"
-
-    @property
-    def revision(self) -> str:
-        _require()
-        return version(self.name)
+    purpose = "rating speech"
+    modules = ("onnxruntime", "speechmos")
 
     def overall(self, samples: Samples) -> float:
         """The mean over windows a second apart. A sound shorter than one is repeated to fill it."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from reasonav.core.devices import DEVICE
 from reasonav.core.errors import InputError, MissingExtra, require_extra
@@ -88,6 +89,24 @@ class Pretrained:
     @property
     def revision(self) -> str:
         return revision(self.name)
+
+
+@dataclass(frozen=True)
+class Packaged:
+    """A model whose weights come with the package `name`. It runs on the CPU."""
+
+    name: ClassVar[str]
+    purpose: ClassVar[str]
+    modules: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def require(cls) -> None:
+        require_extra("models", cls.purpose, *cls.modules)
+
+    @property
+    def revision(self) -> str:
+        self.require()
+        return version(self.name)
 
 
 def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: Any) -> Any:

@@ -1,15 +1,12 @@
 """The voice in a sound, by Xiph's RNNoise. It cannot tell two voices apart."""
 
-from dataclasses import dataclass
-from importlib.metadata import version
-
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.models.loading import Packaged
 
 # It takes 10 ms at a time at 48 kHz, and answers 20 ms late.
 _UP, _FRAME, _DELAY = 3, 480, 960
@@ -19,20 +16,10 @@ _WARM_UP = 2 * SAMPLE_RATE
 _WINDOW = 1024
 
 
-def _require() -> None:
-    require_extra("models", "separating a voice", "pyrnnoise")
-
-
-@dataclass(frozen=True)
-class Rnnoise:
-    """Its weights come with the package `pyrnnoise`, and it runs on the CPU."""
-
+class Rnnoise(Packaged):
     name = "pyrnnoise"
-
-    @property
-    def revision(self) -> str:
-        _require()
-        return version(self.name)
+    purpose = "separating a voice"
+    modules = ("pyrnnoise",)
 
     def voice(self, mix: Samples) -> Samples:
         """At the level that it has in `mix`. RNNoise alters phases, so its output only masks the spectrum."""
@@ -49,7 +36,7 @@ class Rnnoise:
 
 
 def _denoised(mix: Samples) -> Samples:
-    _require()
+    Rnnoise.require()
     from pyrnnoise import rnnoise
 
     gain = _LEVEL / max(float(mix.std()), 1e-6)

@@ -1,6 +1,5 @@
 """Whose voice it is, as an embedding by Resemblyzer's speaker encoder."""
 
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from typing import Any
@@ -8,25 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import unit
+from reasonav.models.loading import Packaged, unit
 
 # It was trained on 1.6 s of mel power in 40 bands, 25 ms wide and 10 ms apart, at -30 dB.
 _FRAMES, _BANDS, _WIDTH, _HOP, _LEVEL = 160, 40, 400, 160, 10 ** (-30 / 20)
 _UNITS, _LAYERS = 256, 3
 
 
-def _package() -> Any:
-    require_extra("models", "comparing voices", "torch", "transformers", "resemblyzer")
-    return distribution(SpeakerEncoder.name)
-
-
 @cache
 def _load() -> tuple[Any, Any]:
+    SpeakerEncoder.require()
     # The package's own code needs librosa, which takes seconds to import, and the retired pkg_resources.
-    weights = _package().locate_file("resemblyzer/pretrained.pt")
+    weights = distribution(SpeakerEncoder.name).locate_file("resemblyzer/pretrained.pt")
     import torch
     from transformers.audio_utils import mel_filter_bank
 
@@ -40,15 +34,10 @@ def _load() -> tuple[Any, Any]:
     return model.eval().requires_grad_(False), torch.from_numpy(bands).float()
 
 
-@dataclass(frozen=True)
-class SpeakerEncoder:
-    """Its weights come with its package. It is too small for an accelerator to help."""
-
+class SpeakerEncoder(Packaged):
     name = "resemblyzer"
-
-    @property
-    def revision(self) -> str:
-        return _package().version
+    purpose = "comparing voices"
+    modules = ("torch", "transformers", "resemblyzer")
 
     def embed(self, speech: Samples) -> NDArray[np.float32]:
         """One unit vector, of speech without its pauses. Less than 1.6 s of it is repeated."""

@@ -1,29 +1,23 @@
 """Whether and when someone speaks, by Silero's voice activity detector."""
 
 import warnings
-from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE, Window, runs
+from reasonav.models.loading import Packaged
 
 CHUNK = 512
 _PEAK_CHUNKS = 8  # 256 ms
 
 
-def _require() -> None:
-    require_extra("models", "detecting speech", "torch", "silero_vad")
-
-
 @cache
 def _load() -> Any:
-    _require()
+    Vad.require()
     import torch
 
     # Importing silero_vad leaves torch one thread, which would slow every other model in the process.
@@ -35,16 +29,10 @@ def _load() -> Any:
         return load_silero_vad()
 
 
-@dataclass(frozen=True)
-class Vad:
-    """Its weights come with its package. It takes 32 ms at a step, so an accelerator would not help."""
-
+class Vad(Packaged):
     name = "silero-vad"
-
-    @property
-    def revision(self) -> str:
-        _require()
-        return version(self.name)
+    purpose = "detecting speech"
+    modules = ("torch", "silero_vad")
 
     def probabilities(self, samples: Samples) -> NDArray[np.float32]:
         """The probability of speech in each `CHUNK` of samples. A short sound is padded to 256 ms."""

@@ -13,7 +13,7 @@ import msgspec
 
 from reasonav.core.errors import Finding, InputError, ReasonAVError
 from reasonav.core.files import write_file
-from reasonav.core.schemas import parse, to_json
+from reasonav.core.schemas import parse, to_json, to_json_lines
 from reasonav.core.text import parse_json, read_bytes
 
 ARCHIVES = "metadata/archives.json"
@@ -100,7 +100,7 @@ class Manifest:
         return [entry for entry in self.files if entry.archive or not _ADDED.fullmatch(entry.path)]
 
     def write(self, release: Path) -> None:
-        lines = b"".join(map(to_json, self.files))
+        lines = to_json_lines(self.files)
         sha256 = hashlib.sha256(lines).hexdigest()
         head = _ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
         write_file(release / FILES, lines)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from reasonav.core.files import walk, write_file
+from reasonav.core.files import is_hidden, walk, write_file
 from reasonav.core.text import check_size, decode_text
 from reasonav.release.manifest import Entry, Manifest
 
@@ -43,7 +43,7 @@ class Stored:
 
 def folder_files(folder: Path) -> dict[str, Stored]:
     """Every file, but for hidden ones such as a run's state or `.DS_Store`."""
-    return {path: Stored(path, folder / path) for path in walk(folder) if "/." not in f"/{path}"}
+    return {path: Stored(path, folder / path) for path in walk(folder) if not is_hidden(path)}
 
 
 def release_files(release: Path, manifest: Manifest) -> dict[str, Stored]:

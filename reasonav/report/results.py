@@ -13,7 +13,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import digest
 from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
-from reasonav.core.schemas import parse, peek, read_record, to_json
+from reasonav.core.schemas import parse, peek, read_record, to_json, to_json_lines
 from reasonav.core.text import parse_json, read_text
 from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, ClipCopier, files_of
 from reasonav.report.intervals import SEED, Estimate, estimate
@@ -197,7 +197,7 @@ def _own_files(folder: Path) -> dict[str, Iterable[str]]:
 def write_results(out: OutputFolder, results: Results, page: str, clips: ClipCopier | None = None) -> None:
     """The page's `clips` are replaced together with it."""
     staged = clips.staged if clips else out.stage()
-    write_file(staged / SAMPLES, b"".join(map(to_json, results.samples)))
+    write_file(staged / SAMPLES, to_json_lines(results.samples))
     write_file(staged / PAGE, page)
     write_file(staged / SUMMARY, to_json(results.summary, indent=2))
     out.put(SUMMARY, staged, digests=clips.digests if clips else None)

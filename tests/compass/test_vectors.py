@@ -8,7 +8,7 @@ import pytest
 
 from reasonav import compass
 from reasonav.compass.metrics.sound import audio_similarity
-from reasonav.compass.taxonomy import BRANCHES, OPERATIONS
+from reasonav.compass.taxonomy import BRANCHES
 from reasonav.core.schemas import load_schema
 from reasonav.report.results import read_results
 from tests.support.chat import ChatServer
@@ -119,8 +119,8 @@ def test_audio_similarity(vectors):
 
 def test_the_operations(shared):
     rows = list(csv.reader((shared / "vectors/compass_operations.csv").read_text().splitlines()))[1:]
-    assert sorted([code, BRANCHES[code[0]], name] for code, name in OPERATIONS.items()) == rows
+    assert len(rows) == 28 and all(BRANCHES[code[0]] == branch for code, branch, _ in rows)
     listed = load_schema("compass_instruction")["properties"]["instruction"]["properties"]["operation"][
         "enum"
     ]
-    assert set(listed) == {*OPERATIONS, None} and len(OPERATIONS) == 28
+    assert set(listed) == {code for code, _, _ in rows} | {None}

@@ -67,7 +67,7 @@ def test_an_unknown_encoding_is_refused(demo, name):
 
 
 def test_a_file_marked_as_utf_8_is_never_read_as_another_encoding():
-    with pytest.raises(reasonav.InputError, match="save it as UTF-8"):
+    with pytest.raises(reasonav.InputError, match="not valid text in utf-8; save"):
         decode_text(b"\xef\xbb\xbfid,video\na,caf\xe9.mp4", "table")
 
 

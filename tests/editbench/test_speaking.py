@@ -13,8 +13,8 @@ from reasonav.editbench.annotating.speaking import choose
 from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
+from reasonav.media.excerpts import read_frames
 from reasonav.media.timeline import Window
-from reasonav.media.video import read_frames
 from reasonav.metrics.lip_sync import Mouth, loudness
 from reasonav.metrics.reasoning import si_sdr
 

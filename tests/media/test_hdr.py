@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from reasonav.core.errors import MediaError
+from reasonav.media.excerpts import read_frames
 from reasonav.media.hdr import HLG, PQ
-from reasonav.media.video import read_frames
 
 SIGNALS = (0, 0.38, 0.58, 0.75, 1)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reasonav.media.video import read_frames
+from reasonav.media.excerpts import read_frames
 from reasonav.metrics import picture_change
 
 FRAMES, ROWS, COLUMNS = 12, 144, 256

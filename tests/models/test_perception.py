@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reasonav.media.audio import read_sound
-from reasonav.media.video import read_frames
+from reasonav.media.excerpts import read_frames
 from reasonav.models.detector import Detection, Detector, distinct
 from reasonav.models.flow import Keyframe, carry
 from reasonav.models.sam2 import Sam2

@@ -12,9 +12,10 @@ from playwright.sync_api import expect
 
 import reasonav
 from reasonav.core.files import walk
+from reasonav.media.excerpts import read_frames
 from reasonav.media.images import read_image
 from reasonav.media.probe import codecs
-from reasonav.media.video import decoded, luma, read_frames
+from reasonav.media.video import decoded, luma
 from reasonav.report.results import read_results
 from tests.support.browser import fits_width, shown_frames, visiting
 from tests.support.paths import tree

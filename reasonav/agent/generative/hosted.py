@@ -7,8 +7,8 @@ from typing import Any
 
 from reasonav.agent.generative.protocol import GeneratorError, Order
 from reasonav.language.lexicon import stems
+from reasonav.media.excerpts import read_frames
 from reasonav.media.images import image_bytes
-from reasonav.media.video import read_frames
 
 # The client has no task for lip sync.
 SERVED = ("video", "sound", "separation", "voice")

@@ -29,7 +29,7 @@ class Order:
         prompt: the edit, the sound to make or to isolate, or the words to say.
         seconds: how long the result should last.
         seed: differs between attempts.
-        style: what a new voice should be like.
+        style: what a new voice should be like, where it is not to be the voice in `audio`.
         video: the clip to edit.
         audio: the sound to separate, or to move the lips to.
         reference: the reference image.
@@ -44,7 +44,6 @@ class Order:
     seconds: float
     seed: int = 0
     style: str = ""
-    """For `voice`: how it should sound, where it is not to be the voice in `audio`."""
     video: Path | None = None
     audio: Path | None = None
     reference: Path | None = None

@@ -9,10 +9,9 @@ from msgspec import UNSET, UnsetType
 
 from reasonav.core.errors import Omission, ReasonAVError, listing
 from reasonav.core.files import remove, walk, write_file
-from reasonav.core.schemas import to_json
+from reasonav.core.schemas import to_json, to_json_lines
 from reasonav.echoscout.building.conditions import Conditions
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
-from reasonav.echoscout.files import write_lines
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def write_root(staged: Path, episodes: Sequence[Episode], report: RootReport, so
     for episode in episodes:
         files[episode.split, episode.task].append(episode)
     for (split, task), held in files.items():
-        write_lines(staged / episodes_path(split, task), held)
+        write_file(staged / episodes_path(split, task), to_json_lines(held))
     report = replace(
         report,
         counts={task: {split: len(files[split, task]) for split in SPLITS} for task in TASKS},

@@ -10,7 +10,7 @@ from typing import Any
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.runner import Failure, Runner, attempt
-from reasonav.core.schemas import plain, to_json
+from reasonav.core.schemas import plain, to_json_lines
 from reasonav.core.text import suggestion
 from reasonav.core.threads import CONCURRENCY, threaded
 from reasonav.echoscout.episodes import Episode, by_scene, require_episodes
@@ -144,7 +144,7 @@ def evaluate(
             first = next(outcome for outcome in outcomes.values() if isinstance(outcome, Failure))
             raise ReasonAVError(f"{name} finished no episode: {first.message}")
         recorded = (Recorded(e.id, answered[e.id]) for e in episodes if e.id in answered)
-        out.write(RESPONSES, {RESPONSES: b"".join(map(to_json, recorded))})
+        out.write(RESPONSES, {RESPONSES: to_json_lines(recorded)})
         return report(
             folder,
             out,

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import InputError, Omission, ReasonAVError
-from reasonav.core.files import StrPath
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
+from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.episodes import Episode, by_scene, read_episodes
-from reasonav.echoscout.files import staging, write_lines
+from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Pose
 from reasonav.echoscout.observations import Observer
 from reasonav.media.images import write_image
@@ -79,7 +80,7 @@ def prepare(
         if not lines:
             raise ReasonAVError(f"{root}: gave no record; {skipped[0].id}: {skipped[0].reason}")
         for path, records in lines.items():
-            write_lines(staged / path, records)
+            write_file(staged / path, to_json_lines(records))
     return Prepared({path: len(lines[path]) for path in sorted(lines)}, tuple(skipped))
 
 

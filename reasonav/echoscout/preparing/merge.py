@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import StrPath
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
+from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.episodes import SPLITS, Episode, require_episodes
-from reasonav.echoscout.files import staging, write_lines
+from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.preparing.job import Prepared
@@ -62,7 +63,7 @@ def prepare_merge(roots: Sequence[StrPath], folder: StrPath) -> Prepared:
             if lines := [
                 _indexed(e, ways[root]) for root, held in read.items() for e in held if e.split == split
             ]:
-                write_lines(staged / f"merged/{split}.jsonl", lines)
+                write_file(staged / f"merged/{split}.jsonl", to_json_lines(lines))
                 records[f"merged/{split}.jsonl"] = len(lines)
     return Prepared(records)
 

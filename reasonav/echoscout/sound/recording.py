@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
+from reasonav.core.files import require_file
 from reasonav.echoscout.episodes import Cue, Event
 from reasonav.media.audio import Samples, frame_power, read_wav
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
@@ -94,8 +95,7 @@ def stand_out(events: Sequence[Event], samples: Samples) -> bool:
 
 
 def read_recording(path: Path) -> Samples:
-    if not path.is_file():
-        raise MediaError(f"{path}: no such file", "missing_file")
+    require_file(path)
     samples, rate = read_wav(path)
     if rate != SAMPLE_RATE or samples.shape != (SAMPLES, 2):
         raise MediaError(f"{path}: is not ten seconds of stereo at {SAMPLE_RATE} Hz")

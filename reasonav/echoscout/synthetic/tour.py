@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import StrPath
+from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import seeded
 from reasonav.core.output import FolderKind
+from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.building.build import build
 from reasonav.echoscout.building.report import RootReport
 from reasonav.echoscout.contents import root_contents
 from reasonav.echoscout.evaluating.evaluate import evaluate
-from reasonav.echoscout.files import staging, write_lines
+from reasonav.echoscout.files import staging
 from reasonav.echoscout.synthetic.drawing import draw_scene
 from reasonav.echoscout.synthetic.synthesis import LABELS, synthesise
 from reasonav.media.audio import write_wav
@@ -40,7 +41,7 @@ def draw_sources(folder: Path, scenes: int, takes: int = 3, seed: int = 0) -> No
             path, (image, boxes) = f"panoramas/synthetic_{number}.jpg", draw_scene(seeded(seed, number))
             write_image(staged / path, image)
             rows += [{"panorama": path, "label": label, **vars(box)} for label, box in boxes.items()]
-        write_lines(staged / OBJECTS, rows)
+        write_file(staged / OBJECTS, to_json_lines(rows))
         for label in LABELS:
             for take in range(takes):
                 write_wav(

@@ -14,8 +14,8 @@ from reasonav.editbench.inputs.ingredients import STEMS, Ingredients, open_row
 from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.media.audio import write_wav
 from reasonav.media.encode import Encoder, write_video
+from reasonav.media.excerpts import read_frames
 from reasonav.media.timeline import Window
-from reasonav.media.video import read_frames
 
 # The build encodes a clip once more, so this copy should lose next to nothing.
 _ENCODER = Encoder("veryfast", 12)

@@ -14,7 +14,7 @@ from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.media.folders import find_videos, is_video, printable
 
 _STEM = re.compile(r"(.+)\.(target|residual)\.(wav|flac|ogg|opus|mp3|m4a)", re.IGNORECASE)
-_MOST_NAME_BYTES = 80  # bytes, for each of the two names in a row's id
+_MOST_NAME_BYTES = 80  # for each of the two names in a row's id
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,10 @@ from reasonav.editbench.reviewing.decisions import Seen
 from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, Ledger
 from reasonav.editbench.reviewing.rejected import source_taken
 
-_NEWER_TOOLKIT = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
+
+def _derived_otherwise(name: str) -> Rejection:
+    reason = "this version of reasonav would derive it otherwise; take that with rederive or --reselect"
+    return Rejection(name, reason, code="newer_toolkit")
 
 
 @dataclass(frozen=True)
@@ -209,12 +212,12 @@ class Placer:
             if not isinstance(outcome, Failure):
                 self._put(job, outcome)
             elif outcome.code in NOT_APPLIED and job.earlier and self.earlier[name].has(job.correction):
-                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
+                self._keep(_derived_otherwise(name))
             elif outcome.code in NOT_APPLIED:
                 self.ledger.refuse(name, outcome.code, outcome.message)
                 again.append(name)
             elif outcome.code == Unfit.code and job.earlier:
-                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
+                self._keep(_derived_otherwise(name))
             elif outcome.code == Unfit.code:
                 found = self.surveys[name]
                 fits = {track: fit for track, fit in found.fits.items() if track != job.track}
@@ -232,7 +235,7 @@ class Placer:
         if job.earlier and self.earlier[name].has(job.correction) and self.out.is_intact(marker):
             old, new = self.earlier[name].annotation, peek(staged / marker, Annotation)
             if old and new and (old.instruction, old.edit_window) != (new.instruction, new.edit_window):
-                self._keep(Rejection(name, _NEWER_TOOLKIT, code="newer_toolkit"))
+                self._keep(_derived_otherwise(name))
                 return
         if put_sample(self.out, name, staged, self._key(job)):
             self.changed.add(name)

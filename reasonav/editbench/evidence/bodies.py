@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reasonav.editbench.evidence.identities import Box
 from reasonav.media.video import Image
+from reasonav.models.detector import Box
 
 _GRID = 320
 _MOST_PIECES = 128

@@ -13,8 +13,7 @@ from reasonav.core.schemas import read_record
 from reasonav.media.probe import MAX_PIXELS, VideoInfo
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
-
-Box = tuple[float, float, float, float]
+from reasonav.models.detector import Box
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from msgspec import UNSET, UnsetType
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError, Rejection
 from reasonav.core.names import collision_key, id_fault, portable_path, resolve
-from reasonav.core.schemas import check, load_schema, plain, to_json
+from reasonav.core.schemas import check, load_schema, plain, to_json_lines
 from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
 from reasonav.editbench.annotation import MixedIn, Modality, StemOrigin
 from reasonav.editbench.evidence.words import Word
+from reasonav.media.folders import printable
 
 Kind = Literal["voice", "sound"]
 TABLE = "corpus.jsonl"
@@ -113,11 +114,11 @@ def read_corpus(path: Path) -> Corpus:
 
 def corpus_lines(rows: Iterable[CorpusRow]) -> bytes:
     """As JSON Lines, without empty cells."""
-    return b"".join(to_json({name: cell for name, cell in plain(row).items() if cell}) for row in rows)
+    return to_json_lines({name: cell for name, cell in plain(row).items() if cell} for row in rows)
 
 
 def _id(row: Row) -> str:
-    return str(row.cells.get("id", "")).encode(errors="backslashreplace").decode()
+    return printable(str(row.cells.get("id", "")))
 
 
 def _parse(row: Row, namesakes: list[Row]) -> CorpusRow | Rejection:

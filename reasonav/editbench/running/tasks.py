@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import write_file
+from reasonav.core.files import require_file, write_file
 from reasonav.core.hashing import content_digest, digest
 from reasonav.core.names import id_fault
 from reasonav.core.tables import read_table, unescaped
@@ -43,8 +43,7 @@ class EditTask:
     def copied_to(self, folder: Path) -> EditInput:
         paths = {name: folder / f"{name}{Path(stored.path).suffix}" for name, stored in self.files.items()}
         for name, stored in self.files.items():
-            if not stored.file.is_file():
-                raise InputError(f"{stored.file}: no such file", "missing_file")
+            require_file(stored.file)
             write_file(paths[name], stored.read())
         return EditInput(self.id, self.instruction, **paths)
 

@@ -20,7 +20,7 @@ from reasonav.editbench.scoring.checklists import checklist_for
 from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
-from reasonav.media.video import read_frames
+from reasonav.media.excerpts import read_frames
 from reasonav.models.chat import Chat
 from reasonav.report.results import SIDE_FILE, Protocol, SampleResult
 

@@ -21,7 +21,7 @@ from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 from reasonav.models.whisper import Whisper
 
-WHISPER = "openai/whisper-base"
+WHISPER = Whisper.name
 # The roles that `--models` can fill, with their defaults.
 DEFAULTS = {"picture": Siglip.name, "scene": PATCH_MODEL, "sound": Clap.name}
 

@@ -8,7 +8,7 @@ import numpy as np
 from reasonav.core.errors import MediaError
 from reasonav.editbench.scoring.task import Footage, ScoringTask
 from reasonav.media.audio import Samples, Sound, read_sound
-from reasonav.media.probe import VideoInfo, codecs, probe
+from reasonav.media.probe import VideoInfo, converted_from, probe
 from reasonav.media.reduced import Reduced, reduce_video
 from reasonav.media.timeline import FPS, SAMPLE_RATE, Window, on_screen, to_frame
 from reasonav.metrics.picture import output_grid, target_sizes
@@ -75,7 +75,7 @@ def predicted_sound(path: Path) -> Sound:
 
 
 def _track(task: ScoringTask, path: Path, sound: Sound, steps: list[str]) -> OutputSound:
-    if not (form := codecs(path).audio[0]).endswith(" 16000 Hz mono"):
+    if form := converted_from(path):
         steps.append(f"sound converted from {form}")
     whole = Window(0, task.frames)
     if delay := sound_delay(task.sound, sound.cut(whole), task.stem):

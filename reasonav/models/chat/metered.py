@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from reasonav.core.cache import Cache
-from reasonav.core.errors import InputError, MediaError
+from reasonav.core.errors import InputError
+from reasonav.core.files import require_file
 from reasonav.core.hashing import content_digest, digest
 from reasonav.models.chat.failures import BadRequest, Busy, NoAnswer
 from reasonav.models.chat.protocol import (
@@ -144,8 +145,7 @@ class Metered:
 def _content(part: Part) -> object:
     match part:
         case Clip(path, with_sound):
-            if not path.is_file():
-                raise MediaError(f"{path}: no such file", "missing_file")
+            require_file(path)
             return "clip", content_digest(path), with_sound
         case Picture(array) | Audio(array):
             return array.shape, str(array.dtype), hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()

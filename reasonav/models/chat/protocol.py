@@ -168,9 +168,7 @@ class Traits:
     hears: bool = False
     structured: bool = True
     frames: int = 8
-    """How many pictures stand for a clip."""
     side: int = 512
-    """Their longer side at most, in pixels."""
 
     def admit(self, request: Request) -> None:
         """Refuse what the model would miss: some servers drop it without a word, and answer anyway."""

@@ -7,9 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-
 from reasonav.core.text import noting_repeats, repeated_keys
 
 # A chat template may hold the opening tag, so that a reply has only the closing one.
@@ -44,6 +41,10 @@ def read_answer(text: str, schema: Mapping[str, Any]) -> Any:
     text = final_answer(text)
     if "enum" in schema:
         return read_choice(text, schema["enum"])
+    # Imported here, as every worker of a build imports this module and few read an answer.
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
     reason, validator = "it is not JSON", Draft202012Validator(schema)
     # A list is more often a part of prose, such as [1], than the answer.
     last_first = list(_json_values(text))[::-1]

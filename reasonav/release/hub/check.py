@@ -1,6 +1,7 @@
 """Verifying a release on the Hub, without downloading its media."""
 
 from reasonav.core.errors import Finding
+from reasonav.core.files import is_hidden
 from reasonav.release.hub.repo import BadManifest, Repo
 from reasonav.release.manifest import ARCHIVES, FILES
 from reasonav.release.verify import CHANGED
@@ -16,7 +17,7 @@ def verify_repo(name: str) -> list[Finding]:
     except BadManifest as error:
         return [Finding("metadata", "manifest", str(error))]
     others = files.keys() - stored.keys() - {ARCHIVES, FILES}
-    findings = [Finding(path, "extra", "is not in the manifest") for path in others if "/." not in f"/{path}"]
+    findings = [Finding(path, "extra", "is not in the manifest") for path in others if not is_hidden(path)]
     for path, file in stored.items():
         if path not in files:
             findings.append(Finding(path, "missing", "is missing"))

@@ -11,7 +11,7 @@ from pathlib import Path
 from huggingface_hub.errors import HfHubHTTPError
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.files import StrPath
+from reasonav.core.files import StrPath, is_hidden
 from reasonav.release.hub.publishing import Publication
 from reasonav.release.hub.repo import BadManifest, Repo, Snapshot
 from reasonav.release.hub.retries import NotFound, ask_hub
@@ -163,7 +163,7 @@ def _own_files(head: Snapshot) -> set[str]:
     """The files that an earlier push put there, by its manifest. Without one, none is known to be ours."""
     if ARCHIVES in head.files:
         with suppress(NotFound, BadManifest):
-            return {path for path in head.manifest().stored if path in head.files and "/." not in f"/{path}"}
+            return {path for path in head.manifest().stored if path in head.files and not is_hidden(path)}
     return set()
 
 
