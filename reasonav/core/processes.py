@@ -64,15 +64,16 @@ class Processes:
             process.shutdown(kill_workers=True)
 
     def _start(self, number: int) -> Any:
-        limits = thread_limits(max(loky.cpu_count() // self.size, 1))
+        threads, asked = loky.cpu_count() // self.size, os.environ.get("OMP_NUM_THREADS", "")
+        # On a shared machine, the user may allow fewer threads than there are cores.
+        limits = thread_limits(max(min(threads, int(asked)) if asked.isdecimal() else threads, 1))
         limits |= share_of(self._gpus, number, self.size) | self._hiding
         # Loky would take a model's weights for a leak, and restart the worker that had just loaded them.
         limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
         self._started.append(process)
-        if (
-            os.name == "posix"
-        ):  # the worker inherits this thread's mask, so Ctrl-C cannot catch it starting up
+        # The worker inherits this thread's mask, so Ctrl-C cannot catch it starting up.
+        if os.name == "posix":
             multiprocessing.resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         return process

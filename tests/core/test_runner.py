@@ -44,3 +44,12 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
     with locked(tmp_path), pytest.raises(InputError, match="another run"), locked(tmp_path):
         pass
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("asked", "given"), [("", "8"), ("2", "2"), ("64", "8"), ("0", "1"), ("4,2", "8")])
+def test_a_worker_has_its_share_of_the_cores_unless_fewer_were_asked_for(monkeypatch, asked, given):
+    monkeypatch.setattr("loky.cpu_count", lambda: 16)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    with Runner(2) as runner:
+        ((_, threads),) = runner.map(lambda name: os.environ[name], ["OMP_NUM_THREADS"], "")
+    assert threads == given
