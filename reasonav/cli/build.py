@@ -78,7 +78,8 @@ def _summary(report: "Built", bench: Path) -> Iterator[str]:
     unpinned = []
     for track, count in report.counts.items():
         quota = count + report.shortfall[track]
-        why = "" if count else next(iter(report.unfit.get(track, ())), "")
+        unfit = (f"{counted(rows, 'row')}: {reason}" for reason, rows in report.unfit.get(track, {}).items())
+        why = "" if count else next(unfit, "")  # the commonest
         if quota and TRACKS[track].legacy and not (count or why):
             unpinned.append(short_name(track))
         elif quota:

@@ -55,7 +55,7 @@ def check_picture(
     kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
         kept *= falloff(change.global_change, _HALF_LEVELS)
-    found.kept["video"] = found.note("scene kept", kept)
+    found.kept["video"] = found.note("picture kept", kept)
 
 
 def _timing_match(goal: Goal, speed: float) -> float:

@@ -51,7 +51,7 @@ class SampleForm {
       struck: el("input", { type: "checkbox", name: "struck", onchange: () => this.strike() }),
     }));
     fill(byId("instances"), this.instances.map(({ target, struck }, index) =>
-      el("fieldset", {}, el("legend", {}, `Instance ${index + 1}`), hasTarget && el("label", {}, target, " target"), el("label", {}, struck, " false"))));
+      el("fieldset", {}, el("legend", {}, `Instance ${index + 1}`), hasTarget && el("label", {}, target, " target"), el("label", {}, struck, " not an instance"))));
   }
 
   /** A rejection keeps any corrections, so that they are there again if it is lifted. */
