@@ -24,6 +24,7 @@ plugins:
 nav:
   - index.md
   - installing.md
+  - glossary.md
   - upgrading.md
   - Use a benchmark: [release.md, running.md, scoring.md, viewing.md, leakage.md]
   - Make a benchmark: [walkthroughs.md, annotating.md, corpus.md, mixing.md, building.md, reviewing.md, hub.md, importing.md]

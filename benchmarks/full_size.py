@@ -22,7 +22,7 @@ from reasonav.editbench.demo.corpus import draw_corpus
 from reasonav.editbench.tracks import TRACKS
 from tests.support.hub import loopback_hub
 
-HEADER = "| work | size | time | times a tenth's | largest process |\n|---|--:|--:|--:|--:|"
+HEADER = "| work | size | time | ÷ time at a tenth | largest process |\n|---|--:|--:|--:|--:|"
 _BROWSE = (sys.executable, "-m", "benchmarks.browsing")
 _LOAD = "import datasets; assert sum(1 for _ in datasets.load_dataset('me/bench', split='test')) == {}"
 
