@@ -7,6 +7,7 @@ on every frame, from boxes that are model-labelled. It is made once and kept in 
 """
 
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -19,7 +20,6 @@ import numpy as np
 
 from benchmarks.harness import SHARED
 from reasonav.core.processes import thread_limits
-from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.video import decoded, luma, to_rgb
 from reasonav.models.sam2 import Sam2
 
@@ -46,9 +46,14 @@ def cpu_seconds(code: str, source: Path) -> float:
     return sum(os.times()[2:4]) - sum(before[2:4])
 
 
+def rows_of(corpus: Path) -> list[dict[str, str]]:
+    """Without the toolkit's reader, as the release imports this module too and keeps that elsewhere."""
+    return [json.loads(line) for line in (corpus / "corpus.jsonl").read_text("utf-8").splitlines()]
+
+
 def write_reference(corpus: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for name, video in {row.source: row.video for row in read_corpus(corpus).rows}.items():
+    for name, video in {row["source_id"]: row["video"] for row in rows_of(corpus)}.items():
         if not (folder / f"{name}.npz").exists():
             masks = Sam2().track(map(to_rgb, decoded(corpus / video)), [box for _, box in BOXES[name]])
             np.savez_compressed(folder / f"{name}.npz", np.array(list(masks)))
@@ -56,7 +61,7 @@ def write_reference(corpus: Path, folder: Path) -> None:
 
 def overlaps(corpus: Path, reference: Path) -> dict[str, float]:
     """Each reference instance's mean IoU with its label's mask, near it and off the other instances."""
-    masks = {(row.source, row.label): corpus / row.mask for row in read_corpus(corpus).rows if row.mask}
+    masks = {(row["source_id"], row["label"]): corpus / row["mask"] for row in rows_of(corpus) if row.get("mask")}
     found = {}
     for name, boxes in BOXES.items():
         wanted = np.load(reference / f"{name}.npz")["arr_0"]
