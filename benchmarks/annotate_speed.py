@@ -61,7 +61,8 @@ def write_reference(corpus: Path, folder: Path) -> None:
 
 def overlaps(corpus: Path, reference: Path) -> dict[str, float]:
     """Each reference instance's mean IoU with its label's mask, near it and off the other instances."""
-    masks = {(row["source_id"], row["label"]): corpus / row["mask"] for row in rows_of(corpus) if row.get("mask")}
+    rows = (row for row in rows_of(corpus) if row.get("mask"))
+    masks = {(row["source_id"], row["label"]): corpus / row["mask"] for row in rows}
     found = {}
     for name, boxes in BOXES.items():
         wanted = np.load(reference / f"{name}.npz")["arr_0"]
