@@ -25,7 +25,7 @@ nav:
   - index.md
   - installing.md
   - glossary.md
-  - upgrading.md
+  - CHANGELOG.md
   - Use a benchmark: [release.md, running.md, scoring.md, viewing.md, leakage.md]
   - Make a benchmark: [walkthroughs.md, annotating.md, corpus.md, mixing.md, building.md, reviewing.md, hub.md, importing.md]
   - AVE-Compass: [compass.md, judges.md]

@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[1]
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     readme = (ROOT / "README.md").read_text("utf-8")
     files.append(File.generated(config, "index.md", content=readme.replace("](docs/", "](")))
+    changes = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    files.append(File.generated(config, "CHANGELOG.md", content=changes.replace("](docs/", "](")))
     manual = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*.md"))
     outside = re.findall(r"\]\(\.\./(\w+/[^)#]+)", manual) + re.findall(r"\]\((examples/[^)#]+)", readme)
     for path in sorted(set(outside)):

@@ -1,6 +1,7 @@
 """The commands that take a folder of any benchmark, and find out which it is."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from reasonav.core.encodings import takes_encoding
 from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
+from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.release.kind import Kind
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest, is_release, read_manifest
@@ -123,7 +125,7 @@ def verify(release: StrPath) -> list[Finding]:
         []
     """
     folder = Path(release)
-    if not folder.exists():
+    if not os.path.lexists(folder):
         from reasonav.release.hub.check import verify_repo  # the Hub's client
 
         return verify_repo(os.fspath(release))
@@ -142,6 +144,7 @@ def shard(
     shard_size: int | str | None = None,
     plain: bool = False,
     hidden: bool = False,
+    license: str | None = None,
 ) -> Manifest:
     """Write a valid bench as a release. The same bench always gives the same bytes.
 
@@ -151,6 +154,7 @@ def shard(
         shard_size: the largest tar, in bytes or as text such as `500MB`.
         plain: take any folder, and write only tars and checksums.
         hidden: with `plain`, pack hidden files too.
+        license: the data's licence for the card, by its id on the Hub, such as `cc-by-4.0`.
 
     Returns:
         The manifest: its `digest`, `archives` and `files`, and what was `left_out`.
@@ -160,14 +164,21 @@ def shard(
         'reasonavedit'
     """
     folder = Path(bench)
+    if license is not None and plain:
+        raise InputError("a plain release has no card to state a licence on; put a LICENSE in the folder")
+    if license is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", license := license.lower()):
+        raise InputError(f"{license!r} is not a licence's id on the Hub; write it like cc-by-4.0, or other")
     if plain:
-        return write_release(plain_contents(folder, hidden), Path(release), shard_size)
+        private = (
+            _kind_of(folder).private if FolderKind.BENCH.marks(folder) and not is_release(folder) else ()
+        )
+        return write_release(plain_contents(folder, hidden, private), Path(release), shard_size)
     if hidden:
         raise InputError("a bench has no hidden files to pack; --hidden goes with --plain")
     kind = _kind_of(folder)
     if findings := kind.check(folder, None, False, Runner(0)):
         raise ReasonAVError(f"{folder}: is not valid, so no release was written:{listing(sorted(findings))}")
-    return write_release(kind.contents(folder), Path(release), shard_size)
+    return write_release(replace(kind.contents(folder), license=license), Path(release), shard_size)
 
 
 def pull(

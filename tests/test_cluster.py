@@ -64,7 +64,6 @@ def cluster(inside):
         "HOME": str(home),
         "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
         "HF_HUB_OFFLINE": "1",
-        "RAY_AUTH_MODE": "token",
         "RAY_TMPDIR": str(home),
         "RAY_USAGE_STATS_ENABLED": "0",
     }
@@ -129,7 +128,7 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
     command = ("run", local / "bench", "-o", "edits", "--editor", "placed:edit", "--env", "MY_KEY")
     assert finish(start(*command, "--workers", "2"))[1]["counts"] == {"ok": 8}
     logs = {path.read_text() for path in (tmp_path / "edits/logs").glob("*.txt")}
-    assert len(logs) == 2 and all(log.endswith(" 1 True True False\n") for log in logs)
+    assert len(logs) == 2 and all(log.endswith(" 1 False True False\n") for log in logs)
     logged = b"".join(
         path.read_bytes() for path in Path(environment["HOME"]).rglob("logs/**/*") if path.is_file()
     )

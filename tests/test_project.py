@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import fields
+from importlib.metadata import distribution, requires
 
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
+from packaging.requirements import Requirement
 
 from reasonav.core.schemas import load_schema
 from reasonav.editbench.annotation import Annotation
@@ -99,7 +102,7 @@ def test_the_pre_commit_hook_stops_a_bad_annotation(demo, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_demo_runs_from_a_git_url_with_the_core_alone(tmp_path):
+def test_the_demo_runs_from_a_git_url_with_the_core_alone_and_no_other_program(tmp_path):
     """pip builds a wheel from the URL, so this also shows that the wheel is whole."""
     files = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
     for name in filter(lambda name: (ROOT / name).is_file(), files.splitlines()):
@@ -113,6 +116,26 @@ def test_the_demo_runs_from_a_git_url_with_the_core_alone(tmp_path):
     # One reference method shows what all nine would, in a fraction of the time.
     code = "import reasonav.cli, reasonav.editbench.scoring.reference as r; r.METHODS = ['blind']\n"
     code += "reasonav.cli.main(['demo'])"
-    out = subprocess.check_output([installed / "python", "-c", code], cwd=tmp_path, text=True)
-    subprocess.run([installed / "reasonav", "verify", "demo/release"], cwd=tmp_path, check=True)
+    bare = {"cwd": tmp_path, "env": {"PATH": "", "HOME": str(tmp_path)}, "timeout": 300}
+    out = subprocess.check_output([installed / "python", "-c", code], text=True, **bare)
+    subprocess.run([installed / "reasonav", "verify", "demo/release"], check=True, **bare)
     assert "26 samples" in out and (tmp_path / "demo/release/schemas/annotation.schema.json").is_file()
+
+
+@pytest.mark.slow
+def test_nothing_that_the_extras_install_needs_a_compiler():
+    """A wheel that was compiled here has the tag of plain Linux. So have Ray's and torch's."""
+    pending, needed = [Requirement("reasonav[models,tts,judges,ray]")], set()
+    while pending:
+        if (asked := pending.pop()) not in needed:
+            needed.add(asked)
+            for inner in map(Requirement, requires(asked.name) or ()):
+                extras = ({"extra": extra} for extra in ("", *asked.extras))
+                pending += [inner] if not inner.marker or any(map(inner.marker.evaluate, extras)) else []
+    tags = {asked.name: distribution(asked.name).read_text("WHEEL") or "" for asked in needed}
+    built = [
+        name
+        for name, text in tags.items()
+        if re.search(r"Tag: .*-linux_", text) and name not in ("ray", "torch")
+    ]
+    assert len(tags) > 50 and built == []

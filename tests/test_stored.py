@@ -47,7 +47,9 @@ def test_folders_and_their_releases(release, folder):
     assert reasonav.validate(folder, release, deep=True, workers=0) == reasonav.verify(release) == []
     reasonav.shard(folder, "again")
     changes = reasonav.diff(release, "again")
-    assert changes.unchanged and not (changes.added or changes.changed or changes.removed)
+    # That clip has a GPS tag, which earlier releases kept.
+    assert changes.changed.keys() == ({"videos/one.mp4"} if folder == "compass/set" else set())
+    assert changes.unchanged and not (changes.added or changes.removed)
     reasonav.extract(release, "unpacked")
     assert reasonav.validate("unpacked") == []
 

@@ -286,7 +286,7 @@ def test_ctrl_c_prints_one_line(demo, tmp_path):
         command, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=default
     ) as run:
         while not any(
-            "popen_loky" in str(child.as_dict(["cmdline"])) for child in psutil.Process(run.pid).children()
+            "core.worker" in str(child.as_dict(["cmdline"])) for child in psutil.Process(run.pid).children()
         ):
             time.sleep(0.01)
         os.killpg(run.pid, signal.SIGINT)

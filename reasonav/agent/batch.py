@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.agent.clip import WorkingClip
-from reasonav.agent.editor import Agent, begin, deliver, identity_of, resources_of, variables_of
+from reasonav.agent.editor import Agent, begin, deliver, identity_of, needs_of, resources_of
 from reasonav.agent.generative.tools import Budget
 from reasonav.agent.reasoning import reasoning_paths, write_reasoning
 from reasonav.agent.trace import write_trace
@@ -14,7 +14,8 @@ from reasonav.core.output import FolderKind, is_ours, output_folder
 from reasonav.core.runner import Runner
 from reasonav.editbench.bench.choosing import on_disk
 from reasonav.editbench.bench.layout import MEDIA
-from reasonav.editbench.running.batch import Ending, edit_all, log_paths
+from reasonav.editbench.running.batch import Batch
+from reasonav.editbench.running.records import Ending, log_path, read_endings, record_path
 from reasonav.editbench.running.run import RunReport, report_of
 from reasonav.editbench.running.tasks import EditInput, EditTask, read_tasks
 
@@ -52,23 +53,33 @@ def run(
     agent, root = agent or Agent(), on_disk(source, ())
     compass = sets.is_set(root)
     tasks, faults = _compass_tasks(root) if compass else read_tasks(root)
-    paths = [path for task in tasks for path in (*_paths(task.id, compass), *log_paths(task.id))]
+    paths = [
+        path
+        for task in tasks
+        for path in (*_paths(task.id, compass), log_path(task.id), record_path(task.id))
+    ]
     # A Compass set has a place for the outputs.
     inputs = [] if compass and Path(predictions).resolve() == (root / sets.EDITED).resolve() else [root]
 
     def adopt(folder: Path) -> dict[str, list[str]]:
         traced = (task.id for task in tasks if is_ours(folder / _TRACES / f"{task.id}.json"))
-        return {log_paths(name)[1]: [*_paths(name, compass), *log_paths(name)] for name in traced}
+        return {
+            record_path(name): [*_paths(name, compass), log_path(name), record_path(name)] for name in traced
+        }
 
     with (
         output_folder(predictions, FolderKind.AGENT, paths, inputs, adopt=adopt) as out,
-        Runner(workers, engine, device="auto", variables=variables_of(agent)) as runner,
+        Runner(workers, engine, needs=needs_of(agent, engine)) as runner,
     ):
         editor = _AgentEditor(agent, out.scratch / "spent", compass)
-        endings, resumed = edit_all(tasks, editor, out, runner)
+        batch = Batch(editor, identity_of(agent), out, read_endings(out.path))
+        done = {
+            name: ending for name, ending in batch.finished(tasks).items() if ending.editor == batch.identity
+        }
+        endings = batch.edit([task for task in tasks if task.id not in done], runner)
         spent = Budget(editor.ledger, agent.max_spend).spent
-    report = report_of(endings, faults, resumed)
-    return AgentReport(report.counts, dict(sorted(report.samples.items())), resumed, spent)
+    report = report_of(done | endings, faults, len(done))
+    return AgentReport(report.counts, report.samples, report.resumed, spent)
 
 
 def _compass_tasks(root: Path) -> tuple[list[EditTask], dict[str, str]]:
@@ -95,10 +106,6 @@ class _AgentEditor:
     agent: Agent
     ledger: Path
     compass: bool
-
-    @property
-    def identity(self) -> str:
-        return identity_of(self.agent)
 
     def paths(self, name: str) -> list[str]:
         return _paths(name, self.compass)

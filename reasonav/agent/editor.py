@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reasonav.agent.clip import WorkingClip
+from reasonav.agent.generative.hosted import HostedGenerator
 from reasonav.agent.generative.protocol import CAPABILITIES, Generator
 from reasonav.agent.generative.toolfile import read_tools
 from reasonav.agent.generative.tools import Budget, GenerativeTools
@@ -15,6 +16,7 @@ from reasonav.agent.planning.planner import ChatPlanner, Planner
 from reasonav.agent.recognising import LocalRecogniser, Recogniser
 from reasonav.agent.tools.call import Resources
 from reasonav.agent.trace import Trace, write_trace
+from reasonav.core.devices import HUB_TOKEN, Needs
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, temporary_folder
 from reasonav.core.hashing import code_digest, content_digest, digest
@@ -29,6 +31,7 @@ from reasonav.models.chat.reading import readable
 from reasonav.models.chat.spec import key_variables
 from reasonav.models.clap import Clap
 from reasonav.models.detector import Detector
+from reasonav.models.loading import available, prepare_workers
 from reasonav.models.siglip import Siglip
 
 
@@ -93,10 +96,16 @@ def identity_of(agent: Agent) -> str:
     return digest(code, chats, tools, perception, sounds, agent.reflect)
 
 
-def variables_of(agent: Agent) -> list[str]:
-    """The environment variables that hold its keys."""
-    tools = (getattr(generator, "key", None) for generator in _tools(agent)[0].values())
-    return [*key_variables([agent.planner, agent.judge]), *filter(None, tools)]
+def needs_of(agent: Agent, engine: str) -> Needs:
+    """What a worker needs: the models that can be had, which this downloads, and the agent's keys."""
+    generators, models = _tools(agent)
+    local = [] if agent.perception or agent.senses else available(models.all())
+    needs = prepare_workers(local, models.device, engine)
+    tools = (getattr(generator, "key", None) for generator in generators.values())
+    hosted = (tool for tool in generators.values() if isinstance(tool, HostedGenerator))
+    token = [HUB_TOKEN] if any(tool.uses_hub_token for tool in hosted) else []
+    keys = [*needs.variables, *token, *key_variables([agent.planner, agent.judge]), *filter(None, tools)]
+    return replace(needs, device=models.device, variables=keys)
 
 
 def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resources:

@@ -17,7 +17,7 @@ from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
 from reasonav.models.clap import Clap
 from reasonav.models.detector import Box, Detection, Detector
-from reasonav.models.loading import revisions
+from reasonav.models.loading import Packaged, Pretrained, available
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
 from reasonav.models.siglip import Siglip
@@ -58,12 +58,14 @@ class AgentModels:
     picture_checker: str = Siglip.name
     sound_checker: str = Clap.name
 
-    def revisions(self) -> list[str | None]:
+    def all(self) -> list[Pretrained | Packaged]:
         whispers = Whisper(self.whisper), Whisper(self.careful_whisper)
         checkers = Siglip(self.picture_checker), Clap(self.sound_checker)
-        return revisions(
-            Detector(self.detector), Sam2(self.segmenter), *whispers, *checkers, Vad(), Rnnoise()
-        )
+        return [Detector(self.detector), Sam2(self.segmenter), *whispers, *checkers, Vad(), Rnnoise()]
+
+    def revisions(self) -> list[str | None]:
+        """Of those that can be had, so that work without one is done again with it."""
+        return [model.revision for model in available(self.all())]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from reasonav.editbench.annotating.detecting import FACE
 from reasonav.editbench.annotating.speaking import (
     FACE_SCORE,
     LEAST_FACE,
-    can_compare_voices,
     choose,
     has_two_voices,
 )
@@ -104,7 +103,7 @@ class LocalRecogniser:
         speech = Vad().speech(voice)
         if not speech.any():
             return Speaking(doubt="nobody speaks")
-        if can_compare_voices() and has_two_voices(voice[speech]):
+        if has_two_voices(voice[speech]):
             return Speaking(doubt="two voices take turns")
         found = self.faces.detect(frames[0], [FACE], FACE_SCORE)
         boxes = [face.box for face in found if face.box[3] - face.box[1] >= LEAST_FACE]
@@ -122,7 +121,7 @@ class LocalRecogniser:
 @cache
 def _loads(model: Clap) -> bool:
     try:
-        return bool(model.revision)
+        return bool(model.fetch())
     except MissingExtra:
         return False
 

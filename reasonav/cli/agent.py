@@ -60,7 +60,7 @@ def edit(
     lines = [str(trace).rstrip()]
     if trace.delivered:
         lines.append(f"Wrote {out}.")
-    good = ("passed", "planned") if strict else ("passed", "planned", "unverified", "flawed")
+    good = ("passed", "planned") if strict else ("passed", "planned", "unverified")
     finish(trace, lines, as_json, trace.status not in good)
 
 

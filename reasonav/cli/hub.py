@@ -20,12 +20,15 @@ def push(
     repo_id: Annotated[str, argument("REPO_ID", "The dataset on the Hub, as OWNER/NAME.")],
     tag: Annotated[str | None, option("TAG", "Tag the commit. A tag never moves.")] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Say what would change, and change nothing.")] = False,
-    private: Annotated[bool, flag("--private", "Create the repository as private.")] = False,
+    public: Annotated[bool, flag("--public", "Create the repository as public, and not as private.")] = False,
+    private: Annotated[bool, flag("--private", "Refuse a repository that is public already.")] = False,
     create_pr: Annotated[bool, flag("--create-pr", "Open a pull request, and leave main alone.")] = False,
     as_json: Json = False,
 ) -> None:
     """Publish a release on the Hub, as one commit."""
-    pushed = reasonav.push(release, repo_id, tag=tag, dry_run=dry_run, private=private, create_pr=create_pr)
+    pushed = reasonav.push(
+        release, repo_id, tag=tag, dry_run=dry_run, public=public, private=private, create_pr=create_pr
+    )
     finish(pushed, _push_lines(pushed), as_json)
 
 
@@ -45,6 +48,8 @@ def _push_lines(pushed: "Pushed") -> Iterator[str]:
             else pushed.repo_id
         )
         yield f"Committed {files} to {place}, and deleted {stale}: {pushed.commit}"
+    state = "private; only you and those whom you let in can read it" if pushed.private else "public"
+    yield f"{pushed.repo_id} {'would be' if pushed.dry_run else 'is'} {state}."
     if pushed.tag:
         yield f"Tag: {pushed.tag}{' (dry run)' if pushed.dry_run else ''}"
 

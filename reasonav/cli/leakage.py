@@ -27,7 +27,7 @@ def leakage(
     encoding: Encoding = None,
     workers: Workers = None,
     engine: Engine = "local",
-    strict: Annotated[bool, flag("--strict", "Exit 1 if a match is left, or a row is unchecked.")] = False,
+    strict: Annotated[bool, flag("--strict", "Exit 1 if a match is left.")] = False,
     as_json: Json = False,
 ) -> None:
     """Strike a bench's footage from a training set.
@@ -49,7 +49,7 @@ def leakage(
     declared = {(m.place, m.sample) for m in report.matches if m.by == "id" and train is None}
     left = clean is None and any((m.place, m.sample) not in declared for m in report.matches)
     lines = _repeat_lines(report) if train is None else _match_lines(report, clean)
-    finish(report, lines, as_json, strict and (left or bool(report.unchecked)))
+    finish(report, lines, as_json, (strict and left) or bool(report.unchecked))
 
 
 def _unchecked(report: "LeakageReport") -> Iterator[str]:
@@ -67,7 +67,10 @@ def _match_lines(report: "LeakageReport", clean: Path | None) -> Iterator[str]:
         f"{report.compared:,} could be compared by content."
     )
     if clean is not None:
-        kept = counted(report.rows - report.matched, "row")
+        unsure = {fault.place for fault in report.unchecked} - {match.place for match in report.matches}
+        if unsure:
+            yield f"Left out {counted(len(unsure), 'row')} that could not be compared; --root may find them."
+        kept = counted(report.rows - report.matched - len(unsure), "row")
         yield f"Wrote {kept} to {clean}; {clean.name}.leakage.json has every match."
 
 

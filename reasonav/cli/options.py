@@ -43,7 +43,9 @@ def pairs(given: Iterable[str] | None, name: str, form: str) -> dict[str, str]:
 
 Json = Annotated[bool, flag("--json", "Print the result as JSON.")]
 Strict = Annotated[bool, flag("--strict", "Exit 1 if anything was rejected, short or missing.")]
-Workers = Annotated[int | None, option("N", "Processes to use; by default, one a core.", "--workers", min=1)]
+Workers = Annotated[
+    int | None, option("N", "Processes to use; by default, one a core, as memory allows.", "--workers", min=1)
+]
 Engine = Annotated[str, option("local|ray", "Run on this machine, or on a Ray cluster.", "--engine")]
 Device = Annotated[str, option("NAME", "Where models run: auto, cpu, cuda, cuda:1, mps, ...", "--device")]
 Encoding = Annotated[
@@ -60,7 +62,10 @@ Limit = Annotated[int | None, option("N", "Only N samples, from each sub-track i
 Models = Annotated[
     str,
     option(
-        "SPEC", "What checks content: default, none, or ROLE=MODEL for picture, scene or sound.", "--models"
+        "SPEC",
+        "What checks content: default, none, or ROLE=MODEL for picture, scene, sound, whisper or speaker. "
+        "auto is what REASONAV_MODELS says, or else default.",
+        "--models",
     ),
 ]
 

@@ -73,15 +73,17 @@ def finish_scoring(
     failed: bool = False,
     run: object = None,
 ) -> NoReturn:
-    """End any benchmark's scorer. One that could measure nothing has failed."""
+    """End any benchmark's scorer. It has failed if it measured nothing, or a fault left a sample unscored."""
     from reasonav.report.pages import summary_lines
     from reasonav.report.previews import lacking_previews
-    from reasonav.report.results import NOTHING_JUDGED
+    from reasonav.report.results import FAILED_CALLS, FAILED_SAMPLES, NOTHING_JUDGED
 
     summary = results.summary
     done = f"Scored {counted(len(results.samples), 'sample')}; see {folder / 'report.html'}."
     short = bool(summary.problems or summary.notes or summary.unavailable.keys() & summary.metrics.keys())
     empty = not any(estimate.n for estimate in summary.metrics.values())
+    if summary.details.keys() & {FAILED_SAMPLES, FAILED_CALLS}:
+        done, failed = f"Not every sample could be scored; see {folder / 'report.html'}.", True
     if NOTHING_JUDGED in summary.details:
         done, failed = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}.", True
     if lacking := lacking_previews(results, folder):

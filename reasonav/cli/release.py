@@ -19,11 +19,14 @@ def shard(
     shard_size: Annotated[str | None, option("SIZE", "The largest tar, such as 500MB.")] = None,
     plain: Annotated[bool, flag("--plain", "Pack any folder, as tars and checksums only.")] = False,
     hidden: Annotated[bool, flag("--hidden", "With --plain, pack hidden files too.")] = False,
+    license: Annotated[str | None, option("ID", "The data's licence, such as cc-by-4.0.")] = None,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Pack a bench as a release: tars, Parquet, checksums, a card."""
-    manifest = reasonav.shard(bench, release, shard_size=shard_size, plain=plain, hidden=hidden)
+    manifest = reasonav.shard(
+        bench, release, shard_size=shard_size, plain=plain, hidden=hidden, license=license
+    )
     files = sum(archive.members for archive in manifest.archives)
     lines = [
         *(f"Left out {finding}" for finding in manifest.left_out),

@@ -28,7 +28,7 @@ def _serve(server: "Server", title: str, browse: bool, as_json: bool) -> None:
             flush=True,
         )
         if browse:
-            webbrowser.open(server.url)
+            webbrowser.open(server.url_for_once())
         server.wait()
 
 

@@ -35,12 +35,16 @@ def run(
     ids: Ids = None,
     limit: Limit = None,
     earlier: Annotated[
-        str | None, option("keep|discard", "What to do with another editor's outputs in PREDICTIONS.")
+        str | None, option("keep|discard", "Keep an earlier editor's outputs, or discard them and run again.")
+    ] = None,
+    weights: Annotated[
+        list[Path] | None,
+        option("PATH", "What the editor loads, so that a change is noticed; may be repeated."),
     ] = None,
     score: Annotated[
         Path | None, option("RESULTS", "Score these samples afterwards, into this folder.")
     ] = None,
-    models: Models = "default",
+    models: Models = "auto",
     timeout: Annotated[float, option("SECONDS", "Give a sample up after this long.")] = 1800.0,
     workers: Annotated[int | None, option("N", "Processes that each hold the model.", min=1)] = None,
     engine: Engine = "local",
@@ -50,11 +54,11 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run your editor on a bench, and write its predictions."""
-    if score:
-        from reasonav.editbench.scoring.models import check_models
-
-        check_models(models)
     tracks, names = sub_tracks or (), ids or ()
+    if score:
+        from reasonav.editbench.scoring.score import prepare_models
+
+        prepare_models(bench, tracks, names, limit, models, engine)
     report = reasonav.run(
         bench,
         predictions,
@@ -69,6 +73,7 @@ def run(
         engine=engine,
         device=device,
         env=env or (),
+        weights=weights or (),
     )
     failed = {name: ending.reasons[0] for name, ending in report.samples.items() if ending.status != "ok"}
     times = sorted(ending.seconds for ending in report.samples.values() if ending.seconds is not None)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reasonav.compass.sets import (
+    CHECKLISTS,
+    VIDEOS,
     CompassSample,
     checklist_path,
     instruction_path,
@@ -15,8 +17,11 @@ from reasonav.compass.sets import (
 )
 from reasonav.compass.taxonomy import BRANCHES, DIFFICULTY
 from reasonav.core.errors import Finding
-from reasonav.core.schemas import load_schema, plain, schema_path
+from reasonav.core.schemas import load_schema, plain, schema_path, to_json
 from reasonav.core.templates import fill
+from reasonav.core.text import read_json
+from reasonav.media.tags import without_tags
+from reasonav.models.chat.spec import without_address
 from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 
 NAME = "ave-compass"
@@ -66,5 +71,15 @@ def set_contents(root: Path) -> Contents:
         card=fill("card.md", __package__, counts=counts, drafted=drafted),
         card_data={"pretty_name": "A set in AVE-Compass's layout", "tags": ["audio", "video", "benchmark"]},
         digest=partial(set_digest, samples),
+        public=partial(_public_file, root),
         left_out=[Finding(path, "unused", "no instruction names it") for path in sorted(unused)],
     )
+
+
+def _public_file(root: Path, path: str) -> bytes | None:
+    if path.startswith(VIDEOS):
+        return without_tags(root / path)
+    checklist = read_json(root / path) if path.startswith(CHECKLISTS) else {}
+    if (model := checklist.get("drafted_by")) and without_address(model) != model:
+        return to_json(checklist | {"drafted_by": without_address(model)}, indent=2)
+    return None

@@ -17,6 +17,7 @@ from reasonav.core.threads import CONCURRENCY, threaded
 from reasonav.models.chat import Chat, ChatError, Clip, Part, Request, open_chat
 from reasonav.models.chat.metered import Metered, Usage
 from reasonav.models.chat.reading import final_answer
+from reasonav.models.chat.spec import without_address
 from reasonav.release.manifest import is_release
 
 MODEL_LABELLED = "model-labelled"
@@ -82,7 +83,7 @@ def _write(chat: Metered, folder: Path, sample: CompassSample) -> str | None:
         video=sample.instruction.video,
         edit_prompt=sample.instruction.text,
         labels=MODEL_LABELLED,
-        drafted_by=chat.identity,
+        drafted_by=without_address(chat.identity),
         questions=tuple(Question(f"Q{n:02}", *slot, text) for n, (slot, text) in enumerate(asked, 1)),
     )
     write_file(folder / checklist_path(sample.id), to_json(checklist, indent=2))

@@ -14,9 +14,7 @@ from reasonav.core.progress import SHOWN
 from reasonav.core.runner import Failure
 from reasonav.core.threads import threaded
 from reasonav.models.chat.judge import Verdict
-from reasonav.report.results import NOTHING_JUDGED
-
-UNSCORED = "unscored"
+from reasonav.report.results import FAILED_CALLS, NOTHING_JUDGED, UNSCORED
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,8 @@ def judge_details(judged: Iterable[Judged], source: ModelAnswers) -> dict[str, o
     """For the summary: what was spent and, if a judge was needed and gave not one answer, that it failed."""
     said = [one.answers for one in judged if one.answers and one.answers.judge]
     answered = any(one.answers or set(one.realism.values()) - {NOT_APPLICABLE} for one in said)
-    return {"usage": source.judge.chat.usage, **({NOTHING_JUDGED: True} if said and not answered else {})}
+    faults = {NOTHING_JUDGED: bool(said) and not answered, FAILED_CALLS: len(source.judge.failures)}
+    return {"usage": source.judge.chat.usage, **{name: value for name, value in faults.items() if value}}
 
 
 def mean_bounds(judged: Iterable[Judged]) -> dict[str, tuple[float, float]]:

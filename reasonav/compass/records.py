@@ -11,6 +11,7 @@ from reasonav.core.errors import Finding
 from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.core.text import fold
+from reasonav.models.chat.spec import without_address
 
 Subdimension = Literal[
     "edit_response", "instruction_correctness", "non_edit_preservation", "hallucination_control"
@@ -103,6 +104,7 @@ def parse_checklist(document: Any, file: str) -> tuple[Checklist | None, list[Fi
     if twice := [name for name, count in Counter(q.question_id for q in questions).items() if count > 1]:
         return None, [Finding(file, "questions", f"question_id {name!r} is given twice") for name in twice]
     texts = {key: document.get(key) for key in ("video", "caption", "edit_prompt", "labels", "drafted_by")}
+    texts["drafted_by"] = texts["drafted_by"] and without_address(texts["drafted_by"])
     return Checklist(questions=questions, **texts), []
 
 

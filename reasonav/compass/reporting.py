@@ -13,10 +13,9 @@ from reasonav.compass.scores import ITEMS
 from reasonav.compass.sets import CompassSample
 from reasonav.core.runner import Failure
 from reasonav.report.clips import ClipCopier, Playback
-from reasonav.report.results import Protocol, SampleResult
+from reasonav.report.results import UNMEASURED, Protocol, SampleResult
 
 ANSWERS = "judge_answers.jsonl"
-UNMEASURED = "unmeasured"
 _CHECKS = {"instruction_following": "the edit", "fidelity_preserving": "what was to stay"}
 
 

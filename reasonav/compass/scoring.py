@@ -16,15 +16,22 @@ from reasonav.compass.reporting import ANSWERS, sample_result, with_playback
 from reasonav.compass.sets import EDITED, CompassSample, read_set, set_digest
 from reasonav.core.errors import Finding, InputError, listing
 from reasonav.core.files import STATE, StrPath, temporary_folder
-from reasonav.core.hashing import sha256_file
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json_lines
 from reasonav.core.threads import CONCURRENCY
+from reasonav.media.tags import sha256_without_tags
 from reasonav.models.chat import Chat
 from reasonav.models.chat.judge import Cost
 from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
-from reasonav.report.results import Protocol, Results, results_folder, summarise, write_results
+from reasonav.report.results import (
+    FAILED_SAMPLES,
+    Protocol,
+    Results,
+    results_folder,
+    summarise,
+    write_results,
+)
 
 NAME, VERSION = "AVE-Compass", 2
 _COMMAND = "reasonav compass score ROOT --edited OUTPUTS"
@@ -73,7 +80,7 @@ class _Submission:
     def digest(self, scratch: Path) -> str:
         sources = {sample.source.path: sample.source for sample in self.samples if sample.source}
         return set_digest(
-            self.samples, {p: sha256_file(held.on_disk(scratch)) for p, held in sources.items()}
+            self.samples, {p: sha256_without_tags(held.on_disk(scratch)) for p, held in sources.items()}
         )
 
     def strays(self) -> list[str]:
@@ -178,8 +185,10 @@ def score(
     if judge:
         answering = ModelAnswers(judge, store / "judge", max_calls, upstream)
     asked = [ANSWERS] if judge else []
+    branches = {sample.instruction.branch for sample in work.samples if sample.instruction}
+    needs = catalogue.prepare([m for m in measures if any(map(m.applies, branches))], device, engine)
     with (
-        Runner(workers, engine, device=device if any(m.model for m in measures) else None) as runner,
+        Runner(workers, engine, needs=needs) as runner,
         results_folder(folder, [root, work.edited, answers], *asked) as out,
     ):
         by_branch = work.cases(out.scratch)
@@ -205,6 +214,10 @@ def score(
             sample_result(s, protocol, faults.get(s.id), judged.get(s.id), measured.readings[s.id])
             for s in work.samples
         ]
+        if failed := [
+            name for name, read in measured.readings.items() if any(r.failed for r in read.values())
+        ]:
+            details[FAILED_SAMPLES] = failed
         clips = ClipCopier(out)
         found = summarise(
             [with_playback(line, cases.get(line.id), clips) for line in lines],

@@ -2,40 +2,54 @@
 
 import logging
 import os
+import pickle
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
+from functools import partial
 from queue import LifoQueue
 from threading import Lock
 from typing import Any
 
-from reasonav.core.devices import default_workers, takes_any_gpu
-from reasonav.core.errors import InputError, require_extra
+import cloudpickle
 
-# A lost node is no fault of the sample's, so its task runs again. A sample that kills every worker does not.
+from reasonav.core.devices import HUB_TOKEN, Needs, free_gpu_memory, free_memory
+from reasonav.core.errors import InputError, require_extra
+from reasonav.core.processes import Process
+
+# A lost node is no fault of the sample's, so its task runs again.
 _TRIES = 3
-_HUB_SETTINGS = re.compile(r"HF_(TOKEN|ENDPOINT|HUB_(?!CACHE)\w+)")
+_HUB_SETTINGS = re.compile(r"HF_(ENDPOINT|HUB_(?!CACHE|TOKEN)\w+)")
 
 
 class _Worker:
-    """An actor, so that it keeps its GPU and the models that it has loaded."""
+    """An actor, so that it keeps its GPU. Its work runs in a plain process, as on one machine."""
 
-    def run(self, task: bytes, folder: str, environment: dict[str, str]) -> Any:
-        """The variables come as an argument, which Ray neither logs nor shows, and before any import."""
-        from ray import cloudpickle
+    _process: Process | None = None
 
-        os.chdir(folder)  # so that relative paths mean what they meant to the user
-        os.environ.update(environment)
-        return cloudpickle.loads(task)()
+    def run(self, task: bytes, timeout: float, folder: str, environment: dict[str, str]) -> Any:
+        """The variables come as an argument, which Ray neither logs nor shows."""
+        if not (self._process and self._process.is_running):
+            os.chdir(folder)  # so that relative paths mean what they meant to the user
+            self._process = Process(environment)
+        return self._process.call(partial(_unpickled_call, task), timeout)
+
+
+def _unpickled_call(task: bytes) -> Any:
+    return pickle.loads(task)()
+
+
+def _workers_here(needs: Needs, cores: int, gpus: int) -> int:
+    return needs.workers(cores, free_memory(), free_gpu_memory([str(number) for number in range(gpus)]))
 
 
 class Cluster:
     """The cluster that `ray.init()` has joined already, or that `RAY_ADDRESS` or `ray start` names."""
 
-    def __init__(self, size: int | None, device: str | None, heavy: bool, variables: Collection[str]) -> None:
+    def __init__(self, size: int | None, needs: Needs) -> None:
         require_extra("ray", "--engine ray", "ray")
-        if device and device.startswith("cuda:"):
+        if (device := needs.device) and device.startswith("cuda:"):
             raise InputError(f"Ray chooses each worker's GPU, so the device cannot be {device}; give cuda")
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         import ray
@@ -51,16 +65,13 @@ class Cluster:
                 self._leaving.callback(ray.shutdown)
         except ConnectionError as error:
             raise InputError("found no Ray cluster; run `ray start --head`, or set RAY_ADDRESS") from error
-        resources = ray.cluster_resources()
-        gpus = int(resources.get("GPU", 0)) if takes_any_gpu(device) else 0
-        nodes = sum(node["Alive"] for node in ray.nodes())
-        size = size or default_workers(int(resources.get("CPU", 0)), gpus, heavy, nodes)
+        gpus = int(ray.cluster_resources().get("GPU", 0)) if needs.takes_any_gpu else 0
+        size = size or _default_size(needs, on_gpus=bool(gpus))
         self._sharing = -(-size // gpus) if gpus else 0
         self.size = self._places = min(size, self._capacity())
         share = 10_000 // self._sharing / 10_000 if gpus else 0  # Ray counts in ten-thousandths
         self._actor = ray.remote(num_cpus=1, num_gpus=share)(_Worker)
-        self._environment = {name: os.environ[name] for name in variables if name in os.environ}
-        self._environment |= _hub_settings() if device else {}
+        self._environment = _environment(needs)
         self._idle: LifoQueue[Any] = LifoQueue()
         self._lock = Lock()
         for _ in range(self.size):
@@ -78,19 +89,17 @@ class Cluster:
     def call(self, task: Callable[[], Any], timeout: float) -> Any:
         import ray
 
-        arguments = ray.cloudpickle.dumps(task), os.getcwd(), self._environment  # noqa: PTH109
+        arguments = cloudpickle.dumps(task), timeout, os.getcwd(), self._environment  # noqa: PTH109
         for _ in range(_TRIES):
             while not (worker := self._idle.get() or self._start()):
                 pass
             try:
-                return ray.get(worker.run.remote(*arguments), timeout=timeout)
+                return ray.get(worker.run.remote(*arguments))
             except ray.exceptions.RayTaskError as error:
                 raise error.cause from None
-            except ray.exceptions.RayError as error:
+            except ray.exceptions.RayError:
                 ray.kill(worker)
                 worker = None
-                if isinstance(error, ray.exceptions.GetTimeoutError):
-                    raise TimeoutError from error
             finally:
                 self._idle.put(worker)
         raise ChildProcessError
@@ -110,12 +119,39 @@ class Cluster:
                     return None
         return worker
 
+    def stop_workers(self) -> None:
+        import ray
+
+        for worker in [self._idle.get() for _ in range(self._idle.qsize())]:
+            if worker:
+                ray.kill(worker)
+            self._idle.put(None)
+
     def close(self) -> None:
         self._leaving.close()
 
 
-def _hub_settings() -> dict[str, str]:
+def _default_size(needs: Needs, on_gpus: bool) -> int:
+    """Each node is asked how many workers its free memory holds."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    asked = []
+    for node in ray.nodes():
+        cores, gpus = (int(node["Resources"].get(name, 0)) for name in ("CPU", "GPU"))
+        if node["Alive"] and cores and (gpus or not on_gpus):
+            place = NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
+            ask = ray.remote(num_cpus=0, scheduling_strategy=place)(_workers_here)
+            asked.append(ask.remote(needs, cores, gpus if on_gpus else 0))
+    return max(sum(ray.get(asked)), 1)
+
+
+def _environment(needs: Needs) -> dict[str, str]:
+    """The Hub's token goes only to work that names it among its variables."""
     from huggingface_hub import get_token
 
-    found = {name: value for name, value in os.environ.items() if _HUB_SETTINGS.fullmatch(name)}
-    return found | ({"HF_TOKEN": token} if (token := get_token()) else {})
+    hub_settings = filter(_HUB_SETTINGS.fullmatch, os.environ) if needs.device else ()
+    found = {name: os.environ[name] for name in (*needs.variables, *hub_settings) if name in os.environ}
+    if HUB_TOKEN in needs.variables and (token := get_token()):
+        found[HUB_TOKEN] = token
+    return found

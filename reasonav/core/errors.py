@@ -37,7 +37,7 @@ class Omission:
 
     @classmethod
     def of(cls, name: str, message: str, file: Path) -> Self:
-        """Without the way to `file`, as a report goes into a release."""
+        """Without the way to `file`, so that a report is the same wherever its inputs lie."""
         return cls(name, message.replace(str(file), file.name))
 
 
@@ -89,6 +89,12 @@ class MissingExtra(InputError):
 
     code = "missing_extra"
     fatal = True
+
+
+class MissingModel(MissingExtra):
+    """A model cannot be downloaded or loaded."""
+
+    code = "missing_model"
 
 
 def listing(items: Iterable[object], most: int = 20) -> str:

@@ -11,13 +11,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reasonav.core.errors import MediaError
+from reasonav.core.errors import InputError, MediaError
 
 StrPath = str | os.PathLike[str]
 
 # In an output folder, this holds the record, the lock, unfinished work and caches.
 # It is never part of the product.
 STATE = ".reasonav"
+# In an output folder, this holds each file that someone had changed and a command then replaced.
+EDITED = "edited"
 # What no sample is to blame for: a full disk or quota, a cap on a file's size, a disk that is read-only.
 CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 PARTIAL = re.compile(r"\.[0-9a-f]{8}-[0-9a-f]{32}\.partial(\.[^.]*)?")
@@ -83,6 +85,27 @@ def write_file(path: Path, content: bytes | str, flushed: bool = False) -> None:
             partial.write_bytes(data)
 
 
+def update_file(path: Path, content: bytes) -> None:
+    """`write_file`, for a file that people may share: it keeps its links, its owner and its mode."""
+    file = Path(os.path.realpath(path))
+    if not file.exists():
+        return write_file(file, content)
+    status = file.stat()
+    is_shared = status.st_nlink > 1 or (os.name == "posix" and status.st_uid != os.geteuid())
+    if is_shared and os.access(file, os.W_OK):  # a new file could not take its place
+        with file.open("r+b") as stream:
+            stream.write(content)
+            stream.truncate()
+        return flush(file)
+    if file.read_bytes() != content:
+        with replacing(file) as partial:
+            partial.write_bytes(content)
+            shutil.copymode(file, partial)
+            with suppress(OSError, AttributeError):  # not a group of this user's, or Windows
+                os.chown(partial, -1, status.st_gid)
+    return None
+
+
 def move_all(sources: Mapping[str, Path], root: Path) -> None:
     """Rename files, which have been flushed, to these places under `root`."""
     for path, source in sources.items():
@@ -118,9 +141,19 @@ def require_file(path: Path) -> None:
 
 
 def walk(root: Path) -> list[str]:
-    """The relative POSIX paths of the files under `root`, sorted. Links to folders are not followed."""
+    """The relative POSIX paths of the files under `root`, sorted. Links to folders are not followed.
+
+    A folder that cannot be read is an error, as its files would seem to be missing.
+    """
+
+    def refuse(error: OSError) -> None:
+        place = Path(error.filename).relative_to(root)
+        unimportant = is_hidden(place.as_posix()) if place.name else False
+        if not (error.errno in (errno.ENOENT, errno.ENOTDIR) or unimportant or place.name == "lost+found"):
+            raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
+
     paths = []
-    for folder, _, names in os.walk(root):
+    for folder, _, names in os.walk(root, onerror=refuse):
         prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
         paths += [prefix + name for name in names]
     return sorted(paths)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import CANNOT_WRITE, PARTIAL, STATE
@@ -25,6 +25,11 @@ def locked(folder: Path) -> Iterator[Path]:
         place = folder if named.is_relative_to(folder.absolute()) else named
         remedy = "once that is mended, run the command again"
         raise OSError(error.errno, f"{error.strerror}; {remedy}", str(place)) from error
+
+
+def taking_turns(lock: Path) -> BaseFileLock:
+    """For saving to a file that several people share, each with an account of their own."""
+    return FileLock(lock, timeout=30, mode=0o666)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 MAX_ID_BYTES = 200
@@ -51,6 +51,22 @@ def portable_path(path: Path, base: Path) -> str:
     if common != base and common.name in ("", "home", "Users"):
         return path.name
     return Path(os.path.relpath(path, base)).as_posix()
+
+
+def public_path(path: str, ids: Collection[str] = ()) -> str:
+    """A path as a release shows it. One that spells out a disk keeps only the end that names its file.
+
+    That is the file and its folder; or the file alone, if it is named for one of `ids` or lies in a home.
+    """
+    if re.match(r"(?!file:)\w\w+://", path):
+        return re.sub(r"(?<=://)[^/]*@", "", path)
+    if not re.match(r"[/\\~]|[A-Za-z]:[/\\]|file:|(?:\.\.[/\\])++(?:[^/\\]+[/\\]){2}", path):
+        return path
+    above, folder, name = ["", "", *re.split(r"[/\\]+", path.rstrip("/\\"))][-3:]
+    is_home = above in ("home", "Users") or folder in ("root", Path.home().name) or folder.startswith("~")
+    if is_home or folder in ("", ".", "..") or folder.endswith(":") or Path(name).stem in ids:
+        return name or "."
+    return f"{folder}/{name}"
 
 
 def way_to(target: Path, start: Path) -> str:

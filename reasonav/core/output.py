@@ -3,6 +3,7 @@
 Files are made in a scratch folder, flushed, recorded and renamed into place. A run may be cut off anywhere.
 """
 
+import logging
 import os
 import re
 import shutil
@@ -16,12 +17,17 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import STATE, StrPath, flush, move_all, remove, walk, write_file
+from reasonav.core.files import EDITED, STATE, StrPath, flush, move_all, remove, walk, write_file
 from reasonav.core.hashing import HASHING_THREADS, sha256_file
 from reasonav.core.locking import locked
 from reasonav.core.ownership import FileGroup, OwnershipRecord, OwnFile
 
 Adopt = Callable[[Path], Mapping[str, Iterable[str]]]
+
+# No picture, sound or video is shorter than this many bytes.
+_LEAST_MEDIUM = 44
+_TEXT = (".csv", ".json", ".jsonl", ".list", ".txt")
+_log = logging.getLogger(__name__)
 
 
 class FolderKind(Enum):
@@ -126,6 +132,22 @@ class OutputFolder:
             self.has(path, own.sha256) if own.sha256 else holds_work(self.path / path)
         )
 
+    def is_edited(self, path: str) -> bool:
+        """Whether the file is ours, and is known to have been changed since."""
+        own = self.record.get(path)
+        return bool(own and own.sha256 and (self.path / path).is_file() and not self.has(path, own.sha256))
+
+    def keep_copy(self, path: str, replacement: Path | None = None) -> None:
+        """Copy a file that is about to go into `edited/`, unless all that it holds is in its replacement."""
+        file = self.path / path
+        content = file.read_bytes() if file.is_file() else b""
+        is_scrap = len(content) < _LEAST_MEDIUM and file.suffix not in _TEXT
+        if is_scrap or (replacement.read_bytes() if replacement else b"").startswith(content.rstrip(b"\0")):
+            return
+        copy = (self.path / EDITED / path).with_stem(f"{file.stem}.{sha256_file(file)[:8]}")
+        write_file(copy, content, flushed=True)
+        _log.warning("warning: %s differs from what was written here; it is kept as %s", file, copy)
+
     def current(self, keys: Mapping[str, str]) -> set[str]:
         """Those of these parts that are whole, were made from their keys, and have not been touched since."""
         parts = [
@@ -190,6 +212,8 @@ class OutputFolder:
             stale = {path for path in replaced if path in self.record.owners and path not in new}
             kept = {path: self.record.get(path) or OwnFile() for path in self.files(part) | stale}
             if changed := bool(moving or stale):
+                for path in sorted(filter(self.is_edited, moving | stale)):
+                    self.keep_copy(path, sources.get(path))
                 markers = {path for path in sources if f"{path}/".startswith(f"{part}/")}
                 list(pool.map(flush, map(sources.get, moving | markers)))
                 self.record.append(FileGroup(part, dict.fromkeys(new, OwnFile()) | kept))
@@ -212,6 +236,8 @@ class OutputFolder:
     def remove(self, paths: Iterable[str]) -> None:
         """Delete those of these files that are ours, in this order."""
         if own := [path for path in paths if path in self.record.owners]:
+            for path in filter(self.is_edited, own):
+                self.keep_copy(path)
             self.record.open()  # or a kill would lose what was adopted, with the documents that showed it
             remove(self.path, own)
             # By way of a part of their own, whose line is short however large the one that they leave.

@@ -1,18 +1,25 @@
 """Local workers. Each is a process of its own, so a decoder that crashes or hangs costs one sample."""
 
-import multiprocessing.resource_tracker
 import os
-import signal
+import pickle
+import subprocess
+import sys
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from queue import LifoQueue
 from typing import Any
 
+import cloudpickle
 import loky
-from loky.backend.utils import kill_process_tree
 
-from reasonav.core.devices import VISIBLE, default_workers, local_gpus, share_of, takes_any_gpu
+from reasonav.core.devices import VISIBLE, Needs, free_memory, local_gpus, share_of
+from reasonav.core.worker import end_with_children
+
+_START = """import sys
+sys.path[:] = sys.argv[2:]
+from reasonav.core.worker import serve
+serve(int(sys.argv[1]))"""
 
 
 def thread_limits(threads: int) -> dict[str, str]:
@@ -20,60 +27,104 @@ def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), str(threads))
 
 
-def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with all children when it does, even if it is killed."""
+class Process:
+    """One worker. It has a session of its own, so that Ctrl-C reaches only the parent."""
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, str(os.getpid()), *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **variables},
+            start_new_session=True,
+        )
+        self._timed_out = False
+        self._ending = threading.Thread(target=self._end_orphans, daemon=True)
+        self._ending.start()
+
+    def _end_orphans(self) -> None:
+        """A child that outlives a crash may hold a GPU, and would keep the worker's output open."""
+        self._process.wait()
+        end_with_children(self._process.pid)
+
+    def call(self, task: Callable[[], Any], timeout: float) -> Any:
+        assert self._process.stdin and self._process.stdout
+        sent = cloudpickle.dumps(task)
+        timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), self._time_out)
+        timer.daemon = True
+        timer.start()
         try:
-            kill_process_tree(multiprocessing.current_process())
+            pickle.dump(sent, self._process.stdin)
+            self._process.stdin.flush()
+            answer = pickle.load(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as lost:
+            self.end()
+            raise (TimeoutError if self._timed_out else ChildProcessError) from lost
         finally:
-            os._exit(1)
+            timer.cancel()
+        result, error = pickle.loads(answer)
+        if error:
+            raise error
+        return result
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    def _time_out(self) -> None:
+        self._timed_out = True
+        end_with_children(self._process.pid)
+
+    @property
+    def is_running(self) -> bool:
+        return self._ending.is_alive()
+
+    def end(self) -> None:
+        if self.is_running:
+            end_with_children(self._process.pid)
+        self._ending.join()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
 
 
 class Processes:
-    """Started when first needed, and again after one is lost."""
+    """Started when first needed, and again after one has ended."""
 
-    def __init__(self, size: int | None, device: str | None = None, heavy: bool = False) -> None:
-        self._gpus = local_gpus() if takes_any_gpu(device) else []
-        self._hiding = {VISIBLE: ""} if device == "cpu" else {}
-        self.size = size or default_workers(loky.cpu_count(), len(self._gpus), heavy)
-        self._started: list[Any] = []
-        self._idle: LifoQueue[tuple[int, Any]] = LifoQueue()
+    def __init__(self, size: int | None, needs: Needs) -> None:
+        self._gpus = local_gpus() if needs.takes_any_gpu else []
+        self._hiding = {VISIBLE: ""} if needs.device == "cpu" else {}
+        self.size = size or needs.workers(loky.cpu_count(), free_memory(), needs.gpu_memory())
+        self._started: dict[int, Process] = {}
+        self._starting = threading.Lock()
+        self._closed = False
+        self._idle: LifoQueue[int] = LifoQueue()
         for number in reversed(range(self.size)):
-            self._idle.put((number, None))
+            self._idle.put(number)
 
     def call(self, task: Callable[[], Any], timeout: float) -> Any:
-        number, process = self._idle.get()
-        process = process or self._start(number)
+        number = self._idle.get()
         try:
-            return process.submit(task).result(timeout)
-        except (TimeoutError, loky.BrokenProcessPool) as error:
-            process.shutdown(kill_workers=True)
-            process = None
-            raise (TimeoutError if isinstance(error, TimeoutError) else ChildProcessError) from error
+            return self._running(number).call(task, timeout)
         finally:
-            self._idle.put((number, process))
+            self._idle.put(number)
+
+    def stop_workers(self) -> None:
+        with self._starting:
+            for process in self._started.values():
+                process.end()
 
     def close(self) -> None:
-        for process in self._started:
-            process.shutdown(kill_workers=True)
+        self._closed = True
+        self.stop_workers()
 
-    def _start(self, number: int) -> Any:
-        threads, asked = loky.cpu_count() // self.size, os.environ.get("OMP_NUM_THREADS", "")
+    def _running(self, number: int) -> Process:
+        with self._starting:
+            if self._closed:
+                raise ChildProcessError
+            if number not in self._started or not self._started[number].is_running:
+                self._started[number] = Process(self._variables(number))
+            return self._started[number]
+
+    def _variables(self, number: int) -> dict[str, str]:
+        threads = loky.cpu_count() // self.size
         # On a shared machine, the user may allow fewer threads than there are cores.
-        limits = thread_limits(max(min(threads, int(asked)) if asked.isdecimal() else threads, 1))
-        limits |= share_of(self._gpus, number, self.size) | self._hiding
-        # Loky would take a model's weights for a leak, and restart the worker that had just loaded them.
-        limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
-        process = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
-        self._started.append(process)
-        # The worker inherits this thread's mask, so Ctrl-C cannot catch it starting up.
-        if os.name == "posix":
-            multiprocessing.resource_tracker.ensure_running()
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        return process
+        if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+            threads = min(threads, int(asked))
+        return thread_limits(max(threads, 1)) | share_of(self._gpus, number, self.size) | self._hiding

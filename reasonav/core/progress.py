@@ -39,3 +39,18 @@ def progress(title: str, total: int, *, in_bytes: bool = False) -> Iterator[Call
                 print(f"{line}, {left} left" if done < total else line, file=sys.stderr)
 
         yield advance
+
+
+@contextmanager
+def no_hub_bars() -> Iterator[None]:
+    """Hide the bars of Hugging Face's client, unless progress is being shown on a terminal."""
+    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+
+    hidden = not (are_progress_bars_disabled() or (SHOWN.get() and sys.stderr.isatty()))
+    if hidden:
+        disable_progress_bars()
+    try:
+        yield
+    finally:
+        if hidden:
+            enable_progress_bars()

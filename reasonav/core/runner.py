@@ -1,13 +1,13 @@
 """Maps a pure function over samples, on every core or on a cluster. It knows nothing of the work."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
-from reasonav.core.devices import DEVICE
+from reasonav.core.devices import DEVICE, Needs
 from reasonav.core.encodings import ASSUMED, Assumption, assumption
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
@@ -19,6 +19,8 @@ R = TypeVar("R")
 TIMEOUT_SECONDS = 1800.0
 # Results come in order, so this many may wait behind a slow sample, for each worker.
 _AHEAD = 16
+CRASHED, TIMED_OUT, ERROR = "crashed", "timed_out", "error"
+_WITHOUT_MODELS = Needs()
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def attempt(work: Callable[[T], R], item: T) -> R | Failure:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in CANNOT_WRITE:
             raise
-        return Failure("error", f"{type(error).__name__}: {error}")
+        return Failure(ERROR, f"{type(error).__name__}: {error}")
 
 
 def _as_commanded(device: str, assumed: Assumption, work: Callable[[T], R], item: T) -> R:
@@ -57,16 +59,17 @@ class Pool(Protocol):
     def call(self, task: Callable[[], Any], timeout: float) -> Any:
         """Run the task on a worker. `ChildProcessError` means that the worker died."""
 
+    def stop_workers(self) -> None:
+        """Free all that they hold. The next task starts another."""
+
     def close(self) -> None: ...
 
 
 class Runner:
-    """Runs `workers` samples at once: by default, one for each core. With 0, work runs in this process.
+    """Runs `workers` samples at once: by default, one for each core, as far as the free memory allows.
 
-    Args:
-        device: where the work's models run, if it has any. With `auto` or `cuda`, workers share the GPUs.
-        heavy: the models fill a GPU or a machine, so that by default each has one worker.
-        variables: of the environment, such as keys, that a cluster's workers need.
+    With 0, work runs in this process. With `retry`, a sample that crashes or meets an unexpected error is
+    tried once more, alone, as the other workers may have taken the memory that it needed.
     """
 
     def __init__(
@@ -75,25 +78,22 @@ class Runner:
         engine: str = "local",
         *,
         timeout: float = TIMEOUT_SECONDS,
-        device: str | None = None,
-        heavy: bool = False,
-        variables: Collection[str] = (),
+        needs: Needs = _WITHOUT_MODELS,
+        retry: bool = True,
     ) -> None:
         if workers is not None and workers < 0:
             raise InputError(f"workers must not be negative, not {workers}")
         if engine not in ("local", "ray"):
             raise InputError(f"the engine is local or ray, not {engine!r}")
         self._workers, self._engine, self._timeout = workers, engine, timeout
-        self._device, self._heavy, self._variables = device, heavy, variables
+        self._needs, self._retry = needs, retry
 
     @cached_property
     def _pool(self) -> Pool:
         from reasonav.core.cluster import Cluster
         from reasonav.core.processes import Processes
 
-        if self._engine == "ray":
-            return Cluster(self._workers, self._device, self._heavy, self._variables)
-        return Processes(self._workers, self._device, self._heavy)
+        return (Cluster if self._engine == "ray" else Processes)(self._workers, self._needs)
 
     def __enter__(self) -> Self:
         return self
@@ -106,15 +106,23 @@ class Runner:
         self, work: Callable[[T], R], items: Sequence[T], title: str, *, ordered: bool = True
     ) -> Iterator[tuple[T, R | Failure]]:
         """Each item with its result or its failure, in the items' order or else as soon as it is done."""
-        task = partial(attempt, partial(_as_commanded, self._device or "auto", assumption(), work))
+        task = partial(attempt, partial(_as_commanded, self._needs.device or "auto", assumption(), work))
         if items and self._workers != 0:
             outcomes = self._spread(task, items, ordered)
         else:
-            outcomes = ((item, task(item)) for item in items)
+            outcomes = self._here(task, items)
         with progress(title, len(items)) as advance:
             for outcome in outcomes:
                 advance(1)
                 yield outcome
+
+    def _is_tried_again(self, outcome: object) -> bool:
+        return self._retry and isinstance(outcome, Failure) and outcome.code in (CRASHED, ERROR)
+
+    def _here(self, task: Callable[[T], R | Failure], items: Sequence[T]) -> Iterator[tuple[T, R | Failure]]:
+        for item in items:
+            outcome = task(item)
+            yield item, task(item) if self._is_tried_again(outcome) else outcome
 
     def _spread(
         self, task: Callable[[T], R | Failure], items: Sequence[T], ordered: bool
@@ -124,7 +132,12 @@ class Runner:
 
         def take() -> tuple[T, R | Failure]:
             future = next(iter(pending) if ordered else as_completed(pending))
-            return pending.pop(future), future.result()
+            item, outcome = pending.pop(future), future.result()
+            if self._is_tried_again(outcome):
+                wait(pending)
+                self._pool.stop_workers()
+                outcome = self._isolated(partial(task, item))
+            return item, outcome
 
         try:
             for item in items:
@@ -140,6 +153,6 @@ class Runner:
         try:
             return self._pool.call(task, self._timeout)
         except TimeoutError:
-            return Failure("timed_out", f"no result after {self._timeout:g} s")
+            return Failure(TIMED_OUT, f"no result after {self._timeout:g} s")
         except ChildProcessError:
-            return Failure("crashed", "the worker process died on this sample")
+            return Failure(CRASHED, "the worker process died on this sample")

@@ -194,20 +194,27 @@ def _closed(records: Iterable[_Record], path: Path) -> Iterator[tuple[range, lis
         yield lines, cells
 
 
-def _delimited(
-    file: Iterable[str], path: Path, required: Collection[str], any_of: Collection[str]
-) -> Iterator[Row]:
+def find_header(
+    file: Iterable[str], path: Path, required: Collection[str], any_of: Collection[str] = ()
+) -> tuple[int, str, list[str]]:
+    """How many records lie above it, its delimiter and its cells."""
     headers = [
-        (index, -len(cells), delimiter)
+        (index, -len(cells), delimiter, cells)
         for delimiter in _DELIMITERS
         for index, (_, cells, _) in enumerate(islice(_records(file, delimiter), TITLE_ROWS))
         if set(required) <= (names := set(map(fold, cells))) and (not any_of or names & set(any_of))
     ]
     if not headers:
         raise NoHeader(f"{path}: no header row names the columns {', '.join(required or any_of)}")
-    index, _, delimiter = min(headers)
-    records = islice(_records(file, delimiter), index, None)
-    _, header, _ = next(records)
+    index, _, delimiter, header = min(headers)
+    return index, delimiter, header
+
+
+def _delimited(
+    file: Iterable[str], path: Path, required: Collection[str], any_of: Collection[str]
+) -> Iterator[Row]:
+    index, delimiter, header = find_header(file, path, required, any_of)
+    records = islice(_records(file, delimiter), index + 1, None)
     for lines, cells in _closed(records, path):
         pairs = list(zip(header, cells, strict=False))
         unnamed = (cell.strip() for name, cell in pairs if cell.strip() and not name.strip())
@@ -219,7 +226,8 @@ def _delimited(
 
 
 # A spreadsheet runs a cell that starts with one of these. `-a1_b`, a common id, cannot call anything.
-_FORMULA = re.compile(r"[=+@\t\r]|-(?![\w.-]*\Z)")
+# Text that already looks escaped is escaped again, so that it reads back as it was.
+_FORMULA = re.compile(r"'*(?:[=+@\t\r]|-(?![\w.-]*\Z))")
 
 
 def unescaped(cell: str) -> str:
@@ -227,10 +235,10 @@ def unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def csv_text(header: Sequence[object], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
     """A CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
     for row in (header, *rows):
         writer.writerow(
             f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from pathlib import Path
 
-from reasonav.core.schemas import load_schema, plain, read_record, schema_path
+from reasonav.core.schemas import load_schema, plain, read_record, schema_path, to_json
 from reasonav.core.templates import fill
 from reasonav.echoscout.building.report import RootReport
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, episodes_path, read_episodes
+from reasonav.media.tags import without_tags
 from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 
 NAME = "echoscout"
@@ -46,9 +47,11 @@ def root_contents(root: Path) -> Contents:
         kind=NAME,
         root=root,
         members=[Member(path) for path in sorted(paths)],
-        loose={MARKER: root / MARKER} | {f"schemas/{schema_path(n).name}": schema_path(n) for n in _SCHEMAS},
+        loose={MARKER: to_json(report.public, indent=2)}
+        | {f"schemas/{schema_path(n).name}": schema_path(n) for n in _SCHEMAS},
         tables=tables,
         configs={name: [name] for name in counts},
         card=fill("card.md", __package__, counts=counts, report=report),
         card_data={"pretty_name": "EchoScout", "tags": ["audio", "image", "benchmark"]},
+        public=lambda path: without_tags(root / path) if path.startswith("panoramas/") else None,
     )

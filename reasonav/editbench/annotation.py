@@ -1,11 +1,12 @@
 """A sample's annotation. `schemas/annotation.schema.json` defines each field."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from msgspec import UNSET, UnsetType
 
+from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
 from reasonav.media.timeline import Window
 
@@ -110,6 +111,11 @@ class Annotation:
         """Of all that can be seen or heard in it."""
         shown = (found.text for found in self.evidence if found.name == REF_SOURCE and found.text)
         return {self.source_id, *shown, *([self.mixed_in.source_id] if self.mixed_in else [])}
+
+    @property
+    def public(self) -> Self:
+        """As a release has it."""
+        return replace(self, meta=public_path(self.meta, (self.id, self.source_id))) if self.meta else self
 
     @property
     def confidence(self) -> float | None:

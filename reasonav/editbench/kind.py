@@ -12,4 +12,6 @@ KIND = Kind(
     contents.bench_contents,
     optional=("raw",),
     narrow=indexes.narrowed,
+    private=layout.PRIVATE,
+    users_own=(layout.DECISIONS,),
 )

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from reasonav.core.errors import InputError
 from reasonav.core.files import is_hidden, walk
+from reasonav.core.sheets import PARQUET, WORKBOOKS
 from reasonav.core.tables import SUFFIXES
 
 VIDEO_SUFFIXES = frozenset(
@@ -32,7 +34,13 @@ def find_images(folder: Path) -> list[str]:
 
 def find_index(given: Path) -> Path | None:
     """The table that lists a folder's recordings, or `given` itself if it is a file."""
-    return next(filter(Path.is_file, (given, *(given / f"index{suffix}" for suffix in SUFFIXES))), None)
+    if given.is_file():
+        return given
+    names = {f"index{suffix}" for suffix in (*SUFFIXES, PARQUET, *WORKBOOKS)}
+    found = sorted(path for path in given.iterdir() if path.name.lower() in names)
+    if len(found) > 1:
+        raise InputError(f"{given}: has both {found[0].name} and {found[1].name}; name the one that is meant")
+    return found[0] if found else None
 
 
 def label_of(name: str) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from reasonav.core.errors import require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import Pretrained, loading, torch_device
+from reasonav.models.loading import Pretrained, torch_device
+from reasonav.models.weights import folder_of, loading
 
 _WINDOW = 10 * SAMPLE_RATE
 
@@ -23,7 +24,7 @@ def _load(name: str, device: str) -> tuple[Any, str]:
 
     device = torch_device(device)
     with loading(name), warnings.catch_warnings(action="ignore", category=FutureWarning):
-        return AesMultiOutput.from_pretrained(name, strict=True).to(device).eval(), device
+        return AesMultiOutput.from_pretrained(folder_of(name), strict=True).to(device).eval(), device
 
 
 @dataclass(frozen=True)

@@ -1,58 +1,20 @@
-"""What every pretrained model shares: the extra that it needs, its device, and a record of its weights."""
+"""What every pretrained model shares: the extra that it needs, its device, and loading it."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, ClassVar
 
-from reasonav.core.devices import DEVICE
+from reasonav.core.devices import DEVICE, HUB_TOKEN, Needs
 from reasonav.core.errors import InputError, MissingExtra, require_extra
-from reasonav.core.hashing import content_digest
+from reasonav.models.weights import folder_of, loading, needs_token, revision, weight_bytes
 
 
 def require_models(purpose: str, *modules: str) -> None:
     """Raise `MissingExtra` unless torch, transformers and these `modules` are installed."""
     require_extra("models", purpose, "torch", "transformers", *modules)
-
-
-@contextmanager
-def loading(name: str) -> Iterator[None]:
-    """Load a model quietly. One that cannot be had stops the run, as it would fail every sample."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    try:
-        yield
-    except OSError as error:
-        cause = str(error).partition("\n")[0]
-        raise MissingExtra(f"{name}: the model cannot be loaded: {cause}", "missing_model") from error
-
-
-def revision(name: str, file: str = "config.json") -> str:
-    """The commit of a Hub model, or a digest of a local one, to record and to key caches with."""
-    if Path(name).exists():
-        return str(content_digest(Path(name)))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    with loading(name):
-        cached = try_to_load_from_cache(name, file)
-        path = Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
-    return path.parents[file.count("/")].name
-
-
-def revisions(*models: Any) -> list[str | None]:
-    """For a cache's key. One that cannot be had is None, so that work without it is done again with it."""
-    found: list[str | None] = []
-    for model in models:
-        try:
-            require_models(model.name)
-            found.append(model.revision)
-        except MissingExtra:
-            found.append(None)
-    return found
 
 
 def torch_device(name: str = "auto") -> str:
@@ -90,6 +52,10 @@ class Pretrained:
     def revision(self) -> str:
         return revision(self.name)
 
+    def fetch(self) -> int:
+        """Download it if need be, and return the bytes of its weights."""
+        return weight_bytes(self.name)
+
 
 @dataclass(frozen=True)
 class Packaged:
@@ -108,6 +74,34 @@ class Packaged:
         self.require()
         return version(self.name)
 
+    def fetch(self) -> int:
+        """Its weights are too small to count."""
+        self.require()
+        return 0
+
+
+def available(models: Iterable[Pretrained | Packaged]) -> list[Pretrained | Packaged]:
+    """Those that can be had, downloaded."""
+    found = []
+    for model in models:
+        with suppress(MissingExtra):
+            require_models(model.name)
+            model.fetch()
+            found.append(model)
+    return found
+
+
+def prepare_workers(models: Iterable[Pretrained | Packaged], device: str, engine: str) -> Needs:
+    """Download the models once, before any worker starts, and say what a worker needs to hold them."""
+    distinct = {model.name: model for model in models}
+    if not distinct:
+        return Needs()
+    check_device(device, engine)
+    weights = sum(model.fetch() for model in distinct.values())
+    on_hub = (name for name, model in distinct.items() if isinstance(model, Pretrained))
+    private = engine == "ray" and any(map(needs_token, on_hub))
+    return Needs(device, max(weights, 1), variables=[HUB_TOKEN] if private else [])
+
 
 def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: Any) -> Any:
     """A model of the transformers class `kind`, ready for inference on `device`.
@@ -124,7 +118,9 @@ def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: An
     if halved and place.type == "cpu":  # torch's fused attention gains nothing from bfloat16 there
         options["attn_implementation"] = _plain_attention()
     with loading(name):
-        model = kind.from_pretrained(name, **options).to(place).float().eval().requires_grad_(False)
+        model = (
+            kind.from_pretrained(folder_of(name), **options).to(place).float().eval().requires_grad_(False)
+        )
     if halved:
         for layer in model.modules():
             if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
@@ -143,7 +139,7 @@ def loader(model_class: str, processor_class: str, purpose: str, *modules: str) 
 
         model = load(getattr(transformers, model_class), name, device, fast=fast)
         with loading(name):
-            return model, getattr(transformers, processor_class).from_pretrained(name)
+            return model, getattr(transformers, processor_class).from_pretrained(folder_of(name))
 
     return load_both
 

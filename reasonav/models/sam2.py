@@ -14,7 +14,8 @@ from reasonav.core.errors import InputError
 from reasonav.media.video import Image
 from reasonav.models.detector import Box
 from reasonav.models.flow import SIDE, Keyframe, Logits, carry
-from reasonav.models.loading import Pretrained, load, loading, require_models
+from reasonav.models.loading import Pretrained, load, require_models
+from reasonav.models.weights import folder_of, loading
 
 Masks = NDArray[np.bool_]
 """One mask for each object, as (objects, height, width)."""
@@ -33,7 +34,8 @@ def _load(name: str, device: str, size: int, fast: bool) -> tuple[Any, Any]:
     from transformers import Sam2VideoConfig, Sam2VideoModel, Sam2VideoProcessor
 
     with loading(name):
-        config, processor = Sam2VideoConfig.from_pretrained(name), Sam2VideoProcessor.from_pretrained(name)
+        config = Sam2VideoConfig.from_pretrained(folder_of(name))
+        processor = Sam2VideoProcessor.from_pretrained(folder_of(name))
     config.image_size = config.prompt_encoder_config.image_size = processor.target_size = size
     config.vision_config.backbone_feature_sizes = [[size // step] * 2 for step in (4, 8, 16)]
     config.memory_attention_rope_feat_sizes = [size // 16] * 2

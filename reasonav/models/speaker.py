@@ -1,7 +1,8 @@
 """Whose voice it is, as an embedding by Resemblyzer's speaker encoder."""
 
+import io
+import zipfile
 from functools import cache
-from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.models.loading import Packaged, unit
+from reasonav.models.weights import pinned_file
 
 # It was trained on 1.6 s of mel power in 40 bands, 25 ms wide and 10 ms apart, at -30 dB.
 _FRAMES, _BANDS, _WIDTH, _HOP, _LEVEL = 160, 40, 400, 160, 10 ** (-30 / 20)
@@ -19,8 +21,8 @@ _UNITS, _LAYERS = 256, 3
 @cache
 def _load() -> tuple[Any, Any]:
     SpeakerEncoder.require()
-    # The package's own code needs librosa, which takes seconds to import, and the retired pkg_resources.
-    weights = distribution(SpeakerEncoder.name).locate_file("resemblyzer/pretrained.pt")
+    with zipfile.ZipFile(pinned_file(SpeakerEncoder.name)) as package:
+        weights = io.BytesIO(package.read("resemblyzer/pretrained.pt"))
     import torch
     from transformers.audio_utils import mel_filter_bank
 
@@ -35,9 +37,19 @@ def _load() -> tuple[Any, Any]:
 
 
 class SpeakerEncoder(Packaged):
+    """Its package is downloaded and not installed, as installing it takes a C compiler."""
+
     name = "resemblyzer"
     purpose = "comparing voices"
-    modules = ("torch", "transformers", "resemblyzer")
+    modules = ("torch", "transformers", "pooch")
+
+    @property
+    def revision(self) -> str:
+        return "0.1.4"
+
+    def fetch(self) -> int:
+        self.require()
+        return pinned_file(self.name).stat().st_size
 
     def embed(self, speech: Samples) -> NDArray[np.float32]:
         """One unit vector, of speech without its pauses. Less than 1.6 s of it is repeated."""

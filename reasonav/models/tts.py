@@ -1,7 +1,7 @@
 """Speech from text, by Piper."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from reasonav.core.errors import InputError, require_extra
 from reasonav.media.audio import Samples
 from reasonav.media.native import resampled
-from reasonav.models.loading import loading
+from reasonav.models.weights import PINNED, loading
 
 _VOICES = "rhasspy/piper-voices"
 
@@ -22,7 +22,7 @@ def _load(name: str) -> Any:
     from piper import PiperVoice
 
     with loading(name):
-        if name.endswith(".onnx"):
+        if name.endswith(".onnx") or Path(name).is_file():
             return PiperVoice.load(Path(name))
         if name.count("-") != 2:
             raise InputError(
@@ -30,7 +30,8 @@ def _load(name: str) -> Any:
             )
         locale, speaker, quality = name.split("-")
         stem = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
-        return PiperVoice.load(hf_hub_download(_VOICES, stem), hf_hub_download(_VOICES, f"{stem}.json"))
+        fetch = partial(hf_hub_download, _VOICES, revision=PINNED[_VOICES])
+        return PiperVoice.load(fetch(stem), fetch(f"{stem}.json"))
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,14 @@ def card(contents: Contents, parquet: Mapping[tuple[str, str], Sequence[Entry]])
             {"config_name": name, **({} if configs else {"default": True}), "data_files": data_files}
         )
         infos.append({"config_name": name, "features": card_features(tables[0].columns)})
-    header = {**contents.card_data, "configs": configs, "dataset_info": infos}
-    text = yaml.safe_dump(header, sort_keys=False, default_flow_style=None, width=110)
-    return f"---\n{text}---\n\n{contents.card}"
+    license = {"license": contents.license} if contents.license else {}
+    header = {**contents.card_data, **license, "configs": configs, "dataset_info": infos}
+    stated = f"\nIts makers release this data under the licence `{contents.license}`.\n" if license else ""
+    return card_text(header, f"\n{contents.card}{stated}")
+
+
+def card_text(header: Mapping[str, Any], body: str) -> str:
+    text = yaml.safe_dump(
+        dict(header), sort_keys=False, default_flow_style=None, width=110, allow_unicode=True
+    )
+    return f"---\n{text}---\n{body}"

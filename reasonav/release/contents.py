@@ -63,5 +63,9 @@ class Contents:
     """The data's digest, given each member's SHA-256."""
     large: Sequence[str] | None = None
     """The folders that are split when no shard size is given; by default, all."""
+    public: Callable[[str], bytes | None] = lambda path: None
+    """What to pack in place of a member that holds something private."""
+    license: str | None = None
+    """The data's, as the Hub names it."""
     left_out: Sequence[Finding] = ()
     """What lies in `root` and is not packed, with the reason."""

@@ -38,7 +38,7 @@ def croissant(
     parquet: Mapping[tuple[str, str], Sequence[Entry]],
     digest: str,
 ) -> bytes:
-    """Addresses are relative, and there is no date or licence: a release knows none of its own."""
+    """Addresses are relative, and there is no date, so that the same data give the same bytes."""
     title = contents.card_data.get("pretty_name", contents.kind)
     files = [_file(archive, "application/x-tar") for archive in archives]
     files += [_file(entry, _PARQUET) for entries in parquet.values() for entry in entries]
@@ -57,6 +57,7 @@ def croissant(
         "name": title,
         "description": next((text for text in paragraphs if text[:1].isalpha()), title),
         "identifier": f"sha256:{digest}",
+        **({"license": contents.license} if contents.license else {}),
         "keywords": contents.card_data.get("tags", []),
         "distribution": files,
         "recordSet": record_sets,

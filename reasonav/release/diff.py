@@ -54,7 +54,7 @@ def diff(first: StrPath, second: StrPath) -> Difference:
 
 
 def _manifest(release: StrPath) -> Manifest:
-    if Path(release).exists():
+    if os.path.lexists(release):
         return read_manifest(Path(release))
     from reasonav.release.hub.repo import Repo  # the Hub's client
 

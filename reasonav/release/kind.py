@@ -25,3 +25,7 @@ class Kind:
     optional: tuple[str, ...] = ()
     """The top folders that `pull` fetches only on request."""
     narrow: Narrow | None = None
+    private: tuple[str, ...] = ()
+    """The files and top folders that only its makers are to see. Even a plain release leaves them out."""
+    users_own: tuple[str, ...] = ()
+    """The files that a user goes on writing after a pull."""

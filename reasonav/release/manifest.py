@@ -19,8 +19,10 @@ from reasonav.core.text import parse_json, read_bytes
 ARCHIVES = "metadata/archives.json"
 FILES = "metadata/files.jsonl"
 CARD = "README.md"
+# The card as `shard` wrote it, by which `push` knows what the owner has added on the Hub.
+GENERATED_CARD = "metadata/card.md"
 CROISSANT = "croissant.json"
-_ADDED = re.compile(rf"{CARD}|{CROISSANT}|data/.*\.parquet|schemas/.*|[^/]*\.py")
+_ADDED = re.compile(rf"{CARD}|{GENERATED_CARD}|{CROISSANT}|data/.*\.parquet|schemas/.*|[^/]*\.py")
 
 _Path = Annotated[str, msgspec.Meta(pattern=r"^(?!/|[A-Za-z]:)(?!([\s\S]*/)?\.{0,2}(/|$))[^\\\x00]+$")]
 _Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -99,12 +101,16 @@ class Manifest:
         """The files of the folder that was sharded: without the tables, card, schemas and builder."""
         return [entry for entry in self.files if entry.archive or not _ADDED.fullmatch(entry.path)]
 
-    def write(self, release: Path) -> None:
+    def contents(self) -> dict[str, bytes]:
+        """Its own two files."""
         lines = to_json_lines(self.files)
         sha256 = hashlib.sha256(lines).hexdigest()
         head = _ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
-        write_file(release / FILES, lines)
-        write_file(release / ARCHIVES, to_json(head, indent=2))
+        return {FILES: lines, ARCHIVES: to_json(head, indent=2)}
+
+    def write(self, release: Path) -> None:
+        for path, content in self.contents().items():
+            write_file(release / path, content)
 
 
 def is_release(folder: Path) -> bool:

@@ -18,7 +18,9 @@ _GROUP_BYTES = 4 * 2**20
 _FIELD_BYTES = 1024
 
 
-def write_table(table: Table, root: Path, sizes: Mapping[str, int], limit: int, release: Path) -> list[Entry]:
+def write_table(
+    table: Table, files: Mapping[str, Path], sizes: Mapping[str, int], limit: int, release: Path
+) -> list[Entry]:
     """Each file is named for its content, so that no cache can serve an earlier one in its place."""
     records = {record.id: record for record in table.records}
     weights = {r.id: _FIELD_BYTES + sum(sizes[path] for path in r.media.values()) for r in table.records}
@@ -34,7 +36,7 @@ def write_table(table: Table, root: Path, sizes: Mapping[str, int], limit: int, 
         ) as writer:
             for group in batches(ids, lambda name: weights[name], _GROUP_BYTES):
                 writer.write_table(
-                    pa.Table.from_pylist([_row(records[name], root) for name in group], schema)
+                    pa.Table.from_pylist([_row(records[name], files) for name in group], schema)
                 )
         sha256 = sha256_file(path)
         path = path.rename(folder / f"{'-'.join(filter(None, (table.split, bucket, sha256[:16])))}.parquet")
@@ -44,8 +46,8 @@ def write_table(table: Table, root: Path, sizes: Mapping[str, int], limit: int, 
     return entries
 
 
-def _row(record: TableRow, root: Path) -> dict[str, object]:
+def _row(record: TableRow, files: Mapping[str, Path]) -> dict[str, object]:
     media = {
-        column: {"bytes": (root / path).read_bytes(), "path": path} for column, path in record.media.items()
+        column: {"bytes": files[path].read_bytes(), "path": path} for column, path in record.media.items()
     }
     return {**record.fields, **media}

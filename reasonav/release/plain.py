@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from reasonav.core.errors import Finding, InputError, listing
@@ -14,11 +14,11 @@ NAME = "plain"
 _UNSTORABLE = re.compile(r"\A[A-Za-z]:|\\|[\ud800-\udfff]|(\A|/)\.{0,2}\n\Z")
 
 
-def plain_contents(folder: Path, hidden: bool) -> Contents:
+def plain_contents(folder: Path, hidden: bool, private: Collection[str] = ()) -> Contents:
     """Each top folder is a group, so that `pull` can fetch it alone."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    found = list(_scan(folder.resolve(), hidden))
+    found = list(_scan(folder.resolve(), hidden, private))
     left_out = sorted(item for item in found if isinstance(item, Finding))
     paths = [item for item in found if isinstance(item, str)]
     if not paths:
@@ -27,7 +27,7 @@ def plain_contents(folder: Path, hidden: bool) -> Contents:
     return Contents(kind=NAME, root=folder, members=members, left_out=left_out)
 
 
-def _scan(root: Path, hidden: bool) -> Iterator[str | Finding]:
+def _scan(root: Path, hidden: bool, private: Collection[str]) -> Iterator[str | Finding]:
     """The path of each file to pack, and a finding for all else."""
     pending = [""]
     while pending:
@@ -37,7 +37,9 @@ def _scan(root: Path, hidden: bool) -> Iterator[str | Finding]:
             yield Finding(prefix, "empty", "is an empty folder")
         for entry in entries:
             path = prefix + entry.name
-            if fault := _fault(entry, path, root, hidden):
+            if path in private:
+                yield Finding(path, "private", "may name reviewers, or clips that were left out")
+            elif fault := _fault(entry, path, root, hidden):
                 yield Finding(os.fsencode(path).decode(errors="backslashreplace"), *fault)
             elif entry.is_dir():
                 pending.append(f"{path}/")

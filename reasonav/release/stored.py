@@ -42,8 +42,11 @@ class Stored:
 
 
 def folder_files(folder: Path) -> dict[str, Stored]:
-    """Every file, but for hidden ones such as a run's state or `.DS_Store`."""
-    return {path: Stored(path, folder / path) for path in walk(folder) if not is_hidden(path)}
+    """Every file, but for hidden ones such as a run's state. A top folder may be a link to another disk."""
+    paths = walk(folder)
+    for linked in filter(Path.is_symlink, folder.glob("[!.]*/")):
+        paths += [f"{linked.name}/{path}" for path in walk(linked)]
+    return {path: Stored(path, folder / path) for path in sorted(paths) if not is_hidden(path)}
 
 
 def release_files(release: Path, manifest: Manifest) -> dict[str, Stored]:

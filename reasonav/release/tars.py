@@ -50,7 +50,11 @@ def plan_tars(
 
 
 def write_tar(
-    root: Path, members: Sequence[Member], release: Path, name: str, advance: Callable[[int], None]
+    files: Mapping[str, Path],
+    members: Sequence[Member],
+    release: Path,
+    name: str,
+    advance: Callable[[int], None],
 ) -> tuple[Archive, list[Entry]]:
     (release / name).parent.mkdir(exist_ok=True)
     whole, entries, flushed = hashlib.sha256(), [], 0
@@ -61,7 +65,7 @@ def write_tar(
             tar.write(data)
 
         for member in members:
-            path = root / member.path
+            path = files[member.path]
             size, own = path.stat().st_size, hashlib.sha256()
             put(_header(member.path, size))
             offset = tar.tell()

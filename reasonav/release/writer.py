@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,16 @@ from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.progress import progress
 from reasonav.core.text import read_bytes
 from reasonav.release.contents import Contents
-from reasonav.release.manifest import ARCHIVES, CARD, CROISSANT, FILES, Entry, Manifest, parse_entry
+from reasonav.release.manifest import (
+    ARCHIVES,
+    CARD,
+    CROISSANT,
+    FILES,
+    GENERATED_CARD,
+    Entry,
+    Manifest,
+    parse_entry,
+)
 from reasonav.release.names import check_name
 from reasonav.release.tars import plan_tars, write_tar
 
@@ -38,7 +48,7 @@ def write_release(contents: Contents, release: Path, shard_size: int | str | Non
     check_name(release.resolve().name, contents.loose)
     names = ["archives", "metadata", *contents.loose, *(["data", CARD, CROISSANT] if contents.tables else [])]
     with output_folder(release, FolderKind.RELEASE, names, [contents.root], adopt=_own_files) as out:
-        manifest = _stage(contents, staged := out.stage(), limit)
+        manifest = _stage(contents, _files(contents, out.stage()), staged := out.stage(), limit)
         out.put(ARCHIVES, staged, digests={path: file.sha256 for path, file in manifest.stored.items()})
     return manifest
 
@@ -54,7 +64,17 @@ def _own_files(release: Path) -> dict[str, list[str]]:
     return {ARCHIVES: list(dict.fromkeys(paths))}
 
 
-def _stage(contents: Contents, staged: Path, limit: int | None) -> Manifest:
+def _files(contents: Contents, scratch: Path) -> dict[str, Path]:
+    """The file to pack for each member."""
+    files = {member.path: contents.root / member.path for member in contents.members}
+    for path in files:
+        if (content := contents.public(path)) is not None:
+            files[path] = scratch / path
+            write_file(files[path], content)
+    return files
+
+
+def _stage(contents: Contents, files: Mapping[str, Path], staged: Path, limit: int | None) -> Manifest:
     def limit_of(folder: str) -> float:
         return limit or (
             DEFAULT_SHARD_BYTES if contents.large is None or folder in contents.large else math.inf
@@ -65,19 +85,19 @@ def _stage(contents: Contents, staged: Path, limit: int | None) -> Manifest:
         from reasonav.release.croissant import croissant
         from reasonav.release.parquet import FILE_BYTES, write_table
 
-    sizes = {member.path: (contents.root / member.path).stat().st_size for member in contents.members}
+    sizes = {path: file.stat().st_size for path, file in files.items()}
     with (
         progress("Sharding", sum(sizes.values()), in_bytes=True) as advance,
         ThreadPoolExecutor(HASHING_THREADS) as pool,
     ):
         tables = {
             (table.name, table.split): pool.submit(
-                write_table, table, contents.root, sizes, min(limit or FILE_BYTES, FILE_BYTES), staged
+                write_table, table, files, sizes, min(limit or FILE_BYTES, FILE_BYTES), staged
             )
             for table in contents.tables
         }
         tars = [
-            pool.submit(write_tar, contents.root, members, staged, name, advance)
+            pool.submit(write_tar, files, members, staged, name, advance)
             for name, members in plan_tars(contents.members, sizes, limit_of).items()
         ]
         try:
@@ -92,9 +112,9 @@ def _stage(contents: Contents, staged: Path, limit: int | None) -> Manifest:
     archives = tuple(archive for archive, _ in written)
     digest = contents.digest({entry.path: entry.sha256 for entry in members})
     if contents.tables:
-        loose[CARD] = card(contents, parquet).encode()
+        loose[CARD] = loose[GENERATED_CARD] = card(contents, parquet).encode()
         loose[CROISSANT] = croissant(contents, archives, parquet, digest)
-    entries = [*members, *(entry for files in parquet.values() for entry in files)]
+    entries = [*members, *(entry for parts in parquet.values() for entry in parts)]
     for name, data in sorted(loose.items()):
         write_file(staged / name, data)
         entries.append(Entry(name, len(data), hashlib.sha256(data).hexdigest()))

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
-from reasonav.core.files import write_file
+from reasonav.core.files import update_file
 from reasonav.core.hashing import digest, seeded
+from reasonav.core.locking import taking_turns
 from reasonav.core.output import holds_work
-from reasonav.core.tables import csv_text, read_table, unescaped
+from reasonav.core.table_edits import remove_rows, with_row
+from reasonav.core.tables import Row, csv_text, read_table, unescaped
+from reasonav.core.text import TextFile
 from reasonav.report.explorer import ROWS
 from reasonav.report.pages import page
 from reasonav.report.results import Results, SampleResult, method_names
@@ -48,20 +49,21 @@ class BlindRating:
     def _key(self, method: str, sample: SampleResult) -> _Key:
         return method, sample.id, self._rater
 
-    def _read(self) -> dict[_Key, str]:
-        """A table with anything else in it is someone's own, and would not be written back as it is."""
-        ratings = {}
-        for row in read_table(self._table, _COLUMNS) if holds_work(self._table) else ():
-            method, name, rating, rater = (unescaped(str(row.cells.get(column, ""))) for column in _COLUMNS)
-            if row.fault or row.others or row.cells.keys() - _COLUMNS or (method, name, rater) in ratings:
+    def _read(self) -> dict[_Key, Row]:
+        """A table with other columns or repeated rows is someone's own, and is not to be rated into."""
+        rows = {}
+        for row in read_table(self._table, _COLUMNS) if holds_work(self._table.resolve()) else ():
+            method, name, _, rater = (unescaped(str(row.cells.get(column, ""))) for column in _COLUMNS)
+            if row.fault or row.others or row.cells.keys() - _COLUMNS or (method, name, rater) in rows:
                 raise InputError(
                     f"{self._table}, {row.place}: `view` did not write this; choose another file"
                 )
-            ratings[method, name, rater] = rating
-        return ratings
+            rows[method, name, rater] = row
+        return rows
 
     def page(self) -> str:
-        ratings, samples = self._read(), []
+        ratings = {key: row.cells.get("rating") for key, row in self._read().items()}
+        samples = []
         for outputs in self._outputs:
             first = outputs[0][1]
             playback, files = first.details["playback"], _files(first)
@@ -97,12 +99,18 @@ class BlindRating:
                 key = self._key(*self._outputs[sample][output])
             case _:
                 raise InputError(f"a rating needs a sample, one of its outputs, and one of {_SCALE}")
-        with FileLock(self._table.with_name(f".{self._table.name}.lock"), timeout=30):
-            ratings = self._read() | {key: rating}
-            rows = [
-                (*held[:2], value, held[2]) for held, value in sorted(ratings.items()) if value is not None
-            ]
-            write_file(self._table, csv_text(_COLUMNS, rows))
+        method, name, rater = key
+        table = self._table.resolve()
+        with taking_turns(table.with_name(f".{table.name}.lock")):
+            if not holds_work(table):
+                update_file(table, csv_text(_COLUMNS, ()).encode())
+            file, earlier = TextFile(table), self._read().get(key)
+            content = b"".join(remove_rows(file, [earlier.extent] if earlier else []))
+            if rating is not None:
+                content = with_row(
+                    content, file, dict(zip(_COLUMNS, (method, name, rating, rater), strict=True))
+                )
+            update_file(table, content)
 
 
 def _files(sample: SampleResult) -> dict[str, str]:

@@ -14,7 +14,7 @@ from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, files_of, link_or_
 from reasonav.report.explorer import explorer_data
 from reasonav.report.intervals import Estimate, paired
 from reasonav.report.leaderboard import Leaderboard, Standing
-from reasonav.report.matching import comparable, ranked_metrics
+from reasonav.report.matching import comparable, merits, ranked_metrics
 from reasonav.report.pages import page
 from reasonav.report.results import Metric, Results, read_results
 
@@ -26,6 +26,7 @@ _NAMES = (*(f"leaderboard.{suffix}" for suffix in ("json", "md", "csv", "tex")),
 class _Method:
     name: str
     results: Results
+    merit: float
 
     def lead(self, other: "_Method", metric: str, group: tuple[str, str] | None = None) -> Estimate:
         """On all samples, or on those of one group of a breakdown."""
@@ -89,10 +90,11 @@ def rank(
     paths: Sequence[Path], read: Sequence[Results], metric: str | None, shared: bool
 ) -> tuple[Leaderboard, dict[str, Results]]:
     """The leaderboard, and in its order each method's results on the samples that count."""
-    read, notes = comparable(paths, read, shared)
-    methods = dict(zip(_names(paths, read), read, strict=True))
-    metrics = ranked_metrics(read[0].summary.protocol, read, metric)
-    board = _rank([_Method(*pair) for pair in methods.items()], metrics, notes)
+    alike, notes = comparable(paths, read, shared)
+    methods = dict(zip(_names(paths, alike), alike, strict=True))
+    metrics = ranked_metrics(alike[0].summary.protocol, alike, metric)
+    ranked = zip(methods.items(), merits(read, metrics[0]), strict=True)
+    board = _rank([_Method(name, results, merit) for (name, results), merit in ranked], metrics, notes)
     return board, {standing.method: methods[standing.method] for standing in board.standings}
 
 
@@ -114,19 +116,13 @@ def _names(paths: Sequence[Path], read: Sequence[Results]) -> list[str]:
 
 def _rank(methods: list[_Method], metrics: tuple[Metric, ...], notes: list[str]) -> Leaderboard:
     name, absent = metrics[0].name, Estimate(None, None, None, 0)
-    sign = -1 if metrics[0].lower_is_better else 1
-
-    def merit(method: _Method) -> float:
-        mean = method.results.summary.metrics.get(name, absent).mean
-        return -float("inf") if mean is None else sign * mean
-
-    methods = sorted(methods, key=lambda method: (-merit(method), method.name))
+    methods = sorted(methods, key=lambda method: (-method.merit, method.name))
     standings = []
     for method, below in zip(methods, [*methods[1:], None], strict=True):
         summary = method.results.summary
         standings.append(
             Standing(
-                rank=1 + sum(merit(other) > merit(method) for other in methods),
+                rank=1 + sum(other.merit > method.merit for other in methods),
                 method=method.name,
                 metrics={metric.name: summary.metrics.get(metric.name, absent) for metric in metrics},
                 against_first=None if method is methods[0] else method.lead(methods[0], name),

@@ -1,14 +1,16 @@
 """Bringing results to the same protocol and the same samples, or refusing those that cannot be."""
 
+import math
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from reasonav.core.errors import InputError
 from reasonav.core.hashing import digest
 from reasonav.core.text import suggestion
-from reasonav.report.results import Metric, Protocol, Results, SampleResult, summarise
+from reasonav.report.results import UNMEASURED, UNSCORED, Metric, Protocol, Results, SampleResult, summarise
 
 
 def comparable(
@@ -28,9 +30,10 @@ def comparable(
         for sample in found.samples
         if sample.metrics.get(metric.name) is None
     }
-    if unscored := sorted({s.id for found in read for s in found.samples if s.status == "unscored"} & ids):
+    if unscored := sorted({s.id for found in read for s in found.samples if _is_unscored(s)} & ids):
         notes.append(
-            f"Left out for every method, as one could not be scored there: {', '.join(unscored[:8])}."
+            f"Left out for every method, as one could not be scored there: {', '.join(unscored[:8])}. "
+            "For its rank, that method is taken to have done worst there, until it is scored again."
         )
 
     def reduced(sample: SampleResult) -> SampleResult:
@@ -50,6 +53,26 @@ def comparable(
         )
         for found in read
     ], notes
+
+
+def _is_unscored(sample: SampleResult) -> bool:
+    has_nothing = sample.status != "ok" and all(value is None for value in sample.metrics.values())
+    return has_nothing or sample.status in (UNSCORED, UNMEASURED)
+
+
+def merits(read: Sequence[Results], metric: Metric) -> list[float]:
+    """What each method ranks by; the higher, the better. Failing to be scored can only lower it."""
+    sign = -1 if metric.lower_is_better else 1
+    methods = [{s.id: s for s in found.samples} if _has(found, metric.name) else {} for found in read]
+    values: list[list[float]] = [[] for _ in read]
+    for name in sorted(set.intersection(*(set(samples) for samples in methods if samples))):
+        samples = {index: held[name] for index, held in enumerate(methods) if held}
+        known = {i: sign * v for i, s in samples.items() if (v := s.metrics.get(metric.name)) is not None}
+        if known and all(_is_unscored(s) for index, s in samples.items() if index not in known):
+            worst = min(-(metric.top or 0) if metric.lower_is_better else 0, *known.values())
+            for index in samples:
+                values[index].append(known.get(index, worst))
+    return [round(fmean(own), 6) if own else -math.inf for own in values]
 
 
 def common_protocol(paths: Sequence[Path], read: Sequence[Results]) -> tuple[Protocol, list[str]]:

@@ -6,11 +6,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from reasonav.core.errors import listing
 from reasonav.core.schemas import to_json
 from reasonav.core.templates import fill
 from reasonav.report.intervals import Estimate
 from reasonav.report.leaderboard import Leaderboard
-from reasonav.report.results import SIDE_FILE, Metric, Results, Trivial
+from reasonav.report.results import SIDE_FILE, UNSCORED, Metric, Results, Trivial
 
 
 def page(template: str, package: str | None = None, **values: Any) -> str:
@@ -61,6 +62,8 @@ def summary_lines(results: Results) -> Iterator[str]:
         yield f"{name} is unavailable: {reason}"
     for status, ids in summary.problems.items():
         yield f"{len(ids)} {status}: {', '.join(ids[:8])}{', ...' if len(ids) > 8 else ''}"
+    if unscored := [f"{s.id}: {s.notes[0]}" for s in results.samples if s.status == UNSCORED and s.notes]:
+        yield f"why they are unscored:{listing(unscored, 8)}"
     for what, ids in summary.unchecked.items():
         yield f"not checked in {len(ids)} of {len(results.samples)}: {what}"
     yield from summary.notes[:20]

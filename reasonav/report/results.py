@@ -19,8 +19,14 @@ from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, ClipCopier, files_
 from reasonav.report.intervals import SEED, Estimate, estimate
 
 SAMPLES, SUMMARY, PAGE = "samples.jsonl", "summary.json", "report.html"
+# What results have in `media/`. The last two are the names that version 0.1 gave.
+MEDIA_NAMES = (OWN_NAMES, "worst-*", "echoscout-*")
 # In a summary's details, where a judge was asked and gave no answer at all.
 NOTHING_JUDGED = "nothing_judged"
+# In a summary's details, where this toolkit, a model or the machine failed. The command then exits 1.
+FAILED_SAMPLES, FAILED_CALLS = "failed_samples", "failed_calls"
+# The statuses of a sample that lacks all or some of its scores, through no fault of the method's.
+UNSCORED, UNMEASURED = "unscored", "unmeasured"
 # A status that starts so is the fault of no clip, but of a file beside it, such as a predicted mask.
 SIDE_FILE = "side_file"
 
@@ -185,7 +191,7 @@ def results_folder(folder: Path, inputs: Iterable[StrPath | None], *more: str) -
 
 def _own_files(folder: Path) -> dict[str, Iterable[str]]:
     """A judge's answers and a policy's responses are ours if the summary shows that its run made them."""
-    media = (f"{MEDIA}/{names}" for names in (OWN_NAMES, "worst-*", "echoscout-*"))
+    media = (f"{MEDIA}/{names}" for names in MEDIA_NAMES)
     parts = dict(if_marked(FolderKind.RESULTS, SUMMARY, SAMPLES, PAGE, *media)(folder))
     for paths in if_marked(FolderKind.RESULTS, f"{PREVIEWS}/{OWN_NAMES}")(folder).values():
         parts |= {path: [path] for path in paths}

@@ -1,4 +1,4 @@
-"""The server behind `review` and `view`. It listens on loopback, and only its own page may write."""
+"""The server behind `review` and `view`. It listens on loopback, and answers only with its token."""
 
 import os
 import re
@@ -7,41 +7,55 @@ import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePath
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.schemas import to_json
 from reasonav.core.text import decode_text, parse_json
+from reasonav.report.pages import page as render_page
 
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = [("Cache-Control", "no-cache"), ("X-Frame-Options", "DENY"), ("X-Content-Type-Options", "nosniff")]
 
 
+@dataclass(frozen=True)
+class _Keys:
+    """A page's players cannot send the `token`, so it earns a cookie. A ticket earns the token, once.
+
+    A browser gives its cookies to every port of a host, so the cookie lets its holder read, and not save.
+    """
+
+    token: str = field(default_factory=partial(secrets.token_urlsafe, 16))
+    cookie: str = field(default_factory=partial(secrets.token_urlsafe, 16))
+    tickets: set[str] = field(default_factory=set)
+
+
 class Server:
     """Serves in the background until `shutdown`, or the end of a `with` block.
 
-    `url` opens the page. It ends with the token that the page needs in order to save.
+    `url` opens the page. It ends with the token that the page needs, to read and to save.
     """
 
     def __init__(self, page: str, routes: Sequence[BaseRoute], port: int | None, usual_port: int) -> None:
-        self._socket, token = _listen(port, usual_port), secrets.token_urlsafe(16)
+        self._socket, self._keys = _listen(port, usual_port), _Keys()
         self.server_address: tuple[str, int] = self._socket.getsockname()
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/{page}#token={token}"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/{page}#token={self._keys.token}"
         app = Starlette(
             routes=[Route("/", RedirectResponse(f"/{page}")), *routes],
-            middleware=[Middleware(_Guard, token=token)],
+            middleware=[Middleware(_Guard, keys=self._keys)],
             exception_handlers={ReasonAVError: _failure, OSError: _failure, Exception: _failure},
         )
         # A player that hangs up is no error, and any real one is shown in the page.
@@ -50,6 +64,11 @@ class Server:
         self._uvicorn = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=([self._socket],), daemon=True)
         self._thread.start()
+
+    def url_for_once(self) -> str:
+        """For a browser's command line, which every user of the machine can read."""
+        self._keys.tickets.add(ticket := secrets.token_urlsafe(16))
+        return self.url.replace(self._keys.token, ticket)
 
     def wait(self) -> None:
         """Block until it is stopped. Waiting in steps lets Ctrl-C through on Windows."""
@@ -86,23 +105,39 @@ def _listen(port: int | None, usual_port: int) -> socket.socket:
 class _Guard:
     """Another site can give its own name to 127.0.0.1, or post to it; so can another user of the machine."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._authorization = app, f"Bearer {token}".encode()
+    def __init__(self, app: ASGIApp, keys: _Keys) -> None:
+        self._app, self._keys = app, keys
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope["method"], Headers(scope=scope)) if scope["type"] == "http" else None
-        await (PlainTextResponse(refusal, 403) if refusal else self._app)(scope, receive, send)
+        answer = self._answer(Request(scope)) if scope["type"] == "http" else None
+        await (answer or self._app)(scope, receive, send)
 
-    def _refusal(self, method: str, headers: Headers) -> str | None:
-        if not _LOCAL.fullmatch(host := headers.get("host", "")):
-            return "this server answers only as 127.0.0.1 or localhost"
-        if method in ("GET", "HEAD"):
+    def _answer(self, request: Request) -> Response | None:
+        """None lets the request through."""
+        if not _LOCAL.fullmatch(host := request.headers.get("host", "")):
+            return PlainTextResponse("this server answers only as 127.0.0.1 or localhost", 403)
+        reads = request.method in ("GET", "HEAD")
+        if not reads and request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return PlainTextResponse("only this server's own page may save", 403)
+        given, cookie = (
+            request.headers.get("authorization", "").removeprefix("Bearer "),
+            f"reasonav-{request.url.port}",
+        )
+        has_token = _is_same(given, self._keys.token)
+        if request.url.path == "/api/enter" and (has_token or given in self._keys.tickets):
+            self._keys.tickets.discard(given)
+            entered = PlainTextResponse(self._keys.token)
+            entered.set_cookie(cookie, self._keys.cookie, httponly=True, samesite="strict")
+            return entered
+        if has_token or (reads and _is_same(request.cookies.get(cookie, ""), self._keys.cookie)):
             return None
-        if headers.get("origin", f"http://{host}") != f"http://{host}":
-            return "only this server's own page may save"
-        if not secrets.compare_digest(headers.get("authorization", "").encode(), self._authorization):
-            return "open the whole address that the command printed, with its token"
-        return None
+        if reads and "text/html" in request.headers.get("accept", ""):
+            return HTMLResponse(render_page("enter.html"), 403)
+        return PlainTextResponse("open the whole address that the command printed, with its token", 403)
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _failure(request: Request, error: Exception) -> Response:
@@ -125,15 +160,13 @@ def action_route(name: str, act: Callable[[Any], object]) -> Route:
     return Route(f"/api/{name}", respond, methods=["POST"])
 
 
-def folder_route(path: str, folder: Path) -> Mount:
-    """The folder's files, but for hidden ones and links that lead out of it."""
-    return Mount(path, _Files(directory=folder, check_dir=False))
+def files_route(folder: Path, is_served: Callable[[str], bool]) -> Route:
+    """The folder's files that the page shows, and no others. One that is itself a link is not followed."""
 
+    def send(request: Request) -> FileResponse:
+        path = request.path_params["path"]
+        if not (is_served(path) and os.path.isfile(folder / path)) or (folder / path).is_symlink():  # noqa: PTH113
+            raise HTTPException(404)
+        return FileResponse(folder / path)
 
-class _Files(StaticFiles):
-    async def check_config(self) -> None:
-        """The folder may be made later."""
-
-    def lookup_path(self, path: str) -> tuple[str, os.stat_result | None]:
-        hidden = any(part.startswith(".") for part in PurePath(path).parts)
-        return ("", None) if hidden else super().lookup_path(path)
+    return Route("/{path:path}", send)

@@ -4,6 +4,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -17,8 +18,8 @@ from reasonav.report.blind import BlindRating
 from reasonav.report.clips import MEDIA, PREVIEWS, files_of
 from reasonav.report.compare import LEADERBOARD_PAGE, leaderboard_page, rank
 from reasonav.report.previews import make_preview
-from reasonav.report.results import PAGE, Results, read_results
-from reasonav.report.server import Server, action_route, folder_route, page_route
+from reasonav.report.results import MEDIA_NAMES, PAGE, Results, read_results
+from reasonav.report.server import Server, action_route, files_route, page_route
 
 _PORT = 8766
 
@@ -47,6 +48,11 @@ class _Clips:
             if not (file := Path(self.previews.name, path)).is_file():
                 make_preview(path, folder, Path(self.previews.name))
         return FileResponse(file)
+
+
+def _is_shown(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return path == PAGE or (folder == MEDIA and any(fnmatch(name, names) for names in MEDIA_NAMES))
 
 
 class ViewServer(Server):
@@ -96,7 +102,7 @@ def view(
         rating, name = BlindRating(read, Path(ratings), rater), "rate.html"
         routes = [page_route(f"/{name}", rating.page), action_route("rate", rating.save), media, previews]
     elif len(paths) == 1:
-        name, routes = PAGE, [previews, folder_route("", folders[0])]
+        name, routes = PAGE, [previews, files_route(folders[0], _is_shown)]
     else:
         text, name = leaderboard_page(*rank(paths, read, None, shared)), LEADERBOARD_PAGE
         routes = [page_route(f"/{name}", lambda: text), media, previews]

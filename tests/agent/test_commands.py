@@ -94,7 +94,8 @@ def test_a_run_resumes_and_outlives_a_bad_sample(small_bench, agent, tmp_path):
     assert contents(out) == first and agent.senses.calls == []
     (small_bench / "videos/007.mp4").write_text("broken")
     report = run(small_bench, out, agent=replace(agent, reflect=False), workers=0)
-    assert (report.resumed, report.samples["007"].status, walk(out / "videos")) == (0, "error", ["c.mp4"])
+    assert (report.resumed, report.samples["007"].status) == (0, "error")
+    assert walk(out / "videos") == ["007.mp4", "c.mp4"]  # a failure replaces no earlier output
 
 
 def test_a_compass_set(scene, tmp_path, cli):

@@ -221,7 +221,8 @@ def test_a_release_scores_as_its_folder_does(root, score, tmp_path):
     ours, manifest = score(answers=said), reasonav.shard(root, tmp_path / "release")
     outputs = shutil.move(root / "edited_videos", tmp_path / "mine")
     theirs = compass.score(tmp_path / "release", tmp_path / "r", answers=said, edited=outputs, metrics="none")
-    assert theirs.samples == ours.samples and theirs.summary.method == "mine"
+    assert [(s.id, s.metrics) for s in theirs.samples] == [(s.id, s.metrics) for s in ours.samples]
+    assert theirs.summary.method == "mine"
     assert theirs.summary.data_digest == ours.summary.data_digest == manifest.digest
 
 

@@ -10,6 +10,7 @@ from reasonav.compass.records import parse_checklist, parse_instruction
 from reasonav.compass.sets import read_set
 from reasonav.compass.upstream import Modules, read_modules
 from reasonav.core.errors import InputError
+from reasonav.media.tags import without_tags
 from tests.support.chat import ChatServer
 from tests.support.compass import QUESTIONS, add_sample, write_json
 from tests.support.hub import loopback_hub
@@ -95,7 +96,7 @@ def test_a_set_shards_pushes_loads_and_pulls(root, tmp_path):
         (row,) = load_dataset("me/compass", "joint", split="test")
         reasonav.pull("me/compass", tmp_path / "pulled", sub_tracks=["audio_only"])
     assert (row["id"], row["operation"], row["difficulty"]["linkage"]) == ("a.1", "J1.1", "Others")
-    assert row["questions"] == QUESTIONS and row["video"]["bytes"] == (root / "videos/a.mp4").read_bytes()
+    assert row["questions"] == QUESTIONS and row["video"]["bytes"] == without_tags(root / "videos/a.mp4")
     assert [sample.id for sample in read_set(tmp_path / "pulled")] == ["a.2"]
     assert reasonav.validate(tmp_path / "pulled") == []
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from reasonav import InputError
-from reasonav.core.row_removal import remove_rows
+from reasonav.core.table_edits import remove_rows
 from reasonav.core.text import TextFile
 from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.editbench.inputs.recipe import read_recipe

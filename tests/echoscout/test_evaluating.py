@@ -227,7 +227,7 @@ def test_responses_that_cannot_be_read_get_no_score(lamp, tmp_path, rows, messag
         echoscout.score(lamp, file, tmp_path / "out")
 
 
-@pytest.mark.parametrize(("file", "version"), [("echoscout.json", 3), ("episodes/test/hos.jsonl", 2)])
+@pytest.mark.parametrize(("file", "version"), [("echoscout.json", 4), ("episodes/test/hos.jsonl", 2)])
 def test_a_newer_root_is_refused(lamp, file, version):
     (lamp / file).write_text(f'{{"format_version": {version}}}')
     with pytest.raises(InputError, match=f"{file}.*newer"):

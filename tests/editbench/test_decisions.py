@@ -239,4 +239,4 @@ def test_a_bench_without_raw_takes_all_but_corrections(bench, decide):
         ]
     )
     assert (done.accepted, done.removed) == ((W1,), (W2,)) and "no raw/" in reasons(done)[H1]
-    assert json.loads((bench / "decisions.json").read_text())["format_version"] == 2
+    assert json.loads((bench / "decisions.json").read_text())["format_version"] == 3

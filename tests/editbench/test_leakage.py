@@ -88,11 +88,9 @@ def test_disguised_copies_are_struck_and_other_takes_are_not(small, tmp_path, cl
     (tmp_path / "train.csv").write_bytes("".join(lines).encode("utf-16"))
 
     arguments = (tmp_path / "bench", tmp_path / "train.csv", "-o", tmp_path / "clean.csv")
-    status, out, _ = cli("leakage", *arguments, "--workers", 1, "--strict")
-    assert status == 1 and "7 of 11 rows matched" in out
-    assert (tmp_path / "clean.csv").read_bytes() == "".join(lines[n] for n in (0, 7, 8, 10, 11)).encode(
-        "utf-16"
-    )
+    status, out, _ = cli("leakage", *arguments, "--workers", 1)
+    assert status == 1 and "7 of 11 rows matched" in out and "Wrote 2 rows" in out
+    assert (tmp_path / "clean.csv").read_bytes() == "".join(lines[n] for n in (0, 7, 8)).encode("utf-16")
     report = json.loads((tmp_path / "clean.csv.leakage.json").read_text())
     assert not check(report, "leakage_report", "")
     assert {match["sample"] for match in report["matches"]} == {"other"}

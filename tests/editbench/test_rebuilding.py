@@ -147,7 +147,7 @@ def test_rederive_keeps_a_rejection_whose_sample_it_cannot_bring_back(project):
     before = project.samples()
     reasonav.rederive(project.bench, decisions=project.decisions("reject", "C3"), workers=0)
     withdrawal = shutil.copy(project.decisions("withdraw", "C3"), project.bench / "decisions.json")
-    shutil.rmtree(project.bench / ".reasonav/rejected")
+    shutil.rmtree(project.bench / "rejected")
     (why,) = reasonav.rederive(project.bench, decisions=withdrawal, workers=0).unapplied
     assert "only build can withdraw" in why.reason and project.build().added == ()
     assert project.build(decisions=project.decisions("withdraw", "C3")).added == ("C3",)

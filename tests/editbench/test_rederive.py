@@ -194,7 +194,9 @@ def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
     (rejected,) = build(tmp_path, recipe=recipe).rejected
     assert (rejected.id, rejected.reason) == (bad, "rejected in review: blurred")
     build(tmp_path, out="fresh", recipe=recipe, decisions=tmp_path / "bench/decisions.json")
-    assert product(tmp_path / "fresh") == product(tmp_path / "bench")
+    assert product(tmp_path / "fresh") == {
+        path: sha for path, sha in product(tmp_path / "bench").items() if not path.startswith("rejected/")
+    }
     shutil.copy(decide(tmp_path), tmp_path / "bench/decisions.json")
     assert build(tmp_path, recipe=recipe).rejected == (rejected,)
     back = build(tmp_path, recipe=recipe, decisions=decide(tmp_path, {"id": bad, "action": "withdraw"}))

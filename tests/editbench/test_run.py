@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 import reasonav
-from reasonav.core.devices import default_workers, share_of
+from reasonav.core.devices import share_of
 from reasonav.core.files import write_file
 from reasonav.core.tables import csv_text
 from reasonav.core.text import read_json
@@ -166,7 +166,7 @@ def test_the_editor_is_given_its_inputs_and_nothing_near_them(demo, tmp_path, mo
         copy(sample, output)
         sample.video.write_text("spoilt")
 
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / "assets"))
     with loopback_hub(tmp_path / "hub"):
         if source == "hub":
             reasonav.push(demo / "release", "me/bench")
@@ -262,7 +262,6 @@ def test_gpus_are_dealt_among_any_number_of_workers():
         return [share_of("0123", n, workers)["CUDA_VISIBLE_DEVICES"] for n in range(workers)]
 
     assert (dealt(1), dealt(2), "".join(dealt(6))) == (["0,1,2,3"], ["0,2", "1,3"], "012301")
-    assert [default_workers(64, gpus, heavy) for gpus in (0, 2) for heavy in (False, True)] == [64, 1, 16, 2]
 
 
 @pytest.mark.parametrize("instruction", ["=Mute it", "- Mute it", "\tMute it", "'-mute", "'Mute' it"])

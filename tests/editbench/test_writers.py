@@ -88,7 +88,7 @@ def test_a_sub_track_gets_another_row_if_its_first_has_no_words(demo, tmp_path, 
 def test_default_models_that_cannot_be_had_leave_the_lexicon_and_a_note(demo, tmp_path, monkeypatch):
     monkeypatch.delenv("REASONAV_WRITER", raising=False)
     monkeypatch.setattr(writers, "find_spec", bool)
-    monkeypatch.setattr(writers, "revisions", lambda *models: [None, "abc"])
+    monkeypatch.setattr(writers, "available", lambda models: models[:1])
     built = build(tmp_path, demo_rows(demo, "T1"), writer=None)
     assert built.samples == 1 and any("new words are the lexicon's" in note for note in built.notes)
 

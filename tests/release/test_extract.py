@@ -14,7 +14,7 @@ import reasonav
 from reasonav.core.schemas import check, plain
 from reasonav.release import unpacking
 from reasonav.release.manifest import parse_entry, read_manifest
-from tests.support.paths import tree
+from tests.support.paths import released, tree
 
 ODD = (
     *("top.bin", "_top/a", "metadata/files.jsonl", "archives/raw.tar", "README.md", "data/x.parquet", "a.py"),
@@ -52,12 +52,12 @@ def members(release):
 
 
 def test_extract_gives_the_bench_back_and_replaces_only_on_request(demo, tmp_path, cli):
-    out, bench = tmp_path / "out", {p: sha for p, sha in tree(demo / "bench").items() if p[0] != "."}
-    assert cli("extract", demo / "release", "-o", out)[0] == 0 and tree(out) == bench
+    out, bench = tmp_path / "out", released(demo / "bench")
+    assert cli("extract", demo / "release", "-o", out)[0] == 0 and released(out) == bench
     (out / "metadata.csv").write_text("mine")
     status, _, err = cli("extract", demo / "release", "-o", out)
     assert status == 2 and "metadata.csv" in err and (out / "metadata.csv").read_text() == "mine"
-    assert cli("extract", demo / "release", "-o", out, "--overwrite")[0] == 0 and tree(out) == bench
+    assert cli("extract", demo / "release", "-o", out, "--overwrite")[0] == 0 and released(out) == bench
 
 
 def test_any_folder_goes_through_tars_and_the_hub(hub, tmp_path):

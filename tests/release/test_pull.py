@@ -7,7 +7,7 @@ import reasonav
 from reasonav.editbench.bench.layout import read_annotations
 from reasonav.release.hub import retries
 from tests.support.hub import Fault
-from tests.support.paths import tree
+from tests.support.paths import released, tree
 
 REPO = "me/bench"
 W1 = "W1_same_class_pair"
@@ -56,7 +56,7 @@ def test_a_sub_track_costs_its_bytes_and_is_a_bench_that_can_grow(hub, demo, tmp
     hub.requests.clear()
     assert reasonav.pull(REPO, bench, sub_tracks=[W1]).fetched_bytes == 0 and len(hub.requests) == 2
     reasonav.pull(REPO, bench, raw=True)
-    assert visible(bench) == visible(demo / "bench")
+    assert released(bench) == released(demo / "bench")
     assert "did you mean" in cli("pull", REPO, "-o", bench, "--sub-track", "W1_same_class")[2]
 
 

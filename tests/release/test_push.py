@@ -174,7 +174,9 @@ def test_a_dry_run_only_reads_and_warns_of_limits(hub, old, new, cli, monkeypatc
 
 def test_private_never_means_public(hub, old, monkeypatch):
     reasonav.push(old, REPO, private=True)
-    reasonav.push(old, "me/open")
+    reasonav.push(old, "me/open", public=True)
+    with pytest.raises(reasonav.InputError, match="private already"):
+        reasonav.push(old, REPO, public=True)
     with pytest.raises(reasonav.InputError, match="public already"):
         reasonav.push(old, "me/open", private=True)
     monkeypatch.delenv("HF_TOKEN")

@@ -15,7 +15,7 @@ from reasonav.release.manifest import read_manifest
 from reasonav.release.stored import release_files
 from reasonav.release.tars import _header
 from reasonav.release.writer import parse_size
-from tests.support.paths import ROOT, tree
+from tests.support.paths import ROOT, released, tree
 
 
 def test_the_same_bench_gives_the_same_bytes(demo, bench, tmp_path):
@@ -37,8 +37,7 @@ def test_unpacking_the_tars_gives_the_bench_back(demo, tmp_path):
         with tarfile.open(release / archive.path) as tar:
             assert len(tar.getnames()) == archive.members
             tar.extractall(release, filter="data")
-    bench = {path: sha for path, sha in tree(demo / "bench").items() if not path.startswith(".")}
-    assert bench.items() <= tree(release).items()
+    assert released(demo / "bench").items() <= tree(release).items()
     for path, stored in release_files(release, manifest).items():
         assert stored.read() == (release / path).read_bytes()
     with (release / "metadata.csv").open() as file:

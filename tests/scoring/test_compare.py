@@ -32,7 +32,7 @@ def test_compare_refuses_other_data_other_protocols_and_half_written_results(dem
 
     assert "other data" in refusal(tmp_path / "results")
     summary = json.loads((other / "summary.json").read_text())
-    summary["protocol"]["version"], summary["protocol_digest"] = 3, "0" * 64
+    summary["protocol"]["version"], summary["protocol_digest"] = 99, "0" * 64
     (other / "summary.json").write_text(json.dumps(summary))
     assert "another protocol" in refusal(other) and "(version)" in refusal(other)
     shutil.copy(demo / "results/oracle/samples.jsonl", other)

@@ -17,11 +17,13 @@ from reasonav.models.whisper import Whisper
 from tests.support.editors import load, save
 
 
-def test_a_goal_that_could_not_be_checked_earns_no_more_than_those_that_could():
+@pytest.mark.parametrize(("response", "content"), [(1.0, 0.2), (0.3, 0.2), (0.0, 0.0)])
+def test_a_goal_that_cannot_be_checked_earns_nothing_and_costs_only_if_nothing_changed(response, content):
     found = Findings()
+    found.leave_unchecked(Goal("sound", "a bark"), response, "which sound came")
+    assert found.content_match is None and found.unchecked == ["which sound came"]
     found.verify(Goal("look", "a dog"), 0.2)
-    found.presume(Goal("sound", "a bark"), 1.0, "which sound came")
-    assert found.content_match == 0.2 and found.unchecked == ["which sound came"]
+    assert found.content_match == content
 
 
 @pytest.fixture

@@ -87,6 +87,7 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(Vad, "probabilities", lambda _, samples: np.zeros(len(samples) // 512 + 1))
     for model in (Pretrained, Vad, Rnnoise, SpeakerEncoder):
         monkeypatch.setattr(model, "revision", "abc")
+        monkeypatch.setattr(model, "fetch", lambda _: 1)
     return counts
 
 

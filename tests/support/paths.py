@@ -51,3 +51,9 @@ def demo_rows(demo, *codes):
 def write_indexes(bench, annotations):
     for name, text in index_texts(annotations).items():
         (bench / name).write_bytes(text.encode())
+
+
+def released(folder):
+    """`tree` of a bench, without what a release leaves out or reduces to counts."""
+    apart = (".", "review.html", "build_report.json")
+    return {path: sha for path, sha in tree(folder).items() if not path.startswith(apart)}

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 
 def fetch(url, path, method="GET", body=None, **headers):
+    """With the token that the address ends in, if it does."""
+    headers = {"Authorization": f"Bearer {url.partition('#token=')[2]}"} | headers
     with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
         connection.request(method, path, body, headers)
         response = connection.getresponse()
@@ -18,7 +20,6 @@ def fetch(url, path, method="GET", body=None, **headers):
 
 def ask(url, action, body, **headers):
     """The status, and the result or the refusal."""
-    headers = {"Authorization": f"Bearer {url.partition('#token=')[2]}"} | headers
     status, _, content = fetch(url, f"/api/{action}", "POST", json.dumps(body), **headers)
     return status, json.loads(content) if status == 200 else content.decode()
 

@@ -28,12 +28,16 @@ class HostedGenerator:
     def identity(self) -> str:
         return repr((self.model, self.provider))
 
+    @property
+    def uses_hub_token(self) -> bool:
+        return not self.key and "://" not in self.model
+
     def generate(self, order: Order, output: Path) -> None:
         from huggingface_hub import InferenceClient, InferenceTimeoutError, constants
         from huggingface_hub.errors import HTTPError
 
         # Left to itself, the client would send the user's Hub token to any address.
-        token = os.environ[self.key] if self.key else "none" if "://" in self.model else None
+        token = os.environ[self.key] if self.key else None if self.uses_hub_token else "none"
         provider: Any = self.provider or ("hf-inference" if "://" in self.model else None)
         try:
             model = self.model

@@ -10,7 +10,8 @@ import numpy as np
 from reasonav.compass.metrics import picture, sound, sync
 from reasonav.compass.metrics.sound import Unmeasurable
 from reasonav.compass.taxonomy import BRANCHES
-from reasonav.core.errors import InputError
+from reasonav.core.devices import Needs
+from reasonav.core.errors import InputError, MissingExtra, MissingModel
 from reasonav.core.text import fold, suggestion
 from reasonav.media.audio import Samples, read_sound
 from reasonav.media.excerpts import every_frame, sound_of, spread_frames
@@ -22,7 +23,7 @@ from reasonav.models.audiobox import Audiobox
 from reasonav.models.detector import Box, Detector
 from reasonav.models.dino import PATCH_MODEL, Dino
 from reasonav.models.dnsmos import Dnsmos
-from reasonav.models.loading import Pretrained, check_device, require_models
+from reasonav.models.loading import Pretrained, prepare_workers, require_models
 from reasonav.report.results import Metric
 
 _SIDE = 512
@@ -53,11 +54,10 @@ class ObjectiveMetric:
     def metric(self) -> Metric:
         return Metric(self.name, self.meaning)
 
-    def versions(self, device: str) -> dict[str, str]:
-        """Its model's revision. Raises `MissingExtra` if the model cannot be had."""
+    def versions(self) -> dict[str, str]:
+        """Its model's revision. Raises `MissingExtra` if the extra is not installed."""
         if isinstance(self.model, Pretrained):
             require_models(self.name)
-            check_device(device)
         return {self.model.name: self.model.revision} if self.model else {}
 
     def applies(self, branch: str) -> bool:
@@ -221,3 +221,20 @@ def chosen(names: str | Iterable[str]) -> list[ObjectiveMetric]:
     if unknown := [name for name in wanted if name not in known]:
         raise InputError(f"there is no metric {unknown[0]!r}{suggestion(unknown[0], known)}")
     return [measure for measure in MEASURES if any(measure in known[name] for name in wanted)]
+
+
+def prepare(measures: Iterable[ObjectiveMetric], device: str, engine: str) -> Needs:
+    """Download these metrics' models. Without the extra there are none, and the metrics are `unavailable`."""
+    models = []
+    for measure in measures:
+        try:
+            if measure.model and measure.versions():
+                measure.model.fetch()
+                models.append(measure.model)
+        except MissingModel as error:
+            raise MissingModel(
+                f"{error}; give --metrics light, or name metrics other than {measure.name}"
+            ) from error
+        except MissingExtra:
+            continue
+    return prepare_workers(models, device, engine)

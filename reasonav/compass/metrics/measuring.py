@@ -11,7 +11,7 @@ from reasonav.compass.metrics.catalogue import ClipPair, ObjectiveMetric
 from reasonav.compass.metrics.sound import Unmeasurable
 from reasonav.compass.outputs import NO_AUDIO, REFUSED
 from reasonav.core.cache import Cache
-from reasonav.core.errors import MissingExtra
+from reasonav.core.errors import MissingExtra, MissingModel
 from reasonav.core.hashing import digest, sha256_file
 from reasonav.core.runner import Failure, Runner
 
@@ -68,8 +68,10 @@ class Meter:
                 name, model = measure.replaces
                 found.unavailable[name] = f"{model} is not included; {measure.name} stands in for it"
             try:
-                versions = measure.versions(self.device)
+                versions = measure.versions()
                 readings = self._measure_one(measure, versions, held, faults)
+            except MissingModel:
+                raise
             except MissingExtra as error:
                 found.unavailable[measure.name] = str(error)
                 continue

@@ -97,7 +97,9 @@ def build(
         ) as staged,
         Runner(workers, engine) as runner,
     ):
-        library = take_sounds(Path(sounds), staged, shares, seed, runner) if sounds else Library({})
+        library = (
+            take_sounds(Path(sounds), Path(root), staged, shares, seed, runner) if sounds else Library({})
+        )
         pictures, unreadable = take_panoramas(scenes, Path(root), staged, runner)
         splits = split_scenes(pictures, shares, seed)
         jobs = [

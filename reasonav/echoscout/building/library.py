@@ -12,11 +12,12 @@ from reasonav.core.errors import InputError, MediaError, Omission
 from reasonav.core.files import write_file
 from reasonav.core.names import portable_path, resolve
 from reasonav.core.runner import Failure, Runner
+from reasonav.core.schemas import peek
 from reasonav.core.tables import read_table
-from reasonav.echoscout.building.report import Credit
+from reasonav.echoscout.building.report import Credit, RootReport
 from reasonav.echoscout.building.rows import parse_row, plain_label
 from reasonav.echoscout.building.splits import Shares, SplitItem, assign_splits
-from reasonav.echoscout.episodes import SPLITS, Split
+from reasonav.echoscout.episodes import MARKER, SPLITS, Split
 from reasonav.echoscout.sound.recording import MIN_FRAMES, Stretch, stretches
 from reasonav.media.audio import read_sound, wav_bytes
 from reasonav.media.folders import find_index, find_sounds, label_of
@@ -53,12 +54,18 @@ class Library:
     rejected: tuple[Omission, ...] = ()
 
 
-def take_sounds(given: Path, staged: Path, shares: Shares, seed: int, runner: Runner) -> Library:
+def take_sounds(given: Path, root: Path, staged: Path, shares: Shares, seed: int, runner: Runner) -> Library:
     """Copy each usable sound into a root as 16 kHz mono, and deal them into splits, label by label."""
     base, rows, rejected = _rows(given.absolute())
-    copies = defaultdict(list)
+    copies, earlier = defaultdict(list), peek(root / MARKER, RootReport)
+    in_use = {credit.file for credit in earlier.sounds} if earlier else set()
     for row, outcome in runner.map(partial(_take, base=base, staged=staged), rows, "Measuring sounds"):
         file = resolve(row.file, base)
+        if isinstance(outcome, Failure) and portable_path(file, base) in in_use:
+            raise InputError(
+                f"{outcome.message}; {root} has this sound and would lose it, so it stays as it was. "
+                "Mend the file, or take the sound out"
+            )
         if isinstance(outcome, Failure):
             rejected.append(Omission.of(portable_path(file, base), outcome.message, file))
         else:

@@ -9,6 +9,7 @@ from msgspec import UNSET, UnsetType
 
 from reasonav.core.errors import Omission, ReasonAVError, listing
 from reasonav.core.files import remove, walk, write_file
+from reasonav.core.names import public_path
 from reasonav.core.schemas import to_json, to_json_lines
 from reasonav.echoscout.building.conditions import Conditions
 from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
@@ -23,7 +24,7 @@ class Credit:
 
 @dataclass(frozen=True, kw_only=True)
 class RootReport:
-    """`counts` has the episodes by task and split. Only one with `conditions` needs version 2."""
+    """`counts` has the episodes by task and split. `conditions` need version 2, and `left_out` 3."""
 
     format_version: int = 1
     origin: str
@@ -34,6 +35,14 @@ class RootReport:
     rejected: tuple[Omission, ...]
     notes: tuple[str, ...]
     conditions: Conditions | UnsetType = UNSET
+    left_out: int | UnsetType = UNSET
+
+    @property
+    def public(self) -> "RootReport":
+        """As a release has it. What became no episode is counted, and not named."""
+        sounds = tuple(replace(sound, file=public_path(sound.file)) for sound in self.sounds)
+        report = replace(self, sounds=sounds, rejected=(), notes=())
+        return replace(report, format_version=3, left_out=len(self.rejected)) if self.rejected else report
 
 
 def write_root(staged: Path, episodes: Sequence[Episode], report: RootReport, source: Path) -> RootReport:

@@ -1,6 +1,5 @@
 """Scenes: panoramas with the boxes of their objects. `schemas/echoscout_object.schema.json` defines a row."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from reasonav.core.errors import InputError, Omission
+from reasonav.core.files import write_file
 from reasonav.core.names import collisions, id_fault, resolve
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import read_table
@@ -19,6 +19,7 @@ from reasonav.echoscout.building.splits import Shares, SplitItem, assign_splits
 from reasonav.echoscout.episodes import Split
 from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.panorama import Panorama
+from reasonav.media.tags import without_tags
 from reasonav.media.video import Image
 
 # Two panoramas are copies if no value of their 32x16 thumbnails differs by more, as after saving again.
@@ -105,7 +106,7 @@ def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Omission]]:
 def take_panoramas(
     scenes: Sequence[PanoramaScene], root: Path, staged: Path, runner: Runner
 ) -> tuple[dict[PanoramaScene, PanoramaInfo], list[Omission]]:
-    """Copy each panorama that decodes, and whose scene has a name of its own, into `staged`."""
+    """Copy each panorama that decodes, and whose scene has a name of its own, without its tags."""
     shared = {name for group in collisions(scene.id for scene in scenes) for name in group}
     pictures, rejected = {}, []
     for scene, outcome in runner.map(
@@ -131,8 +132,7 @@ def _take(scene: PanoramaScene, staged: Path, shared: set[str]) -> PanoramaInfo:
             f"{scene.file}: another panorama has this scene's name; give each a `scene` of its own"
         )
     panorama = Panorama(scene.file)
-    (staged / "panoramas").mkdir(exist_ok=True)
-    shutil.copyfile(scene.file, staged / scene.panorama)
+    write_file(staged / scene.panorama, without_tags(scene.file) or scene.file.read_bytes())
     return PanoramaInfo(panorama.width, panorama.height, panorama.scaled(32))
 
 

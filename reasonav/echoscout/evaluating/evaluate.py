@@ -1,6 +1,5 @@
 """`reasonav echoscout eval`: run a policy, record its responses and score them."""
 
-import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -25,17 +24,13 @@ from reasonav.echoscout.sound.locating import Locator
 from reasonav.echoscout.train.run import load_policy, read_training
 from reasonav.models.chat import open_chat
 from reasonav.models.chat.metered import Metered
+from reasonav.models.chat.protocol import CapReached
 from reasonav.models.chat.reading import readable
 from reasonav.models.chat.spec import parse_spec
-from reasonav.report.results import Results, results_folder
+from reasonav.report.results import FAILED_SAMPLES, Results, results_folder
 
 BASELINES = ("random", "oracle", "listener")
 _BATCH = 64
-_MIXED_DOWN = (
-    "Gemini, vLLM and llama.cpp mix stereo down to mono, in which no direction can be heard. Add "
-    ",stereo=split to the spec to send each ear apart, or ,stereo=heard if the server keeps both."
-)
-_log = logging.getLogger(__name__)
 Outcome = tuple[str, ...] | Failure
 
 
@@ -114,7 +109,7 @@ def evaluate(
         raise InputError("an HRTF is the head that `listener` assumes; no other policy takes one")
     details: dict[str, Any] = {"split": split, "muted": mute}
     chosen: Policy | None
-    chat, notes = None, []
+    chat = None
     if callable(policy):
         chosen, name, workers = policy, getattr(policy, "__name__", type(policy).__name__), workers or 0
     elif policy == "listener":
@@ -129,9 +124,6 @@ def evaluate(
     else:
         with_sound = any(episode.audio for episode in episodes) and not mute
         chat = _open(policy, with_sound, replies, max_calls)
-        if with_sound and not parse_spec(policy).stereo:
-            _log.warning(_MIXED_DOWN)
-            notes.append(_MIXED_DOWN)
         chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
     player, data = Player(folder, chosen, mute), data_digest(folder, episodes)
     with results_folder(Path(results), [folder], RESPONSES) as out:
@@ -143,6 +135,9 @@ def evaluate(
         if not answered:
             first = next(outcome for outcome in outcomes.values() if isinstance(outcome, Failure))
             raise ReasonAVError(f"{name} finished no episode: {first.message}")
+        faults = {key: outcome for key, outcome in outcomes.items() if isinstance(outcome, Failure)}
+        if failed := sorted(key for key, fault in faults.items() if fault.code != CapReached.code):
+            details[FAILED_SAMPLES] = failed
         recorded = (Recorded(e.id, answered[e.id]) for e in episodes if e.id in answered)
         out.write(RESPONSES, {RESPONSES: to_json_lines(recorded)})
         return report(
@@ -152,7 +147,6 @@ def evaluate(
             [replay(episode, outcomes[episode.id]) for episode in episodes],
             method=method or (f"{name}, muted" if mute else name),
             data_digest=data,
-            notes=notes,
             details=details | ({"model": chat.identity, "usage": chat.usage} if chat else {}),
         )
 
@@ -163,6 +157,8 @@ def _open(spec: str, with_sound: bool, cache: Path, max_calls: int | None) -> Me
             f"there is no policy {spec!r}{suggestion(spec, BASELINES)}; "
             f"give {', '.join(BASELINES)}, a trained run's folder, or a chat model such as openai:MODEL@URL"
         )
+    if with_sound and not parse_spec(spec).stereo:  # most servers mix stereo down, which hides the direction
+        spec += ",stereo=split"
     chat = Metered(open_chat(spec), cache, max_calls)
     if with_sound and not chat.traits.hears:
         raise InputError(

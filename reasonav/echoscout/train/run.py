@@ -1,7 +1,7 @@
 """`reasonav echoscout train`, and the folder that it writes."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,8 @@ from reasonav.echoscout.observations import Policy
 from reasonav.echoscout.train.config import COMPACT, Config, read_config
 from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.examples import Examples
-from reasonav.models.loading import require_models, revision, torch_device
+from reasonav.models.loading import require_models, torch_device
+from reasonav.models.weights import pinned, revision
 
 if TYPE_CHECKING:
     from reasonav.echoscout.train.encoder import BinauralEncoder
@@ -123,7 +124,8 @@ def load_policy(run: StrPath, device: str = "auto") -> Policy:
     Examples:
         >>> response = echoscout.load_policy("run")(seen)  # doctest: +SKIP
     """
-    settings = read_training(run).config
+    training = read_training(run)
+    settings = replace(training.config, model=pinned(training.config.model, training.revision))
     require_models("A trained policy", *_NEEDS)
     from reasonav.echoscout.train.learner import ENCODER
 

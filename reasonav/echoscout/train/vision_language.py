@@ -21,7 +21,8 @@ from reasonav.echoscout.train.examples import Description, Imitation, Inversion,
 from reasonav.echoscout.train.features import Features
 from reasonav.echoscout.train.learner import Learner
 from reasonav.echoscout.train.wording import Prompt, describing, inverting
-from reasonav.models.loading import load, loading
+from reasonav.models.loading import load
+from reasonav.models.weights import folder_of, loading
 
 _AUDIO = "<|binaural|>"
 # Five steps of the encoder, 0.4 s, make one token; so a recording is 25.
@@ -41,7 +42,7 @@ class VisionLanguagePolicy(Learner):
         adapters = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)
         self.model = inject_adapter_in_model(adapters, model)
         with loading(name):
-            self.processor = AutoProcessor.from_pretrained(name)
+            self.processor = AutoProcessor.from_pretrained(folder_of(name))
         if hasattr(self.processor.image_processor, "do_image_splitting"):
             self.processor.image_processor.do_image_splitting = False  # a view is about one tile
         self.tokenizer = self.processor.tokenizer

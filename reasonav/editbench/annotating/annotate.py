@@ -23,7 +23,6 @@ from reasonav.editbench.annotating.references import Reference, read_references,
 from reasonav.editbench.annotating.report import AnnotateReport, Made, Model, Options
 from reasonav.editbench.annotating.separating import Plugin, VoiceSeparator
 from reasonav.editbench.annotating.sources import Sources, find_sources
-from reasonav.editbench.annotating.speaking import can_compare_voices
 from reasonav.editbench.annotation import LENGTHS
 from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines
 from reasonav.editbench.tracks import TRACKS
@@ -31,12 +30,13 @@ from reasonav.editbench.tracks.english import is_animal, plain
 from reasonav.media.folders import printable
 from reasonav.media.timeline import FPS, to_frame
 from reasonav.models.detector import CommonDetector, Detector
-from reasonav.models.loading import Pretrained, check_device, require_models
+from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
 from reasonav.models.siglip import Siglip
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
+from reasonav.models.weights import pinned, short_name
 from reasonav.models.whisper import Whisper
 
 __all__ = ["annotate"]
@@ -107,6 +107,8 @@ def annotate(
         clips_per_video=clips_per_video,
     )
     _check(options)
+    require_models("annotating", "torchvision", "timm", "silero_vad", "pyrnnoise")
+    detector, common_detector, tracker, whisper = map(pinned, (detector, common_detector, tracker, whisper))
     detectors = Detector(detector, device, fast=True), CommonDetector(common_detector, device)
     finder = Finder(options.labels, *detectors, Siglip(device=device), threshold)
     masker = Masker(finder, Sam2(tracker, device, size, fast=True), stride)
@@ -115,9 +117,13 @@ def annotate(
     kind, names = FolderKind.CORPUS, (REPORT, table.name, FOLDER)
     inputs = [references, *(path for row in sources.rows for path in row.files(sources.base).values())]
     with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
-        require_models("annotating", "torchvision", "timm", "silero_vad", "pyrnnoise")
-        check_device(device, engine)
-        models = _models(masker, speech, stems)
+        used = _models(masker, speech)
+        needs = replace(prepare_workers(used.values(), device, engine), heavy=True)
+        models = {
+            role: Model(short_name(model.name), model.revision)
+            for role, model in (*used.items(), ("separator", stems))
+            if model
+        }
         out.claim(FOLDER, [FOLDER])
         run = _Annotator(sources, options, Labeller(StageCache(table.parent), masker, speech, stems, models))
         given = None
@@ -125,7 +131,7 @@ def annotate(
             given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.cache)
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
-        with Runner(workers, engine, timeout=_TIMEOUT_SECONDS, device=device, heavy=True) as runner:
+        with Runner(workers, engine, timeout=_TIMEOUT_SECONDS, needs=needs) as runner:
             run.label(jobs, runner)
         if not run.rows:
             reasons = listing(rejection.reason for rejection in run.rejected)
@@ -163,25 +169,17 @@ def _check(options: Options) -> None:
         raise InputError("; ".join(broken))
 
 
-def _models(masker: Masker, whisper: Whisper, separator: Plugin | VoiceSeparator | None) -> dict[str, Model]:
-    finder = masker.finder
-    roles: dict[str, Pretrained | Vad | Plugin | Rnnoise | SpeakerEncoder | None] = {
-        "detector": finder.detector,
-        "common_detector": finder.common,
-        "matcher": finder.matcher,
+def _models(masker: Masker, whisper: Whisper) -> dict[str, Pretrained | Packaged]:
+    return {
+        "detector": masker.finder.detector,
+        "common_detector": masker.finder.common,
+        "matcher": masker.finder.matcher,
         "tracker": masker.tracker,
         "whisper": whisper,
         "vad": Vad(),
         "denoiser": Rnnoise(),
-        "speaker_encoder": SpeakerEncoder() if can_compare_voices() else None,
-        "separator": separator,
+        "speaker_encoder": SpeakerEncoder(),
     }
-    return {role: Model(_model_name(model.name), model.revision) for role, model in roles.items() if model}
-
-
-def _model_name(name: str) -> str:
-    """A local model goes by its folder's name, not its path. Its revision identifies the weights."""
-    return Path(name).resolve().name if Path(name).exists() else name
 
 
 @dataclass
@@ -238,8 +236,6 @@ class _Annotator:
             yield f"only {MOST_INSTANCES} instances were followed"
         if clip.stems and all(row.label != first for row in labelled.rows):
             yield f"its stems are not used, as no {first} was found"
-        if any(row.target_confidence for row in labelled.rows) and not can_compare_voices():
-            yield "a second voice from off screen was not listened for, as that needs the package resemblyzer"
         yield from labelled.remarks
 
     def write_table(self, out: OutputFolder, table: Path) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -44,7 +43,7 @@ def find_speaker(
     if not (mouths := mouth_openings(video, known, people, detector)):
         return Speaker(doubt="no face is large enough to tell who speaks")
     speaker = choose(mouths, loudness(voice), speech[SAMPLES_PER_FRAME // 2 :: SAMPLES_PER_FRAME])
-    if speaker.number is not None and can_compare_voices() and has_two_voices(voice[speech]):
+    if speaker.number is not None and has_two_voices(voice[speech]):
         return Speaker(doubt="two voices take turns")
     return speaker
 
@@ -97,11 +96,6 @@ def choose(mouths: Mapping[int, Floats], level: Floats, speech: np.ndarray) -> S
         if any(within[other] > max(IN_SYNC - _LEAD, within[best] + _LEAD) for other in others):
             return Speaker(doubt="several people speak in turn")
     return Speaker(best, round(min(0.75 + 0.1 * min(scores[best] - IN_SYNC, lead - _LEAD), 1), 2))
-
-
-def can_compare_voices() -> bool:
-    """The speaker encoder's package does not install on Windows."""
-    return find_spec(SpeakerEncoder.name) is not None
 
 
 def has_two_voices(speech: Samples) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath, walk
 from reasonav.core.output import FolderKind, OutputFolder, output_folder
+from reasonav.core.ownership import OwnFile
 from reasonav.core.schemas import peek
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
@@ -67,8 +68,14 @@ def _earlier_files(out: OutputFolder, name: str) -> list[str]:
     return [*sample_files(out.path, name), *sorted(out.files(layout.annotation_path(name)))]
 
 
-def put_sample(out: OutputFolder, name: str, staged: Path, key: str | None = None) -> bool:
-    return out.put(layout.annotation_path(name), staged, key=key, replaces=_earlier_files(out, name))
+def put_sample(
+    out: OutputFolder, name: str, staged: Path, key: str | None = None, whole: bool = True
+) -> bool:
+    """Unless it is `whole`, the sample's other files stay."""
+    marker = layout.annotation_path(name)
+    if out.record.get(marker) == OwnFile():  # the record was lost, so it may have been edited
+        out.keep_copy(marker, staged / marker)
+    return out.put(marker, staged, key=key, replaces=_earlier_files(out, name) if whole else ())
 
 
 def remove_sample(out: OutputFolder, name: str) -> None:

@@ -61,7 +61,7 @@ def list_text(entries: Iterable[str]) -> str:
 
 
 def narrowed(files: Mapping[str, Stored]) -> dict[str, bytes | None]:
-    """The indexes of a part of a bench. The report and the review page speak of the whole, and go."""
+    """The indexes of a part of a bench. The report, and any review page, speak of the whole, and go."""
     annotations = [
         parse(parse_json(stored.text(), path), "annotation", Annotation, path)
         for path, stored in files.items()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reasonav.core.errors import InputError
-from reasonav.core.files import STATE
+from reasonav.core.files import EDITED, STATE
 from reasonav.core.hashing import digest
 from reasonav.editbench.annotation import Annotation, read_annotation
 
@@ -29,8 +29,16 @@ DECISIONS = "decisions.json"
 # Decisions from the served page that are yet to be applied. No release has them.
 PENDING = "review.json"
 # The samples that were rejected in review, laid out like a bench.
-REJECTED = f"{STATE}/rejected"
+REJECTED = "rejected"
+# What only the bench's makers are to see: who decided what, and the clips that were left out.
+PRIVATE = (REPORT, REVIEW, DECISIONS, PENDING, REJECTED, EDITED)
 LOOSE = (METADATA, EXCLUDED_META, EXCLUDED_SOURCES, REPORT, REVIEW, DECISIONS)
+
+
+def rejected_folder(bench: Path) -> str:
+    """Earlier releases kept it among the caches, from where the next command that writes moves it."""
+    earlier = f"{STATE}/{REJECTED}"
+    return earlier if (bench / earlier).is_dir() and not (bench / REJECTED).exists() else REJECTED
 
 
 def annotation_path(sample_id: str) -> str:
@@ -69,5 +77,5 @@ def read_annotations(bench: Path) -> list[Annotation]:
 
 
 def sample_digest(annotation: Annotation, sha256: Mapping[str, str]) -> str:
-    """Covers the annotation and the media, given the SHA-256 of each by column."""
-    return digest(annotation, dict(sha256))
+    """Covers the annotation and the media, given the SHA-256 of each by column, as a release has them."""
+    return digest(annotation.public, dict(sha256))

@@ -1,11 +1,12 @@
 """`raw/{id}/origin.json`: all that a sample is derived from, beside the files next to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
+from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.recipe import Settings, VoiceModel
@@ -86,6 +87,17 @@ class Origin:
     voice: tuple[VoiceScore, ...] = ()
     correction: Correction | None = None
     new_words: NewWords | UnsetType = UNSET
+
+    @property
+    def public(self) -> "Origin":
+        """As a release has it. A reference that it does not use may be of a clip that was left out."""
+        row, ids = self.row.public, (self.row.id, self.row.source)
+        if row.ref_source_id and all(file.role != "ref_image" for file in self.files):
+            row = replace(row, ref_image=None, ref_label=None, ref_source_id="unused")
+        files = tuple(
+            replace(file, source=file.source and public_path(file.source, ids)) for file in self.files
+        )
+        return replace(self, row=row, files=files)
 
 
 def read_origin(path: Path) -> Origin:

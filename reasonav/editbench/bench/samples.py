@@ -11,6 +11,7 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.tracks import TRACKS, track_named
 from reasonav.editbench.validation.records import check_annotation
+from reasonav.media.tags import sha256_without_tags
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, folder_files, release_files
 
@@ -23,8 +24,15 @@ class Sample:
     files: Mapping[str, Stored]
 
     def digest(self) -> str:
-        hashes = {column: hashlib.sha256(stored.read()).hexdigest() for column, stored in self.files.items()}
-        return layout.sample_digest(self.annotation, hashes)
+        return layout.sample_digest(
+            self.annotation, {c: self._sha256(file) for c, file in self.files.items()}
+        )
+
+    def _sha256(self, stored: Stored) -> str:
+        """As a release has the file. Only an imported one may have tags."""
+        if self.annotation.extra is not None and stored.offset is None:
+            return sha256_without_tags(stored.file)
+        return hashlib.sha256(stored.read()).hexdigest()
 
 
 def track_names(names: Collection[str]) -> list[str]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from reasonav.core.devices import Needs
 from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
@@ -24,16 +25,17 @@ from reasonav.editbench.bench.folder import (
 from reasonav.editbench.building.placing import Placer
 from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
-from reasonav.editbench.evidence.voice import can_measure
-from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.evidence.voice import can_measure, voice_models
+from reasonav.editbench.evidence.words import Writer
+from reasonav.editbench.inputs.corpus import Corpus, read_corpus
 from reasonav.editbench.inputs.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
 from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.reviewing.rejected import keep_rejected
 from reasonav.editbench.tracks import TRACKS, is_legacy
-from reasonav.editbench.tracks.writers import ChatWriter, choose_writer
+from reasonav.editbench.tracks.writers import ChatWriter, LocalWriter, choose_writer
 from reasonav.models.chat.spec import key_variables
-from reasonav.models.loading import check_device
+from reasonav.models.loading import Packaged, Pretrained, check_device, prepare_workers
 
 
 @takes_encoding
@@ -86,15 +88,15 @@ def build(
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = read_decisions(decisions)
     author, notes = choose_writer(writer, any(row.words for row in table.rows))
-    keys = key_variables([author.spec]) if isinstance(author, ChatWriter) else []
     check_device(device, engine)
+    needs = _needs(table, author, device, engine)
     quota = {name: rules.quota.get(name, track.quota) for name, track in TRACKS.items()}
     inputs = [table.path, *(path for row in table.rows for path in row.files(table.base).values())]
     with (
         open_bench(bench, FolderKind.BENCH, inputs, also=[FolderKind.PULLED]) as out,
-        Runner(workers, engine, device=device if can_measure() else None, variables=keys) as runner,
+        Runner(workers, engine, needs=needs) as runner,
     ):
-        ledger = Ledger(out.path, decided)
+        ledger = Ledger(out.path, decided, offered=[row.id for row in table.rows])
         placer = Placer(table, rules.settings, quota, out, ledger, runner, author)
         # Another corpus is refused before it is measured; only a new selection needs the measurements.
         refuse_emptying(out, () if allow_emptying else placer.leaving(reselect=False), placer.earlier, corpus)
@@ -135,6 +137,17 @@ def build(
     added = tuple(sorted(placer.placed.keys() - placer.earlier.keys()))
     changed = tuple(sorted(placer.changed & placer.earlier.keys()))
     return Built(**vars(stored), added=added, changed=changed, removed=removed, kept=kept)
+
+
+def _needs(table: Corpus, writer: Writer | None, device: str, engine: str) -> Needs:
+    models: list[Pretrained | Packaged] = []
+    if isinstance(writer, LocalWriter):
+        models += [writer.masked, writer.causal]
+    if can_measure() and any(row.has_undeclared_stems for row in table.rows):
+        models += voice_models()
+    keys = key_variables([writer.spec]) if isinstance(writer, ChatWriter) else []
+    needs = prepare_workers(models, device, engine)
+    return replace(needs, device=device if can_measure() else None, variables=keys)
 
 
 def _rejections(placer: Placer) -> Iterator[Rejection]:

@@ -151,7 +151,10 @@ class Placer:
         origins = {}
         for name in sorted(names - self.placed.keys()):
             origin, row = self.earlier[name].origin, stored_row(self.rows[name], self.base)
-            if origin and (origin.row, origin.settings) == (row, self.settings):
+            if origin and (origin.public.row, origin.settings) == (
+                replace(origin, row=row).public.row,
+                self.settings,
+            ):
                 origins[name] = origin
         while origins:
             jobs = [self._job(name, origin.sub_track, origin) for name, origin in origins.items()]
@@ -253,7 +256,7 @@ class Placer:
             undo(why.id, REFUSED, "the sample could not be built again; apply it with rederive")
 
     def _fail(self, row: CorpusRow, failure: Failure) -> None:
-        # The report goes into the release, which shows no one's disk.
+        # The report is the same wherever the corpus lies.
         reason, shown = failure.message, row.portable(self.base)
         for column, path in row.files(self.base).items():
             reason = reason.replace(str(path), getattr(shown, column))

@@ -16,7 +16,7 @@ from reasonav.core.schemas import check, peek, plain, read_record, to_json
 from reasonav.core.text import suggestion
 from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench import layout
-from reasonav.editbench.bench.folder import open_bench, put_indexes, remove_sample
+from reasonav.editbench.bench.folder import open_bench, put_indexes, put_sample, remove_sample
 from reasonav.editbench.bench.origin import Origin, read_origin
 from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.building.render import render
@@ -162,7 +162,7 @@ class _Rederiver:
                 ledger.set_aside(name, REFUSED, "the bench has no raw/ to derive it from")
             ids = []
         self._derive(ids, self.bench)
-        self._derive(sorted(back), self.bench / layout.REJECTED)
+        self._derive(sorted(back), self.bench / layout.rejected_folder(self.bench))
         for failure in self.failed:
             if failure.id in back:
                 ledger.keep_standing(failure.id, REFUSED, failure.reason)
@@ -191,7 +191,7 @@ class _Rederiver:
         others = (_annotation(self.bench, name) for name in (staying if names else ()))
         holders, back = {other.source_id: other for other in others if other}, set()
         for name in sorted(names):
-            if not (copy := _annotation(self.bench / layout.REJECTED, name)):
+            if not (copy := _annotation(self.bench / layout.rejected_folder(self.bench), name)):
                 reason = "the bench has no copy of it, so only build can withdraw its rejection"
                 self.ledger.keep_standing(name, ABSENT, reason)
             elif (holder := holders.get(copy.source_id)) and {holder.category, copy.category} != {"legacy"}:
@@ -225,7 +225,7 @@ class _Rederiver:
             self.changes[name] = changes
         changed = bool(changes)
         if self.out and staged:  # the rest of raw/ stays, as it may be the only copy
-            changed = self.out.put(layout.annotation_path(name), staged, replaces=())
+            changed = put_sample(self.out, name, staged, whole=False)
         if changed:
             self.changed.append(name)
 

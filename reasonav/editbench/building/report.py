@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec import UNSET, UnsetType
+
 from reasonav.core.errors import Rejection
 from reasonav.core.text import short_name
 from reasonav.editbench.building.selection import Candidate
@@ -46,6 +48,8 @@ class BuildReport:
     notes: tuple[str, ...]
     unapplied: tuple[Rejection, ...] = ()
     wanted: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, int] | UnsetType = UNSET
+    """In a release, which names no rejected row: how many had each code. It came with version 3."""
 
 
 @dataclass(frozen=True, kw_only=True)

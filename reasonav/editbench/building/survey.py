@@ -14,7 +14,7 @@ from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
 from reasonav.editbench.evidence.bodies import Bodies
 from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
-from reasonav.editbench.evidence.voice import can_measure, revisions
+from reasonav.editbench.evidence.voice import can_measure, voice_models
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.ingredients import Ingredients, open_row
 from reasonav.editbench.inputs.recipe import Settings
@@ -48,9 +48,9 @@ class Survey:
 def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, known: Cache[Survey]) -> Survey:
     """A writer is not asked yet: only the rows that are chosen pay for it."""
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
-    undeclared = (row.target_audio or row.residual_audio) and not (row.target_kind and row.residual_kind)
     unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
-    voice = (settings.voice, revisions()) if (undeclared or unaligned) and can_measure() else None
+    uses_models = (row.has_undeclared_stems or unaligned) and can_measure()
+    voice = (settings.voice, [model.revision for model in voice_models()]) if uses_models else None
     key = digest(
         code_digest("media", "models", "language", "editbench"),
         row.portable(base),

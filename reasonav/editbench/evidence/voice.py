@@ -9,6 +9,10 @@ from reasonav.editbench.bench.origin import VoiceScore
 from reasonav.editbench.inputs.corpus import Kind
 from reasonav.editbench.inputs.recipe import Voice, VoiceModel
 from reasonav.media.audio import Samples
+from reasonav.models.loading import Packaged, Pretrained
+from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.vad import Vad
+from reasonav.models.whisper import Whisper
 
 NEEDS_MODELS = "needs its stems' kinds declared, or the extra `models` to measure them"
 Model = VoiceModel | Literal["rnnoise"]
@@ -19,21 +23,12 @@ def can_measure() -> bool:
     return all(find_spec(module) for module in ("torch", "transformers", "silero_vad", "pyrnnoise"))
 
 
-def revisions() -> list[str | None]:
-    from reasonav.models import loading
-    from reasonav.models.rnnoise import Rnnoise
-    from reasonav.models.vad import Vad
-    from reasonav.models.whisper import Whisper
-
-    return loading.revisions(Vad(), Whisper(), Rnnoise())
+def voice_models() -> list[Pretrained | Packaged]:
+    return [Vad(), Whisper(), Rnnoise()]
 
 
 def measure(stem: str, model: Model, samples: Samples) -> VoiceScore:
     """Rounded as the evidence is, so that the decision can be checked from the annotation."""
-    from reasonav.models.rnnoise import Rnnoise
-    from reasonav.models.vad import Vad
-    from reasonav.models.whisper import Whisper
-
     used: Vad | Whisper | Rnnoise
     if model == "silero":
         used, score = Vad(), Vad().speech_score(samples)

@@ -30,6 +30,7 @@ from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.importing.fields import DEFAULTS, key, leaves, names_for
 from reasonav.editbench.importing.published import PublishedSample, read_list, read_published
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
+from reasonav.editbench.reviewing.ledger import Ledger
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.validation.folder import check_folder
 
@@ -100,7 +101,8 @@ def import_published(
         gone = earlier - {sample.id for sample in samples}
         if not allow_emptying:
             refuse_emptying(out, gone, earlier, published)
-        usable = [sample for sample in samples if sample.id not in rejected]
+        in_review = Ledger(out.path).rejections()
+        usable = [sample for sample in samples if sample.id not in rejected and sample.id not in in_review]
         for sample, outcome in runner.map(
             partial(convert, names=names, scratch=out.scratch), usable, "Importing"
         ):
@@ -127,7 +129,7 @@ def import_published(
         findings = [
             found for found in check_folder(out.path, None, False, runner) if found.file != layout.REPORT
         ]
-        report = _report(done, sorted(rejected.values()), findings, [*notes, *encoding_notes()])
+        report = _report(done, sorted((rejected | in_review).values()), findings, [*notes, *encoding_notes()])
         add_report(out, to_json(_as_built(report, annotations), indent=2))
     return replace(
         report,

@@ -11,7 +11,7 @@ from msgspec import UNSET, UnsetType
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError, Rejection
-from reasonav.core.names import collision_key, id_fault, portable_path, resolve
+from reasonav.core.names import collision_key, id_fault, portable_path, public_path, resolve
 from reasonav.core.schemas import check, load_schema, plain, to_json_lines
 from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
@@ -64,14 +64,29 @@ class CorpusRow:
     def source(self) -> str:
         return self.source_id or self.id
 
+    @property
+    def has_undeclared_stems(self) -> bool:
+        """Whether it leaves open if a stem is a voice."""
+        return bool(self.target_audio or self.residual_audio) and not (
+            self.target_kind and self.residual_kind
+        )
+
     def files(self, base: Path) -> dict[str, Path]:
         """The files that the row names, by column, for a table in the folder `base`."""
         cells = {column: getattr(self, column) for column in FILE_COLUMNS}
         return {column: resolve(cell, base) for column, cell in cells.items() if isinstance(cell, str)}
 
     def portable(self, base: Path) -> "CorpusRow":
-        """The row as a release may show it, with every path relative to the corpus."""
+        """The row with every path relative to the corpus."""
         paths = {column: portable_path(path, base) for column, path in self.files(base).items()}
+        return replace(self, **paths)  # type: ignore[arg-type]
+
+    @property
+    def public(self) -> "CorpusRow":
+        """As a release shows it, without the way to anything outside the corpus."""
+        cells = {column: getattr(self, column) for column in (*FILE_COLUMNS, "meta")}
+        ids = self.id, self.source
+        paths = {column: public_path(cell, ids) for column, cell in cells.items() if isinstance(cell, str)}
         return replace(self, **paths)  # type: ignore[arg-type]
 
 

@@ -11,9 +11,9 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, replacing, temporary_folder, write_file
 from reasonav.core.names import resolve
 from reasonav.core.output import refuse_overlap, refuse_overwrite
-from reasonav.core.row_removal import remove_rows
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
+from reasonav.core.table_edits import remove_rows
 from reasonav.core.tables import SUFFIXES
 from reasonav.core.text import TextFile, fold
 from reasonav.editbench.annotation import Annotation
@@ -43,7 +43,8 @@ def leakage(
     Args:
         bench: a bench's folder.
         train: a table, or a list of ids or paths. Without it, the samples are matched with each other.
-        clean: where to write `train` without the rows that match. The report is written beside it.
+        clean: where to write `train` without the rows that match or could not be compared. The report is
+            written beside it.
         columns: search only these; by default, every cell.
         root: where relative paths start; by default, beside `train` or else in the working folder.
         content: compare pictures and sound, and not only names.
@@ -80,7 +81,7 @@ def leakage(
         found = finder(list(dict.fromkeys(files.values())))
     by_name = {name: found[path] for name, path in files.items()}
     names = Names(folder, annotations)
-    report, matched_rows = match_training_set(annotations, names, entries_of(text, columns), by_name)
+    report, not_clean = match_training_set(annotations, names, entries_of(text, columns), by_name)
     if not report.rows:
         raise InputError(f"{table}: has no rows, so there is nothing to check")
     report = replace(report, notes=tuple(encoding_notes()))
@@ -91,7 +92,7 @@ def leakage(
             drop_partials(path)
         with replacing(out) as partial_file:
             with partial_file.open("wb") as file:
-                file.writelines(remove_rows(text, matched_rows))
+                file.writelines(remove_rows(text, not_clean))
             write_file(report_path(out), to_json(report, indent=2))  # first, as it shows that CLEAN is ours
     return report
 

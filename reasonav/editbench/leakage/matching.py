@@ -23,16 +23,17 @@ def match_training_set(
     entries: Iterable[TrainingRow],
     found: Mapping[str, Searched],
 ) -> tuple[LeakageReport, list[range | int]]:
-    """The training set's matches in its order, and the extents of their rows.
+    """The training set's matches in its order, and the extents of the rows that are not known to be clean.
 
     `found` has the search for each recording, by its name.
     """
     matches: list[Match] = []
     unchecked: list[Unchecked] = []
-    extents, columns, rows, compared = [], dict[str, None](), 0, 0
+    extents, columns = [], dict[str, None]()
+    rows = compared = matched = 0
     for entry in entries:
         place, searched = entry.row.place, {name: found[name] for name in entry.recordings if name in found}
-        before = len(matches)
+        before, unchecked_before = len(matches), len(unchecked)
         named = {
             (s, by): Match(place, printable(n), s, by, why)
             for n in entry.names
@@ -49,7 +50,8 @@ def match_training_set(
         unchecked += (Unchecked(place, fault.code, printable(fault.message)) for fault in faults)
         if not entry.names or (entry.row.fault and not entry.row.bare):
             unchecked.append(Unchecked(place, "invalid_row", entry.row.fault or "it has no id and no path"))
-        if len(matches) > before:
+        matched += len(matches) > before
+        if len(matches) > before or (len(unchecked) > unchecked_before and not entry.is_title):
             extents.append(entry.row.extent)
         if len(matches) > before or not entry.is_title:
             rows += 1
@@ -59,7 +61,7 @@ def match_training_set(
         samples=len(annotations),
         rows=rows,
         compared=compared,
-        matched=len(extents),
+        matched=matched,
         matches=tuple(matches),
         unchecked=tuple(unchecked),
         columns=tuple(map(printable, columns)),

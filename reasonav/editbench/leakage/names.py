@@ -49,6 +49,7 @@ class Names:
         self._ids: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._paths: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._ends: dict[_Parts, dict[str, str]] = defaultdict(dict)
+        self._named_alone: dict[_Parts, dict[str, str]] = defaultdict(dict)
         self._distinctive: dict[str, list[str]] = defaultdict(list)
         for annotation in annotations:
             source = annotation.source_id  # which may itself be an address
@@ -69,6 +70,8 @@ class Names:
             for role, path in paths.items():
                 if path:
                     self._paths[_parts(path)][annotation.id] = f"{role} {path}"
+                    if role == "meta" and len(_parts(path)) == 1:  # a release may keep no more of it
+                        self._named_alone[_parts(path)][annotation.id] = f"{role} {path}"
                     for tail in _tails(_parts(path))[:-1]:
                         self._ends[tail][annotation.id] = f"{role} {path}"
 
@@ -94,7 +97,7 @@ class Names:
             yield sample, "id", f"it is the {what}"
         # A bare `clip.mp4` names only itself: with a folder, the same ending is the same file.
         known = [self._paths.get(tail, {}) for tail in (parts, *_tails(parts)[1:-1])]
-        for samples in (*known, self._ends.get(parts, {})):
+        for samples in (*known, self._ends.get(parts, {}), self._named_alone.get(parts[-1:], {})):
             for sample, what in samples.items():
                 yield sample, "path", f"it is the {what}"
         # The `.0` of an id such as `clip_0.0_3.0` is no suffix.

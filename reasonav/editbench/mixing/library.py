@@ -1,5 +1,6 @@
 """A user's folder of sounds or of voices, with each file's credit."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,8 +28,17 @@ class Recording:
     events: tuple[Window, ...] = ()
 
 
-def read_library(given: Path, runner: Runner) -> tuple[list[Recording], list[Rejection]]:
-    """The usable recordings, from an index if there is one, and why each other is not."""
+@dataclass(frozen=True)
+class Library:
+    """The `usable` recordings, why each other is not, and the source ids of those that could not be read."""
+
+    usable: Sequence[Recording] = ()
+    rejected: Sequence[Rejection] = ()
+    unread: Collection[str] = ()
+
+
+def read_library(given: Path, runner: Runner) -> Library:
+    """From an index, if there is one."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
     found, rejected = [], []
@@ -43,9 +53,10 @@ def read_library(given: Path, runner: Runner) -> tuple[list[Recording], list[Rej
                 found.append(_listed(resolve(str(row.cells["file"]), table.parent.absolute()), cells))
     else:
         found = [_listed(given.absolute() / name, {"label": label_of(name)}) for name in find_sounds(given)]
-    usable = []
+    usable, unread = [], set()
     for recording, outcome in runner.map(_measured, found, "Measuring sounds"):
         if isinstance(outcome, Failure):
+            unread.add(recording.credit.source_id)
             rejected.append(
                 Rejection(printable(recording.path.name), printable(outcome.message), code=outcome.code)
             )
@@ -53,7 +64,7 @@ def read_library(given: Path, runner: Runner) -> tuple[list[Recording], list[Rej
             usable.append(outcome)
     if not usable:
         raise InputError(f"{given}: has no usable sound{listing((why.reason for why in rejected), 3)}")
-    return usable, rejected
+    return Library(usable, rejected, unread)
 
 
 def _listed(path: Path, cells: dict[str, str]) -> Recording:

@@ -1,6 +1,7 @@
 """`reasonav mix`: a corpus in, and out the same rows and their mixtures."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -23,7 +24,7 @@ from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines, rea
 from reasonav.editbench.inputs.ingredients import open_row
 from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.mixing.layering import Layers, layers
-from reasonav.editbench.mixing.library import Recording, read_library
+from reasonav.editbench.mixing.library import Library, Recording, read_library
 from reasonav.media.assemble import Copied, NewPicture, NewSound, assemble, can_copy
 from reasonav.media.audio import to_pcm, write_wav
 from reasonav.media.excerpts import every_frame, sound_of, whole_window
@@ -84,19 +85,32 @@ def mix(
         *(path for row in table.rows for path in row.files(table.base).values()),
     ]
     with (
-        output_folder(output, FolderKind.MIXED, (TABLE, _FOLDER), inputs) as out,
+        output_folder(output, FolderKind.MIXED, (TABLE, _FOLDER), inputs, adopt=_own_files) as out,
         Runner(workers, engine) as runner,
     ):
-        (noises, bad_sounds), (speech, bad_voices) = (
-            read_library(Path(given), runner) if given else ([], []) for given in (sounds, voices)
+        noises, speech = (
+            read_library(Path(given), runner) if given else Library() for given in (sounds, voices)
         )
         rows = [_relative_to(out.path, row, table.base) for row in table.rows]
         rejected, skipped = list(table.rejected), []
-        library = [[replace(one, path=Path()) for one in recordings] for recordings in (noises, speech)]
+        library = [[replace(one, path=Path()) for one in held.usable] for held in (noises, speech)]
         settings = digest(code_digest("media", "language", "editbench"), library, seed)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
-        whole = out.current(keys)
-        work = partial(_mix_row, base=out.path, sounds=noises, voices=speech, seed=seed, scratch=out.scratch)
+        whole, notes = out.current(keys), encoding_notes()
+        earlier = {part: read_corpus(out.path / part).rows for part in keys if out.is_intact(part)}
+        used = {row.mixed_in.source_id for held in earlier.values() for row in held if row.mixed_in}
+        # Without it, rows would draw other recordings, and the next build would change their samples.
+        if lacking := sorted(used.intersection([*noises.unread, *speech.unread])):
+            whole |= earlier.keys()
+            notes.append(f"earlier mixtures stay as they were, as {', '.join(lacking[:5])} cannot be read")
+        work = partial(
+            _mix_row,
+            base=out.path,
+            sounds=noises.usable,
+            voices=speech.usable,
+            seed=seed,
+            scratch=out.scratch,
+        )
         for row, outcome in runner.map(work, [row for row in rows if _part(row.id) not in whole], "Mixing"):
             if not isinstance(outcome, Failure):
                 out.put(_part(row.id), outcome, key=keys[_part(row.id)])
@@ -122,14 +136,26 @@ def mix(
         out.path / TABLE,
         tuple(row.id for row in new),
         tuple(skipped),
-        (*rejected, *bad_sounds, *bad_voices),
-        tuple(encoding_notes()),
+        (*rejected, *noises.rejected, *speech.rejected),
+        tuple(notes),
     )
 
 
 def _part(name: str) -> str:
     """A row's mixtures, as rows whose paths start at the corpus."""
     return f"{_FOLDER}/{safe_name(name)}/rows.jsonl"
+
+
+def _own_files(folder: Path) -> dict[str, list[str]]:
+    """Each row's mixtures name their files. A table is ours if it lies beside some."""
+    parts = {}
+    for table in folder.glob(f"{_FOLDER}/*/rows.jsonl"):
+        part, rows = table.relative_to(folder).as_posix(), tuple[CorpusRow, ...]()
+        with suppress(InputError):
+            rows = read_corpus(table).rows
+        made = (path for row in rows for path in (row.video, row.target_audio, row.residual_audio))
+        parts[part] = [part, *(path for path in made if path and Path(path).parent == Path(part).parent)]
+    return parts | ({TABLE: [TABLE]} if parts else {})
 
 
 def _relative_to(folder: Path, row: CorpusRow, base: Path) -> CorpusRow:

@@ -1,18 +1,22 @@
 """A bench as the contents of a release."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from reasonav.core.errors import Finding
+from reasonav.core.files import is_hidden
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import load_schema, plain, schema_path
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.folder import sample_files
 from reasonav.editbench.publishing.card import card_text
-from reasonav.editbench.reviewing.progress import reviewed
+from reasonav.editbench.publishing.public import changed_records, loose_files, public_decisions
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
+from reasonav.media.tags import without_tags
 from reasonav.release.contents import Columns, Contents, Member, Table, TableRow
 from reasonav.release.stored import folder_files
 
@@ -43,7 +47,7 @@ def columns() -> Columns:
 
 def bench_contents(bench: Path) -> Contents:
     annotations = layout.read_annotations(bench)
-    records = {a.id: TableRow(a.id, plain(a), layout.media_paths(a)) for a in annotations}
+    records = {a.id: TableRow(a.id, plain(a.public), layout.media_paths(a)) for a in annotations}
     by_track = {name: held for name in TRACKS if (held := [a for a in annotations if a.sub_track == name])}
     tables = [Table(name, columns(), [records[a.id] for a in held]) for name, held in by_track.items()]
     bare = [TableRow(record.id, record.fields) for record in records.values()]
@@ -51,7 +55,10 @@ def bench_contents(bench: Path) -> Contents:
         category: [t for t in by_track if TRACKS[t].category == category] for category in CATEGORIES
     }
     configs = {"all": list(by_track), **{name: [name] for name in by_track}, **categories}
-    members = list(_members(bench, annotations))
+    members, decisions = list(_members(bench, annotations)), public_decisions(bench, annotations)
+    strays = {f"raw/{path}" for path in folder_files(bench / "raw")} - {member.path for member in members}
+    reviewed = Counter[str](decision.action for decision in decisions.decisions)
+    reviewed += Counter(reject=len(decisions.withheld))
     with_raw = {member.path.split("/")[1] for member in members if member.path.startswith("raw/")}
     builder = find_spec(BUILDER)
     assert builder is not None and builder.origin is not None
@@ -60,26 +67,35 @@ def bench_contents(bench: Path) -> Contents:
         root=bench,
         members=members,
         loose={
-            **{name: bench / name for name in layout.LOOSE if (bench / name).is_file()},
+            **dict(loose_files(bench, annotations, decisions)),
             **{f"schemas/{schema_path(name).name}": schema_path(name) for name in _SCHEMAS},
             f"{BUILDER}.py": Path(builder.origin),
         },
         tables=[*tables, Table("annotations", Columns(load_schema("annotation")), bare)],
         configs={name: held for name, held in configs.items() if held} | {"annotations": ["annotations"]},
-        card=card_text(annotations, columns(), with_raw, reviewed(bench, annotations)),
+        card=card_text(annotations, columns(), with_raw, reviewed),
         card_data={"pretty_name": "ReasonAVEdit-Bench", "tags": ["audio", "video", "benchmark"]},
         digest=partial(set_digest, annotations),
         large=("raw",),
+        public=_public_files(bench, annotations),
+        left_out=[
+            Finding(path, "unused", "its sample's origin.json does not name it") for path in sorted(strays)
+        ],
     )
 
 
 def _members(bench: Path, annotations: Sequence[Annotation]) -> Iterable[Member]:
-    raw = defaultdict(list)
-    for path in folder_files(bench / "raw"):
-        raw[path.partition("/")[0]].append(f"raw/{path}")
     for a in annotations:
-        for path in (*layout.media_paths(a).values(), layout.annotation_path(a.id), *raw[a.id]):
-            yield Member(path, a.id, a.sub_track)
+        for path in sample_files(bench, a.id):
+            if (bench / path).is_file() and not is_hidden(path):
+                yield Member(path, a.id, a.sub_track)
+
+
+def _public_files(bench: Path, annotations: Sequence[Annotation]) -> Callable[[str], bytes | None]:
+    """What `build` makes has no tags, but `import` copies media as they are."""
+    records = dict(changed_records(bench, annotations))
+    copied = {path for a in annotations if a.extra is not None for path in layout.media_paths(a).values()}
+    return lambda path: without_tags(bench / path) if path in copied else records.get(path)
 
 
 def set_digest(annotations: Sequence[Annotation], sha256: Mapping[str, str]) -> str:

@@ -1,5 +1,7 @@
 """Reviewers' decisions. `schemas/decisions.schema.json` defines the file."""
 
+import os
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,12 +9,15 @@ from pathlib import Path
 from typing import Literal, Self
 
 from reasonav.core.files import StrPath, path_list
+from reasonav.core.hashing import digest
 from reasonav.core.output import holds_work
 from reasonav.core.schemas import read_record
 from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, InstanceBox, read_origin
 from reasonav.media.timeline import Window
+
+_FINGERPRINTED_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -22,13 +27,17 @@ class Seen:
     sub_track: str
     span: Window | None = None
     instruction: str | None = None
+    fingerprint: str | None = None
+    """Of the sample as it was shown, with any correction."""
 
     @classmethod
     def of(cls, bench: Path, annotation: Annotation) -> Self:
         origin = bench / layout.origin_path(annotation.id)
         built = (found.text for found in annotation.evidence if found.name == BUILT_INSTRUCTION)
         span = read_origin(origin).span if origin.is_file() else None
-        return cls(annotation.sub_track, span, next(built, annotation.instruction))
+        return cls(
+            annotation.sub_track, span, next(built, annotation.instruction), _fingerprint(bench, annotation)
+        )
 
     @classmethod
     def find(cls, bench: Path, sample_id: str) -> Self | None:
@@ -45,6 +54,25 @@ class Seen:
         if self.instruction and now.instruction and self.instruction != now.instruction:
             return f"it was made about {self.instruction!r}, and the sample now asks {now.instruction!r}"
         return None
+
+
+def _fingerprint(bench: Path, annotation: Annotation) -> str | None:
+    """The page needs every sample's, so a long file counts by its size and its end. None if one is lost."""
+    media = []
+    for path in layout.media_paths(annotation).values():
+        try:
+            with (bench / path).open("rb") as file:
+                size = file.seek(0, os.SEEK_END)
+                file.seek(max(size - _FINGERPRINTED_BYTES, 0))
+                media.append((size, zlib.crc32(file.read())))
+        except OSError:
+            return None
+    return digest(media, annotation.edit_window, annotation.instruction)[:16]
+
+
+def withheld(sample_id: str) -> str:
+    """What stands for a rejected sample's id in a release, so that a build from the corpus still knows it."""
+    return digest("rejected", sample_id)[:16]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +96,12 @@ class Decision:
     def outdated_by(self, now: Seen | None) -> str | None:
         return self.sample.change(now) if self.sample and now else None
 
+    def lapsed_by(self, now: Seen | None) -> str | None:
+        """Why it no longer vouches for the sample, if it does not. A correction may still apply to it."""
+        prints = {seen.fingerprint for seen in (self.sample, now) if seen and seen.fingerprint}
+        other = "it was made about other media, another window or other wording" if len(prints) > 1 else None
+        return self.outdated_by(now) or other
+
     @property
     def effect(self) -> tuple[object, ...]:
         """Equal for decisions that do the same."""
@@ -88,9 +122,10 @@ class DecisionOutcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Decisions:
-    format_version: int = 2
+    format_version: int = 3
     decisions: tuple[Decision, ...]
     outcomes: tuple[DecisionOutcome, ...] = ()
+    withheld: tuple[str, ...] = ()
 
     @property
     def applied(self) -> set[tuple[str, str | None]]:

@@ -5,18 +5,26 @@ the file's decisions, and then this run's. One that cannot be applied gives way 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import UNSET
 
 from reasonav.core.errors import InputError, Rejection
-from reasonav.core.files import write_file
+from reasonav.core.files import update_file
 from reasonav.core.schemas import peek, to_json
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.origin import Correction, Origin
-from reasonav.editbench.reviewing.decisions import Decision, DecisionOutcome, Decisions, Seen, merge, read_own
+from reasonav.editbench.reviewing.decisions import (
+    Decision,
+    DecisionOutcome,
+    Decisions,
+    Seen,
+    merge,
+    read_own,
+    withheld,
+)
 
 REJECTED = "reviewer"
 # The codes of a decision that cannot be applied. The sample itself is sound.
@@ -34,14 +42,17 @@ class Ledger:
         files: Sequence[Sequence[Decision]] = (),
         last: Sequence[Decision] = (),
         only: str | None = None,
+        offered: Collection[str] = (),
     ) -> None:
         """This run's decisions are those of `files`, merged, and then `last`.
 
-        A ledger of `only` one sample is quicker to read, and must not be saved.
+        A ledger of `only` one sample is quicker to read, and must not be saved. `offered` are the ids
+        that could become samples; any of them that a pulled release withheld is rejected.
         """
         self._bench, self._file = bench, bench / layout.DECISIONS
         self._history: dict[str, list[Decision]] = defaultdict(list)
         self._stored = stored = read_own(self._file)
+        self._saved_effects = {(d.id, d.effect) for d in stored.decisions if d.sample and not d.time}
         own, earlier_conflicts = merge([stored.decisions], stored.applied)
         new, conflicts = merge(files, stored.applied)
         self._unapplied = {Rejection(name, why, code=CONFLICT) for name, why in conflicts.items()}
@@ -49,6 +60,9 @@ class Ledger:
             name, why = min(earlier_conflicts.items())
             raise InputError(f"{self._file}: {name}: {why}")
         self.new, self._timed = [*new, *last], [decision for decision in (*own, *new) if decision.time]
+        known = sorted(name for name in offered if withheld(name) in stored.withheld)
+        self._withheld = tuple(sorted(set(stored.withheld).difference(map(withheld, known))))
+        own = [*(Decision(id=name, action="reject") for name in known), *own]
         own = [decision for decision in (*_applied(bench, only), *own) if only in (None, decision.id)]
         self._kept = {decision.id: self._enter(decision) for decision in own}
         self._rejected_before = self.ever_rejected()
@@ -64,15 +78,16 @@ class Ledger:
         """An earlier acceptance is not reported so: it only stops counting while its sample is another."""
         if new.time and new.time < self._applied_at.get(new.id, ""):
             return "a later decision about the sample has been applied"
-        return new.outdated_by(self.seen(new.id)) if new.action == "accept" else None
+        return new.lapsed_by(self.seen(new.id)) if new.action == "accept" else None
 
     def _enter(self, decision: Decision) -> Decision:
         last = self.get(decision.id)
         # Most decisions are acceptances, and reading each one's sample would slow every build.
-        now = None if decision.action == "accept" and decision.sample else self.seen(decision.id)
+        is_known = decision.action == "accept" and decision.sample and decision.sample.fingerprint
+        now = None if is_known else self.seen(decision.id)
         # A rejected sample has left the bench, so only its rejection still knows what it was.
         gone = last.sample if last and last.action == decision.action == "reject" else None
-        decision = replace(decision, sample=decision.sample or now or gone, time=None)
+        decision = replace(_about(decision, now or gone), time=None)
         if decision.action == "reject" and (change := decision.outdated_by(now)):
             self._unapplied.add(Rejection(decision.id, change, code=STALE))
             return decision
@@ -82,6 +97,7 @@ class Ledger:
             return last
         if last and last.action == "correct" and not last.outdated_by(decision.sample):
             if decision.action == "accept":
+                last = self._history[decision.id][-1] = _vouching_for(last, decision.sample)
                 return last
             if decision.action == "correct":
                 decision = _combined(last, decision)
@@ -181,8 +197,8 @@ class Ledger:
         """A decision that once stood is kept even while it cannot be applied, until it is withdrawn."""
         latest = self._kept | {name: history[-1] for name, history in self._history.items() if history}
         decisions = tuple(
-            replace(decision, sample=decision.sample or self.seen(name))
-            for name, decision in sorted(latest.items())
+            self._as_saved(decision)
+            for _, decision in sorted(latest.items())
             if decision.action != "withdraw"
         )
         outcomes = {(outcome.id, outcome.time): outcome for outcome in self._stored.outcomes}
@@ -193,11 +209,36 @@ class Ledger:
             outcomes[decision.id, decision.time] = DecisionOutcome(
                 decision.id, decision.time, applied, refusal or None
             )
-        if decisions or outcomes:
-            record = Decisions(decisions=decisions, outcomes=tuple(outcomes[key] for key in sorted(outcomes)))
-            write_file(self._file, to_json(record, indent=2))
+        if decisions or outcomes or self._withheld:
+            in_order = tuple(outcomes[key] for key in sorted(outcomes))
+            record = Decisions(decisions=decisions, outcomes=in_order, withheld=self._withheld)
+            update_file(self._file, to_json(record, indent=2))
         elif latest:
             self._file.unlink(missing_ok=True)
+
+    def _as_saved(self, decision: Decision) -> Decision:
+        """A new correction vouches for the sample that it has made."""
+        if decision.action == "correct" and (decision.id, decision.effect) not in self._saved_effects:
+            now = self.seen(decision.id)
+            return _vouching_for(_about(decision, now), now)
+        return (
+            decision
+            if decision.sample and decision.sample.fingerprint
+            else _about(decision, self.seen(decision.id))
+        )
+
+
+def _about(decision: Decision, now: Seen | None) -> Decision:
+    """What a decision does not say of its sample is taken to be as it is now."""
+    if decision.sample is None:
+        return replace(decision, sample=now)
+    return decision if decision.sample.fingerprint else _vouching_for(decision, now)
+
+
+def _vouching_for(decision: Decision, seen: Seen | None) -> Decision:
+    if not (decision.sample and seen and seen.fingerprint) or decision.outdated_by(seen):
+        return decision
+    return replace(decision, sample=replace(decision.sample, fingerprint=seen.fingerprint))
 
 
 def _combined(earlier: Decision, later: Decision) -> Decision:

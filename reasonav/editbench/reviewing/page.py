@@ -50,7 +50,7 @@ def review_page(
         "samples": samples,
         "outcomes": read_own(bench / layout.DECISIONS).outcomes,
         "media": layout.MEDIA,
-        "rejected": layout.REJECTED,
+        "rejected": layout.rejected_folder(bench),
         "rows": rows,
         "served": served,
     }

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
-from reasonav.core.files import STATE, write_file
+from reasonav.core.files import STATE, update_file
+from reasonav.core.locking import taking_turns
 from reasonav.core.schemas import to_json
 from reasonav.editbench.bench import layout
 from reasonav.editbench.reviewing.decisions import Decision, Decisions, read_own
@@ -21,8 +20,8 @@ def save_pending(bench: Path, remove: Collection[Decision], add: Sequence[Decisi
     """A page names what it replaces. So what another page saved meanwhile stays, and shows as a conflict."""
     replaced = {(decision.id, decision.time) for decision in (*remove, *add)}
     (bench / STATE).mkdir(exist_ok=True)
-    with FileLock(bench / STATE / "review.lock", timeout=30):
+    with taking_turns(bench / STATE / "review.lock"):
         others = [
             decision for decision in read_pending(bench) if (decision.id, decision.time) not in replaced
         ]
-        write_file(bench / layout.PENDING, to_json(Decisions(decisions=(*others, *add)), indent=2))
+        update_file(bench / layout.PENDING, to_json(Decisions(decisions=(*others, *add)), indent=2))

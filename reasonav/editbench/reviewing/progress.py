@@ -1,6 +1,5 @@
 """How far a bench has been reviewed, by the decisions that were applied to it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,13 +23,8 @@ def standing(bench: Path, annotations: Sequence[Annotation]) -> dict[str, Decisi
         if decision.time or decision.action == "withdraw":  # put there by hand, and not yet applied
             continue
         if annotation := present.get(decision.id):
-            if decision.action != "reject" and not decision.outdated_by(seen_now(bench, annotation)):
+            if decision.action != "reject" and not decision.lapsed_by(seen_now(bench, annotation)):
                 found[decision.id] = decision
         elif decision.action == "reject":
             found[decision.id] = decision
     return found
-
-
-def reviewed(bench: Path, annotations: Sequence[Annotation]) -> Counter[str]:
-    """How many samples have each action."""
-    return Counter(decision.action for decision in standing(bench, annotations).values())

@@ -13,6 +13,8 @@ from reasonav.editbench.bench.folder import sample_files
 def keep_rejected(out: OutputFolder, rejected: Collection[str]) -> None:
     """Copy those that the bench still has, and drop the copies of samples that are back in it."""
     kept = out.path / layout.REJECTED
+    if (earlier := out.path / layout.rejected_folder(out.path)) != kept:
+        earlier.rename(kept)
     for path in layout.annotation_files(kept):
         if (out.path / layout.annotation_path(path.stem)).is_file():
             remove(kept, sample_files(kept, path.stem))

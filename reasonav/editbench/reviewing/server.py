@@ -13,7 +13,7 @@ from reasonav.editbench.building.rederive import Rederived, rederive, try_decisi
 from reasonav.editbench.reviewing.decisions import Decision, Decisions
 from reasonav.editbench.reviewing.page import SAMPLES, review_page
 from reasonav.editbench.reviewing.pending import read_pending, save_pending
-from reasonav.report.server import Server, action_route, folder_route, page_route
+from reasonav.report.server import Server, action_route, files_route, page_route
 
 __all__ = ["ReviewServer", "review"]
 
@@ -27,8 +27,7 @@ class ReviewServer(Server):
         routes = [
             page_route(f"/{layout.REVIEW}", self._page),
             *(action_route(name, partial(act, bench)) for name, act in actions.items()),
-            folder_route(f"/{layout.REJECTED}", bench / layout.REJECTED),
-            folder_route("", bench),
+            files_route(bench, partial(_is_medium, bench)),
         ]
         self._made = "", ""
         super().__init__(layout.REVIEW, routes, port, _PORT)
@@ -63,6 +62,14 @@ def review(bench: StrPath, *, samples: int = SAMPLES, port: int | None = None) -
     layout.read_annotations(folder)
     read_pending(folder)
     return ReviewServer(folder, samples, port)
+
+
+def _is_medium(bench: Path, path: str) -> bool:
+    """Whether it is a medium of a sample, or of a rejected one."""
+    home = layout.rejected_folder(bench) if path.startswith(f"{layout.rejected_folder(bench)}/") else "."
+    name = Path(path).stem
+    named = any(Path(home, pattern.format(name)) == Path(path) for pattern in layout.MEDIA.values())
+    return named and (bench / home / layout.annotation_path(name)).is_file()
 
 
 def _stamp(*paths: Path) -> str:

@@ -1,46 +1,27 @@
 """Any editor over many samples: each in a worker, with a log of its own, and none twice."""
 
-import os
-import sys
+import shutil
 import time
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.files import remove, write_file
-from reasonav.core.hashing import digest
-from reasonav.core.output import OutputFolder
+from reasonav.core.hashing import digest, sha256_file
+from reasonav.core.output import OutputFolder, holds_work
 from reasonav.core.runner import Failure, Runner
-from reasonav.core.schemas import read_record, to_json
+from reasonav.core.schemas import to_json
+from reasonav.editbench.bench.choosing import Choice
+from reasonav.editbench.running.logs import cap, capping, logging_to
+from reasonav.editbench.running.records import ERROR, LOGS, Ending, log_path, record_path
 from reasonav.editbench.running.tasks import EditInput, EditTask
-
-LOGS = "logs"
-ERROR = "error"
-
-
-@dataclass(frozen=True)
-class Ending:
-    """How one sample went. Unless it is `final`, the next run does it again. `editor` is its identity."""
-
-    status: str
-    reasons: tuple[str, ...] = ()
-    seconds: float | None = None
-    final: bool = True
-    editor: str = ""
-    format_version: int = 1
 
 
 class Editor(Protocol):
-    @property
-    def identity(self) -> str:
-        """A digest of all that could change its outputs."""
-
     def paths(self, name: str) -> list[str]:
         """Every file that it may write for this sample."""
 
@@ -51,83 +32,90 @@ class Editor(Protocol):
         """Writes the sample's files under `folder`."""
 
 
-def log_paths(name: str) -> list[str]:
-    """What the editor printed, and the record that marks the sample as done."""
-    return [f"{LOGS}/{name}.txt", f"{LOGS}/{name}.json"]
+@dataclass(frozen=True)
+class Batch:
+    """`identity` and `code` are the editor's, and `earlier` has the folder's records from before this run."""
 
+    editor: Editor
+    identity: str
+    out: OutputFolder
+    earlier: Mapping[str, Ending]
+    code: str = ""
+    choice: Choice | None = None
 
-def made_by_others(out: OutputFolder, identity: str) -> list[str]:
-    """The records of the samples that another editor finished."""
-    records = (part for part in out.record.parts if part.startswith(f"{LOGS}/") and out.is_intact(part))
-    endings = {part: read_record(out.path / part, "run_record", Ending) for part in records}
-    return [part for part, ending in endings.items() if ending.final and ending.editor != identity]
+    def finished(self, tasks: Sequence[EditTask]) -> dict[str, Ending]:
+        """The samples that have all their outputs, made for what they now ask."""
+        return {
+            task.id: ending
+            for task in tasks
+            if (ending := self.earlier.get(task.id))
+            and ending.final
+            and ending.answers(task)
+            and all(holds_work(self.out.path / path) for path in ending.outputs)
+        }
 
+    def edit(self, tasks: Sequence[EditTask], runner: Runner, discard: bool = False) -> dict[str, Ending]:
+        """Each sample's ending. With `discard`, all earlier outputs go once the editor has made one."""
+        self.out.refuse_foreign(path for task in tasks for path in self._files(task.id))
+        to_discard = list(self.earlier) if discard else []
+        endings: dict[str, Ending] = {}
+        work = partial(_edit, self.editor, self.out.scratch)
+        with capping(self.out.scratch, f"*/made/{LOGS}/*.txt"):
+            for task, outcome in runner.map(work, tasks, "Editing", ordered=False):
+                if to_discard and not isinstance(outcome, Failure):
+                    new_logs = set(map(log_path, endings))
+                    self.out.remove(
+                        [p for name in to_discard for p in self._files(name) if p not in new_logs]
+                    )
+                    to_discard = []
+                endings[task.id] = self._put(task, outcome)
+        return endings
 
-def edit_all(
-    tasks: Sequence[EditTask], editor: Editor, out: OutputFolder, runner: Runner, *, redo_others: bool = True
-) -> tuple[dict[str, Ending], int]:
-    """Each sample's ending, and how many were done before: with `redo_others`, by this editor."""
-    out.refuse_foreign(path for task in tasks for path in (*editor.paths(task.id), *log_paths(task.id)))
-    identity = editor.identity
-    records = {task.id: log_paths(task.id)[1] for task in tasks}
-    keys = {records[task.id]: digest(redo_others and identity, task.content) for task in tasks}
-    done = out.current(keys)
-    endings = {
-        name: read_record(out.path / path, "run_record", Ending)
-        for name, path in records.items()
-        if path in done
-    }
-    left = [task for task in tasks if task.id not in endings]
-    for task, outcome in runner.map(partial(_edit, editor, out.scratch), left, "Editing", ordered=False):
-        staged, own = _staged(out.scratch, task), [*editor.paths(task.id), *log_paths(task.id)]
+    def _files(self, name: str) -> list[str]:
+        return [record_path(name), log_path(name), *self.editor.paths(name)]
+
+    def _put(self, task: EditTask, outcome: Ending | Failure) -> Ending:
+        place, record = _workplace(self.out.scratch, task), record_path(task.id)
+        staged, paths = place / "made", self.editor.paths(task.id)
+        staged.mkdir(parents=True, exist_ok=True)
+        cap(staged / log_path(task.id))
         if isinstance(outcome, Failure):
-            remove(staged, editor.paths(task.id))
+            remove(staged, paths)
             outcome = Ending(ERROR, (outcome.message,), final=False)
-            # A clip that is only out of reach may well have been edited rightly before.
-            if not task.files["video"].file.exists():
-                own = log_paths(task.id)
-        outcome = replace(outcome, editor=identity)
-        write_file(staged / records[task.id], to_json(outcome, indent=2))
-        out.put(records[task.id], staged, key=keys[records[task.id]] if outcome.final else "", replaces=own)
-        endings[task.id] = outcome
-    return dict(sorted(endings.items())), len(done)
+        outputs = {path: sha256_file(staged / path) for path in paths if (staged / path).is_file()}
+        ending = replace(
+            outcome,
+            editor=self.identity,
+            code=self.code,
+            inputs=task.content,
+            outputs=outputs,
+            choice=self.choice,
+        )
+        if not outputs and ending.status == ERROR and self.out.files(record).intersection(paths):
+            # A failure replaces no earlier output, nor the record of how that was made.
+            self.out.put(record, staged, key=self.out.record.parts[record].key, replaces=())
+        else:
+            write_file(staged / record, to_json(ending, indent=2))
+            self.out.put(record, staged, replaces=self._files(task.id), digests=outputs)
+        shutil.rmtree(place, ignore_errors=True)
+        return ending
 
 
-def _staged(scratch: Path, task: EditTask) -> Path:
-    """A place that is known beforehand, so that the log of a worker that dies can be found."""
+def _workplace(scratch: Path, task: EditTask) -> Path:
+    """It is known beforehand, so that a worker that dies leaves its log to be found, and no copies."""
     return scratch / digest(task.id)[:16]
 
 
 def _edit(editor: Editor, scratch: Path, task: EditTask) -> Ending:
-    staged = _staged(scratch, task)
-    with _logging_to(staged / log_paths(task.id)[0]), TemporaryDirectory(prefix="reasonav") as inputs:
+    place = _workplace(scratch, task)
+    shutil.rmtree(place, ignore_errors=True)
+    with logging_to(place / "made" / log_path(task.id)):
         try:
             editor.prepare()
-            sample, started = task.copied_to(Path(inputs)), time.perf_counter()
-            return replace(editor(sample, staged), seconds=round(time.perf_counter() - started, 3))
+            sample, started = task.copied_to(place / "given"), time.perf_counter()
+            return replace(editor(sample, place / "made"), seconds=round(time.perf_counter() - started, 3))
         except SystemExit as stop:
             raise ReasonAVError(f"the editor exited with {stop.code}") from stop
         except Exception:
             traceback.print_exc()
             raise
-
-
-@contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
-    """All that this process and its children print, in Python or not."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for stream in (sys.stdout, sys.stderr):
-        stream.flush()
-    saved = {number: os.dup(number) for number in (1, 2)}
-    # A library may keep the stream that it first saw, so this one outlives the log.
-    stream = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
-    try:
-        with path.open("ab") as log, redirect_stdout(stream), redirect_stderr(stream):
-            for number in saved:
-                os.dup2(log.fileno(), number)
-            yield
-    finally:
-        stream.flush()
-        for number, original in saved.items():
-            os.dup2(original, number)
-            os.close(original)

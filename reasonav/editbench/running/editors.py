@@ -8,9 +8,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import dataclass, field, fields
+from functools import cache, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -18,11 +19,19 @@ from typing import Any
 
 from reasonav.core.commands import filled
 from reasonav.core.errors import InputError, ReasonAVError
-from reasonav.core.hashing import content_digest, digest
+from reasonav.core.hashing import content_digest, digest, sha256_file
 from reasonav.core.text import suggestion
-from reasonav.editbench.running.batch import Ending
-from reasonav.editbench.running.identity import file_of, settings_of
+from reasonav.editbench.running.identity import file_of, files_of, settings_of, unwrapped
+from reasonav.editbench.running.local_code import (
+    code_digest_of,
+    is_local,
+    is_script,
+    is_small_file,
+    local_modules,
+    scripts_in,
+)
 from reasonav.editbench.running.outputs import Outputs
+from reasonav.editbench.running.records import Ending
 from reasonav.editbench.running.tasks import EditInput
 
 EditFunction = Callable[[EditInput, Path], Any]
@@ -42,12 +51,20 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
-@cache
-def _load(name: str, folder: Path) -> EditFunction:
-    """A class is made once, so that it can load its model as it starts."""
+# The user's modules that loading an editor has brought into this process.
+_imported: set[str] = set()
+
+
+@lru_cache(1)
+def _load(name: str, folder: Path, run: str) -> EditFunction:
+    """Once for each `run`, from the code as it is now. A class is made, so that it can load its model."""
     module, _, attribute = name.rpartition(":")
     file = folder / module if module.endswith(".py") else None
     sys.path.insert(0, str(file.parent if file else folder))
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    importlib.invalidate_caches()
+    before = set(sys.modules)
     try:
         found = attrgetter(attribute)(_import_file(file) if file else importlib.import_module(module))
         editor = found() if inspect.isclass(found) else found
@@ -55,9 +72,16 @@ def _load(name: str, folder: Path) -> EditFunction:
         raise EditorUnusable(
             f"the editor {name!r} cannot be loaded: {type(error).__name__}: {error}"
         ) from error
+    finally:
+        _imported.update(local_modules().keys() - before)
     if not callable(editor):
         raise EditorUnusable(f"the editor {name!r} is not a function")
     return editor
+
+
+@cache
+def _digest_when_imported(file: Path) -> str:
+    return sha256_file(file)
 
 
 @dataclass(frozen=True)
@@ -66,6 +90,8 @@ class FunctionEditor:
 
     function: str | EditFunction
     folder: Path
+    run: str = field(default_factory=lambda: uuid.uuid4().hex)
+    caller: int = field(default_factory=os.getpid)
 
     def __post_init__(self) -> None:
         if isinstance(self.function, str) and not all(self.function.rpartition(":")):
@@ -75,20 +101,42 @@ class FunctionEditor:
 
     @property
     def identity(self) -> str:
-        """Its name, file and settings. Weights, and the modules that it imports, are not looked into."""
+        """Its name, file and settings."""
         if isinstance(function := self.function, str):
             file = file_of(function.rpartition(":")[0], self.folder)
             return digest(function, file and content_digest(file))
         return digest(repr(settings_of(function)))
 
+    @property
+    def code(self) -> str:
+        if isinstance(function := self.function, str):
+            file = file_of(function.rpartition(":")[0], self.folder)
+            return code_digest_of([file] if file and file.is_file() else [], self.folder)
+        return code_digest_of(filter(is_local, filter(Path.is_file, files_of(function))), self.folder)
+
     def paths(self, name: str) -> list[str]:
         return Outputs.paths(name)
 
     def prepare(self) -> None:
-        self._loaded()
+        function = unwrapped(self._loaded())
+        if self._is_in_worker and inspect.isfunction(function) and function.__module__ == "__main__":
+            # So that the processes which it starts find what the user's script defines.
+            vars(sys.modules["__main__"]).update(function.__globals__)
+        self._imports()
+
+    @property
+    def _is_in_worker(self) -> bool:
+        return os.getpid() != self.caller
 
     def _loaded(self) -> EditFunction:
-        return _load(self.function, self.folder) if isinstance(self.function, str) else self.function
+        return (
+            _load(self.function, self.folder, self.run) if isinstance(self.function, str) else self.function
+        )
+
+    def _imports(self) -> dict[str, str]:
+        """In a worker every local module is the editor's, even one that no `import` statement names."""
+        files = local_modules().values() if self._is_in_worker else ()
+        return {str(file.absolute()): _digest_when_imported(file) for file in files}
 
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
         outputs = Outputs(sample.video.with_name("outputs"))
@@ -96,12 +144,14 @@ class FunctionEditor:
         if not isinstance(returned, Mapping | str | os.PathLike | None):  # `shutil.copy` gives a path
             raise InputError(f"the editor returned a {type(returned).__name__}, not a dict or None")
         outputs.deliver(folder, sample.id, returned if isinstance(returned, Mapping) else {})
-        return Ending("ok")
+        return Ending("ok", read=self._imports())
 
 
 @dataclass(frozen=True)
 class CommandEditor:
     arguments: tuple[str, ...]
+    files: Mapping[str, str]
+    """The SHA-256 of each other small file that it names, such as its settings."""
 
     @classmethod
     def parse(cls, template: str) -> "CommandEditor":
@@ -116,15 +166,19 @@ class CommandEditor:
         for name in re.findall(r"(?<!\$)\{([a-z_]+)\}", template):
             if name not in known:
                 raise InputError(f"the command names {{{name}}}, which is no field{suggestion(name, known)}")
-        return cls(tuple(arguments))
+        named = (part for argument in arguments[1:] for part in (argument, argument.partition("=")[2]))
+        files = (Path(name).absolute() for name in named if is_small_file(name) and not is_script(name))
+        return cls(tuple(arguments), {str(file): sha256_file(file) for file in files})
 
     @property
     def identity(self) -> str:
-        """Its arguments, and the scripts and small files among them."""
-        files = (Path(argument) for argument in self.arguments if len(argument) < 256)
-        return digest(
-            self.arguments, [content_digest(p) for p in files if p.is_file() and p.stat().st_size < 2**20]
-        )
+        """Its arguments, and the scripts among them."""
+        return digest(self.arguments, [sha256_file(Path(name)) for name in self.arguments if is_script(name)])
+
+    @property
+    def code(self) -> str:
+        words = [shutil.which(self.arguments[0]) or "", *" ".join(self.arguments).split(), *self.arguments]
+        return code_digest_of(scripts_in(words, Path.cwd()), Path.cwd())
 
     def paths(self, name: str) -> list[str]:
         return Outputs.paths(name)
@@ -142,4 +196,6 @@ class CommandEditor:
         outputs.deliver(
             folder, sample.id, {name: path for name, path in outputs.reasoning.items() if path.exists()}
         )
-        return Ending("ok")
+        # One that it writes itself, such as its log, is no part of it.
+        read = {file: sha256 for file, sha256 in self.files.items() if content_digest(Path(file)) == sha256}
+        return Ending("ok", read=read)

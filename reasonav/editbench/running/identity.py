@@ -25,6 +25,23 @@ def file_of(module: str, folder: Path) -> Path | None:
     return Path(spec.origin) if spec and spec.origin else None
 
 
+def unwrapped(editor: Any) -> Any:
+    """The plain function that a partial, a method or a callable object comes to, if it comes to one."""
+    if isinstance(editor, partial):
+        return unwrapped(editor.func)
+    if inspect.ismethod(editor):
+        return unwrapped(editor.__func__)
+    return unwrapped(editor.__call__) if inspect.ismethod(editor.__call__) else editor
+
+
+def files_of(editor: Any) -> list[Path]:
+    """The function's own file, and those of what it uses from elsewhere. A notebook has none of its own."""
+    function = unwrapped(editor)
+    used = inspect.getclosurevars(function).globals.values() if inspect.isfunction(function) else ()
+    files = (getattr(inspect.getmodule(value), "__file__", None) for value in (function, *used))
+    return [Path(file) for file in files if file]
+
+
 def settings_of(function: Any) -> list[object]:
     """Its code and file, and the plain values in its arguments, instance, defaults, closure and globals."""
     if isinstance(function, partial):

@@ -1,6 +1,7 @@
 """What an editor is asked. It is read from `metadata.csv`, so that no annotation is ever opened."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from reasonav.core.errors import InputError
@@ -36,9 +37,14 @@ class EditTask:
     sub_track: str = ""
     sha256: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def content(self) -> str:
-        return digest(self.instruction, self.sha256 or [content_digest(s.file) for s in self.files.values()])
+        try:
+            return digest(
+                self.instruction, self.sha256 or [content_digest(s.file) for s in self.files.values()]
+            )
+        except OSError:  # the sample fails when it is copied, and says why
+            return "unreadable"
 
     def copied_to(self, folder: Path) -> EditInput:
         paths = {name: folder / f"{name}{Path(stored.path).suffix}" for name, stored in self.files.items()}

@@ -1,18 +1,19 @@
 """Measuring one output against its task: its locality, and with models its content."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 
-from reasonav.core.errors import MediaError, ReasonAVError
 from reasonav.editbench.scoring.costs import factors, main_cost
 from reasonav.editbench.scoring.findings import Findings
 from reasonav.editbench.scoring.illustration import Illustration
 from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.output import Output, read_output
-from reasonav.editbench.scoring.picture_content import check_picture
-from reasonav.editbench.scoring.sound_content import SoundContent, check_sound
+from reasonav.editbench.scoring.picture_content import check_picture, why_unseen
+from reasonav.editbench.scoring.sound_content import SoundContent, check_for, check_sound, why_unheard
 from reasonav.editbench.scoring.task import ScoringTask
+from reasonav.language.goals import Goal
 from reasonav.metrics import picture, sound
 from reasonav.metrics.change import Change, edit_metrics
 from reasonav.metrics.reasoning import is_silent
@@ -35,8 +36,25 @@ class MeasuredEdit:
     trivial: dict[str, dict[str, float]] = field(default_factory=dict)
     side_faults: list[str] = field(default_factory=list)
     """Faults of the predicted region, source or window. `faults` are those of the clip."""
+    checkable: bool = True
+    """Whether any goal of the sample can be checked. If not, no method has a score for its content."""
     cause: str | None = None
     illustration: Illustration = field(default_factory=Illustration)
+
+
+def needed_roles(goals: Iterable[Goal], *, has_picture: bool, has_stem: bool, partial: bool) -> set[str]:
+    """The models that scoring may call. Any speech that is heard is held against the source's."""
+    roles = {"speech", "whisper", "speaker", *(("picture", "scene") if has_picture else ())}
+    checks = {check_for(goal, has_stem, partial) for goal in goals if goal.modality == "audio"}
+    return roles | ({"sound"} & checks)
+
+
+def is_checkable(task: ScoringTask, models: ScoringModels) -> bool:
+    heard = SoundContent(task, None, models)
+    return any(
+        not (why_unseen(goal, task) if goal.modality == "video" else why_unheard(goal, heard))
+        for goal in task.goals
+    )
 
 
 def measure_edit(
@@ -47,13 +65,8 @@ def measure_edit(
     models: ScoringModels,
     illustrate: bool = False,
 ) -> MeasuredEdit:
-    try:
-        output = read_output(task, video, audio, writes_sound=writes_sound)
-        changes = {"video": _picture_change(task, output), "audio": _sound_change(task, output)}
-    except (ReasonAVError, OSError):
-        raise
-    except Exception as error:  # the source has been read, so it is the output that cannot be measured
-        raise MediaError(f"{video or audio}: cannot be measured: {type(error).__name__}: {error}") from error
+    output = read_output(task, video, audio, writes_sound=writes_sound)
+    changes = {"video": _picture_change(task, output), "audio": _sound_change(task, output)}
     result = MeasuredEdit(alignment=list(output.steps))
     if (gain := changes["audio"].global_change) > 0.5:
         result.alignment.append(f"level matched, from {gain:.1f} dB apart")

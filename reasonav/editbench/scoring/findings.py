@@ -4,21 +4,25 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from reasonav.language.goals import Goal
+from reasonav.metrics.scales import ramp
+
+# A stream whose response is below the first has not changed at all. From the second on, it has.
+_UNCHANGED = (0.02, 0.1)
 
 
 @dataclass
 class Findings:
     verified: list[float] = field(default_factory=list)
     """For each goal that could be checked, how far it was met."""
-    presumed: list[float] = field(default_factory=list)
-    """For each other goal, how far a change of the right kind was seen."""
+    attempted: float = 1.0
+    """0 if the stream of any other goal did not change at all."""
     kept: dict[str, float] = field(default_factory=dict)
     """By stream, how far the rest stayed."""
     checks: dict[str, float] = field(default_factory=dict)
     """Every figure, under a name for the reader."""
     unchecked: list[str] = field(default_factory=list)
     goals: dict[Goal, float] = field(default_factory=dict)
-    """The same values as `verified` and `presumed`. Of a presumed goal, only its kind counts."""
+    """What each goal came to. Of one that could not be checked, only its kind counts."""
 
     def note(self, name: str, value: float) -> float:
         self.checks[name] = round(float(value), 3)
@@ -28,17 +32,17 @@ class Findings:
         self.verified.append(self.note(_name(goal), value))
         self.goals[goal] = value
 
-    def presume(self, goal: Goal, value: float, unchecked: str) -> None:
-        self.presumed.append(self.note(f"{_name(goal)} (only that something changed)", value))
-        self.goals[Goal(goal.kind)] = value
-        self.unchecked.append(unchecked)
+    def leave_unchecked(self, goal: Goal, response: float, why: str) -> None:
+        """It earns nothing, and costs only if its stream did not change."""
+        changed = self.note(f"{_name(goal)} (only that something changed)", ramp(response, *_UNCHANGED))
+        self.attempted = min(self.attempted, changed)
+        self.goals[Goal(goal.kind)] = changed
+        self.unchecked.append(why)
 
     @property
     def content_match(self) -> float | None:
-        """The mean over the goals. One that could not be checked earns no more than those that could."""
-        most = fmean(self.verified) if self.verified else 1.0
-        values = [*self.verified, *(min(value, most) for value in self.presumed)]
-        return fmean(values) if values else None
+        """The mean over the goals that could be checked; None if there are none."""
+        return fmean(self.verified) * self.attempted if self.verified else None
 
 
 def _name(goal: Goal) -> str:

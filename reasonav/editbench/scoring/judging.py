@@ -22,7 +22,7 @@ from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.excerpts import read_frames
 from reasonav.models.chat import Chat
-from reasonav.report.results import SIDE_FILE, Protocol, SampleResult
+from reasonav.report.results import SIDE_FILE, UNSCORED, Protocol, SampleResult
 
 _REPORTED = (
     "editing_intent",
@@ -68,9 +68,11 @@ def judge_edits(
             checklist = checklist_for(annotation)
             cases.append(Case(annotation.id, annotation.instruction, checklist, source, edited, reference))
         samples = judge_all(cases, find_faults(cases), judge, concurrency=concurrency)
-    settings = {**judge.settings, "checklists": digest(sorted(digest(case.checklist) for case in cases))}
     return Judgement(
-        samples, settings, remarks(list(samples.values()), judge), judge_details(samples.values(), judge)
+        samples,
+        judge.settings,
+        remarks(list(samples.values()), judge),
+        judge_details(samples.values(), judge),
     )
 
 
@@ -86,12 +88,13 @@ def with_judge(
     """The protocol and the results with the judge's metrics added, and the judgement behind them."""
     edits = [
         (job.sample.annotation, partial(_source_files, job.sample), _edited_clip(job, scratch))
-        for job in jobs
+        for job, result in zip(jobs, results, strict=True)
+        if result.status != UNSCORED
     ]
     judgement = judge_edits(judge, scratch.with_name("answers"), max_calls, edits, concurrency=concurrency)
     extended = []
     for result in results:
-        judged = judgement.samples[result.id]
+        judged = judgement.samples.get(result.id, Judged(UNSCORED, {}))
         has_clip = result.status == "ok" or result.status.startswith(SIDE_FILE)
         extended.append(
             replace(
@@ -102,11 +105,9 @@ def with_judge(
             )
         )
     metrics = (*protocol.metrics, *(metric for metric in METRICS if metric.name in _REPORTED))
-    return (
-        replace(protocol, metrics=metrics, settings={**protocol.settings, **judgement.settings}),
-        extended,
-        judgement,
-    )
+    checklists = digest(sorted(digest(checklist_for(job.sample.annotation)) for job in jobs))
+    settings = {**protocol.settings, **judgement.settings, "checklists": checklists}
+    return replace(protocol, metrics=metrics, settings=settings), extended, judgement
 
 
 def _source_files(sample: Sample, scratch: Path) -> tuple[Path, Path | None]:

@@ -2,28 +2,40 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reasonav.core.errors import InputError, MissingExtra
+from reasonav.core.devices import Needs
+from reasonav.core.errors import InputError, MissingExtra, MissingModel
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import code_digest, digest
 from reasonav.core.text import fold, suggestion
 from reasonav.models.clap import Clap
 from reasonav.models.dino import PATCH_MODEL, Dino
-from reasonav.models.loading import check_device, require_models
+from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models
 from reasonav.models.siglip import Siglip
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
+from reasonav.models.weights import pinned, short_name
 from reasonav.models.whisper import Whisper
 
 WHISPER = Whisper.name
+VARIABLE = "REASONAV_MODELS"
 # The roles that `--models` can fill, with their defaults.
-DEFAULTS = {"picture": Siglip.name, "scene": PATCH_MODEL, "sound": Clap.name}
+DEFAULTS = {
+    "picture": Siglip.name,
+    "scene": PATCH_MODEL,
+    "sound": Clap.name,
+    "whisper": WHISPER,
+    "speaker": SpeakerEncoder.name,
+}
+_OPTIONAL = ("sound", "whisper", "speaker")
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,7 @@ class ScoringModels:
     missing: Mapping[str, str] = field(default_factory=dict)
     device: str = "auto"
     cache: Path = Path()
+    needs: Needs = field(default_factory=Needs)
 
     @property
     def check_content(self) -> bool:
@@ -42,7 +55,11 @@ class ScoringModels:
 
     @property
     def settings(self) -> dict[str, str]:
-        return {role: f"{name}@{self.revisions[role]}" for role, name in self.names.items()}
+        return {role: f"{short_name(name)}@{self.revisions[role]}" for role, name in self.names.items()}
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {short_name(name): self.revisions[role] for role, name in self.names.items()}
 
     @property
     def picture(self) -> Siglip:
@@ -90,55 +107,76 @@ def rounded_as_cached(result: Any) -> Any:
     return _half_precision(result).astype(np.float32)
 
 
-def _parse_spec(spec: str) -> dict[str, str]:
+def _parse_spec(spec: str | None) -> dict[str, str] | None:
+    """The models that it names, by role; None if no model is to run."""
+    given_as = f"--models {spec}"
+    if spec == "auto":
+        spec = os.environ.get(VARIABLE, "").strip() or "default"
+        given_as = f"{VARIABLE}={spec}"
+    if spec is None or fold(spec) == "none":
+        return None
     chosen = {}
     for pair in () if fold(spec) == "default" else spec.split(","):
         role, _, name = (part.strip() for part in pair.partition("="))
         if role not in DEFAULTS or not name:
             hint = suggestion(role, [*DEFAULTS, "default", "none"])
-            raise InputError(
-                f"--models {spec}: give default, none, or ROLE=MODEL for {', '.join(DEFAULTS)}{hint}"
-            )
-        if fold(name) == "none" and role != "sound":
-            raise InputError(f"--models {spec}: only the model for sound can be left out alone")
-        chosen[role] = name
+            raise InputError(f"{given_as}: give default, none, or ROLE=MODEL for {', '.join(DEFAULTS)}{hint}")
+        if fold(name) == "none" and role not in _OPTIONAL:
+            raise InputError(f"{given_as}: only the models for {', '.join(_OPTIONAL)} can be left out alone")
+        if role == "speaker" and fold(name) not in ("none", DEFAULTS[role]):
+            raise InputError(f"{given_as}: the model for speaker is {DEFAULTS[role]} or none")
+        chosen[role] = os.path.expanduser(name)  # noqa: PTH111
     return chosen
 
 
-def check_models(spec: str) -> None:
-    """For a command that scores only after long work."""
-    if fold(spec) != "none":
-        _parse_spec(spec)
-
-
 def find_models(
-    spec: str | None, whisper: str | None, device: str, cache: StrPath | None, engine: str = "local"
+    spec: str | None,
+    whisper: str | None,
+    device: str,
+    cache: StrPath | None,
+    needed: Collection[str],
+    engine: str = "local",
 ) -> ScoringModels:
-    """A default model that cannot be had is left out, with the reason. One that was named is an error."""
-    if spec is None or fold(spec) == "none":
+    """Download the models of the `needed` roles, or stop. Without the extra, content is `missing`."""
+    if (chosen := _parse_spec(spec)) is None:
         return ScoringModels()
-    chosen = _parse_spec(spec)
+    if whisper != WHISPER:
+        chosen["whisper"] = whisper or "none"
     wanted = {role: name for role, name in (DEFAULTS | chosen).items() if fold(name) != "none"}
-    models: dict[str, Any] = {role: Siglip(name) for role, name in wanted.items()}
-    models |= {"speaker": SpeakerEncoder(), "speech": Vad()} | (
-        {"whisper": Whisper(whisper)} if whisper else {}
+    missing = dict.fromkeys(DEFAULTS.keys() - wanted.keys(), "its model is set to none")
+    try:
+        require_models("checking content", "torchvision", "PIL", "silero_vad")
+    except MissingExtra as error:
+        if spec != "auto" and chosen.keys() & wanted.keys() - {"whisper"}:
+            raise
+        return ScoringModels(missing=dict.fromkeys(wanted, str(error)) | missing)
+    models: dict[str, Pretrained | Packaged] = {}
+    for role, name in wanted.items():
+        with _naming_the_flag(role):
+            models[role] = SpeakerEncoder() if role == "speaker" else Pretrained(pinned(name))
+            if role in needed:
+                models[role].fetch()
+    models["speech"] = Vad()
+    return ScoringModels(
+        names={role: model.name for role, model in models.items()},
+        revisions={role: model.revision for role, model in models.items()},
+        missing=missing,
+        device=device,
+        cache=_cache_folder(cache),
+        needs=prepare_workers((models[role] for role in models if role in needed), device, engine),
     )
-    revisions, missing = {}, dict.fromkeys({"sound", "whisper"} - models.keys(), "its model is set to none")
-    for role, model in models.items():
-        try:
-            require_models("checking content", "torchvision", "PIL", "silero_vad")
-            revisions[role] = model.revision
-        except MissingExtra as error:
-            if role in chosen or (role == "whisper" and whisper != WHISPER and error.code == "missing_model"):
-                raise
-            missing[role] = str(error)
-    if lacking := missing.get("picture") or missing.get("scene"):
-        revisions = {role: found for role, found in revisions.items() if role == "whisper"}
-        missing["picture"] = lacking
-    if revisions:
-        check_device(device, engine)
-    names = {role: models[role].name for role in revisions}
-    return ScoringModels(names, revisions, missing, device, _cache_folder(cache) if names else Path())
+
+
+@contextmanager
+def _naming_the_flag(role: str) -> Iterator[None]:
+    try:
+        yield
+    except MissingModel as error:
+        without = f"{role}=none" if role in _OPTIONAL else "none"
+        raise MissingModel(
+            f"{error}\nNothing was scored. To leave what it checks unscored, give --models {without} or set "
+            f"{VARIABLE}={without}"
+        ) from error
 
 
 def _cache_folder(cache: StrPath | None) -> Path:

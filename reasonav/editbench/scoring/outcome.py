@@ -9,7 +9,7 @@ from reasonav.editbench.scoring.edit import MeasuredEdit
 from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.protocol import CONTENT, WER, applies, protocol_for
 from reasonav.editbench.scoring.sample import ScoreJob
-from reasonav.report.results import SIDE_FILE, SampleResult
+from reasonav.report.results import SIDE_FILE, UNSCORED, SampleResult
 
 # The parts of a prediction from which each metric of the reasoning is read.
 _READ_FROM = {
@@ -21,7 +21,7 @@ _READ_FROM = {
 _CAUSES = {
     "missing": "There is no output, so it scores 0.",
     "undecodable": "The output cannot be read, so it scores 0.",
-    "unscored": "It could not be scored, which is not the method's fault.",
+    UNSCORED: "It could not be scored, which is not the method's fault.",
 }
 
 
@@ -44,9 +44,13 @@ def unchecked_notes(measured: MeasuredEdit) -> list[str]:
     return [f"not checked: {what}" for what in measured.unchecked]
 
 
-def _worst_values(job: ScoreJob, parts: Collection[str]) -> dict[str, float]:
+def _worst_values(job: ScoreJob, parts: Collection[str], checkable: bool) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
-    optional = {WER.name, *unavailable_metrics(parts)}
+    optional = {
+        WER.name,
+        *unavailable_metrics(parts),
+        *(() if checkable else ("content_match", "intent_score")),
+    }
     worst = {metric.name: 0.0 for metric in protocol_for(job.models).metrics if metric.name not in optional}
     if "whisper" in job.models.names:
         worst[WER.name] = 1.0
@@ -61,11 +65,11 @@ def sample_result(
     folders: Iterable[Path],
 ) -> SampleResult:
     """Results are passed on, so their notes do not say where the `folders` lie."""
-    annotation, owed = job.sample.annotation, _worst_values(job, parts)
+    annotation = job.sample.annotation
     measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
-    # A prediction can crash or hang a decoder. Any other failure is not the method's.
-    if isinstance(outcome, Failure) and outcome.code not in ("crashed", "timed_out"):
-        faults, owed = {"unscored": measured.faults}, {}
+    owed = _worst_values(job, parts, measured.checkable)
+    if isinstance(outcome, Failure):
+        faults, owed = {UNSCORED: measured.faults}, {}
     else:
         faults = {
             "undecodable": measured.faults,

@@ -32,26 +32,38 @@ _REFERENCE_SCALE = 0.25
 _HALF_LEVELS = 60
 
 
+def why_unseen(goal: Goal, task: ScoringTask) -> str | None:
+    """Why no model can check this goal of the picture, whatever the output."""
+    if goal.kind == "camera" and goal.new is None:
+        return "which way the camera moved: only that the view changed was measured"
+    if goal.kind == "look" and not (goal.new or goal.old) and task.reference is None:
+        return "what the picture was to show: the instruction does not say"
+    return None
+
+
 def check_picture(
     task: ScoringTask, picture: OutputPicture | None, change: Change, models: ScoringModels, found: Findings
 ) -> None:
     goals = task.goals_of("video")
     if picture is None or task.footage is None:
         for goal in goals:
-            found.verify(goal, 0.0)
+            if why := why_unseen(goal, task):
+                found.leave_unchecked(goal, 0.0, why)
+            else:
+                found.verify(goal, 0.0)
         return
     pair = _FramePairs(task, task.footage, picture, models)
     for goal in goals:
-        if goal.kind == "timing":
+        if why := why_unseen(goal, task):
+            found.leave_unchecked(goal, _view_moved(pair) if goal.kind == "camera" else change.response, why)
+        elif goal.kind == "timing":
             found.verify(goal, _timing_match(goal, picture.registered.speed))
         elif goal.kind == "camera":
-            _check_camera(goal, pair, found)
+            found.verify(goal, _zoom_match(goal, pair))
         elif task.reference is not None and not goal.removes:
             found.verify(goal, pair.like_reference(task.reference))
-        elif text := goal.new or goal.old:
-            found.verify(goal, pair.like_text(text, gone=goal.removes))
         else:
-            found.presume(goal, change.response, "what the picture was to show: the instruction does not say")
+            found.verify(goal, pair.like_text(goal.new or goal.old or "", gone=goal.removes))
     kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
         kept *= falloff(change.global_change, _HALF_LEVELS)
@@ -66,15 +78,16 @@ def _timing_match(goal: Goal, speed: float) -> float:
     return float(ramp(np.log(speed) * (1 if goal.new == "faster" else -1), 0.08, 0.4))
 
 
-def _check_camera(goal: Goal, pair: "_FramePairs", found: Findings) -> None:
-    zooms, shifts = np.array([view_change(*moment) for moment in zip(*pair.patches, strict=True)]).T
-    # A move may build up through the clip, so the two moments that moved most speak for it.
-    if goal.new is None:
-        moved = ramp(np.sort(shifts)[-2:].mean(), 0.02, 0.12)
-        found.presume(goal, moved, "which way the camera moved: only that the view changed was measured")
-    else:
-        zooms = np.log(zooms.clip(0.1, 10)) * (1 if goal.new == "closer" else -1)
-        found.verify(goal, ramp(np.sort(zooms)[-2:].mean(), 0.04, 0.25))
+def _view_moved(pair: "_FramePairs") -> float:
+    """A move may build up through the clip, so the two moments that moved most speak for it."""
+    shifts = [view_change(*moment)[1] for moment in zip(*pair.patches, strict=True)]
+    return float(ramp(np.sort(shifts)[-2:].mean(), 0.02, 0.12))
+
+
+def _zoom_match(goal: Goal, pair: "_FramePairs") -> float:
+    zooms = np.array([view_change(*moment)[0] for moment in zip(*pair.patches, strict=True)])
+    zooms = np.log(zooms.clip(0.1, 10)) * (1 if goal.new == "closer" else -1)
+    return float(ramp(np.sort(zooms)[-2:].mean(), 0.04, 0.25))
 
 
 class _FramePairs:

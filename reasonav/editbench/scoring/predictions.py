@@ -69,12 +69,7 @@ def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
 
 def _outputs(folder: Path) -> Iterator[tuple[PurePosixPath, str | None]]:
     """Each file that looks like an output, with its part if it lies where one belongs."""
-    linked = [place for place in _PLACES if place != "." and (folder / place).is_symlink()]
-    names = [
-        *folder_files(folder),
-        *(f"{place}/{name}" for place in linked for name in folder_files(folder / place)),
-    ]
-    unread = dict.fromkeys(map(PurePosixPath, names))
+    unread = dict.fromkeys(map(PurePosixPath, folder_files(folder)))
     for place, (part, suffixes) in _PLACES.items():
         for suffix in suffixes:
             for path in [p for p in unread if str(p.parent) == place and p.suffix.lower() == suffix]:

@@ -4,7 +4,7 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.report.results import Metric, Protocol
 
-NAME, VERSION = "ReasonAVEdit-Bench", 2
+NAME, VERSION = "ReasonAVEdit-Bench", 3
 
 CONTENT = (
     Metric("intent_score", "content and scene together, with locality where there is a truth"),

@@ -1,18 +1,23 @@
 """Scoring one sample: a pure function of its files and its prediction's."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
 from reasonav.core.files import temporary_folder
+from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench.samples import Sample
-from reasonav.editbench.scoring.edit import MeasuredEdit, measure_edit
+from reasonav.editbench.scoring.edit import MeasuredEdit, is_checkable, measure_edit, needed_roles
 from reasonav.editbench.scoring.models import ScoringModels
 from reasonav.editbench.scoring.protocol import applies
 from reasonav.editbench.scoring.reasoning import Truth
-from reasonav.editbench.scoring.task import sample_task
+from reasonav.editbench.scoring.task import sample_goals, sample_task
 from reasonav.editbench.scoring.trivial import trivial_scores
+from reasonav.media.audio import read_sound
+from reasonav.media.probe import has_stream
+from reasonav.media.video import decoded
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,30 @@ class ScoreJob:
     models: ScoringModels
     writes_sound: bool
     """Whether the method gives a sound for any sample."""
+    clip_fault: str | None = None
+    """Why its clip is not to be opened."""
+
+    @property
+    def id(self) -> str:
+        return self.sample.annotation.id
+
+
+def roles_for(a: Annotation) -> set[str]:
+    return needed_roles(
+        sample_goals(a),
+        has_picture=True,
+        has_stem=a.acoustic_reasoning_kind in ("target", "residual"),
+        partial=a.edit_window.length < a.num_frames,
+    )
+
+
+def decode_clip(job: ScoreJob) -> None:
+    """Only decode the prediction. If that alone kills or hangs a worker, the fault is the prediction's."""
+    for path in (job.given[part] for part in ("video", "audio") if part in job.given):
+        if has_stream(path, "video"):
+            deque(decoded(path), maxlen=0)
+        if has_stream(path, "audio"):
+            read_sound(path)
 
 
 def measure(job: ScoreJob) -> MeasuredEdit:
@@ -35,7 +64,9 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             fault = str(error).replace(f"{scratch}/", "")
             raise ReasonAVError(f"the bench is damaged: {fault}", "damaged_bench") from error
         try:
-            if given.keys() & {"video", "audio"}:
+            if job.clip_fault:
+                result.faults.append(job.clip_fault)
+            elif given.keys() & {"video", "audio"}:
                 result = measure_edit(
                     task,
                     given.get("video"),
@@ -48,6 +79,7 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             raise
         except InputError as error:
             result.faults.append(str(error))
+        result.checkable = job.models.check_content and is_checkable(task, job.models)
     for read, metric in (
         (truth.where, "visual_iou"),
         (truth.which, "acoustic_score"),

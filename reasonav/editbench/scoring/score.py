@@ -1,27 +1,36 @@
 """`reasonav score`: a bench and one method's predictions in, results out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from reasonav.core.cache import Cache
 from reasonav.core.files import STATE, StrPath
-from reasonav.core.hashing import code_digest, digest, sha256_file
-from reasonav.core.runner import Failure, Runner
+from reasonav.core.hashing import code_digest, content_digest, digest
+from reasonav.core.runner import CRASHED, ERROR, TIMED_OUT, Failure, Runner
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.bench.choosing import Choice, on_disk
 from reasonav.editbench.bench.samples import Sample, read_samples
+from reasonav.editbench.running.records import Ending, outdated, read_endings
+from reasonav.editbench.running.tasks import read_tasks
 from reasonav.editbench.scoring.edit import MeasuredEdit
 from reasonav.editbench.scoring.models import WHISPER, find_models
 from reasonav.editbench.scoring.outcome import sample_result, unavailable_content, unavailable_metrics
 from reasonav.editbench.scoring.page import playback
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
 from reasonav.editbench.scoring.protocol import WER, protocol_for
-from reasonav.editbench.scoring.sample import ScoreJob, measure
+from reasonav.editbench.scoring.sample import ScoreJob, decode_clip, measure, roles_for
 from reasonav.models.chat import Chat
 from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
-from reasonav.report.results import Results, results_folder, summarise, write_results
+from reasonav.report.results import (
+    FAILED_SAMPLES,
+    UNSCORED,
+    Results,
+    results_folder,
+    summarise,
+    write_results,
+)
 
 _NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
 
@@ -39,7 +48,7 @@ def score(
     concurrency: int = CONCURRENCY,
     workers: int | None = None,
     engine: str = "local",
-    models: str | None = "default",
+    models: str | None = "auto",
     device: str = "auto",
     cache: StrPath | None = None,
     ids: Collection[str] = (),
@@ -47,6 +56,8 @@ def score(
     clips: bool = True,
 ) -> Results:
     """Score a method's predictions.
+
+    If they come from a `run` on some of the samples, and none are chosen here, those are scored.
 
     Args:
         bench: a bench, a release, or `OWNER/NAME[@REV]` on the Hub.
@@ -60,7 +71,8 @@ def score(
         concurrency: the most calls in flight at once.
         workers: processes; by default, one for each core. With 0, the work runs in this process.
         engine: `local`, or `ray` for a Ray cluster.
-        models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`.
+        models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`. `auto` is
+            what `REASONAV_MODELS` says, or else `default`.
         device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
         cache: where the sources' embeddings are kept; by default, in Hugging Face's cache.
         ids: only these samples.
@@ -77,12 +89,21 @@ def score(
         0.0
     """
     choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
-    every = read_samples(source := on_disk(bench, choice.sub_tracks))
-    samples = choice.among(every, lambda sample: (sample.annotation.id, sample.annotation.sub_track), bench)
+    endings = read_endings(folder)
+    earlier = [] if choice else _choices_of(endings)
+    every = read_samples(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
     found = read_predictions(folder, [sample.annotation.id for sample in every])
-    chosen, writes_sound = find_models(models, whisper, device, cache, engine), found.writes_sound()
+    samples, trial = choice.among(every, _named, bench), []
+    # Outputs that no run recorded were made in another way, so the runs do not say what the method covers.
+    if earlier and found.files.keys() <= endings.keys():
+        tracks = dict(map(_named, every))
+        tried = set(endings).union(*(one.taken(tracks) for one in earlier))
+        samples = [sample for sample in every if sample.annotation.id in tried] or every
+        trial = [f"Only the samples that `run` was given are scored: {'; '.join(map(str, earlier))}."]
+    chosen = find_models(models, whisper, device, cache, _roles(samples), engine)
+    writes_sound = found.writes_sound()
     unavailable = unavailable_metrics(found.parts) | unavailable_content(chosen)
-    if whisper and "whisper" in chosen.missing and any(sample.annotation.speech for sample in samples):
+    if "whisper" in chosen.missing and whisper and any(sample.annotation.speech for sample in samples):
         unavailable[WER.name] = chosen.missing["whisper"]
     mute = [_NO_SOUND] if "video" in found.parts and not writes_sound else []
 
@@ -90,15 +111,18 @@ def score(
     digests = [sample.digest() for sample in samples]
     with (
         results_folder(Path(results), [source, folder]) as out,
-        Runner(workers, engine, device=device if chosen.names else None) as runner,
+        Runner(workers, engine, needs=chosen.needs) as runner,
     ):
-        outcomes = _measure_all(jobs, digests, Cache(out.path / STATE / "scores", MeasuredEdit), runner)
+        kept = Cache(out.path / STATE / "scores", MeasuredEdit)
+        outcomes = _measure_all(jobs, digests, _outdated(source, folder, endings, samples), kept, runner)
         copier, lines = ClipCopier(out) if clips else None, []
         for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
             line = sample_result(job, outcome, sample_digest, found.parts, (folder, source))
             lines.append(replace(line, details=playback(job, outcome, copier).added_to(line.details)))
         protocol, remarks = protocol_for(chosen), list[str]()
         details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
+        if failed := [line.id for line in lines if line.status == UNSCORED]:
+            details[FAILED_SAMPLES] = failed
         if judge:
             from reasonav.editbench.scoring.judging import with_judge
 
@@ -112,12 +136,30 @@ def score(
             protocol=protocol,
             data_digest=digest(sorted(digests)),
             unavailable=unavailable,
-            notes=[*remarks, *mute, *found.strays],
-            versions={name: chosen.revisions[role] for role, name in chosen.names.items()},
+            notes=[*trial, *remarks, *mute, *found.strays],
+            versions=chosen.versions,
             details=details,
         )
         write_results(out, scored, results_page(scored), copier)
     return scored
+
+
+def prepare_models(
+    bench: StrPath,
+    sub_tracks: Collection[str],
+    ids: Collection[str],
+    limit: int | None,
+    models: str,
+    engine: str,
+) -> None:
+    """For a command that scores only after long work, and should stop now if it could not."""
+    choice = Choice.of(sub_tracks, ids, limit)
+    samples = choice.among(read_samples(on_disk(bench, choice.sub_tracks)), _named, bench)
+    find_models(models, WHISPER, "auto", None, _roles(samples), engine)
+
+
+def _roles(samples: Sequence[Sample]) -> set[str]:
+    return {role for sample in samples for role in roles_for(sample.annotation)}
 
 
 def _given(sample: Sample, found: Predictions) -> dict[str, Path]:
@@ -128,34 +170,64 @@ def _given(sample: Sample, found: Predictions) -> dict[str, Path]:
     return files
 
 
+def _named(sample: Sample) -> tuple[str, str]:
+    return sample.annotation.id, sample.annotation.sub_track
+
+
+def _choices_of(endings: Mapping[str, Ending]) -> list[Choice]:
+    """What the runs that made the predictions were given; nothing if one was given the whole bench."""
+    choices = list(dict.fromkeys(ending.choice for ending in endings.values()))
+    return [choice for choice in choices if choice] if all(choices) else []
+
+
+def _outdated(
+    bench: Path, predictions: Path, endings: Mapping[str, Ending], samples: Sequence[Sample]
+) -> dict[str, Failure]:
+    chosen = {sample.annotation.id for sample in samples} & endings.keys()
+    tasks = [task for task in read_tasks(bench)[0] if task.id in chosen] if chosen else []
+    reason = "its output was made for an earlier instruction or clip; give `run` again to make it anew"
+    return dict.fromkeys(outdated(predictions, tasks, endings), Failure("outdated", reason))
+
+
 def _measure_all(
     jobs: Sequence[ScoreJob],
     digests: Sequence[str],
+    refused: Mapping[str, Failure],
     cache: Cache[MeasuredEdit],
     runner: Runner,
 ) -> list[MeasuredEdit | Failure]:
     code = code_digest("media", "metrics", "language", "models", "editbench/scoring")
-    keys = {
-        job.sample.annotation.id: digest(
-            code,
-            sample_digest,
-            {
-                part: (path.name, sha256_file(path) if path.is_file() else None)
-                for part, path in job.given.items()
-            },
-            job.models.settings,
-            job.models.missing,
-            job.writes_sound,
-        )
-        for job, sample_digest in zip(jobs, digests, strict=True)
-    }
-    outcomes: dict[str, MeasuredEdit | Failure | None] = {name: cache.get(key) for name, key in keys.items()}
-    pending = [job for job in jobs if outcomes[job.sample.annotation.id] is None]
-    for job, outcome in runner.map(measure, pending, "Scoring"):
-        name = job.sample.annotation.id
+    outcomes: dict[str, MeasuredEdit | Failure] = dict(refused)
+    keys = {}
+    for job, sample_digest in zip(jobs, digests, strict=True):
+        try:
+            given = {part: (path.name, content_digest(path)) for part, path in job.given.items()}
+        except OSError as error:
+            outcomes[job.id] = Failure("unreadable", f"{error.filename}: cannot be read: {error.strerror}")
+            continue
+        models = job.models.settings, job.models.missing
+        keys[job.id] = digest(code, sample_digest, given, *models, job.writes_sound)
+        if job.id not in outcomes and (known := cache.get(keys[job.id])):
+            outcomes[job.id] = known
+    for job, outcome in _measured([job for job in jobs if job.id not in outcomes], runner):
         # A fault names its file's place, and may be a passing one, so only clean results are kept.
         if isinstance(outcome, MeasuredEdit) and not (outcome.faults or outcome.side_faults):
-            outcome = cache.put(keys[name], outcome)
-        outcomes[name] = outcome
+            outcome = cache.put(keys[job.id], outcome)
+        outcomes[job.id] = outcome
     cache.keep(set(keys.values()))
-    return [outcome for outcome in outcomes.values() if outcome is not None]
+    return [outcomes[job.id] for job in jobs]
+
+
+def _measured(jobs: Sequence[ScoreJob], runner: Runner) -> Iterator[tuple[ScoreJob, MeasuredEdit | Failure]]:
+    """A worker that dies or hangs is the method's fault only if decoding its clip does that by itself."""
+    lost = []
+    for job, outcome in runner.map(measure, jobs, "Scoring"):
+        yield job, outcome
+        if isinstance(outcome, Failure) and outcome.code in (CRASHED, TIMED_OUT):
+            lost.append(job)
+    broken = [
+        replace(job, clip_fault=f"its clip cannot be decoded: {outcome.message}")
+        for job, outcome in runner.map(decode_clip, lost, "Decoding")
+        if isinstance(outcome, Failure) and outcome.code != ERROR
+    ]
+    yield from runner.map(measure, broken, "Scoring")

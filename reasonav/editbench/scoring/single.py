@@ -10,7 +10,7 @@ import numpy as np
 
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.files import StrPath
-from reasonav.editbench.scoring.edit import measure_edit
+from reasonav.editbench.scoring.edit import measure_edit, needed_roles
 from reasonav.editbench.scoring.models import WHISPER, find_models
 from reasonav.editbench.scoring.outcome import unavailable_content, unchecked_notes
 from reasonav.editbench.scoring.output import predicted_sound
@@ -53,7 +53,7 @@ def score_edit(
     window: tuple[float, float] | None = None,
     *,
     ref_image: StrPath | None = None,
-    models: str | None = "default",
+    models: str | None = "auto",
     whisper: str | None = WHISPER,
     device: str = "auto",
     cache: StrPath | None = None,
@@ -69,7 +69,8 @@ def score_edit(
         mask: the target: one picture, a video, or a folder with a PNG for each of the source's pictures.
         window: when the edit was to be, as `(start, end)` in seconds.
         ref_image: a picture of what was to be put in.
-        models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`.
+        models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`. `auto` is
+            what `REASONAV_MODELS` says, or else `default`.
         whisper: the model that hears speech edits, or None to leave their words unchecked.
         device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
         cache: where the sources' embeddings are kept; by default, in Hugging Face's cache.
@@ -83,7 +84,8 @@ def score_edit(
         0.0
     """
     task = _task(Path(source), instruction or "", modalities, mask, window, ref_image)
-    edited, found = Path(output), find_models(models, whisper, device, cache)
+    needed = needed_roles(task.goals, has_picture=task.has_picture, has_stem=False, partial=task.partial)
+    edited, found = Path(output), find_models(models, whisper, device, cache, needed)
     video, audio = (edited, None) if has_stream(edited, "video") and task.footage else (None, edited)
     measured = measure_edit(task, video, audio, False, found)
     if task.footage is None or task.footage.cover is None or "video" not in task.modalities:

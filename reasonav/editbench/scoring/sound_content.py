@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -28,6 +29,14 @@ _CLAP_SCALE = 0.1
 _RESPOKEN = 0.7
 # A thing that is replaced or removed may be all that is heard, which only stems could show.
 _LEAST_KEPT = 0.35
+
+SoundCheck = Literal["words", "level", "voice", "stem gone", "speech gone", "sound", "unnamed"]
+# The checks whose model can be left out: its role, and what then goes unchecked.
+_MODEL_OF = {
+    "words": ("whisper", "the words"),
+    "voice": ("speaker", "the voice"),
+    "sound": ("sound", "which sound came or went"),
+}
 
 
 class SoundContent:
@@ -57,6 +66,13 @@ class SoundContent:
         return self.models.whisper(None if other else self.language).transcribe(self.track.whole)
 
     @cached_property
+    def source_speech(self) -> Samples:
+        """The target's, if there are stems. No output has a say in it."""
+        return self.models.once(
+            "speech", _speech_only, self.task.stem if self.task.has_stem else self.task.sound
+        )
+
+    @cached_property
     def speech(self) -> tuple[Samples, Samples]:
         """Of source and output, without pauses. Where there are stems, the rest is taken out if it can be."""
         before, after, stem = self.task.sound, self.track.whole, self.task.stem
@@ -68,7 +84,8 @@ class SoundContent:
             inside = np.zeros_like(rest)
             inside[self.task.window.samples] = left * rest[self.task.window.samples]
             before, after = (before - inside)[part], (self.track.aligned - inside)[part]
-        return self.models.once("speech", _speech_only, before), rounded_as_cached(_speech_only(after))
+        before = self.models.once("speech", _speech_only, before)
+        return before if len(before) else self.source_speech, rounded_as_cached(_speech_only(after))
 
     @cached_property
     def voice_likeness(self) -> float:
@@ -108,49 +125,65 @@ def _speech_only(samples: Samples) -> Samples:
     )
 
 
+def check_for(goal: Goal, has_stem: bool, partial: bool) -> SoundCheck:
+    """How a goal of the sound is checked. `partial` is whether the window is less than the clip."""
+    if goal.kind in ("words", "level", "voice"):
+        return goal.kind
+    if goal.removes and has_stem:
+        return "stem gone"
+    if goal.removes and is_voice(goal.old) and not partial:
+        return "speech gone"
+    return "sound" if goal.new or goal.old else "unnamed"
+
+
+def why_unheard(goal: Goal, heard: SoundContent) -> str | None:
+    """Why no model can check this goal of the sound, whatever the output."""
+    check = check_for(goal, heard.task.has_stem, heard.task.partial)
+    if check == "unnamed":
+        return "what the sound was to be: the instruction does not say"
+    if check in _MODEL_OF and (role := _MODEL_OF[check][0]) not in heard.models.names:
+        return f"{_MODEL_OF[check][1]}: {heard.models.missing[role]}"
+    if check in ("voice", "speech gone") and not len(heard.source_speech):
+        return "the voice: no speech is detected in the source"
+    return None
+
+
 def check_sound(heard: SoundContent, given: bool, change: Change, found: Findings) -> None:
     """`given` is whether the output has a sound of its own."""
     task, goals = heard.task, heard.task.goals_of("audio")
     for goal in goals:
-        if not given or heard.track.lost:
+        if why := why_unheard(goal, heard):
+            found.leave_unchecked(goal, change.response, why)
+        elif not given or heard.track.lost:
             found.verify(goal, 0.0)
         else:
-            _check_goal(goal, heard, change, found)
+            found.verify(goal, _match(goal, heard, change, found))
     if given and (goals or not is_silent(task.sound)):
         found.kept["audio"] = found.note("sound kept", _kept(heard, change, found))
 
 
-def _check_goal(goal: Goal, heard: SoundContent, change: Change, found: Findings) -> None:
-    task, models, track = heard.task, heard.models, heard.track
-
-    def by_model(role: str, what: str) -> bool:
-        if role not in models.names:
-            found.presume(goal, change.response, f"{what}: {models.missing[role]}")
-        return role in models.names
-
-    if goal.kind == "words":
-        if by_model("whisper", "the words"):
-            found.verify(goal, words_match(heard.said_before, heard.said_after, goal.new, goal.old))
-        if task.has_picture:
-            found.unchecked.append("whether the lips follow the new words")
-    elif goal.kind == "level":
-        before, after = (
-            decibels(np.mean(sound[task.window.samples] ** 2)) for sound in (task.sound, track.aligned)
-        )
-        found.verify(goal, ramp((after - before) * (1 if goal.new == "louder" else -1), 0.5, 4))
-    elif goal.kind == "voice" and len(heard.speech[0]):
-        if by_model("speaker", "the voice"):
-            speaks = ramp(len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.4)
-            found.verify(goal, speaks * change.response * (1 - ramp(heard.voice_likeness, *_UNCHANGED_VOICE)))
+def _match(goal: Goal, heard: SoundContent, change: Change, found: Findings) -> float:
+    task, track = heard.task, heard.track
+    match check_for(goal, task.has_stem, task.partial):
+        case "words":
+            if task.has_picture:
+                found.unchecked.append("whether the lips follow the new words")
+            return words_match(heard.said_before, heard.said_after, goal.new, goal.old)
+        case "level":
+            before, after = (
+                decibels(np.mean(sound[task.window.samples] ** 2)) for sound in (task.sound, track.aligned)
+            )
+            return ramp((after - before) * (1 if goal.new == "louder" else -1), 0.5, 4)
+        case "voice":
             found.unchecked.append("what the new voice is like: only that it is another was measured")
-    elif goal.removes and task.stem is not None and not is_silent(task.stem):
-        found.verify(goal, sound_gone(task.sound, track.aligned, task.stem))
-    elif goal.removes and is_voice(goal.old) and not task.partial and len(heard.speech[0]):
-        found.verify(goal, ramp(1 - len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.8))
-    elif not (text := goal.new or goal.old):
-        found.presume(goal, change.response, "what the sound was to be: the instruction does not say")
-    elif by_model("sound", "which sound came or went"):
-        found.verify(goal, heard.like_text(text, gone=goal.removes))
+            speaks = ramp(len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.4)
+            return speaks * change.response * (1 - ramp(heard.voice_likeness, *_UNCHANGED_VOICE))
+        case "stem gone" if task.stem is not None:
+            return sound_gone(task.sound, track.aligned, task.stem)
+        case "speech gone":
+            return ramp(1 - len(heard.speech[1]) / len(heard.speech[0]), 0.1, 0.8)
+        case _:
+            return heard.like_text(goal.new or goal.old or "", gone=goal.removes)
 
 
 def _kept(heard: SoundContent, change: Change, found: Findings) -> float:

@@ -16,6 +16,7 @@ from reasonav.media.probe import VideoInfo, probe
 from reasonav.media.reduced import Reduced, reduce_video, shrink
 from reasonav.media.timeline import FPS, Window, on_screen
 from reasonav.media.video import Image, decoded, luma, to_mask
+from reasonav.metrics.reasoning import is_silent
 from reasonav.metrics.registration import Indices, grid
 
 
@@ -57,6 +58,10 @@ class ScoringTask:
     @property
     def partial(self) -> bool:
         return self.window.length < self.frames
+
+    @property
+    def has_stem(self) -> bool:
+        return self.stem is not None and not is_silent(self.stem)
 
     def goals_of(self, modality: str) -> list[Goal]:
         return [goal for goal in self.goals if goal.modality == modality]

@@ -15,7 +15,8 @@ from reasonav.models.chat import ChatError, Request, open_chat
 from reasonav.models.chat.reading import final_answer
 from reasonav.models.chat.spec import parse_spec
 from reasonav.models.language import CausalModel, MaskedModel
-from reasonav.models.loading import revisions
+from reasonav.models.loading import available
+from reasonav.models.weights import short_name
 
 # A sentence is read as quoted speech, so that the model expects it to be short and to end.
 _QUOTE = 'She said, "'
@@ -45,7 +46,7 @@ def choose_writer(name: str | None, has_speech: bool) -> tuple[Writer | None, tu
     if not (has_speech and find_spec("torch") and find_spec("transformers")):
         return None, ()
     writer = LocalWriter()
-    if None in revisions(writer.masked, writer.causal):
+    if len(available([writer.masked, writer.causal])) < 2:
         return None, (
             f"new words are the lexicon's, as {writer.masked.name} or {writer.causal.name} cannot be had",
         )
@@ -177,7 +178,7 @@ class ChatWriter:
     @property
     def name(self) -> str:
         parsed = parse_spec(self.spec)
-        return f"{parsed.kind}:{parsed.model}"
+        return f"{parsed.kind}:{short_name(parsed.model)}"
 
     def propose(self, words: Sequence[Word], place: slice, chance: random.Random) -> str | None:
         before, old, after = (

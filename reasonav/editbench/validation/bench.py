@@ -125,7 +125,8 @@ def _indexes(files: Files, annotations: Sequence[Annotation], unread: set[str]) 
 def _by_id(text: str) -> dict[str, list[list[str]]]:
     rows = defaultdict(list)
     for row in filter(None, csv.reader(io.StringIO(text, newline=""))):
-        rows[row[0]].append(row)
+        cells = [cell.lstrip("'") for cell in row]  # releases differ in which cells they escape
+        rows[cells[0]].append(cells)
     return rows
 
 

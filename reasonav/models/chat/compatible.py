@@ -16,6 +16,8 @@ from reasonav.models.chat.schema import portable
 from reasonav.models.chat.spec import Spec
 from reasonav.models.chat.stills import without_clips
 
+_HEADERS = {"Accept", "Content-Type", "User-Agent"}
+
 
 class CompatibleChat:
     """It learns from the first replies what its model does not take, and whether it reasons."""
@@ -31,6 +33,10 @@ class CompatibleChat:
             timeout=spec.timeout,
             max_retries=0,
         )
+        # The client takes an organisation, a project and other headers from the environment, for OpenAI.
+        ambient = self._client.default_headers.keys() - _HEADERS if spec.url else ()
+        self._headers: dict[str, Any] = dict.fromkeys(ambient, openai.Omit())
+        self._headers |= {"Authorization": f"Bearer {spec.secret()}"} if spec.url else {}
         # OpenAI has renamed `max_tokens`; other servers know that name best.
         self._refused, self._thinks = set() if spec.url else {"max_tokens"}, False
 
@@ -107,7 +113,7 @@ class CompatibleChat:
 
         model = self._spec.model
         try:
-            response = self._client.chat.completions.create(**body)
+            response = self._client.chat.completions.create(**body, extra_headers=self._headers)
         except openai.APIStatusError as error:
             if error.code == "insufficient_quota":  # which comes as a 429, and does not pass
                 raise ChatRefused(f"{model}: {error.message}") from error

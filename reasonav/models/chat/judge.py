@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from reasonav.models.chat.metered import Metered
+from reasonav.models.chat.metered import CapReached, Metered
 from reasonav.models.chat.protocol import Chat, ChatError, Request
 from reasonav.models.chat.spec import open_chat
 from reasonav.models.chat.tokens import input_tokens
@@ -50,6 +50,8 @@ class Judge:
     def __init__(self, model: str | Chat, cache: Path | None, max_calls: int | None = None) -> None:
         self.chat = Metered(open_chat(model), cache, max_calls)
         self.identity, self.traits = self.chat.identity, self.chat.traits
+        self.failures: list[str] = []
+        """Why calls gave no answer, other than that the user's cap was spent."""
 
     def ask(self, calls: Iterable[JudgeCall]) -> Verdict[dict[str, Any]]:
         """A call that fails costs only its own answers."""
@@ -59,6 +61,8 @@ class Judge:
                 answers.update(self.chat.answer(call.request, call.read))
             except ChatError as error:
                 failures.append(str(error))
+                if not isinstance(error, CapReached):
+                    self.failures.append(str(error))
         return Verdict(answers, tuple(dict.fromkeys(failures)))
 
     def cost(self, calls: Iterable[JudgeCall]) -> Cost:

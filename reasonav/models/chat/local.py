@@ -9,7 +9,8 @@ from typing import Any
 from reasonav.models.chat.protocol import ChatRefused, Message, Picture, Reply, Request
 from reasonav.models.chat.spec import Spec
 from reasonav.models.chat.stills import without_clips
-from reasonav.models.loading import loading, require_models, revision, torch_device
+from reasonav.models.loading import require_models, torch_device
+from reasonav.models.weights import folder_of, loading, revision, short_name
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -21,10 +22,10 @@ def _load(name: str, visual: bool, device: str) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     kind = transformers.AutoModelForImageTextToText if visual else transformers.AutoModelForCausalLM
     with loading(name):
-        processor = transformers.AutoProcessor.from_pretrained(name)
+        processor = transformers.AutoProcessor.from_pretrained(folder_of(name))
         if not getattr(processor, "chat_template", None):
             raise ChatRefused(f"{name}: not a chat model, as it has no chat template")
-        model = kind.from_pretrained(name, dtype="float32" if device == "cpu" else "auto")
+        model = kind.from_pretrained(folder_of(name), dtype="float32" if device == "cpu" else "auto")
     if hasattr(getattr(processor, "image_processor", None), "do_image_splitting"):
         processor.image_processor.do_image_splitting = False  # or a picture is enlarged into 17
     return processor, model.to(device).eval()
@@ -41,14 +42,15 @@ class LocalChat:
             import transformers
 
             try:
-                config = transformers.AutoConfig.from_pretrained(spec.model)
+                config = transformers.AutoConfig.from_pretrained(folder_of(spec.model))
             except ValueError as error:
                 raise ChatRefused(f"{spec.model}: {str(error).splitlines()[0]}") from error
         self._visual = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         if not self._visual and type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
             raise ChatRefused(f"{spec.model}: not a chat model")
         self.traits = replace(spec.traits, sees=spec.traits.sees and self._visual)
-        self.identity = f"{replace(spec, traits=self.traits).identity},revision={revision(spec.model)}"
+        recorded = replace(spec, model=short_name(spec.model), traits=self.traits)
+        self.identity = f"{recorded.identity},revision={revision(spec.model)}"
         self._spec, self._device = spec, torch_device(spec.device)
 
     def ask(self, request: Request) -> Reply:

@@ -130,6 +130,11 @@ def _option(text: str) -> tuple[str, Any]:
     return name, _SWITCHES[value]
 
 
+def without_address(identity: str) -> str:
+    """A model's identity as it may be published: without its server's address, or the way to its folder."""
+    return re.sub(r"@https?://[^,]*|(?<=^local:)[/.~][^,]*/(?=[^,])", "", identity)
+
+
 def key_variables(models: Iterable[str | Chat | None]) -> list[str]:
     """The environment variables that hold these models' keys."""
     return [name for model in models if isinstance(model, str) and (name := parse_spec(model).variable)]

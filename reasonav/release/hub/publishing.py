@@ -1,24 +1,25 @@
 """Uploading a release's files, and the one commit that makes them visible."""
 
+import hashlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.hashing import sha256_file
-from reasonav.core.progress import SHOWN, progress
+from reasonav.core.progress import SHOWN, no_hub_bars, progress
+from reasonav.core.text import decode_text
 from reasonav.release.buckets import batches
+from reasonav.release.hub.card import merged
 from reasonav.release.hub.repo import Repo, Snapshot
 from reasonav.release.hub.retries import ask_hub, status_of
-from reasonav.release.manifest import ARCHIVES, FILES, Manifest
+from reasonav.release.manifest import ARCHIVES, CARD, FILES, GENERATED_CARD, Entry, Manifest
 
 # The Hub keeps a batch once it has all of it, so a killed run loses at most this much, or one file.
 _BATCH_BYTES = 512 * 2**20
@@ -29,16 +30,39 @@ Committed = tuple[Snapshot, int | None]
 
 @dataclass(frozen=True)
 class Publication:
-    """A verified release on its way to a repository. `sha256` has every file that goes there."""
+    """A verified release on its way to a repository. `rewritten` has files that go in place of its own."""
 
     folder: Path
+    manifest: Manifest
     repo: Repo
-    sha256: Mapping[str, str]
+    rewritten: Mapping[str, bytes] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, folder: Path, manifest: Manifest, repo: Repo) -> Self:
-        hashes = {path: file.sha256 for path, file in manifest.stored.items()}
-        return cls(folder, repo, hashes | {path: sha256_file(folder / path) for path in (ARCHIVES, FILES)})
+    @cached_property
+    def sha256(self) -> dict[str, str]:
+        """Of every file that goes there."""
+        hashes = {path: file.sha256 for path, file in self.manifest.stored.items()}
+        hashes |= {path: sha256_file(self.folder / path) for path in (ARCHIVES, FILES)}
+        return hashes | {
+            path: hashlib.sha256(content).hexdigest() for path, content in self.rewritten.items()
+        }
+
+    def source(self, path: str) -> Path | bytes:
+        return self.rewritten.get(path) or (self.folder / path).absolute()
+
+    def onto(self, snapshot: Snapshot | None) -> Self:
+        """With what the owner has added to the card in this commit, and a manifest that lists that card."""
+        if snapshot is None or CARD not in snapshot.files or CARD not in self.manifest.stored:
+            return self
+        if (kept := snapshot.files.get(GENERATED_CARD)) and kept.blob_id == snapshot.files[CARD].blob_id:
+            return self
+        new, present = (self.folder / CARD).read_bytes(), snapshot.read(CARD)
+        generated = _generated_card(snapshot, present)
+        text = merged(new.decode(), decode_text(present, f"{snapshot}/{CARD}"), generated)
+        if (card := text.encode()) == new:
+            return self
+        entry = Entry(CARD, len(card), hashlib.sha256(card).hexdigest())
+        files = tuple(entry if file.holder == CARD else file for file in self.manifest.files)
+        return replace(self, rewritten={CARD: card, **replace(self.manifest, files=files).contents()})
 
     @property
     def title(self) -> str:
@@ -49,7 +73,7 @@ class Publication:
         return sorted(
             path
             for path, sha256 in self.sha256.items()
-            if snapshot is None or not snapshot.has(path, self.folder / path, sha256)
+            if snapshot is None or not snapshot.has(path, self.source(path), sha256)
         )
 
     def commit(
@@ -114,7 +138,7 @@ class Publication:
 
     def _upload(self, paths: Sequence[str], create_pr: bool) -> list[CommitOperationAdd]:
         """Send the large files' content, by Xet or LFS. Nobody sees it before the commit."""
-        additions = [CommitOperationAdd(path, (self.folder / path).absolute()) for path in paths]
+        additions = [CommitOperationAdd(path, self.source(path)) for path in paths]
         upload = partial(
             self.repo.api.preupload_lfs_files,
             self.repo.id,
@@ -127,7 +151,7 @@ class Publication:
         theirs = SHOWN.get() and sys.stderr.isatty()
         with (
             progress("Uploading", 0 if theirs else _size(additions), in_bytes=True) as advance,
-            nullcontext() if theirs else _no_bars(),
+            no_hub_bars(),
         ):
             for batch in batches(additions, lambda added: added.upload_info.size, _BATCH_BYTES):
                 ask_hub(f"uploading to {self.repo.id}", partial(upload, batch))
@@ -144,16 +168,15 @@ class Publication:
         return additions
 
 
+def _generated_card(snapshot: Snapshot, present: bytes) -> str | None:
+    """The card that the commit's release came with: empty if it has no release, and None if not known."""
+    if GENERATED_CARD in snapshot.files:
+        return snapshot.read(GENERATED_CARD).decode(errors="replace")
+    if FILES not in snapshot.files:
+        return ""
+    is_untouched = hashlib.sha256(present).hexdigest().encode() in snapshot.read(FILES)
+    return present.decode(errors="replace") if is_untouched else None
+
+
 def _size(additions: Sequence[CommitOperationAdd]) -> int:
     return sum(added.upload_info.size for added in additions)
-
-
-@contextmanager
-def _no_bars() -> Iterator[None]:
-    were_off = are_progress_bars_disabled()
-    disable_progress_bars()
-    try:
-        yield
-    finally:
-        if not were_off:
-            enable_progress_bars()

@@ -51,9 +51,10 @@ def pull_release(
             manifest = snapshot.manifest(state)
             kind, target = kind_named(manifest.kind), _Target(out, Download(snapshot, state / "incoming"))
             wanted = _chosen(manifest, _groups(manifest, names, snapshot), raw, kind, out.record.owners)
+            mine = _users_own(out, wanted, kind)
             groups = {entry.group for entry in wanted if entry.group}
             whole = groups == _groups(manifest, (), snapshot)
-            files = target.update(wanted, kind.narrow if kind and not whole else None)
+            files = target.update(wanted, mine, kind.narrow if kind and not whole else None)
         except InputError:
             if not (out.record.parts or (state / "incoming").exists()):  # leave a refused folder as it was
                 shutil.rmtree(state, ignore_errors=True)
@@ -95,26 +96,41 @@ def _chosen(
     return [entry for entry in entries if part(entry) in parts]
 
 
+def _users_own(out: OutputFolder, wanted: Sequence[Entry], kind: Kind | None) -> set[str]:
+    """The files that the user has gone on writing. They stay, so the Hub's must not have changed too."""
+    named = (entry for entry in wanted if kind and entry.path in kind.users_own)
+    mine = [entry for entry in named if out.is_edited(entry.path) and not out.has(entry.path, entry.sha256)]
+    for entry in mine:
+        if (pulled := out.record.get(entry.path)) and pulled.sha256 != entry.sha256:
+            raise InputError(
+                f"{out.path / entry.path}: has changed both here and on the Hub; move it away, pull again, "
+                "and give it to rederive --decisions"
+            )
+    return {entry.path for entry in mine}
+
+
 @dataclass(frozen=True)
 class _Target:
     out: OutputFolder
     download: Download
 
-    def update(self, wanted: Sequence[Entry], narrow: Narrow | None) -> int:
-        """Make the folder hold these files, and return how many it has."""
+    def update(self, wanted: Sequence[Entry], mine: Collection[str], narrow: Narrow | None) -> int:
+        """Make the folder hold these files, but for those that are the user's, and return how many it has."""
         out, pulled = self.out, self.out.files(_PART)
         refuse_unsafe(out.path, {*pulled, *(entry.path for entry in wanted)}, out.scratch)
-        lacking = [entry for entry in wanted if not self._has(entry)]
+        lacking = [entry for entry in wanted if not self._has(entry) and entry.path not in mine]
         # What `rederive` has changed is ours too, but it is a reviewer's work.
         refuse_taken(out.path, (entry.path for entry in lacking if entry.path not in pulled))
         if narrow:
             wanted = self._narrowed(wanted, [entry for entry in lacking if entry.archive], narrow)
-            loose = [entry for entry in wanted if not entry.archive and not self._has(entry)]
+            loose = [
+                entry for entry in wanted if not (entry.archive or self._has(entry) or entry.path in mine)
+            ]
             self.download.fetch(loose)
             lacking = [*(entry for entry in lacking if entry.archive), *loose]
         else:
             self.download.fetch(lacking)
-        digests = {entry.path: entry.sha256 for entry in wanted}
+        digests = {entry.path: entry.sha256 for entry in wanted if entry.path not in mine}
         untouched = filter(out.is_intact, pulled - digests.keys())
         out.put(
             _PART,

@@ -13,9 +13,9 @@ from huggingface_hub.errors import HfHubHTTPError
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath, is_hidden
 from reasonav.release.hub.publishing import Publication
-from reasonav.release.hub.repo import BadManifest, Repo, Snapshot
+from reasonav.release.hub.repo import BadManifest, Repo, Snapshot, size_of
 from reasonav.release.hub.retries import NotFound, ask_hub
-from reasonav.release.manifest import ARCHIVES, FILES
+from reasonav.release.manifest import ARCHIVES, CARD, FILES
 from reasonav.release.names import check_name
 from reasonav.release.verify import verified
 
@@ -37,6 +37,8 @@ class Pushed:
     uploaded_bytes: int = 0
     deleted: tuple[str, ...] = ()
     dry_run: bool = False
+    private: bool = True
+    """Whether the repository is private or, in a dry run, would be."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -48,16 +50,18 @@ def push(
     dry_run: bool = False,
     private: bool = False,
     create_pr: bool = False,
+    public: bool = False,
 ) -> Pushed:
     """Publish a release on the Hub as one commit. After any failure, call it again.
 
     Args:
         release: a release's folder.
-        repo_id: the dataset, as `OWNER/NAME`. It is created if need be.
+        repo_id: the dataset, as `OWNER/NAME`. If it is new, it is created as private.
         tag: for the commit. A tag never moves.
         dry_run: say what would change, and change nothing.
-        private: create the repository as private.
+        private: refuse a repository that is public already.
         create_pr: open a pull request, and leave `main` alone.
+        public: create the repository as public, and refuse one that is private already.
 
     Returns:
         The `commit`, and the files that were `uploaded` and `deleted`.
@@ -69,9 +73,11 @@ def push(
     folder, repo = Path(release), Repo(repo_id)
     if tag is not None and not _TAG.fullmatch(tag):
         raise InputError(f"{tag!r} cannot be a tag; write it like v1.0")
+    if public and private:
+        raise InputError("give --public or --private, not both")
     manifest, beside = verified(folder)
     check_name(repo_id.partition("/")[2], manifest.stored)
-    publication = Publication.of(folder, manifest, repo)
+    local = Publication(folder, manifest, repo)
     result = Pushed(repo_id=repo_id, tag=tag, dry_run=dry_run)
 
     def warn(message: str) -> None:
@@ -80,13 +86,15 @@ def push(
 
     if beside:
         warn(f"{folder}: not part of the release, and not uploaded:{listing(f.file for f in beside)}")
-    head = _head(repo, private, create=not dry_run)
+    head = _head(repo, private, public, create=not dry_run)
+    publication = local.onto(head)
+    result = replace(result, private=head.private if head else not public)
     if head and tag and (tagged := _tagged(repo, tag)):
-        if publication.lacking(tagged):
+        if local.onto(tagged).lacking(tagged):
             raise ReasonAVError(
                 f"{repo_id}: the tag {tag} is another release's, and never moves; choose a new one"
             )
-        if publication.lacking(head):
+        if set(publication.lacking(head)) - publication.rewritten.keys():
             warn(f"{tag} is this release already; main has moved on since, and is left as it is")
         return replace(result, commit=tagged.commit)
     paths = publication.lacking(head)
@@ -95,9 +103,12 @@ def push(
     else:
         own = _own_files(head) if head else set()
         stale = sorted(own - publication.sha256.keys())
-        for message in _warnings(publication, head, paths, stale, own):
+        # A release whose manifest was damaged on the Hub lists nothing, and is mended by pushing it again.
+        if head and not create_pr and (own or head.files.keys().isdisjoint((ARCHIVES, FILES))):
+            _refuse_foreign(head, set(paths) - own - {CARD, ARCHIVES, FILES})
+        for message in _warnings(publication, head, paths, stale):
             warn(message)
-        size = sum((folder / path).stat().st_size for path in paths)
+        size = sum(size_of(publication.source(path)) for path in paths)
         result = replace(result, uploaded=tuple(paths), uploaded_bytes=size, deleted=tuple(stale))
         if head is None or dry_run:
             return result
@@ -115,7 +126,7 @@ def push(
     return replace(result, commit=done.commit)
 
 
-def _head(repo: Repo, private: bool, create: bool) -> Snapshot | None:
+def _head(repo: Repo, private: bool, public: bool, create: bool) -> Snapshot | None:
     try:
         head = repo.at()
     except NotFound:
@@ -123,13 +134,13 @@ def _head(repo: Repo, private: bool, create: bool) -> Snapshot | None:
             return None
         ask_hub(
             f"creating {repo.id}",
-            lambda: repo.api.create_repo(
-                repo.id, repo_type="dataset", private=private or None, exist_ok=True
-            ),
+            lambda: repo.api.create_repo(repo.id, repo_type="dataset", private=not public, exist_ok=True),
         )
         head = repo.at()
     if private and not head.private:
         raise InputError(f"{repo.id}: is public already; make it private in its settings, or drop --private")
+    if public and head.private:
+        raise InputError(f"{repo.id}: is private already; make it public in its settings, or drop --public")
     return head
 
 
@@ -167,12 +178,18 @@ def _own_files(head: Snapshot) -> set[str]:
     return set()
 
 
+def _refuse_foreign(head: Snapshot, paths: set[str]) -> None:
+    if foreign := sorted(paths.intersection(head.files)):
+        raise InputError(
+            f"{head.repo.id}: has files that no release put there, and that this one would replace; delete "
+            f"them on the Hub, or propose the change with --create-pr:{listing(foreign)}"
+        )
+
+
 def _warnings(
-    publication: Publication, head: Snapshot | None, paths: Sequence[str], stale: Sequence[str], own: set[str]
+    publication: Publication, head: Snapshot | None, paths: Sequence[str], stale: Sequence[str]
 ) -> Iterator[str]:
     there = set(head.files if head else ())
-    if foreign := sorted(there.intersection(paths) - own - {ARCHIVES, FILES}):
-        yield f"these files on the Hub are replaced, though no earlier release lists them:{listing(foreign)}"
     remedy = "a larger --shard-size makes fewer"
     if (count := len(paths) + len(stale)) > MOST_IN_COMMIT:
         yield f"the commit has {count:,} files, and over {MOST_IN_COMMIT} it may time out; {remedy}"

@@ -1,6 +1,7 @@
 """A dataset repository, and reading one commit of it."""
 
 import hashlib
+import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -36,11 +37,17 @@ def no_folder_either(name: str) -> Iterator[None]:
         raise NotFound(f"{error} (and there is no folder {name})") from error
 
 
+def size_of(source: Path | bytes) -> int:
+    return len(source) if isinstance(source, bytes) else source.stat().st_size
+
+
 @dataclass(frozen=True)
 class Repo:
     id: str
 
     def __post_init__(self) -> None:
+        if os.path.isfile(self.id):  # noqa: PTH113 (it may be any text)
+            raise InputError(f"{self.id}: is a file here, so it is not taken for a repository's id")
         try:
             validate_repo_id(self.id)
         except HFValidationError as error:
@@ -136,14 +143,14 @@ class Snapshot:
         stored = self.files[path].lfs
         return stored.sha256 if stored else hashlib.sha256(self.read(path)).hexdigest()
 
-    def has(self, path: str, local: Path, sha256: str) -> bool:
-        """Whether `path` is the file `local`, whose SHA-256 is known. Nothing is downloaded."""
+    def has(self, path: str, local: Path | bytes, sha256: str) -> bool:
+        """Whether `path` is this file or content, whose SHA-256 is known. Nothing is downloaded."""
         file = self.files.get(path)
-        if file is None or file.size != local.stat().st_size:
+        if file is None or file.size != size_of(local):
             return False
         if file.lfs:
             return file.lfs.sha256 == sha256
-        blob = b"blob %d\0%s" % (file.size, local.read_bytes())
+        blob = b"blob %d\0%s" % (file.size, local if isinstance(local, bytes) else local.read_bytes())
         return file.blob_id == hashlib.new("sha1" if len(file.blob_id) == 40 else "sha256", blob).hexdigest()
 
     def manifest(self, kept: Path | None = None) -> Manifest:

@@ -20,9 +20,18 @@ const remembered = {
 /** The token is taken out of the address, so that it is not passed on with a link or a screenshot. */
 function takeToken() {
   const token = address.read().get("token");
-  if (!token) return;
+  if (!token) return false;
   remembered.set("token", token);
   address.write({ token: null });
+  return true;
+}
+
+/** Has the server set the cookie that reading needs, and says whether it did. */
+async function enter() {
+  const headers = { "Authorization": `Bearer ${remembered.get("token")}` };
+  const response = await fetch("/api/enter", { method: "POST", headers }).catch(() => null);
+  if (response?.ok) remembered.set("token", await response.text());
+  return Boolean(response?.ok);
 }
 
 /** Calls one of the server's actions. A refusal is thrown, with its reason. */
@@ -36,4 +45,5 @@ async function ask(action, body) {
 }
 
 takeToken();
-addEventListener("hashchange", takeToken);
+// The server may have been started again, with another token.
+addEventListener("hashchange", () => takeToken() && enter());

@@ -1,7 +1,7 @@
 /** Decisions as a file: exporting them, and merging someone else's. */
 
 function exportDecisions(decisions, reviewer) {
-  const text = JSON.stringify({ format_version: 2, decisions }, null, 2) + "\n";
+  const text = JSON.stringify({ format_version: 3, decisions }, null, 2) + "\n";
   const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
   el("a", { href, download: reviewer ? `review-${reviewer}.json` : "review.json" }).click();
 }
@@ -9,7 +9,7 @@ function exportDecisions(decisions, reviewer) {
 /** Adds a file's decisions to the pending ones, and says what came of them. A faulty file adds nothing. */
 function importDecisions(text, pending) {
   const { format_version = 1, decisions } = JSON.parse(text) ?? {};
-  if (format_version > 2) throw new Error(`format version ${format_version} is newer than this page reads`);
+  if (format_version > 3) throw new Error(`format version ${format_version} is newer than this page reads`);
   if (!Array.isArray(decisions)) throw new Error("it has no list of decisions");
   const given = decisions.map(checked).filter((decision) => !isApplied(decision));
   const own = given.filter(isAboutThisBench);

@@ -4,7 +4,7 @@ function showPictures({ id, annotation: a, seen, waves }, onDrag) {
   const player = new Player({
     frames: a?.num_frames ?? (seen?.span && seen.span.end_frame - seen.span.start_frame),
     window: a && bounds(a.edit_window),
-    advice: a ? "In a release, unpack archives/ first." : "Only the bench in which it was rejected keeps its clip.",
+    advice: a ? "Build or pull the bench again." : "Only the bench in which it was rejected keeps its clip.",
     onDrag: a && onDrag,
   });
   const masked = a && a.visual_reasoning_kind !== "unavailable";

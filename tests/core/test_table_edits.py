@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reasonav.core import row_removal
+from reasonav.core import table_edits
 from reasonav.core.tables import headless_rows, read_table
 from reasonav.core.text import TextFile
 
 
 def without(path, rows):
-    return b"".join(row_removal.remove_rows(TextFile(path), [row.extent for row in rows]))
+    return b"".join(table_edits.remove_rows(TextFile(path), [row.extent for row in rows]))
 
 
 def as_csv(rows, ending):

@@ -1,10 +1,12 @@
-"""A user's table or list without some of its rows. Every other byte stays as it was."""
+"""A user's table or list without some of its rows, or with one more. Every other byte stays as it was."""
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
-from reasonav.core.text import TextFile
+from reasonav.core.errors import InputError
+from reasonav.core.tables import csv_text, find_header
+from reasonav.core.text import TextFile, fold
 
 # The list is the whole document, or the value of its one field.
 _LIST = re.compile(r'\ufeff*\s*(?:\{\s*"(?:[^"\\]|\\.)*"\s*:\s*)?\[\s*')
@@ -26,6 +28,19 @@ def remove_rows(file: TextFile, extents: Collection[range | int]) -> Iterator[by
             yield line[0].encode(file.encoding)
     if struck and not left and file.path.suffix.lower() == ".json":
         yield "[]\n".encode(file.encoding)
+
+
+def with_row(content: bytes, file: TextFile, cells: Mapping[str, object]) -> bytes:
+    """The `content` of a CSV with one more row, in the file's own columns, delimiter and line ending."""
+    _, delimiter, header = find_header(file, file.path, cells.keys())
+    text = content.decode(file.encoding)
+    ending = "\r\n" if "\r\n" in text else "\n"
+    opening = "" if text.endswith(("\n", "\r")) else ending
+    row = csv_text([cells.get(fold(column), "") for column in header], (), delimiter).removesuffix("\n")
+    try:
+        return content + f"{opening}{row}{ending}".encode(file.encoding)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{file.path}: {file.encoding} cannot hold {row!r}; save it as UTF-8") from error
 
 
 def _without_items(text: str, struck: Collection[int]) -> str:

@@ -1,0 +1,85 @@
+"""`logs/{id}.json`: how an editor's run went on one sample. It goes wherever the predictions are copied."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from reasonav.core.files import walk
+from reasonav.core.hashing import content_digest, digest
+from reasonav.core.ownership import OwnershipRecord
+from reasonav.core.schemas import peek, read_record
+from reasonav.editbench.bench.choosing import Choice
+from reasonav.editbench.running.tasks import EditTask
+
+LOGS = "logs"
+ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How one sample went. Unless it is `final`, the next run does it again. Its schema explains the rest."""
+
+    status: str
+    reasons: tuple[str, ...] = ()
+    seconds: float | None = None
+    final: bool = True
+    editor: str = ""
+    format_version: int = 2
+    code: str = ""
+    read: dict[str, str] = field(default_factory=dict)
+    inputs: str = ""
+    outputs: dict[str, str] = field(default_factory=dict)
+    choice: Choice | None = None
+
+    def answers(self, task: EditTask) -> bool:
+        """Whether it was made for this instruction and these files, as far as it says."""
+        return self.inputs in (
+            "",
+            task.content,
+            digest(False, task.content),
+            digest(self.editor, task.content),
+        )
+
+
+@dataclass(frozen=True)
+class _Signed:
+    """What tells our records from those of a user's own script."""
+
+    format_version: int
+    editor: str
+
+
+def log_path(name: str) -> str:
+    return f"{LOGS}/{name}.txt"
+
+
+def record_path(name: str) -> str:
+    return f"{LOGS}/{name}.json"
+
+
+def read_endings(predictions: Path) -> dict[str, Ending]:
+    """By id. A record of version 1 left its inputs and outputs to `.reasonav/`, where that is still there."""
+    names = [path.removesuffix(".json") for path in walk(predictions / LOGS) if path.endswith(".json")]
+    endings = {
+        name: read_record(predictions / record_path(name), "run_record", Ending)
+        for name in names
+        if peek(predictions / record_path(name), _Signed)
+    }
+    if older := [name for name, ending in endings.items() if ending.format_version == 1]:
+        parts = OwnershipRecord(predictions).parts
+        for name in older:
+            if part := parts.get(record_path(name)):
+                outputs = {
+                    path: file.sha256 for path, file in part.files.items() if not path.startswith(LOGS)
+                }
+                endings[name] = replace(endings[name], inputs=part.key, outputs=outputs)
+    return endings
+
+
+def outdated(predictions: Path, tasks: Iterable[EditTask], endings: Mapping[str, Ending]) -> Iterator[str]:
+    """The samples that have changed since their outputs were made, unless those were replaced by hand."""
+    for task in tasks:
+        if not (ending := endings[task.id]).answers(task) and any(
+            content_digest(predictions / path) == sha256 for path, sha256 in ending.outputs.items()
+        ):
+            yield task.id
