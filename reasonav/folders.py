@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -169,16 +169,18 @@ def shard(
     if license is not None and not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", license := license.lower()):
         raise InputError(f"{license!r} is not a licence's id on the Hub; write it like cc-by-4.0, or other")
     if plain:
-        private = (
-            _kind_of(folder).private if FolderKind.BENCH.marks(folder) and not is_release(folder) else ()
-        )
-        return write_release(plain_contents(folder, hidden, private), Path(release), shard_size)
+        return write_release(plain_contents(folder, hidden, _private), Path(release), shard_size)
     if hidden:
         raise InputError("a bench has no hidden files to pack; --hidden goes with --plain")
     kind = _kind_of(folder)
     if findings := kind.check(folder, None, False, Runner(0)):
         raise ReasonAVError(f"{folder}: is not valid, so no release was written:{listing(sorted(findings))}")
     return write_release(replace(kind.contents(folder), license=license), Path(release), shard_size)
+
+
+def _private(folder: Path) -> Collection[str]:
+    is_bench = FolderKind.BENCH.marks(folder) and not is_release(folder)
+    return [name for kind in _kinds() for name in kind.private(folder)] if is_bench else ()
 
 
 def pull(

@@ -152,6 +152,7 @@ def desk(page, demo, once, tmp_path, monkeypatch):
         shutil.copytree(once("echoscout_demo", reasonav.echoscout.demo), folder / "demo/echoscout")
     shutil.copytree(ROOT / "examples", folder / "examples")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("REASONAV_MODELS", "none")  # that Hub has none
     monkeypatch.chdir(folder)
     with loopback_hub(tmp_path / "hub"):
         yield folder

@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +58,14 @@ def test_a_file_that_was_edited_by_hand_is_kept(build, tmp_path, caplog, command
     assert reasonav.validate(bench, workers=0) == []
 
 
+def test_a_mask_that_was_redrawn_is_kept_without_the_record(build, tmp_path):
+    bench = tmp_path / "bench"
+    redrawn = Path(shutil.copy(bench / "masks/synthetic_C3.mp4", bench / f"masks/{W1}.mp4")).read_bytes()
+    shutil.rmtree(bench / STATE)
+    build()
+    assert [path.read_bytes() for path in (bench / "edited").rglob("*.*")] == [redrawn]
+
+
 @pytest.mark.parametrize("place", ["rejected", f"{STATE}/rejected"])
 def test_a_rejected_sample_outlives_the_caches(build, tmp_path, place):
     bench = tmp_path / "bench"
@@ -64,6 +73,7 @@ def test_a_rejected_sample_outlives_the_caches(build, tmp_path, place):
     (bench / "rejected").rename(bench / place)  # where version 0.2 kept it
     with reasonav.review(bench, port=0) as server:
         assert fetch(server.url, f"/{place}/videos/{W1}.mp4")[0] == 200
+    (bench / "rejected").mkdir(exist_ok=True)
     decide(bench, T1, "accept")
     shutil.rmtree(bench / STATE)
     assert decide(bench, W1, "withdraw").changed == (W1,) and reasonav.validate(bench, workers=0) == []
@@ -86,6 +96,8 @@ def test_a_review_lapses_with_the_footage_and_comes_back_with_it(build, demo, tm
     assert reviewed(bench) == 0 and not build(video=other, target_audio=None, residual_audio=None).changed
     assert reviewed(bench) == 0 and build().changed == (W1,) and reviewed(bench) == 1
     build(video=other, target_audio=None, residual_audio=None)
+    again = reasonav.build(tmp_path / "corpus.jsonl", bench, decisions=tmp_path / "decided.json", workers=0)
+    assert reviewed(bench) == 0 and len(again.unapplied) == (decision["action"] == "accept")
     decide(bench, W1, "accept")
     assert reviewed(bench) == 1
 

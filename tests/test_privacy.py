@@ -27,7 +27,7 @@ from tests.release.test_import import publish
 from tests.support import compass as sets
 from tests.support.chat import ChatServer
 from tests.support.hub import loopback_hub
-from tests.support.paths import demo_rows, write_lines
+from tests.support.paths import demo_rows, edit_json, write_lines
 from tests.support.serving import fetch
 
 MARK = "zqmarkzq"
@@ -117,10 +117,34 @@ def test_a_benchs_release_keeps_counts_and_usable_lists_and_nothing_private(mark
     assert not built.added and f"{MARK}-rejected" in [why.id for why in built.rejected]
 
 
-def test_a_plain_release_of_a_bench_has_no_review(marked_bench, tmp_path):
-    manifest = reasonav.shard(marked_bench, tmp_path / "release", plain=True)
-    private = {finding.file for finding in manifest.left_out if finding.rule == "private"}
+@pytest.mark.parametrize("within", ["", "bench/"])
+def test_a_plain_release_has_no_benchs_review_or_private_path(marked_bench, tmp_path, within):
+    bench = shutil.copytree(marked_bench, tmp_path / "folder" / within)
+    with pytest.raises(reasonav.InputError, match="holds a private path"):
+        reasonav.shard(tmp_path / "folder", tmp_path / "release", plain=True)
+    for path in bench.glob("annotations/*.json"):
+        edit_json(path, meta=None)
+    manifest = reasonav.shard(tmp_path / "folder", tmp_path / "release", plain=True)
+    private = {
+        finding.file.removeprefix(within) for finding in manifest.left_out if finding.rule == "private"
+    }
     assert private == {"build_report.json", "decisions.json", "rejected", "review.html"}
+
+
+def test_an_earlier_versions_release_is_not_made_public(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr("reasonav.release.writer.GENERATED_CARD", "README.md")
+    reasonav.shard(demo / "bench", release := tmp_path / "release")
+    with loopback_hub(tmp_path / "hub") as hub:
+        with pytest.raises(reasonav.InputError, match="shard its bench again"):
+            reasonav.push(release, "me/bench", public=True)
+        assert not hub.repos and "make me/bench public" in reasonav.push(release, "me/bench").warnings[0]
+
+
+def test_a_public_address_has_no_credentials():
+    assert (
+        public_path("https://me:pw@a.example/watch?token=1&v=x&X-Amz-Signature=2")
+        == "https://a.example/watch?v=x"
+    )
 
 
 def test_an_imported_benchs_release_has_no_tags(bench, tmp_path):
@@ -129,9 +153,15 @@ def test_an_imported_benchs_release_has_no_tags(bench, tmp_path):
     publish(bench, tmp_path / "published", ["R1"])
     write_file(tmp_path / "published/train_exclude.list", f"/home/{MARK}/a/b.json\n")
     write_file(tmp_path / f"published/annotations/{MARK}.json", "{}")
+    edit_json(tmp_path / "published/annotations/synthetic_R1.json", src=[f"/home/{MARK}/v/x.mp4"])
     reasonav.import_published(tmp_path / "published", imported := tmp_path / "imported", workers=0)
     manifest = reasonav.shard(imported, tmp_path / "release")
     assert holding(imported) and holding(tmp_path / "release") == []
+    reasonav.run(imported, tmp_path / "mine", command="cp {video} {output}", workers=0)
+    scored = reasonav.score(
+        tmp_path / "release", tmp_path / "mine", tmp_path / "scores", models=None, workers=0
+    )
+    assert scored.summary.statuses == {"ok": 1}
     assert reasonav.validate(tmp_path / "release", deep=True, workers=0) == []
     scored = reasonav.score(imported, bench, tmp_path / "results", models=None, workers=0)
     assert scored.summary.data_digest == manifest.digest

@@ -124,7 +124,7 @@ def test_the_demo_runs_from_a_git_url_with_the_core_alone_and_no_other_program(t
 
 @pytest.mark.slow
 def test_nothing_that_the_extras_install_needs_a_compiler():
-    """A wheel that was compiled here has the tag of plain Linux. So have Ray's and torch's."""
+    """A wheel that was compiled here has the tag of plain Linux. So have Ray's and PyTorch's."""
     pending, needed = [Requirement("reasonav[models,tts,judges,ray]")], set()
     while pending:
         if (asked := pending.pop()) not in needed:
@@ -136,6 +136,6 @@ def test_nothing_that_the_extras_install_needs_a_compiler():
     built = [
         name
         for name, text in tags.items()
-        if re.search(r"Tag: .*-linux_", text) and name not in ("ray", "torch")
+        if re.search(r"Tag: .*-linux_", text) and name not in ("ray", "torch", "torchaudio")
     ]
     assert len(tags) > 50 and built == []

@@ -9,6 +9,10 @@ from pathlib import Path
 
 MAX_ID_BYTES = 200
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|\Z)", re.IGNORECASE)
+_CREDENTIALS = re.compile(
+    r"(?<=://)[^/]*@|(?<=[?&])[\w-]*(?:token|key|sig|secret|auth|credential|password)[\w-]*=[^&]*&?",
+    re.IGNORECASE,
+)
 
 
 def id_fault(name: str) -> str | None:
@@ -59,7 +63,7 @@ def public_path(path: str, ids: Collection[str] = ()) -> str:
     That is the file and its folder; or the file alone, if it is named for one of `ids` or lies in a home.
     """
     if re.match(r"(?!file:)\w\w+://", path):
-        return re.sub(r"(?<=://)[^/]*@", "", path)
+        return _CREDENTIALS.sub("", path).rstrip("?&")
     if not re.match(r"[/\\~]|[A-Za-z]:[/\\]|file:|(?:\.\.[/\\])++(?:[^/\\]+[/\\]){2}", path):
         return path
     above, folder, name = ["", "", *re.split(r"[/\\]+", path.rstrip("/\\"))][-3:]

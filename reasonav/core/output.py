@@ -260,8 +260,9 @@ def output_folder(
     Args:
         names: the files and folders that the command writes at the top. A new folder must have none of them.
         inputs: the files and folders that the command reads.
-        adopt: finds, by part, the files that the folder's own documents show to be ours. It is asked where
-            the record is lost or damaged, or the folder was unpacked or written by version 0.1.
+        adopt: finds, by part, the files that the folder's own documents show to be ours, with their
+            SHA-256 if it gives a mapping. It is asked where the record is lost or damaged, or the folder was
+            unpacked or written by version 0.1.
         also: other kinds of folder that the command can bring up to date.
     """
     folder = Path(path).absolute()
@@ -276,7 +277,8 @@ def output_folder(
         for name, paths in adopt(folder).items() if adopt and (record.damaged or not record.kind) else ():
             if name not in record.parts:
                 found = (p for p in paths if p not in record.owners and (folder / p).exists())
-                record.set(FileGroup(name, dict.fromkeys(found, OwnFile())))
+                hashes = paths if isinstance(paths, Mapping) else {}
+                record.set(FileGroup(name, {p: OwnFile(hashes.get(p, "")) for p in found}))
         if not (record.parts or record.damaged):
             refuse_taken(folder, names, os.path.lexists)
         record.kind = record.kind or kind.name.lower()

@@ -16,6 +16,7 @@ import loky
 from reasonav.core.devices import VISIBLE, Needs, free_memory, local_gpus, share_of
 from reasonav.core.worker import end_with_children
 
+_EXIT_SECONDS = 10
 _START = """import sys
 sys.path[:] = sys.argv[2:]
 from reasonav.core.worker import serve
@@ -75,7 +76,14 @@ class Process:
     def is_running(self) -> bool:
         return self._ending.is_alive()
 
-    def end(self) -> None:
+    def dismiss(self) -> None:
+        """Let it end as a script does, with its files flushed and its exit hooks run."""
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+
+    def end(self, patience: float = 0) -> None:
+        self._ending.join(patience)
         if self.is_running:
             end_with_children(self._process.pid)
         self._ending.join()
@@ -93,7 +101,7 @@ class Processes:
         self.size = size or needs.workers(loky.cpu_count(), free_memory(), needs.gpu_memory())
         self._started: dict[int, Process] = {}
         self._starting = threading.Lock()
-        self._closed = False
+        self._closed, self._runs_models = False, needs.heavy
         self._idle: LifoQueue[int] = LifoQueue()
         for number in reversed(range(self.size)):
             self._idle.put(number)
@@ -112,6 +120,11 @@ class Processes:
 
     def close(self) -> None:
         self._closed = True
+        if self._runs_models and self._idle.qsize() == self.size:
+            for process in self._started.values():
+                process.dismiss()
+            for process in self._started.values():
+                process.end(_EXIT_SECONDS)
         self.stop_workers()
 
     def _running(self, number: int) -> Process:

@@ -57,4 +57,5 @@ def serve(parent: int) -> None:
             pickle.dump(_answer(pickle.load(tasks)), answers)
             sys.stdout.flush()
             answers.flush()
-    end_with_children(os.getpid())
+    if os.getppid() != parent:  # no one is left to end what the work has started
+        end_with_children(os.getpid())

@@ -1,6 +1,10 @@
 """A sample's annotation. `schemas/annotation.schema.json` defines each field."""
 
+import json
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -22,6 +26,7 @@ SIDE_MULTIPLE = 32
 GRAY = 127
 # The names of evidence that other code reads.
 CONFIDENCE, DOUBT, REF_SOURCE = "confidence", "doubt", "ref_source_id"
+_JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
 
 @dataclass(frozen=True)
@@ -115,11 +120,18 @@ class Annotation:
     @property
     def public(self) -> Self:
         """As a release has it."""
-        return replace(self, meta=public_path(self.meta, (self.id, self.source_id))) if self.meta else self
+        ids = self.id, self.source_id
+        extra = self.extra and _JSON_TEXT.sub(partial(_public_text, ids=ids), self.extra)
+        return replace(self, meta=self.meta and public_path(self.meta, ids), extra=extra)
 
     @property
     def confidence(self) -> float | None:
         return next((found.value for found in self.evidence if found.name == CONFIDENCE), None)
+
+
+def _public_text(found: re.Match[str], ids: Collection[str]) -> str:
+    shown = public_path(text := json.loads(found[0]), ids)
+    return found[0] if shown == text else json.dumps(shown)
 
 
 def read_annotation(path: Path) -> Annotation:

@@ -1,7 +1,7 @@
 """A bench, to the commands that take any benchmark's folder."""
 
 from reasonav.editbench.bench import indexes, layout
-from reasonav.editbench.publishing import contents
+from reasonav.editbench.publishing import contents, public
 from reasonav.editbench.validation.folder import check_folder
 from reasonav.release.kind import Kind
 
@@ -12,6 +12,6 @@ KIND = Kind(
     contents.bench_contents,
     optional=("raw",),
     narrow=indexes.narrowed,
-    private=layout.PRIVATE,
+    private=public.private_files,
     users_own=(layout.DECISIONS,),
 )

@@ -20,7 +20,7 @@ _ORIENTATION = 0x0112
 # A JPEG segment's marker. Within a scan's data, 0xFF is followed by 0 or by a restart marker.
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _END, _COMMENT, _APPLICATIONS = 0xD9, 0xFE, range(0xE0, 0xF0)
-_PNG_PICTURE = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_PNG_PICTURE = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"iCCP", b"gAMA", b"cHRM", b"sRGB")
 # What muxers write by themselves.
 _TECHNICAL = re.compile(
     "major_brand|minor_version|compatible_brands|encoder|language|handler_name|vendor_id|duration",
@@ -65,8 +65,8 @@ def _jpeg_parts(content: bytes) -> Iterator[bytes]:
             return
         position = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2])
         segment = content[marker.start() : position]
-        # These two say how its colours are stored.
-        if segment[4:9] in (b"JFIF\0", b"Adobe") or not (kind == _COMMENT or kind in _APPLICATIONS):
+        # These say how its colours are stored.
+        if segment[4:9] in (b"JFIF\0", b"Adobe", b"ICC_P") or not (kind == _COMMENT or kind in _APPLICATIONS):
             yield segment
     yield content[position:]
 

@@ -1,6 +1,6 @@
 """How a benchmark lets `validate`, `shard` and `pull` handle its folders."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Kind:
     optional: tuple[str, ...] = ()
     """The top folders that `pull` fetches only on request."""
     narrow: Narrow | None = None
-    private: tuple[str, ...] = ()
-    """The files and top folders that only its makers are to see. Even a plain release leaves them out."""
+    private: Callable[[Path], Collection[str]] = lambda folder: ()
+    """The files and top folders that a plain release leaves out. It raises if that would not be enough."""
     users_own: tuple[str, ...] = ()
     """The files that a user goes on writing after a pull."""

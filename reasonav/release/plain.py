@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from reasonav.core.errors import Finding, InputError, listing
 from reasonav.release.contents import Contents, Member
 from reasonav.release.unpacking import is_reserved
 
+Private = Callable[[Path], Collection[str]]
+
 NAME = "plain"
 # A drive letter, a backslash, bytes that are not UTF-8, or dots that a line break would hide.
 _UNSTORABLE = re.compile(r"\A[A-Za-z]:|\\|[\ud800-\udfff]|(\A|/)\.{0,2}\n\Z")
 
 
-def plain_contents(folder: Path, hidden: bool, private: Collection[str] = ()) -> Contents:
+def plain_contents(folder: Path, hidden: bool, private: Private = lambda folder: ()) -> Contents:
     """Each top folder is a group, so that `pull` can fetch it alone."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -27,17 +29,17 @@ def plain_contents(folder: Path, hidden: bool, private: Collection[str] = ()) ->
     return Contents(kind=NAME, root=folder, members=members, left_out=left_out)
 
 
-def _scan(root: Path, hidden: bool, private: Collection[str]) -> Iterator[str | Finding]:
+def _scan(root: Path, hidden: bool, private: Private) -> Iterator[str | Finding]:
     """The path of each file to pack, and a finding for all else."""
     pending = [""]
     while pending:
         prefix = pending.pop()
-        entries = list(os.scandir(root / prefix))
+        entries, withheld = list(os.scandir(root / prefix)), private(root / prefix)
         if prefix and not entries:
             yield Finding(prefix, "empty", "is an empty folder")
         for entry in entries:
             path = prefix + entry.name
-            if path in private:
+            if entry.name in withheld:
                 yield Finding(path, "private", "may name reviewers, or clips that were left out")
             elif fault := _fault(entry, path, root, hidden):
                 yield Finding(os.fsencode(path).decode(errors="backslashreplace"), *fault)

@@ -133,7 +133,8 @@ def test_a_chat_model_hears_both_ears_or_is_refused(root, tmp_path):
             root, tmp_path / "out", policy=server.spec(hears="yes"), max_calls=1, **options
         )
     recording = root / read_episodes(root, tasks=options["tasks"])[0].audio
-    assert np.array_equal(read_wav(server.asked[0].audios[0])[0], read_wav(recording)[0])
+    ears = np.stack([read_wav(ear)[0] for ear in server.asked[0].audios], axis=1)
+    assert np.array_equal(ears, read_wav(recording)[0])
     assert results.summary.metrics["success"].n == 1 and set(results.summary.problems) == {"cap_reached"}
 
 

@@ -160,7 +160,16 @@ def test_discard_always_runs_again_and_deletes_nothing_until_that_has_worked(run
         run("editors:mraked", earlier="discard", workers=0)
     assert run("editors:broken", earlier="discard", workers=0).counts == {"error": 1}
     assert videos() == before and run("editors:marked", limit=2, workers=0).resumed == 2
-    assert run("editors:marked", earlier="discard", workers=0).resumed == 0 and len(videos()) == 1
+    assert run("editors:marked", earlier="discard", workers=0).resumed == 0 and videos() == before
+    assert run("editors:copy", earlier="discard", workers=0).resumed == 0 and len(videos()) == 1
+
+
+def test_an_editor_ends_as_a_script_does(run):
+    Path("mine.py").write_text(
+        "import atexit\nfrom editors import copy\n"
+        "log = open('log', 'a')\nlog.write('begun')\natexit.register(log.write, ' ended')\n"
+    )
+    assert run("mine:copy").counts == {"ok": 1} and Path("log").read_text() == "begun ended"
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -177,6 +186,9 @@ def test_outputs_that_were_copied_without_the_dot_folder_or_replaced_by_hand_sta
     with pytest.raises(reasonav.InputError, match="another editor"):
         run("editors:broken", workers=0)
     assert run("editors:broken", limit=3, earlier="keep", workers=0).resumed == 3 and videos() == before
+    shutil.rmtree("out/.reasonav", ignore_errors=True)
+    Path("out/videos/synthetic_W3.mp4").unlink()
+    assert run("editors:marked", limit=3, workers=0).resumed == 2 and videos() == before
 
 
 def test_score_follows_the_choices_of_run_and_says_so(run, demo, cli):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -117,9 +116,10 @@ def test_decisions_are_there_on_another_port_and_in_a_second_tab(bench):
 
 def test_without_the_token_or_the_server_the_page_says_so_and_can_export(bench, tmp_path):
     with reasonav.review(bench, port=0) as server, visiting(server.url.partition("#")[0]) as page:
-        expect(page.locator("#unsaved")).to_contain_text("with its token")
-        press(page, "x")
+        expect(page.locator("#advice")).to_contain_text("Open the whole address")
         page.goto(server.url)
+        saved(page, 0)
+        press(page, "x")
         saved(page, 1)
         server.shutdown()
         press(page, "Escape", "j", "x")
@@ -303,12 +303,7 @@ def test_the_outline_stays_on_the_target_and_a_seek_is_exact_without_byte_ranges
     assert len({clip for clip, _ in seen}) > 5 and max(abs(clip - mask) for clip, mask in seen) <= 1
 
 
-def test_the_page_works_as_a_file_in_an_unpacked_release(demo, tmp_path):
-    release = shutil.copytree(demo / "release", tmp_path / "a #release")
-    with visiting((release / "review.html").as_uri()) as page:
-        page.get_by_text("unpack archives/ first").first.wait_for()
-        for archive in release.glob("archives/*.tar"):
-            subprocess.run(["tar", "-xf", archive], cwd=release, check=True)
-        page.reload()
+def test_the_page_works_as_a_file(demo, tmp_path):
+    with visiting((shutil.copytree(demo / "bench", tmp_path / "a #bench") / "review.html").as_uri()) as page:
         find(page, "synthetic_l11")
         assert shown_frames(page) == [6] and not page.inner_text(".faults")

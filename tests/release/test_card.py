@@ -74,6 +74,11 @@ def test_a_stated_licence_is_on_the_card_and_a_new_one_wins(demo, tmp_path, cli)
     old = (demo / "release/README.md").read_text("utf-8")
     assert "license" not in DatasetCard(old).data.to_dict()
     assert merged(new, old.replace("---\n", "---\nlicense: mit\n", 1), old) == new
+    assert DatasetCard(merged(old, new, new)).data["license"] == "cc-by-4.0"
+    with pytest.raises(reasonav.InputError, match=r"mit on the Hub, and cc-by-4\.0"):
+        merged(new, new.replace("license: cc-by-4.0", "license: mit"), new)
+    item = "- Faces may not be used for identification.\n"
+    assert item in merged(new, old + item, None)
     assert "cc-by-4.0" in cli("shard", demo / "bench", "-o", tmp_path / "r", "--license", "CC BY 4.0")[2]
 
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import datasets
 import pytest
@@ -38,7 +39,11 @@ def test_the_real_corpus_goes_to_the_hub_and_back(hub, real_bench, tmp_path):
         assert row["video"]["bytes"] == (real_bench / row["video"]["path"]).read_bytes()
     assert len(datasets.load_dataset(REPO, W1, split="test")) > 0
     reasonav.pull(REPO, tmp_path / "bench", "v1", raw=True)
-    assert visible(tmp_path / "bench") == visible(real_bench) and reasonav.validate(tmp_path / "bench") == []
+    differing = {
+        Path(path).name for path, _ in visible(tmp_path / "bench").items() ^ visible(real_bench).items()
+    }
+    assert differing <= {"origin.json", "review.html", "build_report.json"}  # as they name what is private
+    assert reasonav.validate(tmp_path / "bench") == []
 
 
 def test_a_sub_track_costs_its_bytes_and_is_a_bench_that_can_grow(hub, demo, tmp_path, cli):

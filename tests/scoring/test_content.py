@@ -143,7 +143,7 @@ def test_an_added_sound_is_checked_by_the_model_that_is_named_or_else_noted(scor
 
     added, removed = heard(output, "Add a beep."), heard(output, "Remove a beep.")
     assert "sound: a beep" in added.checks and not any("which sound" in note for note in added.notes)
-    assert added.protocol.settings["models"]["sound"].startswith(f"{tiny_clap}@")
+    assert added.protocol.settings["models"]["sound"].startswith("clap@")
     # Whichever way random weights move the embedding, it is towards the text or away from it.
     assert sorted(found.metrics["content_match"] > 0 for found in (added, removed)) == [False, True]
     assert heard(source, "Add a beep.").metrics["content_match"] == 0

@@ -68,6 +68,16 @@ def test_being_unscored_cannot_raise_a_rank(demo, tmp_path, monkeypatch):
     assert second.metrics["edit_score"].mean > first.metrics["edit_score"].mean
 
 
+def test_a_link_to_nothing_is_named_and_is_not_missing(scored, oracle):
+    (video := oracle / "videos/synthetic_W1.mp4").unlink()
+    video.symlink_to("/unmounted/a.mp4")
+    assert [one.status for one in scored("W1", "W2").values()] == ["unscored", "ok"]
+    shutil.rmtree(video.parent)
+    video.parent.symlink_to("/unmounted")
+    with pytest.raises(reasonav.InputError, match="is a link to /unmounted"):
+        scored("W1")
+
+
 def test_what_may_not_be_read_is_named_and_is_not_missing(scored, oracle, monkeypatch):
     def denying(real, name):
         def denied(path, *more, **options):

@@ -33,7 +33,8 @@ def visiting(url, size=(1400, 1000)):
         page = context.new_page()
         try:
             page.goto(url)
-            page.wait_for_selector("#advice", state="detached")  # a server's page first hands in its token
+            if "#" in url:  # a server's page first hands in its token
+                page.wait_for_selector("#advice", state="detached")
             page.wait_for_load_state()
             yield page
         finally:

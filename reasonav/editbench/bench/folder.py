@@ -73,8 +73,10 @@ def put_sample(
 ) -> bool:
     """Unless it is `whole`, the sample's other files stay."""
     marker = layout.annotation_path(name)
-    if out.record.get(marker) == OwnFile():  # the record was lost, so it may have been edited
-        out.keep_copy(marker, staged / marker)
+    for path in (marker, *(pattern.format(name) for pattern in layout.MEDIA.values())):
+        # Where the record was lost, the file may have been edited.
+        if out.record.get(path) == OwnFile() and (staged / path).is_file():
+            out.keep_copy(path, staged / path)
     return out.put(marker, staged, key=key, replaces=_earlier_files(out, name) if whole else ())
 
 

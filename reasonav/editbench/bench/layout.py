@@ -38,7 +38,7 @@ LOOSE = (METADATA, EXCLUDED_META, EXCLUDED_SOURCES, REPORT, REVIEW, DECISIONS)
 def rejected_folder(bench: Path) -> str:
     """Earlier releases kept it among the caches, from where the next command that writes moves it."""
     earlier = f"{STATE}/{REJECTED}"
-    return earlier if (bench / earlier).is_dir() and not (bench / REJECTED).exists() else REJECTED
+    return earlier if (bench / earlier).is_dir() else REJECTED
 
 
 def annotation_path(sample_id: str) -> str:

@@ -1,12 +1,13 @@
 """A bench's records as a release has them: no reviewer, no clip that was left out, and no one's disk."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from reasonav.core.errors import InputError
 from reasonav.core.names import public_path
-from reasonav.core.schemas import read_record, to_json
+from reasonav.core.schemas import peek, read_record, to_json
 from reasonav.core.text import read_text
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
@@ -57,3 +58,14 @@ def changed_records(bench: Path, annotations: Sequence[Annotation]) -> Iterator[
         path = layout.origin_path(annotation.id)
         if (bench / path).is_file() and (origin := read_origin(bench / path)).public != origin:
             yield path, to_json(origin.public, indent=2)
+
+
+def private_files(bench: Path) -> Collection[str]:
+    """For a plain release, which has every other file as it is."""
+    annotations = filter(None, (peek(path, Annotation) for path in layout.annotation_files(bench)))
+    if shown := next((one for one in annotations if one.public != one), None):
+        raise InputError(
+            f"{bench / layout.annotation_path(shown.id)}: holds a private path, which a plain release would "
+            "publish; shard this bench by itself, without --plain"
+        )
+    return layout.PRIVATE

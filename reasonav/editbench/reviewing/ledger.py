@@ -69,16 +69,23 @@ class Ledger:
         self._applied_at = {name: time or "" for name, time in sorted(stored.applied)}
         self._in_part: set[str] = set()
         for decision in self.new:
-            if change := self._outdated(decision):
+            if change := self._outdated(decision, is_built=decision.id in offered):
                 self._unapplied.add(Rejection(decision.id, change, code=STALE))
             else:
                 self._enter(decision)
 
-    def _outdated(self, new: Decision) -> str | None:
+    def _outdated(self, new: Decision, is_built: bool) -> str | None:
         """An earlier acceptance is not reported so: it only stops counting while its sample is another."""
         if new.time and new.time < self._applied_at.get(new.id, ""):
             return "a later decision about the sample has been applied"
-        return new.lapsed_by(self.seen(new.id)) if new.action == "accept" else None
+        if new.action != "accept":
+            return None
+        now, last = self.seen(new.id), self.get(new.id)
+        # A build is given the same file again and again, so this may be the very acceptance that has lapsed.
+        is_blind = not (new.sample and new.sample.fingerprint)
+        if is_built and is_blind and last and last.action == "accept" and last.lapsed_by(now):
+            return "the sample has changed since it was accepted; accept it again in the page, or by rederive"
+        return new.lapsed_by(now)
 
     def _enter(self, decision: Decision) -> Decision:
         last = self.get(decision.id)

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from reasonav.core.files import remove, replacing
-from reasonav.core.output import OutputFolder
+from reasonav.core.files import move_all, remove, replacing, walk
+from reasonav.core.output import OutputFolder, refuse_taken
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import sample_files
 
@@ -14,7 +14,9 @@ def keep_rejected(out: OutputFolder, rejected: Collection[str]) -> None:
     """Copy those that the bench still has, and drop the copies of samples that are back in it."""
     kept = out.path / layout.REJECTED
     if (earlier := out.path / layout.rejected_folder(out.path)) != kept:
-        earlier.rename(kept)
+        refuse_taken(kept, paths := walk(earlier))
+        move_all({path: earlier / path for path in paths}, kept)
+        shutil.rmtree(earlier)
     for path in layout.annotation_files(kept):
         if (out.path / layout.annotation_path(path.stem)).is_file():
             remove(kept, sample_files(kept, path.stem))

@@ -3,7 +3,7 @@
 import shutil
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -51,8 +51,12 @@ class Batch:
             if (ending := self.earlier.get(task.id))
             and ending.final
             and ending.answers(task)
-            and all(holds_work(self.out.path / path) for path in ending.outputs)
+            and all(holds_work(self.out.path / path) for path in self._outputs(task.id, ending))
         }
+
+    def _outputs(self, name: str, ending: Ending) -> Iterable[str]:
+        """A record of version 1 names none, and stands for the video."""
+        return ending.outputs or (self.editor.paths(name)[:1] if ending.format_version == 1 else ())
 
     def edit(self, tasks: Sequence[EditTask], runner: Runner, discard: bool = False) -> dict[str, Ending]:
         """Each sample's ending. With `discard`, all earlier outputs go once the editor has made one."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reasonav.core.files import walk
-from reasonav.core.hashing import content_digest, digest
+from reasonav.core.hashing import content_digest, digest, sha256_file
 from reasonav.core.ownership import OwnershipRecord
 from reasonav.core.schemas import peek, read_record
 from reasonav.editbench.bench.choosing import Choice
@@ -33,12 +33,9 @@ class Ending:
 
     def answers(self, task: EditTask) -> bool:
         """Whether it was made for this instruction and these files, as far as it says."""
-        return self.inputs in (
-            "",
-            task.content,
-            digest(False, task.content),
-            digest(self.editor, task.content),
-        )
+        if self.format_version > 1 or not self.inputs:
+            return self.inputs in ("", task.content)
+        return self.inputs in (digest(editor, task.digest(sha256_file)) for editor in (False, self.editor))
 
 
 @dataclass(frozen=True)

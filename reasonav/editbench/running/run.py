@@ -101,13 +101,14 @@ def run(
         Runner(workers, engine, timeout=timeout, needs=needs, retry=False) as runner,
     ):
         batch = Batch(chosen, identity, out, read_endings(out.path), code=chosen.code, choice=choice or None)
-        if not earlier and (change := _change(batch)):
+        if (change := _change(batch)) and not earlier:
             raise InputError(
                 f"{predictions} has outputs of another editor, or of this one before a change ({change}); "
                 "choose another output, or add --earlier keep or --earlier discard"
             )
         done = {} if earlier == "discard" else batch.finished(tasks)
-        endings = batch.edit([task for task in tasks if task.id not in done], runner, earlier == "discard")
+        left = [task for task in tasks if task.id not in done]
+        endings = batch.edit(left, runner, discard=bool(change) and earlier == "discard")
     return report_of(done | endings, faults, len(done))
 
 
@@ -121,12 +122,12 @@ def _identity(editor: FunctionEditor | CommandEditor, weights: Sequence[Path]) -
     )
 
 
-def _own_files(predictions: Path) -> dict[str, list[str]]:
+def _own_files(predictions: Path) -> dict[str, dict[str, str]]:
     """What the records name. One of version 1 does not, and stands for all of a sample's files."""
     parts = {}
     for name, ending in read_endings(predictions).items():
-        outputs = ending.outputs or (Outputs.paths(name) if ending.final else ())
-        parts[record_path(name)] = [record_path(name), log_path(name), *outputs]
+        outputs = ending.outputs or dict.fromkeys(Outputs.paths(name) if ending.final else (), "")
+        parts[record_path(name)] = {record_path(name): "", log_path(name): "", **outputs}
     return parts
 
 

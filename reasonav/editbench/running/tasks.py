@@ -1,15 +1,17 @@
 """What an editor is asked. It is read from `metadata.csv`, so that no annotation is ever opened."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import require_file, write_file
-from reasonav.core.hashing import content_digest, digest
+from reasonav.core.hashing import digest
 from reasonav.core.names import id_fault
 from reasonav.core.tables import read_table, unescaped
 from reasonav.editbench.bench.layout import MEDIA, METADATA
+from reasonav.media.tags import sha256_without_tags
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, release_files
 
@@ -39,10 +41,12 @@ class EditTask:
 
     @cached_property
     def content(self) -> str:
+        """The same in a bench and in its release, where the files have no tags."""
+        return self.digest(sha256_without_tags)
+
+    def digest(self, sha256: Callable[[Path], str]) -> str:
         try:
-            return digest(
-                self.instruction, self.sha256 or [content_digest(s.file) for s in self.files.values()]
-            )
+            return digest(self.instruction, self.sha256 or [sha256(s.file) for s in self.files.values()])
         except OSError:  # the sample fails when it is copied, and says why
             return "unreadable"
 

@@ -51,6 +51,9 @@ class Predictions:
 def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder of predictions")
+    for place in (folder / name for name in _PLACES):
+        if place.is_symlink() and not place.exists():
+            raise InputError(f"{place}: is a link to {place.readlink()}, which is not there")
     known = {normalize("NFC", name): name for name in ids}  # macOS may give names back decomposed
     files: dict[str, dict[str, Path]] = {}
     strays: list[str] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reasonav.core.cache import Cache
 from reasonav.core.files import STATE, StrPath
-from reasonav.core.hashing import code_digest, content_digest, digest
+from reasonav.core.hashing import code_digest, digest, sha256_file
 from reasonav.core.runner import CRASHED, ERROR, TIMED_OUT, Failure, Runner
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.bench.choosing import Choice, on_disk
@@ -97,7 +97,9 @@ def score(
     # Outputs that no run recorded were made in another way, so the runs do not say what the method covers.
     if earlier and found.files.keys() <= endings.keys():
         tracks = dict(map(_named, every))
-        tried = set(endings).union(*(one.taken(tracks) for one in earlier))
+        # A run that was cut short has no record of the rest. In a changed bench, a limit takes other samples.
+        unfinished = [one for one in earlier if not one.limit or len(endings) < one.limit]
+        tried = set(endings).union(*(one.taken(tracks) for one in unfinished))
         samples = [sample for sample in every if sample.annotation.id in tried] or every
         trial = [f"Only the samples that `run` was given are scored: {'; '.join(map(str, earlier))}."]
     chosen = find_models(models, whisper, device, cache, _roles(samples), engine)
@@ -201,7 +203,7 @@ def _measure_all(
     keys = {}
     for job, sample_digest in zip(jobs, digests, strict=True):
         try:
-            given = {part: (path.name, content_digest(path)) for part, path in job.given.items()}
+            given = {part: (path.name, sha256_file(path)) for part, path in job.given.items()}
         except OSError as error:
             outcomes[job.id] = Failure("unreadable", f"{error.filename}: cannot be read: {error.strerror}")
             continue

@@ -36,9 +36,16 @@ def merged(new: str, present: str, generated: str | None) -> str:
     ours, theirs = _parsed(new), _parsed(present)
     base = _guess_generated(ours, theirs) if generated is None else _parsed(generated)
     changed = {key: value for key, value in ours[0].items() if key in _LOADING or value != base[0].get(key)}
-    header = ours[0] | theirs[0] | changed
-    if isinstance(tags := theirs[0].get("tags"), list):
+    # A licence stays, whoever stated it.
+    added = {key: value for key, value in theirs[0].items() if key == "license" or value != base[0].get(key)}
+    header = ours[0] | added | changed
+    if isinstance(tags := added.get("tags"), list):
         header["tags"] = list(dict.fromkeys([*tags, *changed.get("tags", ())]))
+    if ours[0].get("license") not in (None, header.get("license")):
+        raise InputError(
+            f"the licence is {header['license']} on the Hub, and {ours[0]['license']} in the release; "
+            "shard it again with that --license, or with none"
+        )
     card = header, _with_additions(ours[1], theirs[1], base[1])
     # A card that says the same keeps its bytes.
     return (
@@ -65,10 +72,10 @@ def _with_additions(new: list[str], present: list[str], generated: list[str]) ->
 
 
 def _guess_generated(new: _Card, present: _Card) -> _Card:
-    """Under the headings that a release writes, its tables and lists and what is like the new card's text."""
+    """Under the headings that a release writes, the lines that are like one of the new card's."""
     lines, is_ours = [], False
     for line in present[1]:
         is_ours = line in new[1] if line.startswith("#") else is_ours
-        if is_ours and (line[:2] in ("", "| ", "|-", "- ") or get_close_matches(line, new[1], 1, 0.5)):
+        if is_ours and (not line or get_close_matches(line, new[1], 1, 0.6)):
             lines.append(line)
     return {key: value for key, value in new[0].items() if key != "license"}, lines

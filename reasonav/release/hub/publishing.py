@@ -53,7 +53,7 @@ class Publication:
         """With what the owner has added to the card in this commit, and a manifest that lists that card."""
         if snapshot is None or CARD not in snapshot.files or CARD not in self.manifest.stored:
             return self
-        if (kept := snapshot.files.get(GENERATED_CARD)) and kept.blob_id == snapshot.files[CARD].blob_id:
+        if snapshot.has(CARD, self.source(CARD), self.sha256[CARD]):
             return self
         new, present = (self.folder / CARD).read_bytes(), snapshot.read(CARD)
         generated = _generated_card(snapshot, present)

@@ -15,8 +15,9 @@ from reasonav.core.files import StrPath, is_hidden
 from reasonav.release.hub.publishing import Publication
 from reasonav.release.hub.repo import BadManifest, Repo, Snapshot, size_of
 from reasonav.release.hub.retries import NotFound, ask_hub
-from reasonav.release.manifest import ARCHIVES, CARD, FILES
+from reasonav.release.manifest import ARCHIVES, CARD, FILES, GENERATED_CARD
 from reasonav.release.names import check_name
+from reasonav.release.plain import NAME as PLAIN
 from reasonav.release.verify import verified
 
 # What the Hub documents.
@@ -86,6 +87,14 @@ def push(
 
     if beside:
         warn(f"{folder}: not part of the release, and not uploaded:{listing(f.file for f in beside)}")
+    if manifest.kind != PLAIN and GENERATED_CARD not in manifest.stored:
+        risk = (
+            f"{folder}: was sharded by an earlier version, so it may hold reviewers' notes and private paths"
+        )
+        known = _head(repo, private, public, create=False)
+        if public or (known and not known.private):
+            raise InputError(f"{risk}; shard its bench again before you publish it")
+        warn(f"{risk}; shard its bench again before you make {repo_id} public")
     head = _head(repo, private, public, create=not dry_run)
     publication = local.onto(head)
     result = replace(result, private=head.private if head else not public)
