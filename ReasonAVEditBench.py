@@ -95,6 +95,10 @@ ANNOTATION = {
     "extra": _TEXT,
     "stem_origin": _TEXT,
     "mixed_in": {"source_id": _TEXT, "credit": _TEXT, "license": _TEXT},
+    "goals": [
+        dict.fromkeys(("stream", "kind", "target", "old", "new", "way"), _TEXT)
+        | {"start": _NUMBER, "end": _NUMBER, "follows": _TEXT}
+    ],
 }
 
 

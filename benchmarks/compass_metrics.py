@@ -16,12 +16,13 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from reasonav.compass.metrics.catalogue import ClipPair, chosen
+from reasonav.compass.catalogue import chosen
 from reasonav.media.audio import Samples
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.excerpts import read_frames, sound_of
 from reasonav.media.probe import probe
 from reasonav.media.video import Image
+from reasonav.scoring.files import EditFiles
 
 VIDEO = Path(__file__).parents[2] / "shared/media/video"
 TALKING = sorted(path.name for path in VIDEO.glob("grid_*.mpg"))
@@ -99,12 +100,12 @@ def encoded(folder: Path, name: str, length: int, fault: str) -> Path:
 
 def main(folder: Path, metrics: str = "all,onset_sync") -> None:
     print("| metric | clips | fault | as it is | with the fault | lower in |\n|---|---|---|--:|--:|--:|")
-    for measure in chosen(metrics):
+    for measure in (one.measure for one in chosen(metrics)):
         for title, names, length, faults in TRIALS[measure.name]:
             clean, *spoiled = (
                 [
-                    measure.compute(
-                        ClipPair(encoded(folder, n, length, "none"), encoded(folder, n, length, fault))
+                    measure.value(
+                        EditFiles(encoded(folder, n, length, "none"), encoded(folder, n, length, fault))
                     )
                     for n in names
                 ]

@@ -11,7 +11,6 @@ from .editbench.reviewing.server import review
 from .editbench.running.run import run
 from .editbench.scoring.baselines import baseline
 from .editbench.scoring.score import score
-from .editbench.scoring.single import score_edit
 from .folders import pull, shard, validate, verify
 from .release.diff import diff
 from .release.extract import extract
@@ -20,6 +19,8 @@ from .report.agreement import agreement
 from .report.compare import compare
 from .report.previews import save_previews
 from .report.view import view
+from .scoring.asking import goals
+from .scoring.single import score_edit
 from .tour import demo
 
 __version__: str
@@ -40,6 +41,7 @@ __all__ = [
     "diff",
     "echoscout",
     "extract",
+    "goals",
     "import_published",
     "leakage",
     "metrics",

@@ -103,6 +103,9 @@ def generated() -> dict[Path, str]:
     row, recipe, annotation, origin = (
         schemas[name]["properties"] for name in ("corpus_row", "recipe", "annotation", "origin")
     )
+    goals = schemas["goals"]["properties"]["goals"]
+    row["goals"] = {"description": "What the row's own instruction asks for. It is then not read.", **goals}
+    annotation["goals"] = {"description": "What is asked, and what follows from it.", **_or_null(goals)}
     for fields in (row, annotation, origin):
         fields["sub_track"]["enum"] = list(TRACKS)
     for fields in (row, annotation):

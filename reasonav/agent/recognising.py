@@ -18,8 +18,6 @@ from reasonav.editbench.annotating.speaking import (
     choose,
     has_two_voices,
 )
-from reasonav.editbench.scoring.models import ScoringModels
-from reasonav.editbench.scoring.picture_content import DECOYS
 from reasonav.language.lexicon import PEOPLE, bare, is_a, stems
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLES_PER_FRAME
@@ -31,6 +29,8 @@ from reasonav.models.clap import Clap
 from reasonav.models.detector import Box, Detector
 from reasonav.models.siglip import Siglip
 from reasonav.models.vad import Vad
+from reasonav.scoring.models import ScoringModels
+from reasonav.scoring.picture_content import DECOYS
 
 _RIVALS = read_toml(Path(__file__).with_name("rivals.toml"))
 _SIDE = 224

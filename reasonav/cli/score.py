@@ -34,6 +34,13 @@ app = typer.Typer()
 
 Whisper = Annotated[str, option("MODEL", "The Whisper that hears speech edits, or none.", "--whisper")]
 Cache = Annotated[Path | None, option("DIR", "Where to keep the sources' embeddings.", "--cache")]
+Metrics = Annotated[
+    str, option("LIST", "Further metrics: names or MODULE:FUNCTION, with commas.", "--metrics")
+]
+Modalities = Annotated[
+    list[str] | None, option("video|audio", "A stream that is to change; may be repeated.", "--modality")
+]
+Reader = Annotated[str | None, option("MODEL", "A chat model to read the instruction.", "--reader")]
 
 
 def _unless_none(name: str) -> str | None:
@@ -61,6 +68,7 @@ def score(
     no_clips: Annotated[
         bool, flag("--no-clips", "Copy no clips into the results; the page plays none.")
     ] = False,
+    metrics: Metrics = "",
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
@@ -83,6 +91,7 @@ def score(
         workers=workers,
         engine=engine,
         clips=not no_clips,
+        metrics=metrics,
     )
     finish_scoring(scored, results, strict, as_json)
 
@@ -92,14 +101,16 @@ def score_edit(
     source: Annotated[Path, argument("SOURCE", "The video or the sound that was edited.")],
     edited: Annotated[Path, argument("OUTPUT", "What the editor made of it.")],
     instruction: Annotated[str, argument("INSTRUCTION", "What was asked.")],
-    modalities: Annotated[
-        list[str] | None, option("video|audio", "A stream that was to change; may be repeated.", "--modality")
-    ] = None,
+    modalities: Modalities = None,
     mask: Annotated[
         Path | None, option("FILE", "The target: a picture, a video or a folder of PNGs.")
     ] = None,
     window: Annotated[str | None, option("START:END", "When the edit was to be, in seconds.")] = None,
     ref_image: Annotated[Path | None, option("FILE", "A picture of what was to be put in.")] = None,
+    stem: Annotated[Path | None, option("FILE", "The target's part of the source's sound.")] = None,
+    goals: Annotated[str | None, option("JSON", "What was asked, as JSON or a file of it.")] = None,
+    reader: Reader = None,
+    metrics: Metrics = "",
     models: Models = "auto",
     whisper: Whisper = WHISPER,
     device: Device = "auto",
@@ -120,16 +131,39 @@ def score_edit(
         whisper=_unless_none(whisper),
         device=device,
         cache=cache,
+        stem=stem,
+        goals=goals,
+        reader=reader,
+        metrics=metrics,
     )
     lines = [
         f"Asked of: {' and '.join(found.modalities)}",
-        *(f"{name:<16}{value:.3f}" for name, value in found.metrics.items() if value is not None),
+        *(f"  {goal}" for goal in found.goals),
+        *(f"{name:<15} {value:.3f}" for name, value in found.metrics.items() if value is not None),
         *listed((f"{name}: {value:.2f}" for name, value in found.checks.items()), "check", "by the models"),
+        *filter(None, [found.cause]),
         *(f"aligned: {step}" for step in found.alignment),
         *(f"{name} is unavailable: {reason}" for name, reason in found.unavailable.items()),
         *found.notes,
     ]
     finish(found, lines, as_json, strict and bool(found.notes or found.unavailable))
+
+
+@app.command("goals")
+def read_goals(
+    instruction: Annotated[str, argument("INSTRUCTION", "What is asked.")],
+    modalities: Modalities = None,
+    seconds: Annotated[float, option("X", "The clip's length.", min=0)] = 5.0,
+    reader: Reader = None,
+    as_json: Json = False,
+) -> None:
+    """Show how an instruction is read. Exits 1 if a part of it is not understood."""
+    found = reasonav.goals(instruction, modalities or None, seconds=seconds, reader=reader)
+    times = (
+        "" if g.start is g.end is None else f", {g.start or 0:g} to {g.end or seconds:g} s" for g in found
+    )
+    lines = [f"{goal}{time}" for goal, time in zip(found, times, strict=True)]
+    finish({"goals": found}, lines, as_json, any(goal.kind == "other" for goal in found))
 
 
 def _seconds(window: str) -> tuple[float, float]:

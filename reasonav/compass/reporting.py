@@ -6,7 +6,7 @@ from dataclasses import replace
 from reasonav.compass.answers import NO
 from reasonav.compass.judge import Case
 from reasonav.compass.judging import Judged
-from reasonav.compass.metrics.measuring import Reading
+from reasonav.compass.measuring import Reading
 from reasonav.compass.outputs import MISSING, NO_AUDIO, UNDECODABLE
 from reasonav.compass.records import Question
 from reasonav.compass.scores import ITEMS

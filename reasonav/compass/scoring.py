@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reasonav.compass import judging, scores
+from reasonav.compass import catalogue, judging, measuring, scores
 from reasonav.compass.judge import AnswerSource, Case, RecordedAnswers
 from reasonav.compass.judging import Judged
-from reasonav.compass.metrics import catalogue, measuring
 from reasonav.compass.model_judge import ModelAnswers
 from reasonav.compass.outputs import REFUSED
 from reasonav.compass.records import Checklist
@@ -32,6 +31,7 @@ from reasonav.report.results import (
     summarise,
     write_results,
 )
+from reasonav.scoring.registry import Named
 
 NAME, VERSION = "AVE-Compass", 2
 _COMMAND = "reasonav compass score ROOT --edited OUTPUTS"
@@ -134,7 +134,7 @@ def score(
     answers: StrPath | None = None,
     edited: StrPath | None = None,
     method: str | None = None,
-    metrics: str | Iterable[str] = "all",
+    metrics: Named | Iterable[Named] = "all",
     upstream_compatible: bool = False,
     max_calls: int | None = None,
     concurrency: int = CONCURRENCY,
@@ -152,7 +152,8 @@ def score(
         answers: a file of recorded answers, in place of a judge. With neither, only the metrics are measured.
         edited: the folder of outputs; by default, `edited_videos` in the set.
         method: the method's name on a leaderboard; by default, its folder's.
-        metrics: `all`, `none`, `light` for those without models, or names with commas.
+        metrics: `all`, `none`, `light` for those without models, or names with commas, such as
+            `intent_score` or            a user's `MODULE:FUNCTION`.
         upstream_compatible: score as AVE-Compass's own code does, faults included.
         max_calls: the most calls to the chat model; by default, no limit.
         concurrency: the most calls in flight at once.
@@ -238,9 +239,12 @@ def _protocol(
     judge: AnswerSource | None, measures: Sequence[catalogue.ObjectiveMetric], upstream: bool
 ) -> Protocol:
     settings = judge.settings if judge else {"judge": None, "prompts": None}
+    others = [one.measure for one in measures if one not in catalogue.CATALOGUE]
+    if others:
+        settings = {**settings, "metrics": {one.name: measuring.versions_of(one) for one in others}}
     return Protocol(
         NAME,
         VERSION,
-        (*(scores.METRICS if judge else ()), *(measure.metric for measure in measures)),
+        (*(scores.METRICS if judge else ()), *(one.measure.metric for one in measures)),
         {**settings, "upstream_compatible": upstream, "metrics_version": measuring.VERSION},
     )

@@ -12,6 +12,7 @@ from msgspec import UNSET, UnsetType
 
 from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
+from reasonav.language.goals import Goal
 from reasonav.media.timeline import Window
 
 Modality = Literal["video", "audio"]
@@ -81,7 +82,7 @@ class MixedIn:
 
 @dataclass(frozen=True, kw_only=True)
 class Annotation:
-    """An unset field of version 2 is not written, so that a sample of version 1 keeps its bytes."""
+    """An unset field of a later version is not written, so that an earlier sample keeps its bytes."""
 
     format_version: int = 1
     id: str
@@ -110,6 +111,7 @@ class Annotation:
     extra: str | None = None
     stem_origin: StemOrigin | UnsetType | None = UNSET
     mixed_in: MixedIn | UnsetType | None = UNSET
+    goals: tuple[Goal, ...] | UnsetType | None = UNSET
 
     @property
     def source_ids(self) -> set[str]:

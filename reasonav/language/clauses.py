@@ -1,32 +1,26 @@
-"""An instruction's clauses, with their quotations and times."""
+"""An instruction's clauses, with their quotations, times and events, and what a rule makes of one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-KEEP = r"(?:(?:keep|maintain|retain)(?:ing)?|(?:leav|preserv|ensur)(?:e|ing)|without|do not|don't)"
-REMOVE = r"(?:remove|delete|erase|eliminate|get rid of|take (?:out|away)|cut out|edit out|drop|strip|hide)"
-REPLACE = r"(?:replace|swap|substitute|change|switch|alter|modify|adjust|rewrite|turn|transform|convert)"
-ADD = r"(?:add|insert|put|place|include|position|overlay|mix in|paste|append|play)"
-LESS = r"(?:reduce|lower|decrease|calm|quieten|soften|dampen|suppress|attenuate|lessen|turn down|tone down)"
-MORE = r"(?:increase|raise|boost|amplify|turn up|enhance)"
-VERB = (
-    rf"(?:{REMOVE}|{REPLACE}|{ADD}|{LESS}|{MORE}|make|have|let|give|take|apply|present|render|show|mute|"
-    r"silence|move|shift|zoom|crop|trim|cut|reverse|speed|slow|recolou?r|colou?r(?= the| it)|paint|dye|"
-    r"brighten|darken|desaturate|invert|denoise|clean|duplicate|copy|clone|double|halve|sync|dress|blur|"
-    r"rotate|flip|pan|fade)"
-)
-_QUOTED = re.compile(r'"([^"]*)"|(?<!\w)\'(.+?)\'(?!\w)')
-_TYPED = str.maketrans("\u201c\u201d\u2018\u2019\u2013<>", "\"\"''-()")
-_JOIN = r"(?:(?:and|but|while|then|also) )"
-_SPLIT = re.compile(
-    rf"(?:; ?|[.!](?: |$)|(?:, ?{_JOIN}*| {_JOIN}+)(?={VERB}\b|{KEEP}\b)"
-    r"|,? (?=without\b|with (?:\w+ )?lip[ -]?sync|(?:keep|leav|preserv|maintain)ing\b))",
-    re.IGNORECASE,
-)
+from reasonav.language.commands import MOST_CHARACTERS, commands
+from reasonav.language.events import EventPhrase, split_event
+from reasonav.language.goals import Goal, Kind, Stream, stream_of
+from reasonav.language.lexicon import VERB
+from reasonav.language.phrases import Thing, source
+from reasonav.language.times import split_time
+
+_QUOTED = re.compile(r'"([^"]{0,2000})"|(?<!\w)\'(.{1,600}?)\'(?!\w)')
+_TYPED = str.maketrans("\u201c\u201d\u2018\u2019\u2013\u2014<>", "\"\"''--()")
 _OPENERS = re.compile(r"^(?:(?:and|then|also|now|first|next|finally|just)\b[ ,]*)+")
-_NEW_LINE = re.compile(rf"^ *(?:[-*\u2022] |\d+[.)] )? *(?={VERB}\b)", re.IGNORECASE | re.MULTILINE)
+_NEW_LINE = re.compile(rf"(?:[-*\u2022] |\d+[.)] )?(?={VERB}\b)", re.IGNORECASE)
+_MENDED = {
+    "dont": "don't", "cant": "can't", "theres": "there's", "im": "i'm", "outta": "out of", "em": "them",
+    "u": "you", "n": "and", "pls": "please", "plz": "please", "bg": "the background", "vid": "video",
+}  # fmt: skip
+_SLIPS = re.compile(rf"(?<![^ ])(?:{'|'.join(_MENDED)})(?![^ ,.!?])")
 # Other ways to say what the rules know in one, applied in turn.
 _USUAL: tuple[tuple[str, Any], ...] = (
     (r"\b(?:please|kindly|(?:can|could) you|i want (?:you )?to)\b", ""),
@@ -35,35 +29,67 @@ _USUAL: tuple[tuple[str, Any], ...] = (
     (r"\b(from|between) the (?:start|beginning)\b(?= (?:to|and|until|till) )", r"\1 0 s"),
     (r"\bturn (?!up |down )(.+?)(?<!upside)(?<!face) (up|down)\b", r"turn \2 \1"),
 )
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-ORDINALS = {word: place for place, word in enumerate(_PLACES, 1)} | {"last": -1, "final": -1}
-NTH = "|".join(ORDINALS)
-# As a group, for `number`.
-NUMBER = rf"(\d*\.?\d+|{'|'.join(_NUMBERS)})"
-_COUNTS = {"half a": 0.5, "a": 1} | {word: count for count, word in enumerate(_NUMBERS, 1)}
-_N = rf"(\d+:\d\d(?:\.\d+)?|\d*\.?\d+|\b(?:{'|'.join(_COUNTS)})\b)"
-_UNIT = r"(?:[ -]?(?:seconds?|secs?|s)\b(?: mark)?)"
-_T = rf"(?:the )?(?=\d+:\d\d|(?:[\d.]+|(?:{'|'.join(_COUNTS)}) ){_UNIT}){_N}{_UNIT}?"
-_IN = r"(?:(?:in|during|for|over|within|to|from) )?the "
-FRAME = (
-    r"(?:(?:the|this) )?(?:source |original |whole |entire )?"
-    r"(?:frame|screen|picture|image|video|shot|scene|clip|footage)"
-)
 
 
 @dataclass(frozen=True)
 class Clause:
-    """In lower case, with each quotation as `<0>`, `<1>`, ... and without the words that gave its time."""
+    """In lower case, with each quotation as `<0>`, `<1>`, ... and without the words that gave its time.
+
+    One that is too long to read has no `text`. It `is_heard` if it is known to be about the sound.
+    """
 
     text: str
     written: str
-    quotes: tuple[str, ...]
+    quotes: Sequence[str]
     start: float | None = None
     end: float | None = None
+    event: EventPhrase | None = None
+    is_heard: bool = False
 
     def quoted(self, text: str) -> str:
         return re.sub(r"<(\d+)>", lambda mark: self.quotes[int(mark[1])], text).strip()
+
+    def source(self, phrase: str) -> Thing | None:
+        return source(phrase, self.is_heard)
+
+    def asks(
+        self,
+        kind: Kind,
+        of: Thing | None = None,
+        *,
+        goes: bool = False,
+        old: str | None = None,
+        new: str | None = None,
+        way: str | None = None,
+        stream: Stream | None = None,
+        **details: Any,
+    ) -> "Request":
+        """`of` is the target or, if it `goes`, what is old."""
+        named = of.phrase or of.name if of and of.name else None
+        texts = (None, named, new) if goes else (named, old, new)
+        target, old, new = (self.quoted(text or "") or None for text in texts)
+        goal = Goal(stream or stream_of(kind), kind, target, old, new, way, self.start, self.end)
+        return Request(goal, self, of, **details)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A goal, with what else its clause says to whoever carries it out."""
+
+    goal: Goal
+    clause: Clause
+    thing: Thing | None = None
+    place: str | None = None
+    amount: float | None = None
+    manner: str | None = None
+    """Which of its kind it is, such as `crop`; or the words that an insertion goes beside."""
+    occurrence: int | None = None
+    is_exact: bool = True
+    """Whether these fields hold all that the clause says."""
+
+
+Requests = list[Request] | None
+"""What a rule makes of a clause. With none, the next rule has it."""
 
 
 def clauses(instruction: str, seconds: float) -> Iterator[Clause]:
@@ -73,64 +99,46 @@ def clauses(instruction: str, seconds: float) -> Iterator[Clause]:
         quotes.append(found[1] or found[2] or "")
         return f"<{len(quotes) - 1}>"
 
-    carried = ""
-    line = " ".join(_NEW_LINE.sub("; ", instruction.translate(_TYPED)).split())
-    for piece in _SPLIT.split(_QUOTED.sub(mark, line)):
-        part = f"{carried} {piece}".strip(" ,?")
-        text = part.lower()
-        for other, usual in _USUAL:
-            text = re.sub(other, usual, text)
-        written = re.sub(r"<(\d+)>", lambda found: f'"{quotes[int(found[1])]}"', part)
-        # "At 1 s and at 3 s" is the same clause twice.
-        timed = [_timed(Clause(text, written, tuple(quotes)), seconds)]
-        while " and " in timed[-1].text and (again := _timed(timed[-1], seconds)).text != timed[-1].text:
-            timed.append(replace(again, text=re.sub(r" and(?= {2}|$)", "", again.text)))
-        text = _OPENERS.sub("", " ".join(timed[-1].text.split()).strip(" ,"))
-        # "After 2 s, mute it": the time belongs to the next clause.
-        carried = "" if text else part
-        if text:
-            yield from (replace(clause, text=text) for clause in timed)
+    lines = (" ".join(line.split()) for line in instruction.translate(_TYPED).splitlines())
+    whole = " ".join(f"; {line[new.end() :]}" if (new := _NEW_LINE.match(line)) else line for line in lines)
+    # In "after 2 s, mute it" and "when the phone rings, mute it", the time belongs to the next clause.
+    leading: Clause | None = None
+    for command in commands(_SLIPS.sub(_mended, _QUOTED.sub(mark, " ".join(whole.split())))):
+        written = re.sub(r"<(\d+)>", lambda found: f'"{quotes[int(found[1])]}"', command)
+        if len(command) > MOST_CHARACTERS or re.search(r"\d{30}", command):  # which could overflow a float
+            yield Clause("", written, quotes)
+            continue
+        for clause in _timed(Clause(command.lower(), written, quotes), seconds):
+            if leading:
+                clause = _led_by(leading, clause)
+            if clause.text:
+                yield clause
+        leading = None if clause.text else clause
+    if leading:
+        yield leading
 
 
-def number(text: str) -> float:
-    minutes, _, rest = text.rpartition(":")
-    return _COUNTS.get(text) or 60 * int(minutes or 0) + float(rest)
+def _mended(slip: re.Match[str]) -> str:
+    return _MENDED[slip[0]]
 
 
-def _timed(clause: Clause, whole: float) -> Clause:
-    text, start, end = clause.text, None, None
-
-    def take(pattern: str) -> list[float] | None:
-        nonlocal text
-        if not (found := re.search(rf"\b{pattern}", text)):
-            return None
-        text = text.replace(found[0], " ", 1)
-        return [number(group) if group else 1.0 for group in found.groups()] or [0.0]
-
-    if times := take(
-        rf"(?:(?:from|between|to|at|in) )?(?:the )?{_N}{_UNIT}? ?(?:to|and|until|through|-) ?{_T}"
-    ) or take(rf"(?:(?:from|between|to) )?seconds? {_N} ?(?:to|and|through|-) ?(?:second )?{_N}"):
-        start, end = times
-    elif times := take(rf"{_IN}(?:first|opening) (?:{_N} ?)?(?:seconds?|secs?|s)\b(?: of {FRAME})?"):
-        start, end = 0.0, times[0]
-    elif times := take(rf"{_IN}(?:last|final) (?:{_N} ?)?(?:seconds?|secs?|s)\b(?: of {FRAME})?"):
-        start = max(whole - times[0], 0.0)
-    elif take(rf"{_IN}first half(?: of {FRAME})?"):
-        start, end = 0.0, whole / 2
-    elif take(rf"{_IN}(?:second|last) half(?: of {FRAME})?") or take(r"halfway(?: through)?"):
-        start = whole / 2
-    else:
-        if times := take(
-            rf"(?:starting |beginning )?(?:after|from|at|around) {_T}(?: on(?:wards?)?\b| to the end)?"
-        ):
-            start = times[0]
-        if times := take(rf"(?:before|until|till|up to) {_T}"):
-            end = times[0]
-        elif times := take(rf"for {_T}"):
-            end = (start or 0) + times[0]
-    return replace(clause, text=text, start=start, end=end)
+def _led_by(leading: Clause, clause: Clause) -> Clause:
+    times = clause if (clause.start, clause.end) != (None, None) else leading
+    written = f"{leading.written}, {clause.written}"[-2 * MOST_CHARACTERS :]
+    return replace(
+        clause, written=written, start=times.start, end=times.end, event=clause.event or leading.event
+    )
 
 
-def is_whole(name: str) -> bool:
-    """Whether the words mean the clip itself."""
-    return bool(re.fullmatch(rf"(?:{FRAME}|it|everything|all|this|colou?rs?|)", name))
+def _timed(clause: Clause, seconds: float) -> Iterator[Clause]:
+    """`At 1 s and at 3 s` is the same clause twice."""
+    text = clause.text
+    for other, usual in _USUAL:
+        text = re.sub(other, usual, text)
+    text, first = split_time(text, seconds)
+    spans = [first]
+    while " and " in text and (again := split_time(text, seconds))[0] != text:
+        text = re.sub(r" and(?= {2}|$)", "", again[0])
+        spans.append(again[1])
+    text, event = split_event(_OPENERS.sub("", " ".join(text.split()).strip(" ,")))
+    return (replace(clause, text=text, start=start, end=end, event=event) for start, end in spans)

@@ -12,7 +12,8 @@ from reasonav.metrics.change import Change, edit_metrics
 from reasonav.metrics.content import content_match, scene_kept
 from reasonav.metrics.picture import picture_change
 from reasonav.metrics.reasoning import acoustic_score, si_sdr, temporal_iou, visual_iou
-from reasonav.metrics.sound import sound_change, sound_delay, sound_gone, sound_kept
+from reasonav.metrics.sound import sound_delay, sound_gone, sound_kept
+from reasonav.metrics.sound_changes import sound_change
 from reasonav.metrics.words import word_error_rate, words_match
 
 __all__ = [

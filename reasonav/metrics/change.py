@@ -7,13 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from reasonav.metrics.constants import EDIT
 from reasonav.metrics.scales import Flags, Floats, ramp, share
 
 Frames = tuple[int, int]
 """A half-open window: its first frame, and the frame after its last."""
-
-# Editors' outputs fall short of their sources by up to 0.7 s. Only more than that is a loss.
-_SHORT_FRAMES = 18
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def window_flags(window: Frames | None, count: int, slack: int = 0) -> Flags:
 
 
 def length_kept(frames: int, count: int) -> float:
-    return min(frames / max(count - _SHORT_FRAMES, 0.6 * count), 1)
+    return min(frames / max(count - EDIT.short_frames, count / 2), 1)
 
 
 def edit_metrics(
@@ -91,11 +89,11 @@ def edit_metrics(
     inside, near = (window_flags(window, len(picture.changed), slack) for slack in (0, 1))
 
     def acted(change: Change) -> float:
-        return float(ramp(change.changed.sum() / inside.sum(), 0.03, 0.13))
+        return float(ramp(change.changed.sum() / inside.sum(), *EDIT.acted))
 
     def aim(name: str) -> float:
         if name in keep:  # leaving a stream alone is an answer only from a method that edits
-            return float(ramp(streams[name].preservation, 0.4, 0.8)) * max(map(acted, asked))
+            return float(ramp(streams[name].preservation, *EDIT.left_alone)) * max(map(acted, asked))
         return streams[name].aim * acted(streams[name])
 
     changed = np.max([change.changed for change in asked], axis=0)

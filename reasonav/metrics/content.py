@@ -5,20 +5,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from reasonav.metrics.constants import CONTENT
 from reasonav.metrics.scales import Flags, Floats, ramp
 
 Stays = Literal["all", "most", "foreground", "layout", "contents"]
-
-# For each, the share of patches that must match, and the cosines of another scene and of a kept one.
-_SCENE = {
-    "all": (1.0, 0.45, 0.95),
-    "most": (0.7, 0.45, 0.96),
-    "foreground": (0.25, 0.55, 0.96),
-    "layout": (1.0, 0.3, 0.85),
-    "contents": (0.8, 0.45, 0.9),
-}
-# In SigLIP 2's cosines with a text: the gain that scores about 0.6, and what redrawing alone can give.
-TEXT_SCALE, _NOISE = 0.035, 0.1
 
 
 def content_match(
@@ -28,7 +18,7 @@ def content_match(
     *,
     gone: bool = False,
     decoys: Floats | None = None,
-    scale: float = TEXT_SCALE,
+    scale: float = CONTENT.text_scale,
 ) -> float:
     """How much more like `wanted` the output is than its source or, with `gone`, how much less.
 
@@ -53,10 +43,14 @@ def content_match(
     moved = (output - source).reshape(-1, *source.shape[-2:]).mean(axis=0)
     gain = moved @ (-wanted if gone else wanted) / scale
     if decoys is not None:
-        spoilt = moved @ decoys.T / TEXT_SCALE
+        spoilt = moved @ decoys.T / CONTENT.text_scale
         usual = spoilt.mean(axis=1)
-        gain = gain - np.maximum(spoilt.max(axis=1) - usual - 0.3, 0) - (0 if gone else np.maximum(usual, 0))
-    return float(np.mean(1 - np.exp(-np.maximum(gain - _NOISE, 0))))
+        gain = (
+            gain
+            - np.maximum(spoilt.max(axis=1) - usual - CONTENT.decoy_lead, 0)
+            - (0 if gone else np.maximum(usual, 0))
+        )
+    return float(np.mean(1 - np.exp(-np.maximum(gain - CONTENT.redrawing_gain, 0))))
 
 
 def patch_likeness(source: Floats, output: Floats, reach: int | None = 1) -> Floats:
@@ -90,7 +84,7 @@ def scene_kept(source: Floats, output: Floats, *, stays: Stays = "all", target: 
         >>> scene_kept(patches, patches), scene_kept(patches, -patches)
         (1.0, 0.0)
     """
-    part, other, same = _SCENE[stays]
+    part, other, same = getattr(CONTENT, f"scene_{stays}")
     likeness = patch_likeness(source, output, None if stays == "contents" else 1)
     rest = np.ones(likeness.shape, bool) if target is None else ~target
     ranked = (
@@ -105,11 +99,15 @@ def view_change(source: Floats, output: Floats) -> tuple[float, float]:
     rows, columns, _ = source.shape
     cosines = output.reshape(rows * columns, -1) @ source.reshape(rows * columns, -1).T
     found = cosines.argmax(axis=1)
-    mutual = (cosines.argmax(axis=0)[found] == np.arange(len(found))) & (cosines.max(axis=1) > 0.5)
+    mutual = (cosines.argmax(axis=0)[found] == np.arange(len(found))) & (
+        cosines.max(axis=1) > CONTENT.same_patch
+    )
     if mutual.sum() < 8:
         return 1.0, 0.0
     places = np.indices((rows, columns), np.float32).reshape(2, -1).T
     before, after = places[found[mutual]], places[mutual]
-    move, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.5)
+    move, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=CONTENT.patch_error)
     zoom = 1.0 if move is None else float(np.hypot(move[0, 0], move[1, 0]))
-    return zoom, float(np.linalg.norm(after - before, axis=1).clip(0, 0.3 * columns).mean() / columns)
+    return zoom, float(
+        np.linalg.norm(after - before, axis=1).clip(0, CONTENT.farthest_move * columns).mean() / columns
+    )

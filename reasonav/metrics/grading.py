@@ -4,12 +4,10 @@ import cv2
 import numpy as np
 
 from reasonav.media.video import Image
+from reasonav.metrics.constants import PICTURE
 from reasonav.metrics.scales import Flags, Floats
 
 _SAMPLES = 6000
-_RIDGE = 2e-4
-# Below this many levels, a change of colour is a codec's rounding.
-_LEAST_LEVELS = 0.7
 _PICTURES_AT_ONCE = 8
 
 
@@ -26,7 +24,7 @@ def _fit(before: Image, moved: Floats, rest: Flags) -> Floats:
     size of the rest's, so that where the rest stayed, nothing about the target is explained away.
     """
     terms = _terms(before).astype(np.float64)
-    ridge = _RIDGE * np.diag([1e-3, 0.1, 0.1, 0.1] + [1] * 7)
+    ridge = np.diag(np.repeat(PICTURE.colour_ridge, (1, 3, 7)))
     fitted = np.zeros((3, len(terms)))
     fitted[:, 0] = np.median(moved[:, rest], axis=1)
     for step in range(7):
@@ -38,7 +36,9 @@ def _fit(before: Image, moved: Floats, rest: Flags) -> Floats:
             4 * np.median(errors[rest]) + 2 + (size if step < 4 else 0),
             (4 * size if step > 1 else 0) + 1e-6,
         )
-        weights = np.square(np.maximum(1 - np.square(errors / reach), 0)) * np.where(rest, 1, 0.2)
+        weights = np.square(np.maximum(1 - np.square(errors / reach), 0)) * np.where(
+            rest, 1, PICTURE.colour_target_weight
+        )
         weighted = terms * weights / max(weights.sum(), 1e-9)
         fitted = np.linalg.solve(weighted @ terms.T + ridge, weighted @ moved.T).T
     return fitted
@@ -59,7 +59,7 @@ def regraded(source: Image, output: Image, rest: Flags) -> tuple[Image, float]:
     # Where most of the picture was replaced, a fit explains little, and then little is put down to colour.
     explained = np.square(moved[:, held]).sum(axis=0) - np.square(moved[:, held] - predicted).sum(axis=0)
     size = float(np.sqrt(np.minimum(explained.clip(0), np.square(predicted).sum(axis=0)).mean()))
-    if np.abs(fitted @ _terms(before)).max(axis=0).mean() < _LEAST_LEVELS:
+    if np.abs(fitted @ _terms(before)).max(axis=0).mean() < PICTURE.colour_rounding:
         return source, size
     graded = np.empty_like(source)
     for start in range(0, len(source), _PICTURES_AT_ONCE):

@@ -11,31 +11,16 @@ from reasonav.media.reduced import reduce_rgb, shrink
 from reasonav.media.timeline import runs
 from reasonav.media.video import Image
 from reasonav.metrics.change import Change, Frames, length_kept, window_flags
+from reasonav.metrics.constants import PICTURE
 from reasonav.metrics.grading import regraded
-from reasonav.metrics.registration import Registered, grid, register
+from reasonav.metrics.registration import Registered, grid, is_other_aspect, register
 from reasonav.metrics.scales import Flags, Floats, beyond, falloff, ramp, share
 
-Ask = Literal["change", "add", "filter", "keep"]
+Ask = Literal["change", "add", "filter", "keep", "lips"]
 
-# A cell's tolerance: its own levels of Y, U or V, plus a share of the local contrast, which scaling blurs.
-_LEVELS, _OF_CONTRAST = (8, 6, 6), 0.2
-# A difference is stored in parts of the tolerance. Redrawing raises the tolerance, up to this factor.
-_PARTS, _MOST_TOLERANCE = 32, 3
-# Cells are compared with others of their class of contrast, as redrawing and blur move edges most.
-_CLASSES = np.digitize(np.arange(256), (6, 16, 40)).astype(np.uint8)
-# New content does not have the old outline, so it may reach this share of the width beyond the target.
-_MARGIN = 0.02
+# A difference is stored in this many parts of its tolerance.
+_PARTS = 32
 _AROUND = np.ones((3, 3), np.uint8)
-
-# The shares of the target that must change for no response, and for a full one.
-_OF_TARGET, _OF_PLACE, _OF_FRAME = (0.03, 0.25), (0.01, 0.08), (0.003, 0.02)
-# For another scene and for the same layout: the share of unmoved cells, and the correlation of edges.
-_UNMOVED, _EDGES_ALIKE = (0.35, 0.6), (0.13, 0.35)
-# Preservation halves with each further share of the rest that changed.
-_FREE_DAMAGE, _HALF_DAMAGE = 0.003, 0.09
-# It is half at this change of colour in levels, shift as a share of the width, mean error in time in frames,
-# share of frames dropped, and rise in tolerance.
-_HALF_LEVELS, _HALF_SHIFT, _HALF_LATE, _HALF_DROPPED, _HALF_NOISE = 25, 0.08, 6, 1.5, 2
 
 
 def picture_change(
@@ -55,7 +40,8 @@ def picture_change(
         window: the frames that were to change; by default, all. With neither mask nor window, any local
             change is a response, and only the layout has to stay.
         ask: whether the target was to `change`; whether the mask is a place to `add` something in; whether
-            all of the picture was to change in tone or style (`filter`); or whether nothing was (`keep`).
+            all of the picture was to change in tone or style (`filter`); or whether nothing was (`keep`), or
+            nothing but what speech moves (`lips`).
 
     Returns:
         Its `response` and `preservation` from 0 to 1, and the frames that `changed`.
@@ -86,7 +72,7 @@ def picture_change(
 
 def output_grid(size: tuple[int, int], wider: float) -> tuple[int, int]:
     """An output of another aspect is warped, and so needs finer cells."""
-    return size if abs(wider - 1) < 0.005 else (2 * size[0], 2 * size[1])
+    return (2 * size[0], 2 * size[1]) if is_other_aspect(wider) else size
 
 
 def target_sizes(cover: Image | None) -> Floats | None:
@@ -110,7 +96,7 @@ def _differences(source: Image, output: Registered, rest: Flags) -> tuple[Image,
     # Between rates, a picture may be a blend of neighbouring frames.
     around = [source[(output.shows + step).clip(0, len(source) - 1)] for step in (-1, 1) if output.retimed]
     found, classes = np.zeros_like(_rows(rest)), None
-    for plane, levels in enumerate(_LEVELS):
+    for plane, levels in enumerate(PICTURE.tolerance):
         ours, theirs = _rows(shown[:, plane]), _rows(output.cells[:, plane])
         moved = cv2.min(cv2.absdiff(theirs, ours), cv2.absdiff(theirs, _rows(graded[:, plane])))
         if around:
@@ -118,8 +104,12 @@ def _differences(source: Image, output: Registered, rest: Flags) -> tuple[Image,
             least, most = cv2.min(ours, cv2.min(first, last)), cv2.max(ours, cv2.max(first, last))
             moved = cv2.min(moved, cv2.max(cv2.subtract(theirs, most), cv2.subtract(least, theirs)))
         contrast = cv2.morphologyEx(ours, cv2.MORPH_GRADIENT, _AROUND)
-        classes = cv2.LUT(contrast, _CLASSES) if classes is None else classes
-        tolerance = cv2.convertScaleAbs(contrast, alpha=_OF_CONTRAST, beta=levels)
+        classes = (
+            cv2.LUT(contrast, np.digitize(range(256), PICTURE.contrast_classes).astype(np.uint8))
+            if classes is None
+            else classes
+        )
+        tolerance = cv2.convertScaleAbs(contrast, alpha=PICTURE.contrast_tolerance, beta=levels)
         found = cv2.max(found, cv2.divide(moved, tolerance, scale=_PARTS))
     assert classes is not None
     return found, classes, colour
@@ -132,9 +122,9 @@ def _changed_cells(source: Image, output: Registered, rest: Flags) -> tuple[Imag
     usual = np.zeros(256)
     for kind in np.flatnonzero(np.bincount(kinds) > 50):
         usual[kind] = np.median(sampled[kinds == kind]) / _PARTS
-    factors = np.clip(3 * usual, 1, _MOST_TOLERANCE)
+    factors = np.clip(PICTURE.usual_difference * usual, 1, PICTURE.most_tolerance)
     bars = cv2.LUT(classes, np.rint(factors * _PARTS).astype(np.uint8))
-    surely = np.rint(255 * ramp(np.arange(256) / 64, 0.8, 1.4)).astype(np.uint8)
+    surely = np.rint(255 * ramp(np.arange(256) / 64, *PICTURE.changed_cell)).astype(np.uint8)
     changed = cv2.LUT(cv2.divide(differences, bars, scale=64), surely).reshape(rest.shape)
     return changed, colour, float(factors[kinds].mean() - 1) if kinds.size else 0.0
 
@@ -142,7 +132,7 @@ def _changed_cells(source: Image, output: Registered, rest: Flags) -> tuple[Imag
 def _regions(cover: Image, output: Registered) -> tuple[Image, Image]:
     """The target, and where a change is allowed, as 0 or 255 in each of the output's pictures."""
     target = cover > cover.max(axis=(1, 2), keepdims=True) // 2
-    reach = np.ones((2 * round(_MARGIN * cover.shape[2]) + 1,) * 2, np.uint8)
+    reach = np.ones((2 * round(PICTURE.margin * cover.shape[2]) + 1,) * 2, np.uint8)
     allowed = np.array(
         [cv2.dilate(cover[max(f - 1, 0) : f + 2].max(axis=0), reach) > 0 for f in output.shows]
     )
@@ -170,32 +160,39 @@ def cell_change(
     hits, on_target = _sums(changed & allowed), _sums(changed & target)
     beside = share((total - hits)[near].sum(), (cells - room)[near].sum())
     elsewhen = share(total[~near].sum(), cells * (~near).sum())
-    shares = _OF_FRAME if cover is None else _OF_PLACE if ask == "add" else _OF_TARGET
+    shares = PICTURE.of_frame if cover is None else PICTURE.of_place if ask == "add" else PICTURE.of_target
     # Without a mask, only the frames outside the window can show what happened to everything.
     expected = (total - hits) / np.maximum(cells - room, 1) if cover is not None else elsewhen
     responses = ramp(beyond(on_target / np.maximum(size, 1), expected), *shares)
     if ask == "filter":
-        responses = np.maximum(responses, ramp(colour, 2, 8))
+        responses = np.maximum(responses, ramp(colour, *PICTURE.of_colour))
 
     damages = {"beside": beside, "elsewhen": elsewhen}
-    if unknown:  # a speaker's lips may follow a new sound, so without a mask some change is to be expected
-        damages = {"anywhere": total.mean() / cells if ask == "keep" else 0}
+    stays = ask in ("keep", "lips")
+    if unknown:
+        damages = {"anywhere": stays * (total.mean() / cells - (ask == "lips") * PICTURE.lips)}
     worst = max(damages, key=damages.__getitem__)
-    halvings = max(damages[worst] - _FREE_DAMAGE, 0) / _HALF_DAMAGE
+    halvings = max(damages[worst] - PICTURE.free_damage, 0) / PICTURE.half_damage
     losses = {
-        worst: 0.5 ** (halvings / 4 if unknown else halvings),
+        worst: 0.5 ** (halvings / PICTURE.lenience if unknown else halvings),
         "layout": _layout_kept(seen[output.shows, 0], output.cells[:, 0], rest | unknown),
         "framing": _framing_kept(output, source),
     }
     if not (unknown and ask == "filter"):
         # With no truth, a change of colour cannot be told from a change of style that was asked for.
-        lenience = 4 if unknown and ask != "keep" else 1
-        losses["colour"] = falloff(colour, lenience * _HALF_LEVELS)
-        losses["noise"] = falloff(noise, lenience * _HALF_NOISE)
+        lenience = PICTURE.lenience if unknown and not stays else 1
+        losses["colour"] = falloff(colour, lenience * PICTURE.half_colour)
+        losses["noise"] = falloff(noise, lenience * PICTURE.half_noise)
     by_frame = np.zeros_like(source[:, 0])
     by_frame[frames, *output.box] = changed
 
-    active = np.maximum(ramp(responses, 0.25, 0.75), ramp((total - hits) / cells, 0.005, 0.015))
+    active = np.maximum(
+        ramp(responses, *PICTURE.frame_response), ramp((total - hits) / cells, *PICTURE.frame_damage)
+    )
+    if cover is None:  # a frame has changed even if all the others have too
+        active = np.maximum(
+            active, ramp(total / cells, *PICTURE.frame_damage) * (elsewhen > PICTURE.frame_damage[0])
+        )
     chance, precision = share(room @ active, cells * active.sum()), share(hits @ active, total @ active)
     noticeable = size > 0
     return Change(
@@ -217,9 +214,9 @@ def _framing_kept(output: Registered, source: Image) -> float:
     lasts = sum(run.length for run in runs(np.bincount(output.frames, minlength=count), bridge=12))
     return (
         min((rows + 2) * (columns + 2) / (height * width), 1) ** 0.5
-        * falloff(output.displacement, _HALF_SHIFT)
-        * falloff(np.abs(output.shows - output.frames).mean(), _HALF_LATE)
-        * falloff(max(1 - len(np.unique(output.shows)) / lasts, 0), _HALF_DROPPED)
+        * falloff(output.displacement, PICTURE.half_shift)
+        * falloff(np.abs(output.shows - output.frames).mean(), PICTURE.half_late)
+        * falloff(max(1 - len(np.unique(output.shows)) / lasts, 0), PICTURE.half_dropped)
         * length_kept(lasts, count)
     )
 
@@ -235,10 +232,12 @@ def _layout_kept(source: Image, output: Image, rest: Flags) -> float:
     for ours, theirs, among in ((source[at], output[at], rest[at]) for at in usable[few]):
         moved = np.subtract(theirs[among], ours[among], dtype=np.float32)
         unmoved = np.mean(np.abs(moved - np.median(moved)) <= 3)
-        if theirs[among].std() < 0.2 * ours[among].std() - 1:  # a blank picture matches any plain backdrop
+        if (
+            theirs[among].std() < PICTURE.blank * ours[among].std() - 1
+        ):  # a blank picture matches any plain backdrop
             unmoved = 0
-        alike = np.sum(_edges(ours, among) * _edges(theirs, among)) if unmoved < _UNMOVED[1] else 1
-        kept.append(max(ramp(unmoved, *_UNMOVED), ramp(alike, *_EDGES_ALIKE)))
+        alike = np.sum(_edges(ours, among) * _edges(theirs, among)) if unmoved < PICTURE.unmoved[1] else 1
+        kept.append(max(ramp(unmoved, *PICTURE.unmoved), ramp(alike, *PICTURE.edges_alike)))
     return float(np.mean(kept)) if kept else 1.0
 
 
@@ -247,6 +246,6 @@ def _edges(luma: Image, among: Flags) -> Floats:
     x, y = (cv2.Sobel(luma, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     strength = x * x + y * y
     doubled = np.dstack([x * x - y * y, 2 * x * y]) / (strength + 0.5 * strength.mean() + 1)[..., None]
-    field = cv2.GaussianBlur(doubled, (0, 0), 1.2)[among]
+    field = cv2.GaussianBlur(doubled, (0, 0), PICTURE.edge_blur)[among]
     field -= field.mean(axis=0)
     return field / (np.linalg.norm(field) + 1e-6)

@@ -7,7 +7,7 @@ which a change of tone leaves alone.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from reasonav.media.reduced import Size
 from reasonav.media.timeline import FPS
 from reasonav.media.video import Image
+from reasonav.metrics.constants import ALIGNMENT
 from reasonav.metrics.scales import Floats
 
 T = TypeVar("T")
@@ -72,11 +73,19 @@ def _misfits(first: Image, second: Image) -> Floats:
     return cv2.reduce(apart, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() / apart.shape[1]
 
 
+def is_other_aspect(wider: float) -> bool:
+    return bool(abs(wider - 1) >= ALIGNMENT.same_aspect)
+
+
+def _is_better(misfit: Any, former: Any, margin: float) -> Any:
+    return misfit < margin * former - 1e-3
+
+
 def _best(options: Iterable[T], misfit: Callable[[T], float]) -> T:
     """The first option, unless another fits clearly better."""
     misfits = [(misfit(option), option) for option in options]
     least, best = min(misfits, key=lambda pair: pair[0])
-    return best if least < 0.98 * misfits[0][0] - 0.001 else misfits[0][1]
+    return best if _is_better(least, misfits[0][0], ALIGNMENT.other_timing) else misfits[0][1]
 
 
 def _scaling(x: float, y: float) -> Floats:
@@ -110,7 +119,7 @@ def visible(placement: Floats, like: Image, margin: int = 0) -> tuple[slice, sli
     corners = np.linalg.inv(placement) @ _CORNERS
     inner = np.sort(corners[1::-1], axis=1)[:, 1:3] * np.array(like.shape[-2:])[:, None]
     rows, columns = (
-        slice(max(math.ceil(low - 0.01), 0) + margin, min(math.floor(high + 0.01), size) - margin)
+        slice(max(math.ceil(round(low, 2)), 0) + margin, min(math.floor(round(high, 2)), size) - margin)
         for (low, high), size in zip(inner, like.shape[-2:], strict=True)
     )
     return rows, columns
@@ -120,7 +129,7 @@ def _shift_and_zoom(source: Image, output: Image) -> Floats | None:
     """The small move that most corners agree on, from the source's unit square to the output's."""
     starts, ends = [np.empty((0, 2), np.float32)], [np.empty((0, 2), np.float32)]
     for ours, theirs in zip(source, output, strict=True):
-        if (corners := cv2.goodFeaturesToTrack(ours, 100, 0.02, 4)) is not None:
+        if (corners := cv2.goodFeaturesToTrack(ours, 100, ALIGNMENT.corner_quality, 4)) is not None:
             moved, found, _ = cv2.calcOpticalFlowPyrLK(
                 ours, theirs, corners, None, winSize=(11, 11), maxLevel=2
             )
@@ -129,12 +138,12 @@ def _shift_and_zoom(source: Image, output: Image) -> Floats | None:
     if sum(map(len, starts)) < _LEAST_POINTS:
         return None
     move, agreeing = cv2.estimateAffinePartial2D(
-        np.vstack(starts), np.vstack(ends), ransacReprojThreshold=0.4
+        np.vstack(starts), np.vstack(ends), ransacReprojThreshold=ALIGNMENT.corner_error
     )
-    if move is None or agreeing.sum() < max(_LEAST_POINTS, 0.3 * len(agreeing)):
+    if move is None or agreeing.sum() < max(_LEAST_POINTS, ALIGNMENT.corners_agreeing * len(agreeing)):
         return None
     unit = _to_unit(source) @ np.vstack([move, [0, 0, 1]]) @ np.linalg.inv(_to_unit(source))
-    return unit if 0.05 < _displacement(unit, source) * source.shape[-1] < 0.2 * source.shape[-1] else None
+    return unit if 0 < _displacement(unit, source) < ALIGNMENT.largest_shift else None
 
 
 def _displacement(move: Floats, like: Image) -> float:
@@ -164,7 +173,7 @@ def register(
         return detail(_normalise_contrast(warp(output[few, 0], placement, source)))
 
     placement: Floats = np.eye(3)
-    if abs(wider - 1) >= 0.005:
+    if is_other_aspect(wider):
         ways = {
             "stretched": placement,
             "padded": _scaling(min(1 / wider, 1), min(wider, 1)),
@@ -188,7 +197,7 @@ def register(
         before, after = (
             _misfits(laid(way)[inner], nominal[inner]).mean() for way in (placement, placement @ move)
         )
-        if after < 0.95 * before - 0.001:
+        if _is_better(after, before, ALIGNMENT.other_framing):
             placement, displacement = placement @ move, _displacement(move, source)
             ours, theirs, box, frames, timing = in_time(placement)
             steps.append(f"shifted or zoomed back by {displacement:.1%} of the width")
@@ -196,9 +205,9 @@ def register(
     if not timing and abs(length - count) >= 1:
         steps.append(f"lasts {(length - count) / FPS:+.2f} s beside the source")
     kept = np.flatnonzero((frames >= 0) & (frames < count))
-    retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=0.1)
+    retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=1e-1)
     shows = _shown(ours, theirs[kept], frames[kept], np.ones(count) if sizes is None else sizes, retimed)
-    if not retimed and np.mean(shows != frames[kept]) > 0.1:
+    if not retimed and 10 * np.sum(shows != frames[kept]) > len(kept):
         steps.append("its pictures are held or out of order")
     return Registered(
         cells=warp(output[kept], placement, source)[..., *box],
@@ -234,7 +243,11 @@ def _timing(source: Image, output: Image, times: Floats, length: float) -> tuple
     def placed(speed: float, lag: int) -> Indices:
         return np.rint(times * speed).astype(np.intp) + lag
 
-    speeds = (1.0, count / length) if 0.4 < count / length < 2.5 and abs(length - count) >= 1 else (1.0,)
+    speeds = (
+        (1.0, count / length)
+        if 1 / ALIGNMENT.most_speed < count / length < ALIGNMENT.most_speed and abs(length - count) >= 1
+        else (1.0,)
+    )
     speed, lag = _best(
         ((speed, lag) for speed in speeds for lag in _LAGS if abs(lag) < min(count, length) / 2),
         lambda way: _misfits(output, source[placed(*way).clip(0, count - 1)]).mean(),
@@ -260,9 +273,9 @@ def _shown(source: Image, output: Image, frames: Indices, sizes: Floats, retimed
     distances = np.where(sizes >= sizes[frames, None] / 2, _distances(source, output), np.inf)
     close = np.abs(np.arange(len(source)) - frames[:, None]) <= max(_LAGS)
     shows, least = frames, _misfits(output, source[frames])
-    for allowed, margin in ((close, 0.95 if retimed else 0.8), (True, 0.5)):
+    for allowed, margin in ((close, ALIGNMENT.near_frame[not retimed]), (True, ALIGNMENT.any_frame)):
         other = np.where(allowed, distances, np.inf).argmin(axis=1)
         misfits = _misfits(output, source[other])
-        better = misfits < margin * least - 0.001
+        better = _is_better(misfits, least, margin)
         shows, least = np.where(better, other, shows), np.where(better, misfits, least)
     return shows

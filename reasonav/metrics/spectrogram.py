@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.spectra import short_time_spectra
 from reasonav.media.timeline import FPS, SAMPLES_PER_FRAME
+from reasonav.metrics.constants import SOUND
 from reasonav.metrics.scales import Flags, Floats, ramp, share
 
 Spectra = NDArray[np.complex64]
@@ -22,9 +23,6 @@ _HOP = SAMPLES_PER_FRAME // 2
 _TAPER = np.hanning(SAMPLES_PER_FRAME + 1)[:-1].astype(np.float32) / _HOP
 # The first 25 Hz bin of each band: 100 Hz wide at first, and wider above 1 kHz, up to 7 kHz.
 _BANDS = np.r_[2:42:4, np.geomspace(42, 280, 23).round().astype(int)]
-# What lies this far below the loudest cell nearby, or in the clip, is where codecs put their noise.
-_MASKED_DB, _QUIET_DB = 30, 50
-_MOST_GAIN_DB = 40
 # A cell's neighbourhood, in bands and frames.
 _AROUND = (7, 9)
 
@@ -46,7 +44,9 @@ def power(first: Spectra, second: Spectra | None = None) -> Floats:
 
 def level_delay(source: Spectra, output: Spectra, reach: int) -> int:
     """By how many samples, within `reach`, the output's levels come after the source's. It needs no phase."""
-    levels = (decibels(_bands(x, x) + _bands(x, x).max() / 10 ** (_QUIET_DB / 10)) for x in (source, output))
+    levels = (
+        decibels(_bands(x, x) + _bands(x, x).max() / 10 ** (SOUND.quiet_db / 10)) for x in (source, output)
+    )
     before, after = (np.diff(level, axis=0).clip(-6, 6) for level in levels)
     steps = np.arange(-(reach // _HOP) - 1, reach // _HOP + 2)
     fits = np.array([(np.roll(before, step, axis=0) * after).sum() for step in steps])
@@ -58,13 +58,13 @@ def level_delay(source: Spectra, output: Spectra, reach: int) -> int:
 
 def noise_floor(before: Floats, after: Floats) -> Floats:
     nearby = sliding_window_view(np.pad(np.maximum(before, after).max(axis=1), 1), 3).max(axis=1)
-    quietest = max(before.max() / 10 ** (_QUIET_DB / 10), 1e-9)
-    return np.maximum(nearby / 10 ** (_MASKED_DB / 10), quietest)[:, None]
+    quietest = max(before.max() / 10 ** (SOUND.quiet_db / 10), 1e-9)
+    return np.maximum(nearby / 10 ** (SOUND.masked_db / 10), quietest)[:, None]
 
 
 def loudness(cells: Floats, floor: Floats) -> Floats:
     """The fourth root of power, above the floor."""
-    return (cells + floor) ** 0.25 - floor**0.25
+    return (cells + floor) ** SOUND.loudness_power - floor**SOUND.loudness_power
 
 
 def median(values: Floats, weights: Floats) -> Any:
@@ -82,13 +82,13 @@ def presence(output: Spectra, part: Spectra, weights: Floats) -> float:
 def _same_waveform(source: Spectra, output: Spectra) -> Floats:
     """How surely each cell has its source's waveform, at whatever level and phase."""
     shared = power(output, source) ** 2 + power(output, 1j * source) ** 2
-    return ramp(shared / (power(source) * power(output) + 1e-28), 0.6, 0.85)
+    return ramp(shared / (power(source) * power(output) + 1e-28), *SOUND.same_waveform)
 
 
 def only_scaled(source: Spectra, output: Spectra) -> Floats:
     """How surely each cell is its source at a somewhat other level, as a limiter or a filter leaves it."""
     moved = decibels(power(output)) - decibels(power(source))
-    return _same_waveform(source, output) * (1 - ramp(np.abs(moved), 10, 14))
+    return _same_waveform(source, output) * (1 - ramp(np.abs(moved), *SOUND.only_scaled_db))
 
 
 def _ripple(level: Floats, weights: Floats, around: tuple[int, int]) -> Floats:
@@ -99,7 +99,10 @@ def _ripple(level: Floats, weights: Floats, around: tuple[int, int]) -> Floats:
 def _likeness(first: Floats, second: Floats, weights: Floats, around: tuple[int, int]) -> Floats:
     """The local correlation of two ripples. Two that are both flat are alike."""
     first, second = first.clip(-8, 8), second.clip(-8, 8)
-    apart, size = (cv2.blur(weights * x, around) for x in ((first - second) ** 2, first**2 + second**2 + 0.2))
+    apart, size = (
+        cv2.blur(weights * x, around)
+        for x in ((first - second) ** 2, first**2 + second**2 + SOUND.flat_ripple)
+    )
     return 1 - apart / np.maximum(size, 1e-12)
 
 
@@ -137,30 +140,34 @@ def equaliser(source: Spectra, output: Spectra, rest: Flags, target: Flags, remo
         first, second = (_ripple(level, held + 1e-9, (1, _AROUND[1])) for level in levels)
         alike = (_likeness(first, second, held + 1e-9, (1, _AROUND[1])) * held).sum(axis=0)
         total = held.sum(axis=0)
-        return median(moved, held), ramp(alike / np.maximum(total, 1e-12), 0.45, 0.75), total
+        return median(moved, held), ramp(alike / np.maximum(total, 1e-12), *SOUND.filtered_band), total
 
     gains, sure, evidence = steady_gain(rest)
     own_gains, own_sure, own_evidence = steady_gain(target)
     # Another sound may follow the source's loudness in a few bands, but not in its detail.
     alike, loud = detail_likeness(before, after / 10 ** (median(gains, evidence * sure) / 10), rest)
-    sure *= ramp(np.average(alike, weights=loud), 0.08, 0.2)
+    sure *= ramp(np.average(alike, weights=loud), *SOUND.filtered_detail)
     intact = share(evidence @ sure, evidence.sum())
-    if intact > 0.1:
+    if intact > SOUND.least_intact:
         overall = median(gains, evidence * sure)
     else:  # the source may still lie beneath a sound that covers it
         beneath = presence(output, source, weights * rest)
-        overall = float(ramp(beneath, 0.1, 0.3) * 20 * np.log10(max(beneath, 0.1)))
+        overall = float(
+            ramp(beneath, *SOUND.covered_gain) * 20 * np.log10(max(beneath, SOUND.covered_gain[0]))
+        )
     # Where other bands keep their waveform, one that is louder without it has had a steady sound added.
     same = (_same_waveform(source, output) * weights * rest).sum(axis=0)
-    added = ramp(share(same.sum(), evidence.sum()), 0.3, 0.6) * (gains > overall)
-    sure *= 1 - added * (1 - ramp(same / np.maximum(evidence, 1e-12), 0.3, 0.6))
+    added = ramp(share(same.sum(), evidence.sum()), *SOUND.waveform_share) * (gains > overall)
+    sure *= 1 - added * (1 - ramp(same / np.maximum(evidence, 1e-12), *SOUND.waveform_share))
     if not removing:  # a band that is filtered out has no ups and downs left, but the others have
-        cut = (ramp(overall - moved, 10, 20) * weights * rest).sum(axis=0) / np.maximum(evidence, 1e-12)
-        sure = np.maximum(sure, ramp(cut, 0.8, 0.95) * ramp(intact, 0.15, 0.3))
-    own = own_sure * (own_gains - overall) * (1 - ramp(np.abs(own_gains - overall), 12, 20))
-    known = ramp(evidence / np.maximum(evidence + own_evidence, 1e-12), 0, 0.1)
+        cut = (ramp(overall - moved, *SOUND.cut_db) * weights * rest).sum(axis=0) / np.maximum(
+            evidence, 1e-12
+        )
+        sure = np.maximum(sure, ramp(cut, *SOUND.cut_band) * ramp(intact, *SOUND.cut_intact))
+    own = own_sure * (own_gains - overall) * (1 - ramp(np.abs(own_gains - overall), *SOUND.tone_db))
+    known = ramp(evidence / np.maximum(evidence + own_evidence, 1e-12), 0, SOUND.rest_in_band)
     return (overall + known * sure * (gains - overall) + (1 - known) * own).clip(
-        -_MOST_GAIN_DB, _MOST_GAIN_DB
+        -SOUND.most_gain_db, SOUND.most_gain_db
     )
 
 
@@ -180,6 +187,6 @@ class Levels:
         moved, former = decibels(after + floor) - decibels(before + floor), loudness(before, floor)
         noise = float(median(np.abs(moved).ravel(), (former * rest).ravel()))
         # A resynthesised sound moves everywhere, so a cell must move by more than the rest usually does.
-        least = float(np.clip(3 + 2 * noise, 3, 7))
+        least = float(np.clip(SOUND.changed_db[0] + 2 * noise, *SOUND.changed_db))
         weight = loudness(np.maximum(before, after), floor)
         return cls(ramp(moved, least, least + 3), ramp(-moved, least, least + 3), weight, former, moved)

@@ -7,6 +7,7 @@ from num2words import num2words
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq, Levenshtein, Postfix, Prefix
 
+from reasonav.metrics.constants import SPEECH
 from reasonav.metrics.scales import ramp
 
 _NUMBERS = {str(number): num2words(number).replace("-", " ") for number in range(100)}
@@ -64,7 +65,7 @@ def words_match(before: str, after: str, new: str | None, old: str | None = None
     """
     wanted, former = words(new or ""), words(old or "")
     if not wanted:
-        return float(ramp(_absence(former, after) - _absence(former, before), 0.05, 0.3))
+        return float(ramp(_absence(former, after) - _absence(former, before), *SPEECH.words_gone))
     first = Prefix.similarity(wanted, former)
     last = len(wanted) - Postfix.similarity(wanted[first:], former[first:])
     cut = former[first : len(former) - len(wanted) + last]
@@ -75,11 +76,11 @@ def words_match(before: str, after: str, new: str | None, old: str | None = None
     was, now = (_absence(wanted[first:last], heard) for heard in (before, after))
     if not was:  # it was said already, elsewhere
         return words_match(before, after, None, old) if old and not now else 0.0
-    return float(ramp(1 - now / was, 0.15, 0.8))
+    return float(ramp(1 - now / was, *SPEECH.words_come))
 
 
 def words_kept(before: str, after: str, new: str = "", old: str = "") -> float:
     """How far a transcript's words are still there and in order, but for the `old` that became `new`."""
     gone = set(words(old)) - set(words(new))
     rest = [word for word in words(before) if word not in gone]
-    return float(ramp(LCSseq.similarity(rest, words(after)) / len(rest), 0.1, 0.6)) if rest else 1.0
+    return float(ramp(LCSseq.similarity(rest, words(after)) / len(rest), *SPEECH.words_kept)) if rest else 1.0

@@ -26,6 +26,7 @@ PINNED = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
     "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 # Files that are not on the Hub: each one's address and SHA-256.
 PINNED_FILES = {

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -87,10 +87,11 @@ class Whisper(Pretrained):
         start = torch.tensor([[model.config.decoder_start_token_id]], device=model.device)
         return model(encoder_outputs=self._encode(samples), decoder_input_ids=start).logits[0, 0]
 
-    def transcribe(self, samples: Samples) -> str:
+    def transcribe(self, samples: Samples, language: str | None = None) -> str:
         """What Whisper hears. It may hear words where nobody speaks: ask `Vad` first."""
         _, processor = _load(self.name, self.device)
-        readings = (reading for part in passages(samples) for reading in self._read(samples, part))
+        whisper = replace(self, language=language or self.language)
+        readings = (reading for part in passages(samples) for reading in whisper._read(samples, part))
         texts = (processor.decode(tokens, skip_special_tokens=True) for _, _, tokens in readings)
         return " ".join(" ".join(texts).split())
 

@@ -37,6 +37,9 @@ WORDINGS = {
     'Cut everything until he says "Go"': """cut(timing='before', event='"Go"')""",
     "Fade the picture in and the sound out": "fade_picture(new='in') fade_sound(new='out')",
     "The music is far too loud, could you bring it down?": "gain(target='music', amount=-6.0)",
+    "Make the sky blue and the grass red": (
+        "recolour(target='sky', new='blue') recolour(target='grass', new='red')"
+    ),
     "Make the red bus green": "recolour(target='red bus', old='red', new='green')",
     "Mute the first 2 seconds": "mute(start=0.0, end=2.0)",
     "Between 0:01 and 0:03, make it louder by 4 dB": "gain(amount=4.0, start=1.0, end=3.0)",
@@ -68,7 +71,7 @@ WORDINGS = {
     "Replace the barks with a rooster crowing": "replace_sound(target='barks', new='rooster crowing')",
     "Add a dog barking at 1.5 s": "add_sound(new='dog barking', start=1.5)",
     "Add a dog": "generate_video(new='Add a dog')",
-    "Make the dog run faster": "generate_video(new='Make the dog run faster')",
+    "Make the dog run faster": "generate_video(target='dog', new='Make the dog run faster')",
     "Have the woman say 'it's fine' instead of 'no'": (
         "replace_words(target='woman', old='no', new=\"it's fine\") lip_sync() [implied]"
     ),
@@ -91,7 +94,7 @@ WORDINGS = {
     "Move the ball a little to the right": "move_object(target='ball', place='right')",
     "Crop the left half": "generate_video(new='Crop the left half')",
     "Remove the sepia": "generate_video(new='Remove the sepia')",
-    "Turn the cup upside down": "generate_video(new='Turn the cup upside down')",
+    "Turn the cup upside down": "generate_video(target='cup', new='Turn the cup upside down')",
     "Remove the black and white cup": "remove_object(target='black and white cup')",
     'Say "hello" at 2 s': "insert_words(new='hello', place='after', start=2.0) lip_sync() [implied]",
     "Make his voice deeper": "change_voice(new='deeper', amount=4.0)",
@@ -120,13 +123,12 @@ def test_ordinary_wording(instruction):
         ("Mute from 1,5 to 2,5 seconds", "no rule reads '1,5'"),
         ("Mute the end", "no rule reads 'end'"),
         ("Remove the dog and cat", "no rule reads 'and'"),
-        ("Make the sky blue and the grass red", "no rule reads 'and'"),
         ("Make the left cup blue, the right one green", "no rule reads ','"),
         ("Make it sepia and keep only the voice", "name what is to go"),
         ("Remove the second cup", "say which cup"),
         ("Crop to 9:16 from 1 to 2 s", "one size throughout"),
         pytest.param(f"Zoom in by {'9' * 400}%", "is too long", id="overflow"),
-        pytest.param("Mute it. " * 200, "1000 characters at most", id="long"),
+        pytest.param("Mute it. " * 200, "50 edits at most", id="long"),
     ],
 )
 def test_what_cannot_be_done_is_named(instruction, why):

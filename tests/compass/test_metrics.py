@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from reasonav import compass
-from reasonav.compass.metrics import picture, sync
-from reasonav.compass.metrics.catalogue import MEASURES, ClipPair, chosen
-from reasonav.compass.metrics.sound import Unmeasurable
+from reasonav.compass.catalogue import CATALOGUE, chosen
 from reasonav.core.errors import InputError
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.excerpts import every_frame, sound_of
 from reasonav.media.probe import probe
+from reasonav.scoring.clips import picture, sync
+from reasonav.scoring.clips.sound import Unmeasurable
+from reasonav.scoring.files import EditFiles
 from tests.support.compass import add_sample, small_clip
 
 FACE = (98, 96, 207, 251)
@@ -75,14 +76,14 @@ def test_blur_grain_and_fog_lower_clarity(talking):
 
 
 def test_a_stand_in_never_carries_upstreams_name():
-    assert {m.name for m in MEASURES if not m.replaces} == {
+    assert {m.measure.name for m in CATALOGUE if not m.replaces} == {
         "subject_consistency",
         "audio_aesthetic",
         "audio_similarity",
         "sound_kept",
     }
-    assert [m.name for m in chosen("speech_quality, AV-sync")] == ["onset_sync", "dnsmos"]
-    assert "onset_sync" not in [m.name for m in chosen("all")]
+    assert [m.measure.name for m in chosen("speech_quality, AV-sync")] == ["onset_sync", "dnsmos"]
+    assert "onset_sync" not in [m.measure.name for m in chosen("all")]
     with pytest.raises(InputError, match="did you mean 'dnsmos'"):
         chosen("dnsmoss")
 
@@ -110,7 +111,7 @@ def test_metrics_keep_to_their_branches_and_say_why_they_cannot_run(tmp_path, mo
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [measure.name for measure in MEASURES if measure.model])
+@pytest.mark.parametrize("name", [one.measure.name for one in CATALOGUE if one.measure.model])
 def test_each_model_responds_to_what_it_measures(talking, tmp_path, name):
     (measure,), (frames, _, sound) = chosen(name), talking
     if measure.listens:
@@ -121,4 +122,8 @@ def test_each_model_responds_to_what_it_measures(talking, tmp_path, name):
     clean, faulty = tmp_path / "clean.mp4", tmp_path / "faulty.mp4"
     write_video(clean, map(from_rgb, frames), sound)
     write_video(faulty, map(from_rgb, spoiled[0]), spoiled[1])
-    assert 1 >= measure.compute(ClipPair(clean, clean)) > measure.compute(ClipPair(clean, faulty)) + 0.03
+    assert (
+        1
+        >= measure.measure.value(EditFiles(clean, clean))
+        > measure.measure.value(EditFiles(clean, faulty)) + 0.03
+    )

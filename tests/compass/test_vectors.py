@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from reasonav import compass
-from reasonav.compass.metrics.sound import audio_similarity
 from reasonav.compass.taxonomy import BRANCHES
 from reasonav.core.schemas import load_schema
 from reasonav.report.results import read_results
+from reasonav.scoring.clips.sound import audio_similarity
 from tests.support.chat import ChatServer
 from tests.support.compass import add_sample, small_clip
 from tests.support.paths import write_lines

@@ -8,21 +8,21 @@ import pytest
 import soundfile
 
 import reasonav
-from reasonav.editbench.scoring.findings import Findings
 from reasonav.language.goals import Goal
 from reasonav.media.audio import read_sound
 from reasonav.models.dino import Dino
 from reasonav.models.siglip import Siglip
 from reasonav.models.whisper import Whisper
+from reasonav.scoring.findings import Findings
 from tests.support.editors import load, save
 
 
 @pytest.mark.parametrize(("response", "content"), [(1.0, 0.2), (0.3, 0.2), (0.0, 0.0)])
 def test_a_goal_that_cannot_be_checked_earns_nothing_and_costs_only_if_nothing_changed(response, content):
     found = Findings()
-    found.leave_unchecked(Goal("sound", "a bark"), response, "which sound came")
+    found.leave_unchecked(Goal("audio", "sound", new="a bark"), response, "which sound came")
     assert found.content_match is None and found.unchecked == ["which sound came"]
-    found.verify(Goal("look", "a dog"), 0.2)
+    found.verify(Goal("video", "thing", new="a dog"), 0.2)
     assert found.content_match == content
 
 

@@ -1,4 +1,4 @@
-"""The planner that needs no model: rules for each clause, then what the steps imply."""
+"""The planner that needs no model: a step for each goal that the reader finds, and for what follows."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,51 +7,38 @@ from dataclasses import replace
 from reasonav.agent.actions import ACTIONS, streams_of
 from reasonav.agent.plan import ClipFacts, Criterion, Plan, Step
 from reasonav.agent.planning.checking import read_plan
-from reasonav.agent.planning.effect_rules import fading, filtering
-from reasonav.agent.planning.picture_rules import colouring, framing, generative, grading, placing, removal
-from reasonav.agent.planning.sound_rules import level, sound, voice, words
-from reasonav.agent.planning.time_rules import length, pace
-from reasonav.agent.planning.wording import PlannerClause, clauses, counts_off, unread
+from reasonav.agent.planning.steps import steps_for
 from reasonav.core.schemas import plain
-from reasonav.language.clauses import KEEP
-from reasonav.language.lexicon import CALLERS, CALLS, HUMMERS, HUMS, INSTRUMENTS, PEOPLE, instrument_of, is_a
+from reasonav.language.clauses import Clause
+from reasonav.language.goals import Goal
+from reasonav.language.lexicon import CALLS, HUMS, INSTRUMENTS, is_a
+from reasonav.language.phrases import counts_off, thing, unread
+from reasonav.language.reader import read
 
-# The first rule that makes something of a clause has it.
-RULES = (
-    words, pace, length, fading, filtering, voice, framing, grading, sound, level, removal, colouring,
-    placing, generative,
-)  # fmt: skip
-# Some rules take time that grows faster than the text. Real instructions reach about 300 characters.
-MAX_CHARACTERS = 1000
-_ITS_SOUND = r"(?:\b(?:its|his|her|their|the|all)|'s) (?:audio|sound|voice|bark|sing|talk|speech)\w*\b(?! of)"
+# Checking a plan takes time that grows faster than its length.
+MOST_GOALS = 50
 _ANY_SOUND = r"voice|speaker|sound|noise|music|audio"
-_WORDS = ("replace_words", "delete_words", "insert_words")
 _LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "reverse": 3}
 
 
 def plan_by_rules(instruction: str, facts: ClipFacts) -> Plan:
-    """A valid plan. What no rule covers, or would make no valid step, is in its `cannot`."""
-    if len(instruction) > MAX_CHARACTERS:
-        return Plan((), (), (f"the built-in planner reads {MAX_CHARACTERS} characters at most (--planner)",))
-    if long := re.search(r"\d{30}", instruction):  # it could overflow a float
-        return Plan((), (), (f"the number {long[0]}... is too long",))
-    steps, keep, cannot = list[Step](), list[str](), list[str]()
-    for clause in clauses(instruction, facts.seconds):
-        if re.match(r"keep (?:only|just)\b", clause.text) and not length(clause):
-            cannot.append(f"{clause.written!r} is not understood: name what is to go")
-        elif re.match(rf"{KEEP}\b", clause.text) and not (clause.text.startswith("keep") and length(clause)):
-            keep.append(clause.written)
-        elif not (found := next(filter(None, (rule(clause) for rule in RULES)), None)):
-            cannot.append(f"{clause.written!r} is not understood")
-        elif doubts := [doubt for step in found if (doubt := _doubt(step, clause))]:
-            cannot.append(f"{clause.written!r} is not understood: {doubts[0]}")
+    """A valid plan. What is not understood, or would make no valid step, is in its `cannot`."""
+    reading = read(instruction, facts.seconds)
+    if len(reading.requests) > MOST_GOALS:
+        return Plan((), (), (f"the built-in planner makes {MOST_GOALS} edits at most (--planner)",))
+    steps, keep, cannot = list[Step](), reading.keep, [_not_understood(one) for one in reading.unread]
+    for request in reading.requests:
+        if not (found := steps_for(request)):
+            cannot.append(f"{request.clause.written!r} is not understood as an edit that a tool can make")
+        elif doubts := [doubt for step in found if (doubt := _doubt(step, request.clause))]:
+            cannot.append(f"{request.clause.written!r} is not understood: {doubts[0]}")
         else:
-            steps += [_with_antecedent(step, steps) for step in found]
+            steps += found
     if not steps and not cannot:
         cannot.append("the instruction asks for no change")
     kept = " ".join(keep).lower()
     steps = [_keeping(step, kept, facts) for step in steps]
-    steps = [new for step in steps for new in (step, *_implied(step, steps, kept, facts))]
+    steps += _implied([goal for goal in reading.goals if goal.follows], steps, kept, facts)
     # Times in an instruction are the source's, so the steps that move time come last.
     steps.sort(key=lambda step: _LATE.get(step.action, 0))
     plan = Plan(tuple(_linked(_in_source_time(steps))), tuple(keep), tuple(cannot))
@@ -61,7 +48,7 @@ def plan_by_rules(instruction: str, facts: ClipFacts) -> Plan:
         return Plan((), tuple(keep), (*cannot, str(error)))
 
 
-def _doubt(step: Step, clause: PlannerClause) -> str | None:
+def _doubt(step: Step, clause: Clause) -> str | None:
     """Why the step might be another edit than the one asked for. A generative tool gets the whole clause."""
     if ACTIONS[step.action].capability:
         return None
@@ -75,12 +62,11 @@ def _doubt(step: Step, clause: PlannerClause) -> str | None:
     return None
 
 
-def _with_antecedent(step: Step, earlier: Sequence[Step]) -> Step:
-    """`it` is the last thing named."""
-    named = [other for other in earlier if other.target]
-    if named and step.target in ("it", "him", "her", "them"):
-        return replace(step, target=named[-1].target, which=named[-1].which)
-    return step
+def _not_understood(clause: Clause) -> str:
+    if not clause.text and not clause.event and clause.start is None:
+        return f"{clause.written[:60]!r} is too long to read, or has a number that is"
+    hint = ": name what is to go" if clause.text.startswith("keep") else ""
+    return f"{clause.written!r} is not understood{hint}"
 
 
 def _keeping(step: Step, kept: str, facts: ClipFacts) -> Step:
@@ -102,19 +88,19 @@ def _keeping(step: Step, kept: str, facts: ClipFacts) -> Step:
     return step
 
 
-def _implied(step: Step, steps: Sequence[Step], kept: str, facts: ClipFacts) -> Iterator[Step]:
-    """What follows in the other modality, unless it is already asked for or is to be kept."""
-    if step.action == "remove_object" and facts.has_sound and is_a(step.target, PEOPLE, CALLERS, HUMMERS):
-        asked = any(other.action in ("remove_sound", "replace_sound", "mute") for other in steps)
-        if not asked and not re.search(_ITS_SOUND, kept):
-            doing = str(step.target).split()[-1]
-            heard = instrument_of(step.target) or (doing if is_a(doing, CALLS) else step.target)
-            which = step.which if heard == step.target else None
-            yield replace(step, action="remove_sound", target=heard, which=which, implied=True)
-    if step.action in _WORDS and not re.search("visual|picture|video", kept):
-        later = [other for other in steps if other.action in (*_WORDS, "lip_sync")]
-        if later[-1] is step and all(other.action != "lip_sync" for other in later):
-            yield Step("", "lip_sync", implied=True)
+def _implied(following: Sequence[Goal], steps: Sequence[Step], kept: str, facts: ClipFacts) -> list[Step]:
+    """Of what follows, it makes the silence of what is removed, and the lips of new words."""
+    implied = []
+    for goal in following if facts.has_sound else ():
+        if goal.kind == "sound" and goal.removes and any(step.action == "remove_object" for step in steps):
+            old = thing(goal.old or "")
+            implied.append(Step("", "remove_sound", old.name, old.which, start=goal.start, end=goal.end))
+    speaks = any(step.action.endswith("_words") for step in steps) and not re.search(
+        "visual|picture|video", kept
+    )
+    if speaks and any(goal.kind == "lips" and goal.follows == "may" for goal in following):
+        implied.append(Step("", "lip_sync"))
+    return [replace(step, implied=True) for step in implied]
 
 
 def _in_source_time(steps: list[Step]) -> Iterator[Step]:

@@ -1,10 +1,8 @@
 """What gives a clip its stems: the separator of a voice that ships, or a plug-in."""
 
 import inspect
-import pkgutil
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +11,7 @@ import scipy
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import sha256_file
+from reasonav.core.plugins import load_plugin
 from reasonav.editbench.annotating.products import StageFiles
 from reasonav.media.audio import Samples, decibels, write_wav
 from reasonav.models.rnnoise import Rnnoise
@@ -37,17 +36,7 @@ class Separator(Protocol):
 
 @cache
 def _load(name: str) -> Separator:
-    try:
-        registered = next(iter(entry_points(group=GROUP, name=name)), None)
-        found = registered.load() if registered else pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"the separator {name!r} cannot be loaded: {error}; give MODULE:FUNCTION, "
-            f"with the module on PYTHONPATH, or the name of an entry point in {GROUP}"
-        ) from error
-    if not callable(found):
-        raise InputError(f"the separator {name!r} is not a function; give MODULE:FUNCTION")
-    return found
+    return load_plugin(name, GROUP, "separator")
 
 
 @dataclass(frozen=True)

@@ -75,9 +75,9 @@ class Correction:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """A sample of version 1 is derived by the rules that made it, so that it and its review stay valid."""
+    """An earlier version's sample is derived by the rules that made it, so that its review stays valid."""
 
-    format_version: int = 2
+    format_version: int = 3
     sub_track: str
     span: Window
     paired_mask: bool

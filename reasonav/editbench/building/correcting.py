@@ -30,7 +30,10 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
         speech = _speech(scene, instruction, built.window, window)
         evidence = tuple(found for found in evidence if found.name not in ("words", "word_count"))
         evidence += (Evidence.declared("words", speech.original),) if speech else ()
-    return replace(built, window=window, instruction=instruction, speech=speech, evidence=evidence)
+    goals = built.goals if instruction == retimed else ()
+    return replace(
+        built, window=window, instruction=instruction, speech=speech, evidence=evidence, goals=goals
+    )
 
 
 def _text(window: Window) -> str:

@@ -17,6 +17,7 @@ from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import evidence_of
 from reasonav.editbench.evidence.words import Writer
+from reasonav.editbench.goals import completed, goals_of, in_window
 from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
 from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.editbench.tracks import TRACKS
@@ -64,6 +65,11 @@ def derive(raw: Path, origin: Origin, writer: Writer | None = None) -> Derived:
     annotation = _annotate(scene, track, proposal, ingredients.framing.size, masks)
     if reworded:
         annotation = replace(annotation, instruction_origin="given")
+    if scene.rules > 2:
+        made = (
+            in_window(completed(proposal.goals, annotation.modalities), annotation) if proposal.goals else ()
+        )
+        annotation = replace(annotation, format_version=3, goals=made or goals_of(annotation))
     return Derived(annotation, origin, ingredients, masks, scene, proposal)
 
 
@@ -77,6 +83,7 @@ def _annotate(
     if has_reference and row.ref_source_id:
         given.append(Evidence.declared(REF_SOURCE, row.ref_source_id))
     visual = "unavailable" if track.visual == "region" and not has_region else track.visual
+    streams = {goal.stream for goal in row.goals or () if not goal.follows}
     return Annotation(
         format_version=row.format_version,
         id=row.id,
@@ -91,7 +98,7 @@ def _annotate(
         edit_window=proposal.window,
         anchor_frame=anchor,
         operation=row.operation or track.operation,
-        modalities=tuple(sorted(row.modalities or track.asks(has_stems), reverse=True)),
+        modalities=tuple(sorted(row.modalities or streams or track.asks(has_stems), reverse=True)),
         visual_reasoning_kind=visual,
         acoustic_reasoning_kind=track.acoustic_kind(has_stems),
         has_reference=has_reference,

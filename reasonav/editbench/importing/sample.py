@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+import msgspec
 import numpy as np
+from msgspec import UNSET
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.core.schemas import load_schema, to_json
+from reasonav.core.schemas import check, load_schema, to_json
 from reasonav.core.text import decode_text, parse_json
 from reasonav.editbench.annotation import AcousticKind, Annotation, Speech, VisualKind
 from reasonav.editbench.bench import layout
@@ -22,6 +24,7 @@ from reasonav.editbench.importing.windows import number, sounding, stated_window
 from reasonav.editbench.tracks import track_named
 from reasonav.editbench.tracks.track import Track
 from reasonav.editbench.validation.records import check_annotation
+from reasonav.language.goals import Goal
 from reasonav.media.audio import Samples
 from reasonav.media.probe import probe
 from reasonav.media.timeline import Window
@@ -73,6 +76,10 @@ def _text(value: Any) -> str | None:
     return (str(value).strip() or None) if isinstance(value, str | int) and value is not True else None
 
 
+def _goals(value: Any) -> tuple[Goal, ...] | None:
+    return None if check({"goals": value}, "goals", "") else msgspec.convert(value, tuple[Goal, ...])
+
+
 def _track(value: Any) -> Track | None:
     return track_named(str(value))
 
@@ -118,7 +125,10 @@ class _Converter:
             self.media.derived("operation", "the sub-track")
         if (modalities := take("modalities", _modalities)) is None:
             self.media.derived("modalities", "the sub-track")
+        goals = take("goals", _goals)
         return Annotation(
+            format_version=3 if goals else 1,
+            goals=goals or UNSET,
             id=sample_id,
             source_id=source or sample_id,
             sub_track=track.name,

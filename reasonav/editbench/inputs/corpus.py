@@ -17,6 +17,7 @@ from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
 from reasonav.editbench.annotation import MixedIn, Modality, StemOrigin
 from reasonav.editbench.evidence.words import Word
+from reasonav.language.goals import Goal
 from reasonav.media.folders import printable
 
 Kind = Literal["voice", "sound"]
@@ -53,6 +54,7 @@ class CorpusRow:
     instances: str | UnsetType | None = UNSET
     target_confidence: float | UnsetType | None = UNSET
     ref_source_id: str | UnsetType | None = UNSET
+    goals: tuple[Goal, ...] | UnsetType | None = UNSET
 
     @property
     def format_version(self) -> int:
@@ -159,3 +161,5 @@ def _faults(document: dict[str, object]) -> Iterator[str]:
     edit_frac = document.get("edit_frac")
     if not findings and isinstance(edit_frac, list) and edit_frac[0] >= edit_frac[1]:
         yield f"edit_frac: {edit_frac} does not start before it ends"
+    goals = () if findings else msgspec.convert(document.get("goals", ()), tuple[Goal, ...])
+    yield from (f"goals: {goal.fault}" for goal in goals if goal.fault)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,7 @@ from reasonav.core.schemas import load_schema, plain, schema_path
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import sample_files
+from reasonav.editbench.goals import goals_of
 from reasonav.editbench.publishing.card import card_text
 from reasonav.editbench.publishing.public import changed_records, loose_files, public_decisions
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
@@ -47,7 +49,10 @@ def columns() -> Columns:
 
 def bench_contents(bench: Path) -> Contents:
     annotations = layout.read_annotations(bench)
-    records = {a.id: TableRow(a.id, plain(a.public), layout.media_paths(a)) for a in annotations}
+    records = {
+        a.id: TableRow(a.id, plain(replace(a.public, goals=goals_of(a))), layout.media_paths(a))
+        for a in annotations
+    }
     by_track = {name: held for name in TRACKS if (held := [a for a in annotations if a.sub_track == name])}
     tables = [Table(name, columns(), [records[a.id] for a in held]) for name, held in by_track.items()]
     bare = [TableRow(record.id, record.fields) for record in records.values()]

@@ -15,6 +15,7 @@ import numpy as np
 from reasonav.core.errors import InputError
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
+from reasonav.editbench.goals import goals_of
 from reasonav.editbench.reviewing.decisions import Decision, Seen, read_own
 from reasonav.editbench.reviewing.progress import seen_now, standing
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
@@ -34,6 +35,7 @@ class _Sample:
     standing: Decision | None
     annotation: Annotation | None = None
     waves: tuple[bytes, ...] = ()
+    goals: tuple[str, ...] = ()
 
 
 def review_page(
@@ -42,7 +44,9 @@ def review_page(
     """`served` is the server's stamp of the bench, by which the page notices that it is out of date."""
     decided = standing(bench, annotations)
     samples = [
-        _Sample(a.id, seen_now(bench, a), decided.get(a.id), a, _waves(bench, a))
+        _Sample(
+            a.id, seen_now(bench, a), decided.get(a.id), a, _waves(bench, a), tuple(map(str, goals_of(a)))
+        )
         for a in in_turn(annotations)
     ]
     samples += [_Sample(d.id, d.sample, d) for d in decided.values() if d.action == "reject"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import StrPath, temporary_folder, write_file
@@ -233,11 +234,13 @@ def _sound(a: Annotation, mix: Samples, edit: _Edit) -> Samples:
     # The tone follows the loudness of what it replaces or, if it is added, of the clip.
     level = np.repeat(np.sqrt(frame_power(edit.source if edit.source.any() else mix)), SAMPLES_PER_FRAME)
     phase = 2 * np.pi * np.arange(len(mix)) / SAMPLE_RATE
+    level = uniform_filter1d(
+        level * np.repeat(edit.when, SAMPLES_PER_FRAME), SAMPLES_PER_FRAME // 4
+    )  # no clicks
     tone = level * sum(np.sin(pitch * phase) for pitch in (660, 1320, 1980, 2640))
     if a.operation.startswith("remove"):
         tone = np.zeros_like(tone)
     # Where all of the sound would be the target, the tone is added, as an edit must leave something.
     everything = a.acoustic_reasoning_kind == "mixture" and a.edit_window.length == a.num_frames
-    return (
-        mix + (0.7 * tone - (0 if everything else edit.source)) * np.repeat(edit.when, SAMPLES_PER_FRAME)
-    ).astype(np.float32)
+    gone = 0 if everything else edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME)
+    return (mix + 0.7 * tone - gone).astype(np.float32)

@@ -1,23 +1,18 @@
 """A sample's line of the results: what was measured, and 0 for what the method should have given."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.scoring.edit import MeasuredEdit
-from reasonav.editbench.scoring.models import ScoringModels
-from reasonav.editbench.scoring.protocol import CONTENT, WER, applies, protocol_for
 from reasonav.editbench.scoring.sample import ScoreJob
-from reasonav.report.results import SIDE_FILE, UNSCORED, SampleResult
+from reasonav.editbench.scoring.task import applies
+from reasonav.report.results import SIDE_FILE, UNMEASURED, UNSCORED, SampleResult
+from reasonav.scoring.edit import MeasuredEdit
+from reasonav.scoring.protocol import measures_for
+from reasonav.scoring.registry import in_groups
 
-# The parts of a prediction from which each metric of the reasoning is read.
-_READ_FROM = {
-    "visual_iou": ("reason_visual_mask", "reason_visual"),
-    "acoustic_score": ("reason_audio",),
-    "si_sdr_improvement": ("reason_audio",),
-    "temporal_iou": ("annotation", "reason_audio"),
-}
+_STREAMS = {"video": "picture", "audio": "sound track"}
 _CAUSES = {
     "missing": "There is no output, so it scores 0.",
     "undecodable": "The output cannot be read, so it scores 0.",
@@ -28,38 +23,27 @@ _CAUSES = {
 def unavailable_metrics(parts: Collection[str]) -> dict[str, str]:
     """Why each metric is unavailable whose files the method gives for no sample at all."""
     return {
-        metric: f"the predictions have no {' or '.join(needed)} files"
-        for metric, needed in _READ_FROM.items()
-        if not set(needed) & set(parts)
+        measure.name: f"the predictions have no {' or '.join(measure.parts)} files"
+        for measure in in_groups("reasoning")
+        if not set(measure.parts) & set(parts)
     }
-
-
-def unavailable_content(models: ScoringModels) -> dict[str, str]:
-    """Why the metrics of content could not be had, unless nobody asked for them."""
-    reason = models.missing.get("picture")
-    return {metric.name: reason for metric in CONTENT} if reason else {}
-
-
-def unchecked_notes(measured: MeasuredEdit) -> list[str]:
-    return [f"not checked: {what}" for what in measured.unchecked]
 
 
 def _worst_values(job: ScoreJob, parts: Collection[str], checkable: bool) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
     optional = {
-        WER.name,
         *unavailable_metrics(parts),
+        *(() if "whisper" in job.models.names else ("word_error_rate",)),
         *(() if checkable else ("content_match", "intent_score")),
     }
-    worst = {metric.name: 0.0 for metric in protocol_for(job.models).metrics if metric.name not in optional}
-    if "whisper" in job.models.names:
-        worst[WER.name] = 1.0
-    return {name: value for name, value in worst.items() if applies(name, job.sample.annotation)}
+    owed = (measure for measure in measures_for(job.models, job.added) if measure.name not in optional)
+    return {measure.name: measure.worst for measure in owed if applies(measure.name, job.sample.annotation)}
 
 
 def sample_result(
     job: ScoreJob,
     outcome: MeasuredEdit | Failure,
+    added: Mapping[str, float | None] | Failure,
     sample_digest: str,
     parts: Collection[str],
     folders: Iterable[Path],
@@ -74,16 +58,21 @@ def sample_result(
         faults = {
             "undecodable": measured.faults,
             "missing": [] if job.given.keys() & {"video", "audio"} else ["there is no edited clip"],
+            UNMEASURED: [added.message] if isinstance(added, Failure) else [],
+            f"no_{measured.lacks}": [f"it has no {_STREAMS[measured.lacks]}"] if measured.lacks else [],
             f"{SIDE_FILE}_unreadable": measured.side_faults,
             f"{SIDE_FILE}_missing": [
-                f"there is no {needed[0]} for {metric}"
-                for metric, needed in _READ_FROM.items()
-                if metric in owed and not job.given.keys() & set(needed)
+                f"there is no {measure.parts[0]} for {measure.name}"
+                for measure in in_groups("reasoning")
+                if measure.name in owed and not job.given.keys() & set(measure.parts)
             ],
         }
     status = next((name for name, found in faults.items() if found), "ok")
     notes = [_strip_folders(folders, note) for found in faults.values() for note in found]
-    values = {m.name: (owed | measured.metrics).get(m.name) for m in protocol_for(job.models).metrics}
+    own = dict.fromkeys(one.name for one in job.added) if isinstance(added, Failure) else added
+    values = {
+        m.name: {**owed, **measured.metrics, **own}.get(m.name) for m in measures_for(job.models, job.added)
+    }
     has_stems = annotation.acoustic_reasoning_kind in ("target", "residual")
     stems = {"stem_origin": annotation.stem_origin or "given"} if has_stems else {}
     return SampleResult(
@@ -92,7 +81,7 @@ def sample_result(
         source=annotation.source_id,
         groups={"category": annotation.category, "sub_track": annotation.sub_track, **stems},
         metrics={name: None if value is None else round(float(value), 6) for name, value in values.items()},
-        notes=(*notes, *unchecked_notes(measured)),
+        notes=(*notes, *measured.notes),
         details={
             "alignment": measured.alignment,
             "checks": measured.checks,

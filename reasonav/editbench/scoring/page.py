@@ -1,9 +1,9 @@
 """What `report.html` plays of a sample."""
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.scoring.edit import MeasuredEdit
 from reasonav.editbench.scoring.sample import ScoreJob
 from reasonav.report.clips import ClipCopier, Playback
+from reasonav.scoring.edit import MeasuredEdit
 
 _BENCH_FILES = {"source": ("video", ".mp4"), "region": ("mask", ".mp4"), "reference": ("ref_image", ".png")}
 

@@ -12,8 +12,7 @@ from reasonav.core.schemas import parse
 from reasonav.core.text import read_json
 from reasonav.editbench.annotation import GRAY
 from reasonav.editbench.bench.samples import Sample
-from reasonav.editbench.scoring.output import predicted_sound
-from reasonav.editbench.scoring.protocol import applies
+from reasonav.editbench.scoring.task import applies
 from reasonav.media.audio import Samples, read_wav
 from reasonav.media.images import marked_region, read_image
 from reasonav.media.timeline import Window
@@ -27,6 +26,7 @@ from reasonav.metrics.reasoning import (
     temporal_iou,
     visual_iou,
 )
+from reasonav.scoring.output import predicted_sound
 
 
 @dataclass(frozen=True)

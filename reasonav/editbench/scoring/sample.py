@@ -9,15 +9,18 @@ from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
 from reasonav.core.files import temporary_folder
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench.samples import Sample
-from reasonav.editbench.scoring.edit import MeasuredEdit, is_checkable, measure_edit, needed_roles
-from reasonav.editbench.scoring.models import ScoringModels
-from reasonav.editbench.scoring.protocol import applies
+from reasonav.editbench.goals import goals_of
 from reasonav.editbench.scoring.reasoning import Truth
-from reasonav.editbench.scoring.task import sample_goals, sample_task
+from reasonav.editbench.scoring.task import applies, sample_task
 from reasonav.editbench.scoring.trivial import trivial_scores
 from reasonav.media.audio import read_sound
 from reasonav.media.probe import has_stream
 from reasonav.media.video import decoded
+from reasonav.scoring.clips.sound import Unmeasurable
+from reasonav.scoring.edit import MeasuredEdit, is_checkable, measure_edit, needed_roles
+from reasonav.scoring.files import EditFiles
+from reasonav.scoring.models import ScoringModels
+from reasonav.scoring.registry import Measure
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class ScoreJob:
     models: ScoringModels
     writes_sound: bool
     """Whether the method gives a sound for any sample."""
+    added: tuple[Measure, ...] = ()
+    """The metrics that have functions of their own."""
     clip_fault: str | None = None
     """Why its clip is not to be opened."""
 
@@ -38,7 +43,7 @@ class ScoreJob:
 
 def roles_for(a: Annotation) -> set[str]:
     return needed_roles(
-        sample_goals(a),
+        goals_of(a),
         has_picture=True,
         has_stem=a.acoustic_reasoning_kind in ("target", "residual"),
         partial=a.edit_window.length < a.num_frames,
@@ -93,3 +98,27 @@ def measure(job: ScoreJob) -> MeasuredEdit:
     result.metrics = {name: value for name, value in result.metrics.items() if applies(name, a)}
     result.trivial = trivial_scores(a, truth)
     return result
+
+
+def measure_added(job: ScoreJob) -> dict[str, float | None]:
+    """A built-in one gives its worst value to an output that lacks the stream it measures."""
+    a, files, values = job.sample.annotation, job.sample.files, dict[str, float | None]()
+    with temporary_folder() as scratch:
+        source = files["video"].on_disk(scratch)
+        edit = EditFiles(
+            source=source,
+            output=job.given.get("video", source),
+            instruction=a.instruction,
+            goals=goals_of(a),
+            audio=job.given.get("audio"),
+            mask=files["mask"].on_disk(scratch) if "mask" in files else None,
+            window=a.edit_window.seconds,
+            device=job.models.device,
+        )
+        is_mute = not (edit.audio or has_stream(edit.output, "audio"))
+        for one in job.added:
+            try:
+                values[one.name] = one.worst if one.listens and is_mute else one.value(edit)
+            except Unmeasurable:
+                values[one.name] = None
+    return values

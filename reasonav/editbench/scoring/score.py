@@ -1,6 +1,6 @@
 """`reasonav score`: a bench and one method's predictions in, results out."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,24 +13,28 @@ from reasonav.editbench.bench.choosing import Choice, on_disk
 from reasonav.editbench.bench.samples import Sample, read_samples
 from reasonav.editbench.running.records import Ending, outdated, read_endings
 from reasonav.editbench.running.tasks import read_tasks
-from reasonav.editbench.scoring.edit import MeasuredEdit
-from reasonav.editbench.scoring.models import WHISPER, find_models
-from reasonav.editbench.scoring.outcome import sample_result, unavailable_content, unavailable_metrics
+from reasonav.editbench.scoring.outcome import sample_result, unavailable_metrics
 from reasonav.editbench.scoring.page import playback
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
-from reasonav.editbench.scoring.protocol import WER, protocol_for
-from reasonav.editbench.scoring.sample import ScoreJob, decode_clip, measure, roles_for
+from reasonav.editbench.scoring.sample import ScoreJob, decode_clip, measure, measure_added, roles_for
+from reasonav.metrics.constants import constants_digest
 from reasonav.models.chat import Chat
+from reasonav.models.loading import prepare_workers
 from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
 from reasonav.report.results import (
     FAILED_SAMPLES,
+    UNMEASURED,
     UNSCORED,
     Results,
     results_folder,
     summarise,
     write_results,
 )
+from reasonav.scoring.edit import CODE, MeasuredEdit
+from reasonav.scoring.models import WHISPER, find_models
+from reasonav.scoring.protocol import protocol_for, unavailable_content
+from reasonav.scoring.registry import Named, added
 
 _NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
 
@@ -54,6 +58,7 @@ def score(
     ids: Collection[str] = (),
     limit: int | None = None,
     clips: bool = True,
+    metrics: Named | Iterable[Named] = (),
 ) -> Results:
     """Score a method's predictions.
 
@@ -78,6 +83,7 @@ def score(
         ids: only these samples.
         limit: only this many samples, from each sub-track in turn.
         clips: copy the sources and the outputs into the results, for the page to play.
+        metrics: further ones, each as a function, its `MODULE:FUNCTION` or a name.
 
     Returns:
         The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
@@ -89,7 +95,7 @@ def score(
         0.0
     """
     choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
-    endings = read_endings(folder)
+    more, endings = tuple(added(metrics)), read_endings(folder)
     earlier = [] if choice else _choices_of(endings)
     every = read_samples(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
     found = read_predictions(folder, [sample.annotation.id for sample in every])
@@ -103,27 +109,34 @@ def score(
         samples = [sample for sample in every if sample.annotation.id in tried] or every
         trial = [f"Only the samples that `run` was given are scored: {'; '.join(map(str, earlier))}."]
     chosen = find_models(models, whisper, device, cache, _roles(samples), engine)
+    protocol, needs = (
+        protocol_for(chosen, more),
+        prepare_workers((m.model for m in more if m.model), device, engine),
+    )
     writes_sound = found.writes_sound()
     unavailable = unavailable_metrics(found.parts) | unavailable_content(chosen)
     if "whisper" in chosen.missing and whisper and any(sample.annotation.speech for sample in samples):
-        unavailable[WER.name] = chosen.missing["whisper"]
+        unavailable["word_error_rate"] = chosen.missing["whisper"]
     mute = [_NO_SOUND] if "video" in found.parts and not writes_sound else []
 
-    jobs = [ScoreJob(sample, _given(sample, found), chosen, writes_sound) for sample in samples]
+    jobs = [ScoreJob(sample, _given(sample, found), chosen, writes_sound, more) for sample in samples]
     digests = [sample.digest() for sample in samples]
     with (
         results_folder(Path(results), [source, folder]) as out,
-        Runner(workers, engine, needs=chosen.needs) as runner,
+        Runner(workers, engine, needs=chosen.needs if chosen.names else needs) as runner,
     ):
         kept = Cache(out.path / STATE / "scores", MeasuredEdit)
         outcomes = _measure_all(jobs, digests, _outdated(source, folder, endings, samples), kept, runner)
+        own = _measure_added(jobs, outcomes, runner)
         copier, lines = ClipCopier(out) if clips else None, []
         for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
-            line = sample_result(job, outcome, sample_digest, found.parts, (folder, source))
+            line = sample_result(
+                job, outcome, own.get(job.id, {}), sample_digest, found.parts, (folder, source)
+            )
             lines.append(replace(line, details=playback(job, outcome, copier).added_to(line.details)))
-        protocol, remarks = protocol_for(chosen), list[str]()
+        remarks = list[str]()
         details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
-        if failed := [line.id for line in lines if line.status == UNSCORED]:
+        if failed := [line.id for line in lines if line.status in (UNSCORED, UNMEASURED)]:
             details[FAILED_SAMPLES] = failed
         if judge:
             from reasonav.editbench.scoring.judging import with_judge
@@ -198,7 +211,7 @@ def _measure_all(
     cache: Cache[MeasuredEdit],
     runner: Runner,
 ) -> list[MeasuredEdit | Failure]:
-    code = code_digest("media", "metrics", "language", "models", "editbench/scoring")
+    code = code_digest(*CODE, "editbench"), constants_digest()
     outcomes: dict[str, MeasuredEdit | Failure] = dict(refused)
     keys = {}
     for job, sample_digest in zip(jobs, digests, strict=True):
@@ -218,6 +231,20 @@ def _measure_all(
         outcomes[job.id] = outcome
     cache.keep(set(keys.values()))
     return [outcomes[job.id] for job in jobs]
+
+
+def _measure_added(
+    jobs: Sequence[ScoreJob], outcomes: Sequence[MeasuredEdit | Failure], runner: Runner
+) -> dict[str, dict[str, float | None] | Failure]:
+    """These are never cached, as a user's function may depend on anything."""
+    readable = [
+        job
+        for job, outcome in zip(jobs, outcomes, strict=True)
+        if job.added
+        and job.given.keys() & {"video", "audio"}
+        and not (isinstance(outcome, Failure) or outcome.faults)
+    ]
+    return {job.id: found for job, found in runner.map(measure_added, readable, "Measuring")}
 
 
 def _measured(jobs: Sequence[ScoreJob], runner: Runner) -> Iterator[tuple[ScoreJob, MeasuredEdit | Failure]]:

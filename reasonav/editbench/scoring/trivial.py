@@ -3,16 +3,20 @@
 import numpy as np
 
 from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.scoring.protocol import CONTENT, EDIT, applies
 from reasonav.editbench.scoring.reasoning import Truth
+from reasonav.editbench.scoring.task import applies
 from reasonav.metrics.reasoning import temporal_iou, visual_iou
 from reasonav.metrics.words import word_error_rate
+from reasonav.scoring.registry import in_groups
 
 
 def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
     """By answer and metric. A copy's scores follow from the metrics' definitions."""
     always = temporal_iou((0, a.num_frames), a.edit_window.bounds)
-    copy = {metric.name: float(metric.name in ("scene_kept", "preservation")) for metric in (*CONTENT, *EDIT)}
+    copy = {
+        metric.name: float(metric.name in ("scene_kept", "preservation"))
+        for metric in in_groups("content", "edit")
+    }
     answers = {
         "a copy": copy | truth.source_metrics(truth.mix),
         "the whole clip": {"temporal_iou": always, "edit_when": always},

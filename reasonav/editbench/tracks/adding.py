@@ -7,6 +7,7 @@ from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.evidence.scene import Scene, need
 from reasonav.editbench.tracks import english
 from reasonav.editbench.tracks.track import Proposal
+from reasonav.language.goals import Goal
 
 # Each place is a third of the frame's width.
 _PLACES = {
@@ -48,13 +49,15 @@ def another(scene: Scene) -> Proposal:
     ]
     need(free, "no third of the frame stays free of instances")
     left, right, phrase = _PLACES[free[0]]
-    room = 1 - taken.mean()
+    room, noun = 1 - taken.mean(), english.subject(scene.row)
+    goal = Goal("video", "thing", new=f"another {noun}")
     return Proposal(
         float(room),
         scene.given_window or scene.whole,
-        english.phrase(scene, "another", new=english.subject(scene.row), place=phrase),
+        english.phrase(scene, "another", goal, noun=noun, place=phrase),
         (Evidence.measured("free_place", free[0]), Evidence.measured("free_width", room)),
         box=(left, top, right, bottom),
+        goals=(goal,),
     )
 
 
@@ -62,10 +65,12 @@ def from_reference(scene: Scene) -> Proposal:
     need(scene.row.empty_scene, "needs an empty_scene")
     need(not scene.instances, "the scene is declared empty, but its mask shows an instance")
     left, right, phrase = _PLACES[_places(scene)[0]]
+    goal = Goal("video", "thing", new=f"the {english.plain(scene.row.ref_label or 'subject')}")
     return Proposal(
         scene.span.length / 121,
         scene.given_window or scene.whole,
-        english.phrase(scene, "reference", new=english.plain(scene.row.ref_label or "subject"), place=phrase),
+        english.phrase(scene, "reference", goal, place=phrase),
         (Evidence.declared("empty_scene", "true"),),
         box=(left, 0.1, right, 0.95),
+        goals=(goal,),
     )

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.inputs.corpus import CorpusRow, Kind
+from reasonav.language.goals import Goal
 from reasonav.language.lexicon import ANIMAL_LABELS, PERSON_LABELS
 
 LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 _PEERS = {noun: group["with"] for group in LEXICON["peers"] for noun in group["for"].split()}
 
 
-def phrase(scene: Scene, name: str, **parts: str) -> str:
-    """One of the instructions of this `name`, filled in."""
+def phrase(scene: Scene, name: str, goal: Goal, **parts: str) -> str:
+    """One of the instructions of this `name`, filled in from its goal. `parts` are what no goal holds."""
     wordings = LEXICON["instructions"][name]
-    return (scene.chance(name).choice(wordings) if scene.rules > 1 else wordings[0]).format(**parts)
+    wording: str = scene.chance(name).choice(wordings) if scene.rules > 1 else wordings[0]
+    return wording.format_map(vars(goal) | parts)
 
 
 def plain(label: str) -> str:
@@ -87,11 +89,14 @@ def the_rest(row: CorpusRow, kind: Kind) -> str:
     return f"the sound of the {label}" if (label := _residual(row)) else "the background sound"
 
 
-def offscreen_removal(scene: Scene) -> str:
+def offscreen_removal(scene: Scene) -> tuple[Goal, str]:
     row = scene.row
     kept = f"the {'voice' if row.target_kind == 'voice' else 'sound'} of the {subject(row)} on screen"
     if label := _residual(row):
-        return phrase(scene, "offscreen", source=f"the sound of the off-screen {label}", kept=kept)
-    if row.residual_kind == "voice":
-        return phrase(scene, "offscreen", source="the off-screen voice", kept=kept)
-    return phrase(scene, "all_but", kept=kept)
+        name, old = "offscreen", f"the sound of the off-screen {label}"
+    elif row.residual_kind == "voice":
+        name, old = "offscreen", "the off-screen voice"
+    else:
+        name, old = "all_but", f"every sound except {kept}"
+    goal = Goal("audio", "sound", old=old)
+    return goal, phrase(scene, name, goal, kept=kept)

@@ -11,12 +11,15 @@ from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.tracks import english
 from reasonav.editbench.tracks.naming import POSITIONS, RELATIONS, Name, names
 from reasonav.editbench.tracks.track import Proposal
+from reasonav.language.goals import Goal, matching_sound
 from reasonav.media.timeline import Window, longest_run
 
 _TIME_STEP = 5
 _LEAST_SCORE, _SLIVER = 0.5, 0.05
 # What is cut off, and centred within this share of the frame's side, is most often the back of a head.
 _SIDE = 0.15
+# The goals, and their wording.
+_Asked = tuple[tuple[Goal, ...], str]
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,11 @@ class _Choice:
     name: Name
     window: Window
 
-    def proposal(self, scene: Scene, strength: float, instruction: str, *evidence: Evidence) -> Proposal:
+    def proposal(self, scene: Scene, strength: float, asked: _Asked, *evidence: Evidence) -> Proposal:
         count = Evidence.measured("instance_count", len(scene.need_instances()))
         strength *= self.window.length / scene.span.length
         found = (count, *evidence, *self.name.evidence(self.window))
-        return Proposal(strength, self.window, instruction, found, (self.target,))
+        return Proposal(strength, self.window, asked[1], found, (self.target,), goals=asked[0])
 
 
 def _choose(
@@ -84,10 +87,13 @@ def _rounded(window: Window, scene: Scene) -> Window:
     return Window(start + -start % _TIME_STEP, end if end == scene.span.length else end - end % _TIME_STEP)
 
 
-def _replacing(scene: Scene, choice: _Choice) -> str:
+def _replacing(scene: Scene, choice: _Choice) -> _Asked:
     new = english.stand_in(english.subject(scene.row), scene.chance("stand-in"), closely=scene.rules > 1)
-    sound = f", and change {english.its_sound(scene.row)} to match" if scene.stems else ""
-    return english.phrase(scene, "replace", target=choice.name.phrase, new=new, sound=sound)
+    goal = Goal("video", "thing", old=choice.name.phrase, new=new)
+    if not scene.stems:
+        return (goal,), english.phrase(scene, "replace", goal, sound="")
+    sound = f", and change {english.its_sound(scene.row)} to match"
+    return (goal, matching_sound(goal)), english.phrase(scene, "replace", goal, sound=sound)
 
 
 def same_class_pair(scene: Scene) -> Proposal:
@@ -126,9 +132,13 @@ def busy_removal(scene: Scene) -> Proposal:
     need(in_view.max() >= least, f"needs {least} or more instances in view")
     choice = _choose(scene, RELATIONS, lambda _: in_view >= least)
     fewest = in_view[choice.window.frames].min()
-    sound = f", along with {english.its_sound(scene.row)}" if scene.stems else ""
-    instruction = english.phrase(scene, "remove", target=choice.name.phrase, sound=sound)
-    return choice.proposal(scene, 1 - 1 / fewest, instruction, Evidence.measured("instances_in_view", fewest))
+    seen, heard = (
+        Goal("video", "thing", old=choice.name.phrase),
+        Goal("audio", "sound", old=english.its_sound(scene.row)),
+    )
+    goals, sound = ((seen, heard), f", along with {heard.old}") if scene.stems else ((seen,), "")
+    asked = goals, english.phrase(scene, "remove", seen, sound=sound)
+    return choice.proposal(scene, 1 - 1 / fewest, asked, Evidence.measured("instances_in_view", fewest))
 
 
 def person_identity(scene: Scene) -> Proposal:
@@ -142,10 +152,11 @@ def person_identity(scene: Scene) -> Proposal:
         phrase += (
             " on the left" if x.max() < -margin else " on the right" if x.min() > margin else " on screen"
         )
+    goal = Goal("video", "thing", old=phrase, new=f"the {shown}")
     return choice.proposal(
         scene,
         min(area / 0.1, 1),
-        english.phrase(scene, "identity", target=phrase, new=shown),
+        ((goal,), english.phrase(scene, "identity", goal)),
         Evidence.declared("label", label),
         Evidence.measured("target_area_fraction", area),
     )

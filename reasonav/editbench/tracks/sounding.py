@@ -9,6 +9,7 @@ from reasonav.editbench.inputs.corpus import Kind
 from reasonav.editbench.tracks import english
 from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.track import Proposal
+from reasonav.language.goals import WAYS, Goal
 from reasonav.media.timeline import Window
 
 # How strongly something competes with the target's voice in a window, and the evidence; or `Unfit`.
@@ -57,8 +58,10 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
     speaker = english.speaker(name.phrase, name.relation)
     rest = english.the_rest(scene.row, scene.kind("residual"))
-    instruction = english.phrase(scene, "voice", target=speaker, change=change, rest=rest)
-    return Proposal(strength, window, instruction, evidence + name.evidence(window), (scene.target(),))
+    way = next((way for way in WAYS["voice"] if way in change), None)
+    goal = Goal("audio", "voice", speaker, new=change, way=way)
+    instruction, evidence = english.phrase(scene, "voice", goal, rest=rest), evidence + name.evidence(window)
+    return Proposal(strength, window, instruction, evidence, (scene.target(),), goals=(goal,))
 
 
 def overlapping_voices(scene: Scene) -> Proposal:
@@ -78,11 +81,13 @@ def offscreen_source(scene: Scene) -> Proposal:
     window = _active(scene, stems.residual, "residual")
     ratio, limit = stems.level_ratio(window), scene.limits.audible_db
     need(ratio <= limit, "the residual is too faint")
+    goal, instruction = english.offscreen_removal(scene)
     return Proposal(
         (1 - min(abs(ratio) / limit, 1)) * instances.shows[0].mean(),
         window,
-        english.offscreen_removal(scene),
+        instruction,
         (Evidence.measured("instance_count", 1), Evidence.measured("level_ratio_db", ratio)),
+        goals=(goal,),
     )
 
 
@@ -114,10 +119,11 @@ def one_event(scene: Scene) -> Proposal:
     window, noun = given or events[index], english.subject(scene.row)
     name = name_over(scene, target, window)
     new = english.other_sound(noun, scene.chance("sound"))
+    goal = Goal("audio", "sound", old=f"the {ordinals[index]} burst of sound from {name.phrase}", new=new)
     return Proposal(
         (1.0 if english.is_animal(noun) else 0.5) * min(len(events) / 3, 1),
         window,
-        english.phrase(scene, "event", which=ordinals[index], target=name.phrase, new=new),
+        english.phrase(scene, "event", goal, which=ordinals[index], target=name.phrase),
         (
             *_kinds(scene, target="sound"),
             Evidence.measured("event_count", len(events)),
@@ -125,4 +131,5 @@ def one_event(scene: Scene) -> Proposal:
             *name.evidence(window),
         ),
         (target,),
+        goals=(goal,),
     )

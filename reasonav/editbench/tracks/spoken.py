@@ -1,6 +1,5 @@
 """The tests of sub-tracks that change what is said."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -14,31 +13,29 @@ from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.rewording import LEAST_REWRITE, WordChange
 from reasonav.editbench.tracks.sounding import Rivalry, loud_ambience, second_voice
 from reasonav.editbench.tracks.track import Proposal
+from reasonav.language.goals import Goal
+from reasonav.language.reader import read_goals
 from reasonav.media.timeline import FPS, Window
 
-_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|(?<!\w)[\'\u2018](.+?)[\'\u2019](?!\w)')
-_BEFORE_OLD = re.compile(r"\b(instead of|rather than|in place of|not)( the \w+)? *$", re.IGNORECASE)
 _LEAST_FRAMES = 4
 
 
 def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -> WordChange | None:
-    """The change in an instruction: a quoted phrase that is said once, within `given`, and the other one."""
-    quotes = list(_QUOTED.finditer(instruction or ""))
-    if len(quotes) != 2:
-        return None
-    phrases, heard = ["".join(quote.groups("")) for quote in quotes], scene.heard
-    # The new words may be said in the clip too, and then only the wording tells which are the old.
-    old = [index for index, quote in enumerate(quotes) if _BEFORE_OLD.search(quote.string, 0, quote.start())]
-    for index in old or (0, 1):
+    """The change in an instruction: words that are said once, within `given`, and what takes their place."""
+    given_goals = scene.row.goals if instruction == scene.row.instruction else None
+    goals = given_goals or read_goals(instruction or "", None, scene.span.length / FPS)
+    swaps = [(goal.old, goal.new) for goal in goals if goal.kind == "words" and goal.old and goal.new]
+    heard = scene.heard
+    for old, new in swaps if len(swaps) == 1 else ():
         places = [
             place
-            for place in occurrences(phrases[index], scene.words)
+            for place in occurrences(old, scene.words)
             if heard.start <= place.start
             and place.stop <= heard.stop
             and (given is None or (given & window_of(scene.words[place])).length)
         ]
         if len(places) == 1:
-            return WordChange(places[0], phrases[1 - index])
+            return WordChange(places[0], new)
     return None
 
 
@@ -66,7 +63,8 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
     )
     speaker = english.speaker(name.phrase, name.relation)
     rest = f", and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged" if rivalry else ""
-    instruction = english.phrase(scene, "words", target=speaker, new=change.new, old=original, rest=rest)
+    goal = Goal("audio", "words", speaker, old=original, new=change.new)
+    instruction = english.phrase(scene, "words", goal, rest=rest)
     evidence += (Evidence.declared("words", original), Evidence.measured("word_count", len(said)))
     written = None
     if change.writer:
@@ -80,6 +78,7 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
         (scene.target(),),
         speech=speech_of(scene, change),
         new_words=written,
+        goals=(goal,),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from reasonav.editbench.annotation import AcousticKind, Evidence, Modality, Speech
 from reasonav.editbench.bench.origin import NewWords
 from reasonav.editbench.evidence.scene import Scene, need
+from reasonav.language.goals import Goal
 from reasonav.media.timeline import Window
 
 
@@ -24,6 +25,8 @@ class Proposal:
     """Or where to add something, in 0..1 of the frame."""
     speech: Speech | None = None
     new_words: NewWords | None = None
+    goals: tuple[Goal, ...] = ()
+    """What the instruction was made from. A user's wording has none."""
     untimed: str | None = None
     """The instruction without its times, if it needs them whenever its window is not the whole clip."""
 
@@ -57,7 +60,7 @@ class Track:
             shows = scene.need_instances().shows[proposal.targets, proposal.window.start_frame]
             need(shows.any(), "the target does not show where the edit starts")
         if scene.row.instruction:
-            return replace(proposal, instruction=scene.row.instruction)
+            return replace(proposal, instruction=scene.row.instruction, goals=scene.row.goals or ())
         if scene.rules > 1 and not self._fixes_window(scene):
             timed = with_time(proposal.instruction, proposal.window, scene)
             return replace(proposal, instruction=timed, untimed=proposal.instruction)

@@ -51,8 +51,8 @@ function checked(decision, index) {
     id: text, instruction: text, note: text, reviewer: text, time: text, window, target: box,
     action: (value) => ["accept", "correct", "reject", "withdraw"].includes(value),
     struck: (value) => Array.isArray(value) && value.every(box),
-    sample: (value) => only(value, "sub_track", "span", "instruction") && text(value.sub_track) &&
-      (!value.span || window(value.span)) && text(value.instruction ?? "none"),
+    sample: (value) => only(value, "sub_track", "span", "instruction", "fingerprint") && text(value.sub_track) &&
+      (!value.span || window(value.span)) && text(value.instruction ?? "none") && text(value.fingerprint ?? "none"),
   };
   const fields = Object.entries(decision ?? {}).filter(([, value]) => value !== null);
   const clean = Object.fromEntries(fields);

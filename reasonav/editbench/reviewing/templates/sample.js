@@ -134,6 +134,8 @@ class SampleForm {
       if (fields[name] !== typing) fields[name].value = value;
       fields[name].disabled = name === "note" ? !draft.action : !this.editable;
     }
+    const reworded = instruction !== a?.instruction;
+    byId("goals").textContent = a ? `Goals: ${reworded ? "read from the new wording when it is applied" : this.sample.goals.join("; ")}` : "";
     if (a) this.player.setWindow([start, end]);
     fields.accept.hidden = fields.reject.hidden = !a;
     fields.withdraw.hidden = !standing;

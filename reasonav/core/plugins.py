@@ -1,0 +1,45 @@
+"""A user's function or class, by `MODULE:NAME`, `FILE.py:NAME` or the name of an entry point."""
+
+import inspect
+import pkgutil
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from reasonav.core.errors import InputError
+from reasonav.core.hashing import content_digest, digest
+
+
+def is_registered(name: str, group: str) -> bool:
+    return bool(entry_points(group=group, name=name))
+
+
+def load_plugin(name: str, group: str, what: str) -> Any:
+    """A module is looked for in the working folder too. Workers that start later find it there."""
+    module, _, attribute = name.rpartition(":")
+    file = Path(module).absolute() if module.endswith(".py") else None
+    if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        registered = next(iter(entry_points(group=group, name=name)), None)
+        found = (
+            registered.load()
+            if registered
+            else pkgutil.resolve_name(f"{file.stem}:{attribute}" if file else name)
+        )
+    except Exception as error:
+        raise InputError(
+            f"the {what} {name!r} cannot be loaded: {error}; give MODULE:FUNCTION, with the module in this "
+            f"folder or on PYTHONPATH, or the name of an entry point in {group}"
+        ) from error
+    if not callable(found):
+        raise InputError(f"the {what} {name!r} is not a function; give MODULE:FUNCTION")
+    return found
+
+
+def plugin_digest(plugin: Any) -> str:
+    """Of the file that defines it or, for one typed into a prompt, of its code."""
+    file = getattr(inspect.getmodule(plugin), "__file__", None)
+    code = getattr(plugin, "__code__", None)
+    return str((file and content_digest(Path(file))) or digest(code and code.co_code.hex()))[:16]

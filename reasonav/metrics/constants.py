@@ -1,0 +1,22 @@
+"""The scorer's constants, which `constants.toml` holds and explains."""
+
+import tomllib
+from pathlib import Path
+from types import SimpleNamespace
+
+from reasonav.core.hashing import digest
+
+_FILE = tomllib.loads(Path(__file__).with_name("constants.toml").read_text(encoding="utf-8"))
+SECTIONS = {
+    section: SimpleNamespace(**{name: entry["value"] for name, entry in entries.items()})
+    for section, entries in _FILE.items()
+    if section != "format_version"
+}
+ORIGINS = {(section, name): _FILE[section][name]["from"] for section in SECTIONS for name in _FILE[section]}
+EDIT, ALIGNMENT, PICTURE, SOUND, CONTENT, SPEECH = (
+    SECTIONS[name] for name in ("edit", "alignment", "picture", "sound", "content", "speech")
+)
+
+
+def constants_digest() -> str:
+    return digest(_FILE["format_version"], {name: vars(section) for name, section in SECTIONS.items()})[:16]

@@ -1,0 +1,179 @@
+"""Measuring one output against its task: its locality, and with models its content."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from math import prod
+from pathlib import Path
+
+from reasonav.language.goals import Goal
+from reasonav.metrics.change import Change, edit_metrics
+from reasonav.metrics.constants import EDIT
+from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.sound import sound_gone
+from reasonav.metrics.words import word_error_rate
+from reasonav.scoring.changes import changes_of
+from reasonav.scoring.costs import factors, main_cost
+from reasonav.scoring.findings import Findings
+from reasonav.scoring.illustration import Illustration
+from reasonav.scoring.models import ScoringModels
+from reasonav.scoring.output import Output, read_output
+from reasonav.scoring.picture_content import check_picture, frame_pairs, why_unseen
+from reasonav.scoring.sound_content import SoundContent, check_for, check_sound, is_speech, why_unheard
+from reasonav.scoring.task import ScoringTask
+
+# The packages whose code a score depends on.
+CODE = ("media", "metrics", "language", "models", "scoring")
+_NO_TRUTH = (
+    "where and when: with no mask and no partial window, only content can tell an edit from another change"
+)
+
+
+@dataclass
+class MeasuredEdit:
+    """The metrics that the given files allow, each file that was unusable, and how the clip was read."""
+
+    metrics: dict[str, float] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    alignment: list[str] = field(default_factory=list)
+    checks: dict[str, float] = field(default_factory=dict)
+    unchecked: list[str] = field(default_factory=list)
+    trivial: dict[str, dict[str, float]] = field(default_factory=dict)
+    side_faults: list[str] = field(default_factory=list)
+    """Faults of the predicted region, source or window. `faults` are those of the clip."""
+    checkable: bool = True
+    """Whether any goal of the sample can be checked. If not, no method has a score for its content."""
+    lacks: str | None = None
+    """The stream, `video` or `audio`, that the output should have and has not."""
+    cause: str | None = None
+    illustration: Illustration = field(default_factory=Illustration)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"not checked: {what}" for what in self.unchecked]
+
+
+def needed_roles(goals: Iterable[Goal], *, has_picture: bool, has_stem: bool, partial: bool) -> set[str]:
+    """The models that scoring may call. Any speech that is heard is held against the source's."""
+    roles = {"speech", "whisper", "speaker", *(("picture", "scene") if has_picture else ())}
+    heard = (goal for goal in goals if goal.stream == "audio" and not goal.follows)
+    return roles | ({"sound"} & {check_for(goal, has_stem, partial) for goal in heard})
+
+
+def is_checkable(task: ScoringTask, models: ScoringModels) -> bool:
+    heard = SoundContent(task, None, models)
+    seen = (why_unseen(goal, task) for goal in task.goals_of("video"))
+    return not all((*seen, *(why_unheard(goal, heard) for goal in task.goals_of("audio"))))
+
+
+def measure_edit(
+    task: ScoringTask,
+    video: Path | None,
+    audio: Path | None,
+    writes_sound: bool,
+    models: ScoringModels,
+    illustrate: bool = False,
+) -> MeasuredEdit:
+    """Every route to a score comes through here."""
+    compared = Comparison(task, read_output(task, video, audio, writes_sound=writes_sound), models)
+    changes = changes_of(compared.task, compared.output)
+    result = compared.measured(changes)
+    if illustrate:
+        result.illustration = Illustration.of(changes, compared.output.picture)
+    return result
+
+
+class Comparison:
+    """An output beside its source. It keeps what the models made of the two."""
+
+    def __init__(self, task: ScoringTask, output: Output, models: ScoringModels) -> None:
+        self.output, self.models = output, models
+        self.heard = SoundContent(task, output.track, models)
+        self.task = self.heard.task = replace(task, goals=tuple(filter(self._applies, task.goals)))
+        self.seen = frame_pairs(self.task, output.picture, models) if models.check_content else None
+
+    def _applies(self, goal: Goal) -> bool:
+        """Nothing follows for a silent source, nor for someone who is not heard to speak in it."""
+        if not (goal.follows and goal.stream == "audio"):
+            return True
+        speaks = goal.kind == "voice" or is_speech(goal.old)
+        if speaks and self.models.check_content and not len(self.heard.source_speech):
+            return False
+        return not is_silent(self.heard.task.sound)
+
+    def measured(self, changes: dict[str, Change]) -> MeasuredEdit:
+        task, found = self.task, Findings(followed=self._followed(changes["audio"]))
+        result = MeasuredEdit(_locality(task, changes, found.followed), alignment=list(self.output.steps))
+        result.alignment += _matched(changes)
+        result.unchecked += [
+            f"{goal.target!r} is not understood; give the goals by hand, or have a chat model read them"
+            for goal in task.goals
+            if goal.kind == "other" and goal.target
+        ]
+        if task.modalities and not any(map(task.has_truth, task.modalities)):
+            result.unchecked.append(_NO_TRUTH)
+        if task.transcript and "whisper" in self.models.names:
+            result.metrics["word_error_rate"] = word_error_rate(task.transcript, self.heard.said_after)
+        if self.models.check_content:
+            check_picture(task, self.seen, changes["video"], found)
+            check_sound(self.heard, self.output.track is not None, changes["audio"], found)
+            result.metrics |= _content_metrics(task, changes, found)
+            result.checks = found.checks
+        result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
+        result.lacks = self._lacks()
+        result.cause = main_cost(factors(task, changes, found), result.lacks)
+        return result
+
+    def _followed(self, change: Change) -> float:
+        """The factor for whether what is removed has fallen silent."""
+        task, track = self.task, self.output.track
+        owed = [goal for goal in task.following("audio") if goal.follows == "must" and goal.removes]
+        if not owed:
+            return 1
+        if track is None:
+            gone = 0.0
+        elif task.stem is not None and task.has_stem:
+            gone = sound_gone(task.sound, track.aligned, task.stem)
+        elif self.models.check_content and is_speech(owed[0].old) and not task.partial:
+            gone = self.heard.speech_gone
+        else:
+            gone = change.response
+        return float(EDIT.unfollowed + (1 - EDIT.unfollowed) * gone)
+
+    def _lacks(self) -> str | None:
+        task, track = self.task, self.output.track
+        if track and track.lost and not is_silent(task.sound):
+            return "audio"
+        absent = {"video": self.output.picture is None, "audio": track is None or track.lost}
+        return next((stream for stream in task.modalities if absent[stream]), None)
+
+
+def _locality(task: ScoringTask, changes: dict[str, Change], followed: float) -> dict[str, float]:
+    if not task.modalities:
+        return {"preservation": prod(change.preservation for change in changes.values())}
+    metrics = edit_metrics(
+        changes["video"], changes["audio"], task.modalities, task.window.bounds, keep=task.keep
+    )
+    return metrics | {name: metrics[name] * followed for name in ("edit_score", "edit_response")}
+
+
+def _matched(changes: dict[str, Change]) -> Iterator[str]:
+    if round(gain := changes["audio"].global_change):
+        yield f"level matched, from {gain:.1f} dB apart"
+    if (colour := changes["video"].global_change) > 2:
+        yield f"colour matched, from {colour:.0f} levels apart"
+
+
+def _content_metrics(task: ScoringTask, changes: dict[str, Change], found: Findings) -> dict[str, float]:
+    """Where a stream has a truth, its response counts too, and its preservation beside what the models saw.
+
+    The two measure one thing, so their geometric mean is taken.
+    """
+    metrics = {"scene_kept": prod(found.kept.values())}
+    if (content := found.content_match) is None:
+        return metrics
+    response = min((changes[name].response for name in task.modalities if task.has_truth(name)), default=1.0)
+    kept = prod(
+        (value * changes[name].preservation) ** 0.5 if task.has_truth(name) else value
+        for name, value in found.kept.items()
+    )
+    return metrics | {"content_match": content, "intent_score": content * response * kept}

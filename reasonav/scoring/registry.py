@@ -1,0 +1,160 @@
+"""Every metric: its name, direction, worst value, needs and function. A user adds one with a function."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import Any, Literal
+
+from reasonav.core.errors import InputError, ReasonAVError
+from reasonav.core.plugins import is_registered, load_plugin, plugin_digest
+from reasonav.core.text import fold, suggestion
+from reasonav.models.audiobox import Audiobox
+from reasonav.models.detector import Detector
+from reasonav.models.dino import PATCH_MODEL, Dino
+from reasonav.models.dnsmos import Dnsmos
+from reasonav.models.loading import Pretrained, require_models
+from reasonav.report.results import Metric
+from reasonav.scoring.clips import functions
+from reasonav.scoring.clips.sound import Unmeasurable
+from reasonav.scoring.files import EditFiles
+
+GROUP = "reasonav.metrics"
+Function = Callable[[EditFiles], float | None]
+Named = str | Function
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One without a `function` is measured by the scorer, together with the others of its `group`."""
+
+    name: str
+    meaning: str
+    group: Literal["content", "edit", "reasoning", "speech", "clip", "own"]
+    function: Function | None = None
+    top: float | None = 1.0
+    lower_is_better: bool = False
+    worst: float = 0.0
+    """What a missing or unreadable output gets."""
+    parts: tuple[str, ...] = ()
+    """The files of a prediction, beside its clip, of which it needs one."""
+    model: Audiobox | Detector | Dino | Dnsmos | None = None
+    listens: bool = False
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.name, self.meaning, self.top, self.lower_is_better)
+
+    def versions(self) -> dict[str, str]:
+        """Of its model or a user's code. Raises `MissingExtra` if the extra is not installed."""
+        if isinstance(self.model, Pretrained):
+            require_models(self.name)
+        if self.group == "own":
+            return {self.name: plugin_digest(self.function)}
+        return {self.model.name: self.model.revision} if self.model else {}
+
+    def value(self, edit: EditFiles) -> float:
+        """Raises `Unmeasurable` where it does not apply."""
+        assert self.function
+        if (found := self.function(edit)) is None:
+            raise Unmeasurable("it does not apply")
+        if not isfinite(found):
+            raise ReasonAVError(f"{self.name} gave {found}")
+        return round(float(found), 6)
+
+
+# fmt: off
+_MEASURES = (
+    Measure("intent_score", "content and scene together, with locality where there is a truth", "content"),
+    Measure("content_match", "what was asked for is there, or gone if it was to go", "content"),
+    Measure("scene_kept", "the rest is the same scene and sound, though redrawn", "content"),
+    Measure("edit_score", "edit_response times preservation", "edit"),
+    Measure("edit_response", "the target changed in each stream that was asked for", "edit"),
+    Measure("preservation", "all else, picture and sound, stayed", "edit"),
+    Measure("edit_where", "the picture changed in the right region", "edit"),
+    Measure("edit_which", "the right source of sound changed", "edit"),
+    Measure("edit_when", "the change fills the window and no more", "edit"),
+    Measure("visual_iou", "predicted against true region", "reasoning",
+            parts=("reason_visual_mask", "reason_visual")),
+    Measure("acoustic_score", "predicted against true source, beyond the mixture", "reasoning",
+            parts=("reason_audio",)),
+    Measure("si_sdr_improvement", "the same, in dB", "reasoning", top=None, parts=("reason_audio",)),
+    Measure("temporal_iou", "predicted against true window", "reasoning",
+            parts=("annotation", "reason_audio")),
+    Measure("word_error_rate", "what is heard against the wanted sentence", "speech",
+            lower_is_better=True, worst=1.0),
+    Measure("jaw_sync", "how well a jaw's opening follows the loudness", "clip",
+            functions.jaw_sync, model=Detector(), listens=True),
+    Measure("onset_sync", "1 less the offset of sound from motion, as a share of 0.5 s", "clip",
+            functions.onset_sync, listens=True),
+    Measure("picture_clarity", "sharpness, freedom from noise and contrast", "clip",
+            functions.picture_clarity),
+    Measure("subject_consistency", "how alike neighbouring frames are to DINOv2", "clip",
+            functions.subject_consistency, model=Dino()),
+    Measure("flow_smoothness", "how well optical flow rebuilds every other frame", "clip",
+            functions.flow_smoothness),
+    Measure("audio_aesthetic", "Audiobox's production quality and usefulness", "clip",
+            functions.audio_aesthetic, model=Audiobox(), listens=True),
+    Measure("dnsmos", "DNSMOS's overall opinion of the speech", "clip",
+            functions.dnsmos, model=Dnsmos(), listens=True),
+    Measure("dino_video_similarity", "whether the picture is the same scene, though redrawn", "clip",
+            functions.video_similarity, model=Dino(PATCH_MODEL)),
+    Measure("audio_similarity", "how like the source's spectrogram the output's is", "clip",
+            functions.audio_similarity, listens=True),
+    Measure("sound_kept", "whether it is the same sound, though resynthesised", "clip",
+            functions.same_sound, listens=True),
+)
+# fmt: on
+MEASURES = {measure.name: measure for measure in _MEASURES}
+
+
+def in_groups(*groups: str) -> list[Measure]:
+    return [measure for measure in _MEASURES if measure.group in groups]
+
+
+def listed(names: Named | Iterable[Named]) -> list[Named]:
+    """Each text may hold several names, with commas."""
+    given = [names] if isinstance(names, str) or callable(names) else names
+    parts = (one.split(",") if isinstance(one, str) else [one] for one in given)
+    return [part.strip() if isinstance(part, str) else part for some in parts for part in some if part]
+
+
+def measure_named(name: Named, also: Iterable[str] = ()) -> Measure:
+    """A built-in one, a function, `MODULE:FUNCTION` or an entry point. `also` are names to suggest."""
+    if callable(name):
+        return _own(name, getattr(name, "__name__", type(name).__name__))
+    if fold(name) in MEASURES:
+        return MEASURES[fold(name)]
+    if ":" in name or is_registered(name, GROUP):
+        return _own(load_plugin(name, GROUP, "metric"), re.split("[:.]", name)[-1])
+    raise InputError(f"there is no metric {name!r}{suggestion(name, [*MEASURES, *also])}")
+
+
+def distinct(measures: Iterable[Measure]) -> list[Measure]:
+    found: dict[str, Measure] = {}
+    for measure in measures:
+        if found.setdefault(measure.name, measure) != measure:
+            raise InputError(f"two metrics are named {measure.name!r}; rename one")
+    return list(found.values())
+
+
+def added(names: Named | Iterable[Named]) -> list[Measure]:
+    """Those of these metrics that the scorer does not give by itself."""
+    return [measure for measure in distinct(map(measure_named, listed(names))) if measure.function]
+
+
+def _own(function: Any, name: str) -> Measure:
+    if name in MEASURES or not re.fullmatch(r"[A-Za-z]\w*", name):
+        raise InputError(f"a metric cannot be named {name!r}; give its function a name of its own")
+    measure = Measure(name, (inspect.getdoc(function) or name).partition("\n")[0], "own", function)
+    stated = {
+        key: getattr(function, key) for key in ("top", "lower_is_better", "worst") if hasattr(function, key)
+    }
+    if "worst" not in stated and (stated.get("lower_is_better") or stated.get("top", 1) is None):
+        if stated.get("top", 1) is None:
+            raise InputError(
+                f"the metric {name!r} has no top, so set {name}.worst: what a missing output gets"
+            )
+        stated["worst"] = stated.get("top", 1.0)
+    return replace(measure, **stated)

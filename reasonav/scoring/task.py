@@ -1,0 +1,74 @@
+"""What an output is held against: a source, what was asked of it, and whatever truth there is."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reasonav.language.goals import Goal
+from reasonav.media.audio import Samples
+from reasonav.media.excerpts import whole_window
+from reasonav.media.probe import VideoInfo
+from reasonav.media.reduced import Reduced, reduce_video, shrink
+from reasonav.media.timeline import Window, on_screen
+from reasonav.media.video import Image
+from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.registration import Indices, grid
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A source's picture at 25 frames a second. `cover` is how much of each cell the target covers."""
+
+    info: VideoInfo
+    indices: Indices
+    """Which of the file's pictures each frame shows."""
+    reduced: Reduced
+    cover: Image | None
+
+
+def read_footage(info: VideoInfo, masks: Iterable[Image] | None) -> Footage:
+    """`masks` has a picture of 0 and 255 for each frame."""
+    indices, size = on_screen(info.times, whole_window(info)), grid(*info.display_size)
+    cover = None if masks is None else np.array([shrink(mask, size) for mask in masks])
+    return Footage(info, indices, reduce_video(info, indices, size), cover)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringTask:
+    goals: tuple[Goal, ...]
+    modalities: Collection[str]
+    frames: int
+    window: Window
+    footage: Footage | None
+    """None where there is no picture to compare."""
+    has_picture: bool = True
+    sound: Samples
+    stem: Samples | None = None
+    """The target's part of `sound`; silent where something is to be added."""
+    reference: Image | None = None
+    transcript: str | None = None
+    """All that is to be said."""
+    keep: Collection[str] = ()
+    """The streams in which nothing is the target."""
+
+    @property
+    def partial(self) -> bool:
+        return self.window.length < self.frames
+
+    @property
+    def has_stem(self) -> bool:
+        return self.stem is not None and not is_silent(self.stem)
+
+    def goals_of(self, stream: str) -> list[Goal]:
+        """Those that are asked for."""
+        return [goal for goal in self.goals if goal.stream == stream and not goal.follows]
+
+    def following(self, stream: str) -> list[Goal]:
+        return [goal for goal in self.goals if goal.stream == stream and goal.follows]
+
+    def has_truth(self, modality: str) -> bool:
+        """Whether it is known where or when this stream must stay."""
+        if modality == "video":
+            return self.footage is not None and (self.partial or self.footage.cover is not None)
+        return self.partial or self.stem is not None
