@@ -3,9 +3,9 @@
     python -m benchmarks.constants fit
     python -m benchmarks.constants moves BENCH PREDICTIONS...
 
-A trial makes one constant smaller or larger. `fit` tries those that were set on ratings or guessed, and chooses
-the best trial for all sources but one, in turn. `moves` tries those of locality, with no model, on the outputs
-of real editors and on these predictions.
+A trial makes one constant smaller or larger. `fit` tries those that were set on ratings or guessed, and
+chooses the best trial for all sources but one, in turn. `moves` tries those of locality, with no model, on
+every third output of the real editors and of these predictions.
 """
 
 import json
@@ -23,7 +23,8 @@ from reasonav.core.files import temporary_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.editbench.bench.samples import Sample, read_samples
 from reasonav.editbench.scoring.task import sample_task
-from reasonav.metrics.constants import ORIGINS, SECTIONS
+from reasonav.metrics import constants
+from reasonav.metrics.constants import ORIGINS
 from reasonav.scoring.changes import changes_of, picture_change, sound_change
 from reasonav.scoring.edit import Comparison
 from reasonav.scoring.models import WHISPER, ScoringModels, find_models
@@ -36,22 +37,22 @@ Case = Row | tuple[Sample, Path]
 FACTORS = (0.7, 1.4)
 # These choose what the models are shown, so each trial would run the models again.
 _OF_VIEWS = ("square", "crop_margin", "crop_aspect")
-_EVERY = {"moves": 7, "predictions": 5}
+_EVERY = {"edits": 3, "predictions": 3}
 
 
 @contextmanager
 def trying(section: str, name: str, factor: float) -> Iterator[None]:
     """Of a ramp or a list, the last value is changed by this factor of its distance from the one before."""
-    constants = vars(SECTIONS[section])
-    value = constants[name]
+    values = vars(constants.SECTIONS[section])
+    value = values[name]
     if isinstance(value, list):
-        constants[name] = [*value[:-1], value[-2] + (value[-1] - value[-2] or value[-1]) * factor]
+        values[name] = [*value[:-1], value[-2] + (value[-1] - value[-2] or value[-1]) * factor]
     else:
-        constants[name] = value * factor
+        values[name] = value * factor
     try:
         yield
     finally:
-        constants[name] = value
+        values[name] = value
 
 
 def scores(case: Case, trials: Sequence[Trial], models: ScoringModels) -> list[dict[str, float]]:
@@ -74,6 +75,7 @@ def scores(case: Case, trials: Sequence[Trial], models: ScoringModels) -> list[d
             with trying(*trial):
                 again = {
                     "alignment": lambda: changes_of(compared.task, read()),
+                    "edit": lambda: changes_of(compared.task, compared.output),
                     "picture": lambda: {"video": picture_change(compared.task, compared.output)},
                     "sound": lambda: {"audio": sound_change(compared.task, compared.output)},
                 }
@@ -129,7 +131,7 @@ def moves(rows: list[Row], bench: Path, methods: Sequence[Path]) -> None:
     outputs = [
         (s, method / f"videos/{s.annotation.id}.mp4") for s in read_samples(bench) for method in methods
     ]
-    cases: list[Case] = [*rows[:: _EVERY["moves"]], *outputs[:: _EVERY["predictions"]]]
+    cases: list[Case] = [*rows[:: _EVERY["edits"]], *outputs[:: _EVERY["predictions"]]]
     keys = [key for key in ORIGINS if key[0] not in ("content", "speech")]
     found = all_scores(cases, [(*key, factor) for key in keys for factor in FACTORS], ScoringModels())
     moved = [[max(abs(one[name] - base[name]) for name in base) for one in tried] for base, *tried in found]

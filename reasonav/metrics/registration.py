@@ -105,8 +105,8 @@ def warp(planes: Image, placement: Floats, like: Image) -> Image:
     if np.allclose(back, np.eye(3)[:2]):
         return planes
     # Linear interpolation averages two pixels a side, so where a cell takes more they are averaged first.
-    across = (max(int(back[0, 0] / 1.5), 1) // 2 * 2 + 1, max(int(back[1, 1] / 1.5), 1) // 2 * 2 + 1)
-    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if back[0, 0] > 1.5 else cv2.INTER_CUBIC)
+    across = tuple(max(int(back[n, n] * 2 / 3), 1) // 2 * 2 + 1 for n in (0, 1))
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if back[0, 0] > 3 / 2 else cv2.INTER_CUBIC)
     warped = [
         cv2.warpAffine(cv2.blur(plane, across), back, (width, height), None, flags, cv2.BORDER_REPLICATE)
         for plane in planes.reshape(-1, *planes.shape[-2:])
@@ -140,7 +140,7 @@ def _shift_and_zoom(source: Image, output: Image) -> Floats | None:
     move, agreeing = cv2.estimateAffinePartial2D(
         np.vstack(starts), np.vstack(ends), ransacReprojThreshold=ALIGNMENT.corner_error
     )
-    if move is None or agreeing.sum() < max(_LEAST_POINTS, ALIGNMENT.corners_agreeing * len(agreeing)):
+    if move is None or agreeing.sum() < _LEAST_POINTS:
         return None
     unit = _to_unit(source) @ np.vstack([move, [0, 0, 1]]) @ np.linalg.inv(_to_unit(source))
     return unit if 0 < _displacement(unit, source) < ALIGNMENT.largest_shift else None
@@ -205,7 +205,7 @@ def register(
     if not timing and abs(length - count) >= 1:
         steps.append(f"lasts {(length - count) / FPS:+.2f} s beside the source")
     kept = np.flatnonzero((frames >= 0) & (frames < count))
-    retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=1e-1)
+    retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=ALIGNMENT.same_rate)
     shows = _shown(ours, theirs[kept], frames[kept], np.ones(count) if sizes is None else sizes, retimed)
     if not retimed and 10 * np.sum(shows != frames[kept]) > len(kept):
         steps.append("its pictures are held or out of order")

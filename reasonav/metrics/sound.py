@@ -82,9 +82,9 @@ def sound_delay(source: Samples, output: Samples, target: Samples | None = None)
         return float(np.average(alike, weights=weights))
 
     # The levels give no exact delay, so they must do clearly better than the waveform.
-    handicaps = {by_level: ALIGNMENT.delay_lead[1], by_waveform: ALIGNMENT.delay_lead[0], 0: 0}
+    handicaps = {by_level: ALIGNMENT.delay_lead, by_waveform: 0, 0: 0}
     fits = {delay: fit(delay) - handicap for delay, handicap in handicaps.items()}
-    best = max(fits, key=fits.__getitem__)
+    best = max(fits, key=lambda delay: (fits[delay], -abs(delay)))
     return best if fits[best] >= ALIGNMENT.delay_likeness else 0
 
 

@@ -13,7 +13,17 @@ from reasonav.metrics.change import Change, Frames, length_kept, window_flags
 from reasonav.metrics.constants import SOUND
 from reasonav.metrics.scales import Flags, Floats, beyond, falloff, ramp, share
 from reasonav.metrics.sound import Roles, detail_kept, fitted, roles_of, validate
-from reasonav.metrics.spectrogram import Levels, Spectra, equaliser, only_scaled, power, presence, spectra
+from reasonav.metrics.spectrogram import (
+    Levels,
+    Spectra,
+    equaliser,
+    loudness,
+    noise_floor,
+    only_scaled,
+    power,
+    presence,
+    spectra,
+)
 
 Ask = Literal["change", "add", "remove", "filter", "keep", "silence", "respeak"]
 
@@ -176,7 +186,8 @@ def _same_unseparated(pair: _Pair, rest: _Rest) -> float:
     """How far the sound is the source's, where the edit itself is among its cells."""
     same = rest.same if pair.ask == "keep" else ramp(rest.same, *SOUND.edited_likeness)
     if pair.ask == "silence":  # all may go, and nothing may come
-        new = pair.levels.weight * (1 - pair.levels.quieter) * (1 - only_scaled(pair.mix, pair.out))
+        left = loudness(pair.after, noise_floor(pair.before, pair.after))
+        new = left * (1 - only_scaled(pair.mix, pair.out))
         return float(max(same, 1 - ramp(share(new.sum(), pair.levels.weight.sum()), *SOUND.damage)))
     if pair.ask == "respeak":
         before, after = (cells.sum(axis=1) ** SOUND.loudness_power for cells in (pair.before, pair.after))
@@ -202,7 +213,7 @@ def _edit(pair: _Pair) -> _Edit:
     asked = quieter if pair.removing else louder if pair.ask == "add" else louder + quieter
     if pair.roles.separable and pair.ask == "change":  # a target that is only covered has not been changed
         covered = pair.presence(pair.own, pair.roles.target * pair.levels.louder)
-        asked = asked - louder * ramp(covered, *SOUND.target_beneath)
+        asked = asked - louder * ramp(covered, *SOUND.beneath)
     return _Edit(louder, quieter, asked)
 
 

@@ -131,7 +131,7 @@ def equaliser(source: Spectra, output: Spectra, rest: Flags, target: Flags, remo
     """
     before, after = power(source), power(output)
     weights = loudness(before, noise_floor(before, before))
-    levels = decibels(1e4 * before), decibels(1e4 * after)  # so that silence lies at -140 dB
+    levels = decibels(10_000 * before), decibels(10_000 * after)  # so that silence lies at -140 dB
     moved = levels[1] - levels[0]
 
     def steady_gain(among: Flags) -> tuple[Floats, Floats, Floats]:

@@ -12,6 +12,7 @@ from reasonav.core.errors import InputError, MediaError, MissingExtra
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import code_digest
 from reasonav.language.goals import Goal
+from reasonav.media.audio import Samples
 from reasonav.media.excerpts import sound_of, whole_window
 from reasonav.media.folders import IMAGE_SUFFIXES
 from reasonav.media.geometry import Framing
@@ -65,6 +66,7 @@ def score_edit(
     whisper: str | None = WHISPER,
     device: str = "auto",
     cache: StrPath | None = None,
+    source_audio: StrPath | None = None,
     stem: StrPath | None = None,
     goals: asking.GivenGoals | None = None,
     reader: str | Chat | None = None,
@@ -86,6 +88,7 @@ def score_edit(
         whisper: the model that hears speech edits, or None to leave their words unchecked.
         device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
         cache: where the sources' embeddings are kept; by default, in Hugging Face's cache.
+        source_audio: the source's sound, where that is a file of its own, as in a bench.
         stem: the target's part of the source's sound.
         goals: what was asked, as data: a list, JSON text or a JSON file. The instruction is then not read.
         reader: a chat model to read the instruction, in place of the built-in reader.
@@ -103,6 +106,8 @@ def score_edit(
         raise InputError("give goals or a reader, not both")
     added, edited, asked = registry.added(metrics), Path(output), asking.checked_modalities(modalities)
     task = pair_task(Path(source), asked, mask, window, stem, ref_image)
+    if source_audio:
+        task = replace(task, sound=_heard(source_audio, task.frames))
     task = with_goals(task, instruction or "", asked, goals, reader)
     needed = needed_roles(
         task.goals, has_picture=task.has_picture, has_stem=task.has_stem, partial=task.partial
@@ -196,9 +201,13 @@ def pair_task(
         footage=footage,
         has_picture=info is not None,
         sound=sound,
-        stem=predicted_sound(Path(stem)).starting(0).cut(Window(0, frames)) if stem else None,
+        stem=_heard(stem, frames) if stem else None,
         reference=read_image(Path(ref_image)) if ref_image else None,
     )
+
+
+def _heard(path: StrPath, frames: int) -> Samples:
+    return predicted_sound(Path(path)).starting(0).cut(Window(0, frames))
 
 
 def _too_long(source: Path) -> MediaError:

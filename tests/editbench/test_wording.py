@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from reasonav.editbench.demo.synthesis import timed
 from reasonav.editbench.tracks import english, rewording
-from reasonav.language.goals import read_goals
+from reasonav.language.reader import read_goals
 
 VOCABULARY = [*" ".join(english.LEXICON["swaps"]["content"]).split(), *["a", "an", "the", "we", "stop."] * 20]
 
@@ -75,28 +75,28 @@ def test_a_writer_is_not_offered_a_part_of_a_name(seed):
     assert {c.place.start for c in rewording.open_rewrites(words, random.Random(seed))} == {6, 7}
 
 
-PARTS = {
-    "target": "the dog on the left",
-    "new": "a cat",
-    "sound": "",
-    "place": "on the left side of the frame",
-}
+PARTS = {"target": "the dog on the left", "old": "the dog", "new": "a cat", "sound": "", "rest": ""}
 PARTS |= {
-    "change": "much deeper",
-    "rest": "",
-    "source": "the off-screen voice",
-    "kept": "the sound of the dog",
+    "place": "on the left side of the frame",
+    "kept": "the voice of the man",
+    "which": "first",
+    "noun": "cat",
 }
-PARTS |= {"which": "first", "old": "a dog"}
+OWN_PARTS = {
+    "another": {"new": "another cat"},
+    "voice": {"new": "much deeper", "rest": "any other voice"},
+    "event": {"old": "the first burst of sound from the dog"},
+    "all_but": {"old": "every sound except the voice of the man"},
+}
 
 
 @pytest.mark.parametrize("name", english.LEXICON["instructions"])
-def test_the_scorer_reads_every_wording_as_it_reads_the_first(name):
+def test_the_reader_reads_every_wording_as_it_reads_the_first(name):
     heard = name in ("voice", "offscreen", "all_but", "event", "words")
-    parts = PARTS | ({"rest": "any other voice"} if name == "voice" else {})
 
     def read(wording, prefix=""):
-        (goal,) = read_goals(prefix + wording.format(**parts), ["audio" if heard else "video"], 4)
+        text = prefix + wording.format(**PARTS | OWN_PARTS.get(name, {}))
+        (goal,) = (goal for goal in read_goals(text, ["audio" if heard else "video"], 4) if not goal.follows)
         return goal.kind, goal.adds, *("cat" in (text or "") for text in (goal.new, goal.old)), bool(goal.old)
 
     first, *others = english.LEXICON["instructions"][name]
