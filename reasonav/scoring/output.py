@@ -10,6 +10,7 @@ from reasonav.media.audio import Samples, Sound, read_sound
 from reasonav.media.probe import VideoInfo, converted_from, probe
 from reasonav.media.reduced import Reduced, reduce_video
 from reasonav.media.timeline import FPS, SAMPLE_RATE, Window, on_screen, to_frame
+from reasonav.metrics.constants import ALIGNMENT
 from reasonav.metrics.picture import output_grid, target_sizes
 from reasonav.metrics.registration import Registered, register
 from reasonav.metrics.sound import sound_delay
@@ -93,7 +94,7 @@ def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPictur
         steps.append(f"scaled from {width:.0f}x{height:.0f}")
     rate, own_rate = (len(clip.times) / clip.duration for clip in (info, source.info))
     # Nothing past three times the source's length, or finer than half a frame, can matter.
-    if abs(rate - own_rate) <= 0.1:
+    if abs(rate - own_rate) <= ALIGNMENT.same_fps:
         indices = on_screen(info.times, Window(0, np.clip(to_frame(info.duration), 1, 3 * count)))
         times = np.arange(len(indices), dtype=float)
     else:

@@ -67,7 +67,7 @@ def score_edit(
     device: str = "auto",
     cache: StrPath | None = None,
     source_audio: StrPath | None = None,
-    stem: StrPath | None = None,
+    target_audio: StrPath | None = None,
     goals: asking.GivenGoals | None = None,
     reader: str | Chat | None = None,
     metrics: registry.Named | Iterable[registry.Named] = (),
@@ -89,7 +89,7 @@ def score_edit(
         device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
         cache: where the sources' embeddings are kept; by default, in Hugging Face's cache.
         source_audio: the source's sound, where that is a file of its own, as in a bench.
-        stem: the target's part of the source's sound.
+        target_audio: the target's stem of the source's sound.
         goals: what was asked, as data: a list, JSON text or a JSON file. The instruction is then not read.
         reader: a chat model to read the instruction, in place of the built-in reader.
         metrics: further ones, each as a function, its `MODULE:FUNCTION` or a name.
@@ -105,7 +105,7 @@ def score_edit(
     if goals is not None and reader is not None:
         raise InputError("give goals or a reader, not both")
     added, edited, asked = registry.added(metrics), Path(output), asking.checked_modalities(modalities)
-    task = pair_task(Path(source), asked, mask, window, stem, ref_image)
+    task = pair_task(Path(source), asked, mask, window, target_audio, ref_image)
     if source_audio:
         task = replace(task, sound=_heard(source_audio, task.frames))
     task = with_goals(task, instruction or "", asked, goals, reader)

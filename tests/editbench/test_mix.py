@@ -60,7 +60,7 @@ def test_a_mixture_fills_its_sub_track_and_its_credit_reaches_the_release(inputs
         str(release), "H3_offscreen_source", split="test", cache_dir=str(tmp_path / "cache")
     )
     credit = {"source_id": "bell_0042", "credit": "A | B, our synthesiser", "license": "CC0"}
-    assert (row["stem_origin"], row["mixed_in"], row["format_version"]) == ("mixed", credit, 2)
+    assert (row["stem_origin"], row["mixed_in"], row["format_version"]) == ("mixed", credit, 3)
     assert "off-screen bell" in row["instruction"]
     assert r"| bell\_0042 | A \| B, our synthesiser | CC0 |" in (release / "README.md").read_text()
     assert "bell_0042" in (bench / "train_exclude_videoids.txt").read_text().split()

@@ -47,7 +47,7 @@ def rules(*paths, **options):
         ("W1", {"instruction": " "}, "schema", "instruction"),
         ("W1", {"anchorframe": 0}, "schema", "did you mean 'anchor_frame'"),
         ("W1", {"id": "../x"}, "schema", "safe as a file name"),
-        ("W1", {"format_version": 3}, "version", "upgrade"),
+        ("W1", {"format_version": 4}, "version", "upgrade"),
         ("W1", {"id": "other"}, "id", "not its name"),
         ("W1", {"id": "CON"}, "id", "unsafe"),
         ("W1", {"height": 320}, "landscape", "320x320"),

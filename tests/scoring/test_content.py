@@ -103,7 +103,9 @@ def test_a_new_voice_must_be_another_with_the_same_words(shared, score, wav):
 def test_words_are_heard_in_the_clips_language(shared, score, monkeypatch):
     languages = []
     monkeypatch.setattr(Whisper, "spoken_language", lambda self, samples: ("de", 0.9))
-    monkeypatch.setattr(Whisper, "transcribe", lambda self, samples: languages.append(self.language) or "ja")
+    monkeypatch.setattr(
+        Whisper, "transcribe", lambda self, samples, language: languages.append(language) or "ja"
+    )
     source = shared / "media/speech/jfk.flac"
     score(source, source, 'Change "ja" to "nein".')
     assert languages == ["de", "de"]
@@ -139,7 +141,7 @@ def test_an_added_sound_is_checked_by_the_model_that_is_named_or_else_noted(scor
     source, output = wav("source", street), wav("output", street + 0.2 * np.sin(np.arange(len(street))))
 
     def heard(path, instruction):
-        return score(source, path, instruction, ["audio"], models=f"sound={tiny_clap}")
+        return score(source, path, instruction, ["audio"], window=(1, 11), models=f"sound={tiny_clap}")
 
     added, removed = heard(output, "Add a beep."), heard(output, "Remove a beep.")
     assert "sound: a beep" in added.checks and not any("which sound" in note for note in added.notes)

@@ -117,7 +117,7 @@ def test_a_tagger_tells_which_sound_was_added(shared, tmp_path):
         reasonav.score_edit(source, output, f"Add the sound of {name}", **options).metrics["content_match"]
         for name in ("a dog barking", "a piano")
     )
-    assert right > 0.8 and wrong < 0.3
+    assert right > 0.3 and wrong < 0.2 * right
 
 
 def test_every_constant_is_used_explained_and_in_the_protocol(monkeypatch):

@@ -26,7 +26,7 @@ def by_pair(bench, name, output, **options):
         mask if mask.exists() else None,
         a.edit_window.seconds,
         source_audio=bench / f"audios/{name}.wav",
-        stem=bench / f"reason_audio/{name}.wav" if has_stem else None,
+        target_audio=bench / f"reason_audio/{name}.wav" if has_stem else None,
         ref_image=bench / f"ref_images/{name}.png" if a.has_reference else None,
         **options,
     )
