@@ -46,6 +46,7 @@ def test_folders_and_their_releases(release, folder):
         pytest.skip("version 0.1 made no mixtures")
     assert reasonav.validate(folder, release, deep=True, workers=0) == reasonav.verify(release) == []
     reasonav.shard(folder, "again")
+    assert reasonav.validate("again", workers=0) == []
     changes = reasonav.diff(release, "again")
     # That clip has a GPS tag, which earlier releases kept.
     assert changes.changed.keys() == ({"videos/one.mp4"} if folder == "compass/set" else set())

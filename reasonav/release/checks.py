@@ -1,6 +1,6 @@
 """The checks that every benchmark makes of its files, in a folder or in a release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +40,24 @@ def checked(stored: Stored, schema: str) -> tuple[Any, list[Finding]]:
 
 
 def check_rows(
-    release: Path, manifest: Manifest, wanted: Mapping[tuple[str, str], dict[str, Any]], source: str
+    release: Path,
+    manifest: Manifest,
+    wanted: Mapping[tuple[str, str], dict[str, Any]],
+    source: str,
+    derived: Collection[str] = (),
 ) -> Iterator[Finding]:
-    """Whether the Parquet rows are those `wanted`, by table and id. A column that a row lacks is null."""
+    """Whether the Parquet rows are those `wanted`, by table and id. A column that a row lacks is null.
+
+    A `derived` column may have any value where none is wanted.
+    """
     import pyarrow.parquet as pq
 
     left, empty = dict(wanted), dict.fromkeys(name for row in wanted.values() for name in row)
     for entry in manifest.files:
         if entry.archive is None and entry.group:
             for row in pq.ParquetFile(release / entry.path).read(columns=list(empty)).to_pylist():
-                if empty | left.pop((entry.group, row["id"]), {}) != empty | row:
+                want = empty | left.pop((entry.group, row["id"]), {})
+                if want != empty | row | {name: None for name in derived if want[name] is None}:
                     yield Finding(entry.path, "rows", f"its row {row['id']!r} does not match the {source}")
     for table, name in left:
         yield Finding(f"data/{table}", "rows", f"has no row {name!r}")

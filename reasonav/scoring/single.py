@@ -34,6 +34,8 @@ from reasonav.scoring.protocol import VERSION, protocol_for, unavailable_content
 from reasonav.scoring.task import ScoringTask, read_footage
 
 MOST_SECONDS = 120
+# A mask is refused if its aspect is this far from its video's, or it is this much shorter.
+_MASK_ASPECT, _MASK_SECONDS = 0.03, 0.2
 
 
 @dataclass(frozen=True)
@@ -231,7 +233,7 @@ def _masks(path: Path, video: VideoInfo) -> Iterable[Image]:
     whole = whole_window(video)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         region = marked_region(read_image(path))
-        if abs(region.shape[1] / region.shape[0] / np.divide(*video.display_size) - 1) > 0.03:
+        if abs(region.shape[1] / region.shape[0] / np.divide(*video.display_size) - 1) > _MASK_ASPECT:
             size = "{:.0f}x{:.0f}".format(*video.display_size)
             raise MediaError(
                 f"{path}: is {region.shape[1]}x{region.shape[0]}, not the shape of its video ({size})"
@@ -241,7 +243,7 @@ def _masks(path: Path, video: VideoInfo) -> Iterable[Image]:
     stored, indices = mask.stored, on_screen(video.times, whole)
     if isinstance(stored, VideoInfo) and len(mask) != len(video.times):
         indices = on_screen(stored.times, whole)
-        short = stored.duration < video.duration - 0.2
+        short = stored.duration < video.duration - _MASK_SECONDS
     else:
         short = len(mask) < len(video.times)
     if short:

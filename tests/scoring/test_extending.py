@@ -130,8 +130,8 @@ def test_every_constant_is_used_explained_and_in_the_protocol(monkeypatch):
         assert origin in ("ratings", "trials", "guess") and re.search(
             rf"^# .+\n{name} = ", text, re.MULTILINE
         )
-    # The wording of causes and the lips, which only `annotate` measures, move no score.
-    for file in (file for file in files if file.stem not in ("costs", "lip_sync", "asking")):
+    # These have the wording of causes, what only `annotate` measures, and what input is refused.
+    for file in (file for file in files if file.stem not in ("costs", "lip_sync", "asking", "single")):
         numbers = (
             node.value
             for node in ast.walk(ast.parse(file.read_text("utf-8")))

@@ -17,4 +17,4 @@ def check_folder(folder: Path, manifest: Manifest | None, deep: bool, runner: Ru
     annotations, findings = check_bench(release_files(folder, manifest), deep, runner)
     empty = dict.fromkeys(load_schema("annotation")["properties"])
     wanted = {(table, a.id): empty | plain(a) for a in annotations for table in (a.sub_track, "annotations")}
-    return findings or list(check_rows(folder, manifest, wanted, "annotations"))
+    return findings or list(check_rows(folder, manifest, wanted, "annotations", derived=["goals"]))
