@@ -48,8 +48,9 @@ def test_folders_and_their_releases(release, folder):
     reasonav.shard(folder, "again")
     assert reasonav.validate("again", workers=0) == []
     changes = reasonav.diff(release, "again")
-    # That clip has a GPS tag, which earlier releases kept.
-    assert changes.changed.keys() == ({"videos/one.mp4"} if folder == "compass/set" else set())
+    # That clip has a GPS tag, which releases kept until they had a copy of their card.
+    had_tags = folder == "compass/set" and not Path(release, "metadata/card.md").exists()
+    assert changes.changed.keys() == ({"videos/one.mp4"} if had_tags else set())
     assert changes.unchanged and not (changes.added or changes.removed)
     reasonav.extract(release, "unpacked")
     assert reasonav.validate("unpacked") == []

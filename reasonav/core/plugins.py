@@ -1,11 +1,15 @@
 """A user's function or class, by `MODULE:NAME`, `FILE.py:NAME` or the name of an entry point."""
 
+import importlib.util
 import inspect
 import pkgutil
 import sys
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 from reasonav.core.errors import InputError
 from reasonav.core.hashing import content_digest, digest
@@ -15,6 +19,16 @@ def is_registered(name: str, group: str) -> bool:
     return bool(entry_points(group=group, name=name))
 
 
+def _import_file(file: Path) -> ModuleType:
+    """Under a name of its own, as another module may have its file's. Workers are sent its code."""
+    spec = importlib.util.spec_from_file_location(f"plugin_{digest(str(file))[:12]}", file)
+    assert spec and spec.loader
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
 def load_plugin(name: str, group: str, what: str) -> Any:
     """A module is looked for in the working folder too. Workers that start later find it there."""
     module, _, attribute = name.rpartition(":")
@@ -22,12 +36,10 @@ def load_plugin(name: str, group: str, what: str) -> Any:
     if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
         sys.path.append(folder)
     try:
-        registered = next(iter(entry_points(group=group, name=name)), None)
-        found = (
-            registered.load()
-            if registered
-            else pkgutil.resolve_name(f"{file.stem}:{attribute}" if file else name)
-        )
+        if registered := next(iter(entry_points(group=group, name=name)), None):
+            found = registered.load()
+        else:
+            found = getattr(_import_file(file), attribute) if file else pkgutil.resolve_name(name)
     except Exception as error:
         raise InputError(
             f"the {what} {name!r} cannot be loaded: {error}; give MODULE:FUNCTION, with the module in this "

@@ -125,12 +125,13 @@ def _conjuncts(command: str) -> Iterator[str]:
     if both := re.fullmatch(_TWO_DEEDS, command, re.IGNORECASE):
         yield from (f"{both[1]} {both[2]}", f"{both[1]} {both[3]}")
         return
-    verb = re.match(rf"give .+?(?= (?:an?|some) )|{VERB}\b", command, re.IGNORECASE)
-    for join in _AND.finditer(command) if verb else ():
+    verb = re.match(rf"give (?:(?! and ).)+?(?= (?:an?|some) )|{VERB}\b", command, re.IGNORECASE)
+    for join in _AND.finditer(command, verb.end()) if verb else ():
         first, second = command[: join.start()], command[join.end() :]
         if verb and (borrowed := _borrowed(verb[0], first.lower(), second.lower(), join[0] == ", with ")):
             yield first
-            yield from _conjuncts(_rewritten(f"{borrowed} {second}"))
+            rest = _rewritten(f"{borrowed} {second}")
+            yield from _conjuncts(rest) if len(rest) < len(command) else [rest]
             return
     yield command
 
@@ -154,7 +155,7 @@ def _borrowed(verb: str, first: str, second: str, is_aside: bool) -> str | None:
     if is_aside:
         return None
     if is_listing:
-        return None if described else verb
+        return None if described or verb.lower() == "give" else verb
     if re.match(
         rf"(?:the|his|her|its|their) (?:\S+ ){{1,4}}?(?:{COLOUR}|\w+er|up|down|in|out)\b(?! \w+$)", second
     ):

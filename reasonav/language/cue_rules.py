@@ -117,11 +117,11 @@ def _setting(clause: Clause, text: str) -> Request | None:
 def _style(clause: Clause, text: str) -> Request | None:
     rest = _object(text)
     old, new = swapped(text) or (rest, rest)
-    of_all = re.match(rf"{ALL}\b(?! \w+ {COLOUR}$)", rest) and not _setting(clause, text)
+    of_all: object = re.match(rf"{ALL}\b(?! \w+ {COLOUR}$)", rest) and not _setting(clause, text)
     of_all = of_all or re.match(rf"the {cues.AMBIENCE} ", rest)
     of_all = of_all or re.search(cues.AMBIENCE, bare(old.replace(" of day", " day")).rpartition(" ")[2])
     if re.match(_DEFINITE, rest):
-        is_named = re.match(rf"the (?!painting|drawing|filter){STYLE}|the look of an? ", rest)
+        is_named: object = re.match(rf"the (?!painting|drawing|filter){STYLE}|the look of an? ", rest)
         is_named = is_named or (re.match(rf"apply|boost|{LESS}", text) and re.search(STYLE, text))
     elif re.match(rf"{ADD} ", text):
         is_named = re.search(rf"(?:{STYLE}|look)(?<!painting)(?<!drawing)$", bare(rest))

@@ -1,5 +1,6 @@
 """An edit as data. `schemas/goals.schema.json` defines each field of a goal."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
@@ -9,10 +10,13 @@ from reasonav.language.lexicon import (
     CALLERS,
     CALLS,
     HUMMERS,
+    HUMS,
     INSTRUMENTS,
     PEOPLE,
+    VOICES,
     instrument_of,
     is_a,
+    stems,
 )
 from reasonav.language.phrases import thing
 
@@ -27,6 +31,7 @@ WAYS = {
     "voice": ("higher", "deeper"),
     "level": ("louder", "quieter", "silent"),
 }
+_SOUNDS = frozenset({"sound", "audio"})
 
 
 def _null() -> Any:
@@ -38,7 +43,8 @@ def _null() -> Any:
 class Goal:
     """`old` is to go and `new` is to come, while `target` stays and is changed. Times are in seconds.
 
-    One that `follows` was not asked for: it `must` or `may` come with the others, and is never damage.
+    One that `follows` was not asked for: it `must` or `may` come with the others, and is never damage. If it
+    is a sound that goes, its `target` is another that must stay.
     """
 
     stream: Stream
@@ -96,16 +102,31 @@ def stream_of(kind: Kind) -> Stream:
     return "audio" if kind in get_args(Heard) else "video"
 
 
-def with_consequences(goals: Iterable[Goal], kept: Iterable[Stream] = ()) -> tuple[Goal, ...]:
-    """The goals, and what follows from them in the other stream, unless that is to be `kept`."""
+def with_consequences(goals: Iterable[Goal], kept: str = "") -> tuple[Goal, ...]:
+    """The goals, and what follows from them in the other stream, unless the wording has that `kept`."""
     given = tuple(goals)
     found = (one for goal in given if not goal.follows and (one := _consequence(goal)))
     new = (
         one
         for one in dict.fromkeys(found)
-        if one.stream not in kept and not any(_covers(goal, one) for goal in given)
+        if not (_is_kept(one, kept) or any(_covers(g, one) for g in given))
     )
-    return (*given, *new)
+    stays = next(
+        (word for word in re.findall(r"\w+", kept) if is_a(word, VOICES, CALLS, HUMS, _SOUNDS)), None
+    )
+    return (*given, *(replace(one, target=stays) if one.removes and stays else one for one in new))
+
+
+def _is_kept(consequence: Goal, kept: str) -> bool:
+    if consequence.stream == "video":
+        return bool(re.search(r"\blips?\b", kept))
+    if re.search(
+        r"(?<!background )(?<!ambient )(?<!other )(?<!'s )\b(?:audio|sound(?:s|track)?)\b(?! of)", kept
+    ):
+        return True
+    owner = thing(consequence.old or "").name.rpartition(" ")[2]
+    its = rf"\b(?:its|his|her|their|{re.escape(owner)}'s) " if consequence.removes else r"\b"
+    return bool(re.search(rf"{its}(?:\w+ )?(?:sound|voice|vocal|bark|sing|talk|speech|dialog)", kept))
 
 
 def matching_sound(seen: Goal) -> Goal:
@@ -127,7 +148,13 @@ def matching_sound(seen: Goal) -> Goal:
 def _covers(goal: Goal, consequence: Goal) -> bool:
     if consequence.kind in ("lips", "time"):
         return (goal.stream, goal.kind) == (consequence.stream, consequence.kind)
-    return goal.stream == "audio" and (goal.kind in ("sound", "voice", "other") or goal.way == "silent")
+    if goal.stream != "audio" or goal.follows or goal.kind == "other" or goal.way == "silent":
+        return goal.stream == "audio"
+    if not consequence.removes:
+        return goal.kind in ("sound", "voice")
+    old = goal.old or ""
+    is_its = re.match(r"(?:all )?(?:its|his|her|their|all) ", old) or is_a(old, VOICES, CALLS)
+    return goal.kind == "sound" and bool(is_its or stems(old) & stems(consequence.old or ""))
 
 
 def _consequence(goal: Goal) -> Goal | None:
@@ -142,8 +169,9 @@ def _consequence(goal: Goal) -> Goal | None:
     if goal.removes and is_a(old.name, PEOPLE, CALLERS, HUMMERS):
         doing = old.name.split()[-1]
         sound = instrument_of(old.name) or (doing if is_a(doing, CALLS) else goal.old)
-        # One of several need not be the one that is heard.
-        return replace(heard, old=sound, follows="must" if old.which in (None, "speaking") else "may")
+        # One of several need not be the one that is heard, and a machine may be off.
+        is_heard = old.which in (None, "speaking") and not is_a(old.name, HUMMERS)
+        return replace(heard, old=sound, follows="must" if is_heard else "may")
     if is_a(old.name, PEOPLE):
         return replace(heard, kind="voice", target=goal.old, old=None, new=None)
     sounds = any(is_a(name, CALLERS, HUMMERS, INSTRUMENTS) for name in (old.name, goal.new))

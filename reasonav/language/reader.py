@@ -34,11 +34,7 @@ _STAYS = re.compile(
     rf"^(?:{KEEP}|so that|so only|though|with the same|with no change|add no|with (?:\w+ )?lip)\b|"
     rf"^(?!{VERB}\b).*{UNCHANGED}|^(?:same|nothing else)\b"
 )
-_KEPT: dict[Stream, str] = {
-    "audio": r"(?:\b(?:its|his|her|their|the|all|and)|'s|,) (?:\w+ )?"
-    r"(?:audio|sound|voice|vocal|bark|sing|talk|speech|dialog)\w*\b(?! of)",
-    "video": r"\blips?\b",
-}
+_STREAMS: tuple[Stream, ...] = ("video", "audio")
 
 
 @dataclass(frozen=True)
@@ -51,12 +47,10 @@ class Reading:
     @property
     def goals(self) -> tuple[Goal, ...]:
         """Those that are asked for, and then those that follow."""
-        kept = " ".join(self.keep).lower()
-        streams = [stream for stream, cue in _KEPT.items() if re.search(cue, kept)]
         goals = [request.goal for request in self.requests]
         if any(goal.kind == "words" for goal in goals):
             goals = [replace(goal, follows="must") if goal.kind == "lips" else goal for goal in goals]
-        return with_consequences(goals, streams)
+        return with_consequences(goals, " ".join(self.keep).lower())
 
 
 def read(instruction: str, seconds: float, only: Stream | None = None) -> Reading:
@@ -71,7 +65,7 @@ def read(instruction: str, seconds: float, only: Stream | None = None) -> Readin
             unread.append(clause)
         elif _STAYS.search(clause.text) and not (clause.text.startswith("keep") and length(clause)):
             keep.append(clause.written)
-        elif found := clause.text and _requests(clause, only):
+        elif (found := clause.text and _requests(clause, only)) and not any(one.goal.fault for one in found):
             requests += [_with_antecedent(request, requests[-3:]) for request in found]
         else:
             unread.append(clause)
@@ -94,7 +88,7 @@ def _with_antecedent(request: Request, earlier: Sequence[Request]) -> Request:
     if not (named and request.thing):
         return request
     goal, last = request.goal, named[-1]
-    is_someone = is_a(last.thing and last.thing.name.rpartition("-")[2], PEOPLE, CALLERS)
+    is_someone = is_a(last.thing.name.rpartition("-")[2] if last.thing else None, PEOPLE, CALLERS)
     if request.thing.name in ("it", "them", *(("him", "her") if is_someone else ())):
         name = last.goal.target or last.goal.old
         return replace(
@@ -115,14 +109,18 @@ def read_goals(instruction: str, modalities: Collection[str] | None, seconds: fl
 
     What cannot be read is a goal of the kind `other`.
     """
-    streams = [stream for stream in _KEPT if stream in (modalities or ())]
+    streams = [stream for stream in _STREAMS if stream in (modalities or ())]
     reading = read(instruction, seconds, streams[0] if len(streams) == 1 else None)
     goals = in_streams(reading.goals, modalities) if reading.requests else ()
     unread = "; ".join(clause.written[:200] for clause in reading.unread[:5]) or None
     if not reading.requests:
         # Where the stream is known, the wording itself can be looked or listened for.
         known = [Goal(stream, "other", unread, new=unread) for stream in streams]
-        return (Goal("video", "other", unread),) if modalities is None else tuple(known)
+        return (
+            (Goal("video", "other", unread or instruction[:200] or None),)
+            if modalities is None
+            else tuple(known)
+        )
     return (*goals, Goal(goals[0].stream, "other", unread)) if unread and goals else goals
 
 

@@ -80,7 +80,7 @@ def common_protocol(paths: Sequence[Path], read: Sequence[Results]) -> tuple[Pro
     protocols = [found.summary.protocol for found in read]
     ranking = [protocol.metrics[0].name for protocol in protocols]
     newest = max(range(len(read)), key=lambda index: protocols[index].version)
-    for path, found, protocol, ranks in zip(paths, read, protocols, ranking, strict=True):
+    for path, found, protocol in zip(paths, read, protocols, strict=True):
         if protocol.name == protocols[newest].name and protocol.version < protocols[newest].version:
             command = read[newest].summary.details.get("command", "reasonav score BENCH PREDICTIONS")
             raise InputError(
@@ -88,6 +88,7 @@ def common_protocol(paths: Sequence[Path], read: Sequence[Results]) -> tuple[Pro
                 f"{protocols[newest].version}; score it again with: {command} -o {shlex.quote(str(path))} "
                 f"--method {shlex.quote(found.summary.method)}"
             )
+    for path, protocol, ranks in zip(paths, protocols, ranking, strict=True):
         for other_path, other, other_ranks in zip(paths, protocols, ranking, strict=True):
             if differing := _differences(protocol, other, ranks == other_ranks):
                 raise InputError(

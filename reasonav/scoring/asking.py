@@ -73,7 +73,7 @@ def given_goals(given: GivenGoals, modalities: Collection[str] | None) -> tuple[
     elif isinstance(given, str | Path):
         name, found = str(given), read_json(Path(given))
     else:
-        name, found = "goals", [plain(one) if isinstance(one, Goal) else dict(one) for one in given]
+        name, found = "goals", plain(given if isinstance(given, Mapping | Goal) else list(given))
     if not (isinstance(found, dict) and "goals" in found):
         found = {"goals": found if isinstance(found, list) else [found]}
     if faults := [finding.message for finding in check(found, "goals", name)]:
@@ -81,4 +81,6 @@ def given_goals(given: GivenGoals, modalities: Collection[str] | None) -> tuple[
     read = msgspec.convert(found["goals"], tuple[Goal, ...])
     if fault := next(filter(None, (goal.fault for goal in read)), None):
         raise InputError(f"{name}: {fault}")
+    if all(goal.follows for goal in read):
+        raise InputError(f"{name}: every goal only follows from another; one must be asked for")
     return in_streams(with_consequences(read), modalities)

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from reasonav.language.goals import Goal
+from reasonav.media.timeline import Window
 from reasonav.metrics import picture, sound_changes
 from reasonav.metrics.change import Change
 from reasonav.metrics.reasoning import is_silent
-from reasonav.scoring.output import Output
+from reasonav.scoring.output import Output, OutputSound
 from reasonav.scoring.task import ScoringTask
 
 
@@ -31,11 +34,14 @@ def picture_change(task: ScoringTask, output: Output) -> Change:
 
 
 def sound_change(task: ScoringTask, output: Output) -> Change:
-    goals, track = task.goals_of("audio") or task.following("audio"), output.track
+    goals, track = [*task.goals_of("audio"), *task.following("audio")], output.track
     if track is None or (is_silent(task.sound) and not task.goals_of("audio")):  # it has no sound to spoil
         return Change.none(task.frames)
-    if any(goal.kind == "time" for goal in goals) and not is_silent(track.aligned):
-        return Change.none(task.frames)
+    if timed := next((goal for goal in goals if goal.kind == "time"), None):
+        if is_silent(track.whole) or not (timed.way == "shorter" or timed.start or timed.end):
+            track = _played_back(track, timed, task)
+        else:  # which part of the source it has is not known
+            return Change.none(task.frames)
     change = sound_changes.sound_change(
         task.sound,
         track.aligned,
@@ -47,14 +53,23 @@ def sound_change(task: ScoringTask, output: Output) -> Change:
     return replace(change, response=0.0) if track.lost else change  # a lost track is no edit of it
 
 
+def _played_back(track: OutputSound, goal: Goal, task: ScoringTask) -> OutputSound:
+    """At the source's length, and forwards."""
+    places = np.linspace(0, len(track.whole) - 1, len(task.sound)).astype(int)
+    aligned = track.whole[places[::-1] if goal.way == "reversed" else places]
+    return replace(track, aligned=aligned, covers=Window(0, task.frames))
+
+
 def _asked_of_sound(goals: list[Goal], task: ScoringTask) -> sound_changes.Ask:
     if not goals:
         return "keep"
-    if all(goal.is_of_all for goal in goals):
+    if any(goal.way == "silent" and goal.is_of_all for goal in goals):
+        return "silence"
+    if all(goal.is_of_all and not goal.follows for goal in goals):
         return "filter"
     if all(goal.removes or goal.way == "quieter" for goal in goals):
         seen_to_go = any(goal.kind == "thing" and goal.removes for goal in task.goals)
-        return "silence" if seen_to_go else "remove"
+        return "silence" if seen_to_go and not any(goal.target for goal in goals) else "remove"
     if all(goal.adds or goal.way == "louder" for goal in goals):
         return "add"
     return "respeak" if all(goal.follows for goal in goals) else "change"

@@ -119,7 +119,7 @@ class Comparison:
             result.metrics |= _content_metrics(task, changes, found)
             result.checks = found.checks
         result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
-        result.lacks = self._lacks()
+        result.lacks = self._lacks(owes_silence=found.followed < 1)
         result.cause = main_cost(factors(task, changes, found), result.lacks)
         return result
 
@@ -139,9 +139,9 @@ class Comparison:
             gone = change.response
         return float(EDIT.unfollowed + (1 - EDIT.unfollowed) * gone)
 
-    def _lacks(self) -> str | None:
+    def _lacks(self, owes_silence: bool) -> str | None:
         task, track = self.task, self.output.track
-        if track and track.lost and not is_silent(task.sound):
+        if (track.lost and not is_silent(task.sound)) if track else owes_silence:
             return "audio"
         absent = {"video": self.output.picture is None, "audio": track is None or track.lost}
         return next((stream for stream in task.modalities if absent[stream]), None)

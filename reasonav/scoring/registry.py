@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.plugins import is_registered, load_plugin, plugin_digest
@@ -57,10 +57,17 @@ class Measure:
     def value(self, edit: EditFiles) -> float:
         """Raises `Unmeasurable` where it does not apply."""
         assert self.function
-        if (found := self.function(edit)) is None:
+        try:
+            found = self.function(edit)
+        except Exception as error:
+            if self.group != "own":
+                raise
+            raise ReasonAVError(f"the metric {self.name} raised {type(error).__name__}: {error}") from error
+        if found is None:
             raise Unmeasurable("it does not apply")
-        if not isfinite(found):
-            raise ReasonAVError(f"{self.name} gave {found}")
+        is_number = not isinstance(found, str) and isinstance(found, SupportsFloat) and isfinite(found)
+        if not is_number or (self.group == "own" and self.top is not None and found > self.top):
+            raise ReasonAVError(f"the metric {self.name} gave {found!r}, and its top is {self.top}")
         return round(float(found), 6)
 
 

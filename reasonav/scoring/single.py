@@ -83,7 +83,7 @@ def score_edit(
         modalities: the streams that were to change, of `video` and `audio`. By default the wording decides.
             With none, only `preservation` and `scene_kept` are measured.
         mask: the target: one picture, a video, or a folder with a PNG for each of the source's pictures.
-        window: when the edit was to be, as `(start, end)` in seconds.
+        window: when the edit was to be, as `(start, end)` in seconds; by default, what the wording says.
         ref_image: a picture of what was to be put in.
         models: `default`, `none`, or other models by role, as in `scene=facebook/dinov2-base`. `auto` is
             what `REASONAV_MODELS` says, or else `default`.
@@ -111,6 +111,7 @@ def score_edit(
     if source_audio:
         task = replace(task, sound=_heard(source_audio, task.frames))
     task = with_goals(task, instruction or "", asked, goals, reader)
+    task = task if window else replace(task, window=_named_window(task))
     needed = needed_roles(
         task.goals, has_picture=task.has_picture, has_stem=task.has_stem, partial=task.partial
     )
@@ -206,6 +207,18 @@ def pair_task(
         stem=_heard(stem, frames) if stem else None,
         reference=read_image(Path(ref_image)) if ref_image else None,
     )
+
+
+def _named_window(task: ScoringTask) -> Window:
+    """The stretch that the goals name, if all of them name one."""
+    asked = [goal for goal in task.goals if not goal.follows]
+    if not asked or any(
+        goal.kind in ("time", "fade") or (goal.start, goal.end) == (None, None) for goal in asked
+    ):
+        return task.window
+    start, end = min(goal.start or 0 for goal in asked), max(goal.end or task.frames / FPS for goal in asked)
+    named = Window(to_frame(min(start, MOST_SECONDS)), to_frame(min(end, MOST_SECONDS))) & task.window
+    return named if named.length else task.window
 
 
 def _heard(path: StrPath, frames: int) -> Samples:

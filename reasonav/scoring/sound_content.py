@@ -201,7 +201,8 @@ def _match(goal: Goal, heard: SoundContent, change: Change, found: Findings) -> 
             before, after = (
                 decibels(np.mean(sound[task.window.samples] ** 2)) for sound in (task.sound, track.aligned)
             )
-            return ramp((after - before) * (-1 if is_less(goal) else 1), *CONTENT.level_db)
+            needed = CONTENT.silent_db if goal.way == "silent" else CONTENT.level_db
+            return ramp((after - before) * (-1 if is_less(goal) else 1), *needed)
         case "voice":
             found.unchecked.append("what the new voice is like: only that it is another was measured")
             speaks = ramp(len(heard.speech[1]) / len(heard.speech[0]), *SPEECH.still_speaks)
@@ -221,8 +222,8 @@ def _kept(heard: SoundContent, change: Change, found: Findings) -> float:
     if is_silent(task.sound):
         return 1.0
     if any(goal.kind == "time" for goal in task.goals):
-        found.unchecked.append("whether the sound stayed through the change of speed")
-        return 1.0
+        found.unchecked.append("what is heard through the change of time: only when it is loud was compared")
+        return change.preservation
     if any(goal.is_of_all and is_less(goal) for goal in goals) and is_silent(heard.track.aligned):
         return 1.0
     if spoken := [goal for goal in goals if goal.kind in ("words", "voice") and len(heard.speech[0])]:

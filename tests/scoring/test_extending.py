@@ -71,7 +71,8 @@ def test_a_function_gets_intervals_a_column_and_a_place_on_the_pages(demo, oracl
 
 
 def test_a_metric_that_fails_is_no_score_and_spoils_no_other(scored, oracle, mine):
-    found = scored("W1", "W2", metrics="my_metrics:fussy")
+    found = scored("W1", "W2", metrics="my_metrics:fussy,my_metrics:words_asked")
+    assert found["W2"].metrics["words_asked"] and "fussy raised ZeroDivisionError" in found["W2"].notes[0]
     assert [(one.status, one.metrics["fussy"]) for one in found.values()] == [
         ("ok", None),
         ("unmeasured", None),

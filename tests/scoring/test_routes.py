@@ -119,3 +119,20 @@ def test_lips_and_another_voice_are_no_damage_where_they_follow(demo, tmp_path):
         > kept("Paint the wall red", frames, voice)
     )
     assert kept("Replace the man with a chef", frames, 0 * sound) < 0.1
+
+
+def test_a_mute_is_silence_at_the_time_that_it_names_and_a_new_speed_excuses_no_noise(demo, tmp_path):
+    frames, sound = load(source := demo / "bench/videos/synthetic_T2.mp4")
+
+    def score(instruction, heard, pictures=frames, metric="edit_score"):
+        output = save(tmp_path / "output.mp4", pictures, heard, crf=10)
+        return reasonav.score_edit(source, output, instruction, models=None).metrics[metric]
+
+    assert score("Mute the video", 0 * sound) > 0.9 and score("Mute the video", sound / 4) < 0.1
+    gap = sound * (np.abs(np.arange(len(sound)) - 24000) > 8000)
+    assert score("Mute from 1 s to 2 s", gap) > 0.9 and score("Mute from 1 s to 2 s", 0 * sound) < 0.1
+    noise = np.random.default_rng(0).normal(0, 0.1, len(sound) // 2)
+    right, noisy = (
+        score("Speed it up", heard, frames[::2], "preservation") for heard in (sound[::2].copy(), noise)
+    )
+    assert right > 0.7 and noisy < 0.1

@@ -43,7 +43,7 @@ def _worst_values(job: ScoreJob, parts: Collection[str], checkable: bool) -> dic
 def sample_result(
     job: ScoreJob,
     outcome: MeasuredEdit | Failure,
-    added: Mapping[str, float | None] | Failure,
+    added: Mapping[str, float | Failure | None],
     sample_digest: str,
     parts: Collection[str],
     folders: Iterable[Path],
@@ -58,7 +58,9 @@ def sample_result(
         faults = {
             "undecodable": measured.faults,
             "missing": [] if job.given.keys() & {"video", "audio"} else ["there is no edited clip"],
-            UNMEASURED: [added.message] if isinstance(added, Failure) else [],
+            UNMEASURED: list(
+                dict.fromkeys(one.message for one in added.values() if isinstance(one, Failure))
+            ),
             f"no_{measured.lacks}": [f"it has no {_STREAMS[measured.lacks]}"] if measured.lacks else [],
             f"{SIDE_FILE}_unreadable": measured.side_faults,
             f"{SIDE_FILE}_missing": [
@@ -69,7 +71,7 @@ def sample_result(
         }
     status = next((name for name, found in faults.items() if found), "ok")
     notes = [_strip_folders(folders, note) for found in faults.values() for note in found]
-    own = dict.fromkeys(one.name for one in job.added) if isinstance(added, Failure) else added
+    own = {name: None if isinstance(value, Failure) else value for name, value in added.items()}
     values = {
         m.name: {**owed, **measured.metrics, **own}.get(m.name) for m in measures_for(job.models, job.added)
     }

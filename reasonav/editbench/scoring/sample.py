@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
 from reasonav.core.files import temporary_folder
+from reasonav.core.runner import Failure
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench.samples import Sample
 from reasonav.editbench.goals import goals_of
@@ -100,9 +101,9 @@ def measure(job: ScoreJob) -> MeasuredEdit:
     return result
 
 
-def measure_added(job: ScoreJob) -> dict[str, float | None]:
+def measure_added(job: ScoreJob) -> dict[str, float | Failure | None]:
     """A built-in one gives its worst value to an output that lacks the stream it measures."""
-    a, files, values = job.sample.annotation, job.sample.files, dict[str, float | None]()
+    a, files, values = job.sample.annotation, job.sample.files, dict[str, float | Failure | None]()
     with temporary_folder() as scratch:
         source = files["video"].on_disk(scratch)
         edit = EditFiles(
@@ -121,4 +122,8 @@ def measure_added(job: ScoreJob) -> dict[str, float | None]:
                 values[one.name] = one.worst if one.listens and is_mute else one.value(edit)
             except Unmeasurable:
                 values[one.name] = None
+            except ReasonAVError as error:
+                if error.fatal:
+                    raise
+                values[one.name] = Failure(error.code, str(error))
     return values

@@ -235,7 +235,7 @@ def _measure_all(
 
 def _measure_added(
     jobs: Sequence[ScoreJob], outcomes: Sequence[MeasuredEdit | Failure], runner: Runner
-) -> dict[str, dict[str, float | None] | Failure]:
+) -> dict[str, Mapping[str, float | Failure | None]]:
     """These are never cached, as a user's function may depend on anything."""
     readable = [
         job
@@ -244,7 +244,10 @@ def _measure_added(
         and job.given.keys() & {"video", "audio"}
         and not (isinstance(outcome, Failure) or outcome.faults)
     ]
-    return {job.id: found for job, found in runner.map(measure_added, readable, "Measuring")}
+    return {
+        job.id: {one.name: found for one in job.added} if isinstance(found, Failure) else found
+        for job, found in runner.map(measure_added, readable, "Measuring")
+    }
 
 
 def _measured(jobs: Sequence[ScoreJob], runner: Runner) -> Iterator[tuple[ScoreJob, MeasuredEdit | Failure]]:
