@@ -119,6 +119,8 @@ def source(phrase: str, is_heard: bool = False) -> Thing | None:
     ):
         name = thing(named[1] or named[2]).name
         return replace(found, name="" if is_whole(name) else name)
+    if is_heard and is_whole(name):
+        return replace(found, name="")
     # "The woman crying" is a woman, but "the dog barking" is a sound.
     is_sound = is_a(name, CALLS, HUMS, VOICES) and not is_a(name, PEOPLE) and bare(name) != "crow"
     is_sound = is_sound or bool(re.fullmatch(r"\w{3,}ing", bare(name)) and not is_a(name, THINGS_IN_ING))

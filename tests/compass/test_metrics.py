@@ -114,7 +114,7 @@ def test_metrics_keep_to_their_branches_and_say_why_they_cannot_run(tmp_path, mo
 @pytest.mark.parametrize("name", [one.measure.name for one in CATALOGUE if one.measure.model])
 def test_each_model_responds_to_what_it_measures(talking, tmp_path, name):
     (measure,), (frames, _, sound) = chosen(name), talking
-    if measure.listens:
+    if measure.measure.listens:
         spoiled = frames, np.roll(sound, 3200) if name == "jaw_sync" else hissing(sound)
     else:
         frames = frames[:2]

@@ -23,6 +23,8 @@ def expected(method, a, bench):
         for part in ("audios", "reason_audio")
     )
     is_masked = np.std(mix - truth) < 0.12 * np.std(truth)  # the rest is 18 dB under the target
+    outside = np.delete(read_wav(bench / f"audios/{a.id}.wav")[0], a.edit_window.samples)
+    shows_outside = partial and ("video" in a.modalities or np.std(outside) > 0.05 * np.std(mix))
     has_region = a.visual_reasoning_kind != "unavailable" and a.sub_track.partition("_")[0] not in (
         "L1",
         "L6",
@@ -39,7 +41,7 @@ def expected(method, a, bench):
         "wrong-region": ["outside the true region" if has_region else NOTHING],
         "wrong-source": [NOTHING] if a.acoustic_reasoning_kind == "mixture" else other_sound,
         "wrong-time": ["outside the window", "part of the window"] if partial else ["part of the window"],
-        "whole-clip": ["outside the window" if partial else NOTHING],
+        "whole-clip": ["outside the window" if shows_outside else NOTHING],
         "paint": [NOTHING if "video" in a.modalities else "sound changed too little"],
         "blind": [*DAMAGE, "changed too little", "part of the window"],
     }[method]  # fmt: skip

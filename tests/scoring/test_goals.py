@@ -63,6 +63,7 @@ def test_a_stream_that_is_asked_for_but_not_named_follows_the_other():
         "sound: the dog goes",
     ]
     assert [goal.kind for goal in reasonav.goals("Replace clink with fart", "audio")] == ["sound"]
+    assert list(map(str, reasonav.goals("Make it louder", "audio"))) == ["level: louder"]
 
 
 WORDS = (
