@@ -54,7 +54,8 @@ def _read(measure: Measure, device: str, case: Case) -> Reading:
         found = score_edit(case.source, case.edited, case.instruction, models=_models(measure), device=device)
         value = found.metrics[measure.name]
         return Reading(value, "; ".join(found.notes) if value is None else None)
-    goals = read_goals(case.instruction, None, probe(case.source).duration)
+    # No built-in function looks at the goals.
+    goals = read_goals(case.instruction, None, probe(case.source).duration) if measure.group == "own" else ()
     try:
         return Reading(
             measure.value(EditFiles(case.source, case.edited, case.instruction, goals, device=device))

@@ -19,12 +19,17 @@ def is_registered(name: str, group: str) -> bool:
     return bool(entry_points(group=group, name=name))
 
 
-def _import_file(file: Path) -> ModuleType:
-    """Under a name of its own, as another module may have its file's. Workers are sent its code."""
-    spec = importlib.util.spec_from_file_location(f"plugin_{digest(str(file))[:12]}", file)
+def import_file(file: Path, name: str) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader
-    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
+    return module
+
+
+def _plugin_module(file: Path) -> ModuleType:
+    """Under a name of its own, as another module may have its file's. Workers are sent its code."""
+    module = import_file(file, f"plugin_{digest(str(file))[:12]}")
     cloudpickle.register_pickle_by_value(module)
     return module
 
@@ -39,7 +44,7 @@ def load_plugin(name: str, group: str, what: str) -> Any:
         if registered := next(iter(entry_points(group=group, name=name)), None):
             found = registered.load()
         else:
-            found = getattr(_import_file(file), attribute) if file else pkgutil.resolve_name(name)
+            found = getattr(_plugin_module(file), attribute) if file else pkgutil.resolve_name(name)
     except Exception as error:
         raise InputError(
             f"the {what} {name!r} cannot be loaded: {error}; give MODULE:FUNCTION, with the module in this "

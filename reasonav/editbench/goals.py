@@ -1,11 +1,11 @@
 """The goals of a sample whose wording is a user's, or that was stored without any."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from reasonav.editbench.annotation import Annotation
-from reasonav.language.goals import Goal, Kind, stream_of, with_consequences
-from reasonav.language.reader import in_streams, read_goals
+from reasonav.language.goals import Goal, Kind, stream_of
+from reasonav.language.reader import completed, read_goals
 from reasonav.media.timeline import FPS
 
 # What each operation asks of its own stream, where the wording does not say.
@@ -32,10 +32,6 @@ def _known(a: Annotation) -> Goal | None:
     if not (kind := _KINDS.get(a.operation)):
         return None
     return Goal(stream_of(kind), kind, old={"sound": "a sound", "thing": a.label or "it"}.get(kind))
-
-
-def completed(goals: Sequence[Goal], modalities: Collection[str]) -> tuple[Goal, ...]:
-    return in_streams(with_consequences(goals), modalities)
 
 
 def in_window(goals: Sequence[Goal], a: Annotation) -> tuple[Goal, ...]:

@@ -124,6 +124,11 @@ def read_goals(instruction: str, modalities: Collection[str] | None, seconds: fl
     return (*goals, Goal(goals[0].stream, "other", unread)) if unread and goals else goals
 
 
+def completed(goals: Sequence[Goal], modalities: Collection[str] | None) -> tuple[Goal, ...]:
+    """Goals that were made or given as data, with what follows from them, in these streams."""
+    return in_streams(with_consequences(goals), modalities)
+
+
 def in_streams(goals: Sequence[Goal], modalities: Collection[str] | None) -> tuple[Goal, ...]:
     """Without what is asked of other streams, and with a goal for each of these that has none."""
     if modalities is None:

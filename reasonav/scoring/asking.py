@@ -11,8 +11,8 @@ from reasonav.core.errors import InputError
 from reasonav.core.schemas import check, load_schema, plain
 from reasonav.core.templates import fill
 from reasonav.core.text import parse_json, read_json
-from reasonav.language.goals import Goal, with_consequences
-from reasonav.language.reader import in_streams, read_goals
+from reasonav.language.goals import Goal
+from reasonav.language.reader import completed, read_goals
 from reasonav.models.chat import Chat, Request, open_chat
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import read_answer
@@ -83,4 +83,4 @@ def given_goals(given: GivenGoals, modalities: Collection[str] | None) -> tuple[
         raise InputError(f"{name}: {fault}")
     if all(goal.follows for goal in read):
         raise InputError(f"{name}: every goal only follows from another; one must be asked for")
-    return in_streams(with_consequences(read), modalities)
+    return completed(read, modalities)

@@ -17,11 +17,12 @@ from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import evidence_of
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.goals import completed, goals_of, in_window
+from reasonav.editbench.goals import goals_of, in_window
 from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
 from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.language.reader import completed
 from reasonav.media.video import Image
 
 

@@ -1,6 +1,6 @@
 """A user's editor: a Python function, or a command."""
 
-import importlib.util
+import importlib
 import inspect
 import os
 import re
@@ -20,6 +20,7 @@ from typing import Any
 from reasonav.core.commands import filled
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import content_digest, digest, sha256_file
+from reasonav.core.plugins import import_file
 from reasonav.core.text import suggestion
 from reasonav.editbench.running.identity import file_of, files_of, settings_of, unwrapped
 from reasonav.editbench.running.local_code import (
@@ -44,11 +45,7 @@ class EditorUnusable(InputError):
 def _import_file(path: Path) -> ModuleType:
     """Under its own name if that is free, so that the editor's own processes can import it too."""
     name = path.stem if path.stem not in sys.modules else f"editor_{digest(str(path))[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return import_file(path, name)
 
 
 # The user's modules that loading an editor has brought into this process.
