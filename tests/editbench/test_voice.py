@@ -41,6 +41,7 @@ def asked(monkeypatch):
         return VoiceScore(stem, model, 0.01 if (stem, model) == ("target", "whisper") else 0.99, "fake", "1")
 
     monkeypatch.setattr(voice, "measure", measure)
+    monkeypatch.setattr(survey, "voice_models", tuple)
     install(monkeypatch, True)
     return calls
 
