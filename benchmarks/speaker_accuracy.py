@@ -21,7 +21,8 @@ from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.excerpts import read_frames
 from reasonav.media.timeline import SAMPLES_PER_FRAME, Window
-from reasonav.metrics.lip_sync import Floats, loudness
+from reasonav.metrics.lip_sync import loudness
+from reasonav.metrics.scales import Floats
 from reasonav.models.detector import Detector
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.vad import Vad

@@ -11,10 +11,7 @@ import numpy as np
 
 from reasonav.core.errors import MissingExtra
 from reasonav.core.text import read_toml
-from reasonav.editbench.annotating.detecting import FACE
 from reasonav.editbench.annotating.speaking import (
-    FACE_SCORE,
-    LEAST_FACE,
     choose,
     has_two_voices,
 )
@@ -23,14 +20,14 @@ from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLES_PER_FRAME
 from reasonav.media.video import Image
 from reasonav.metrics import content_match
-from reasonav.metrics.lip_sync import Mouth, loudness
+from reasonav.metrics.lip_sync import LEAST_FACE, Mouth, loudness
 from reasonav.metrics.scales import Floats
 from reasonav.models.clap import Clap
 from reasonav.models.detector import Box, Detector
 from reasonav.models.siglip import Siglip
 from reasonav.models.vad import Vad
 from reasonav.scoring.models import ScoringModels
-from reasonav.scoring.picture_content import DECOYS
+from reasonav.scoring.moments import DECOYS
 
 _RIVALS = read_toml(Path(__file__).with_name("rivals.toml"))
 _SIDE = 224
@@ -105,8 +102,7 @@ class LocalRecogniser:
             return Speaking(doubt="nobody speaks")
         if has_two_voices(voice[speech]):
             return Speaking(doubt="two voices take turns")
-        found = self.faces.detect(frames[0], [FACE], FACE_SCORE)
-        boxes = [face.box for face in found if face.box[3] - face.box[1] >= LEAST_FACE]
+        boxes = [box for box in self.faces.faces(frames[0]).tolist() if box[3] - box[1] >= LEAST_FACE]
         if not boxes:
             return Speaking(doubt="no face is large enough to tell who speaks")
         grays = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]

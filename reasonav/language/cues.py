@@ -56,7 +56,8 @@ VOICE = (
     r"\b(?:voices?|accent|pitch(?:ed)?|timbre|delivery|intonation|drawl|lisp|stutter|octave|"
     r"(?:his|her) tone|revoice|way of (?:speaking|talking)|(?:say|deliver|read)s? "
     r"(?:it|the same|(?:his|her|the) \w+)|"
-    r"(?:speak|talk|spoke)\w* (?:in|with|like|more|less|\w+ly))\b|^(?:make|have|let) .+ sound(?:s|ed)?\b"
+    r"(?:speak|talk|spoke)\w* (?:in|with|like|more|less|\w+ly|(?:much )?(?:fast|slow|quick|soft)er))\b|"
+    r"^(?:make|have|let) .+ sound(?:s|ed)?\b|\b(?:speech|narration) (?:much )?(?:fast|slow|quick)er\b"
 )
 PITCH = {
     "deeper": r"\b(?:deep\w*|lower\w*|low|down)\b",

@@ -90,6 +90,11 @@ THINGS_IN_ING = _words(
     darling heading warning advertising hoarding colouring coloring grading shading vignetting banding
     ghosting"""
 )
+# These stand still, whatever they take the place of.
+STILL = _words(
+    """statue sculpture mannequin plant tree bush lamp lamppost chair sofa table rock boulder pillar column
+    snowman scarecrow cutout building fence"""
+)
 # These are seen as well as heard.
 ALSO_SEEN = _words("rain wind thunder wave traffic crowd track")
 MATERIALS = _words(
@@ -102,6 +107,7 @@ SETTINGS = _words(
     indoors market prairie canyon valley volcano glacier temple warehouse gym savanna rainforest vineyard
     bedroom room harbour harbor circus carnival dungeon ballroom laboratory greenhouse"""
 )
+TRANSLATE = r"(?i)^(?:translate\b|(?:re)?dub (?:the|this|it|him|her|his|into)\b)"
 NOISE = r"(?:(?:constant|steady|low|faint|annoying|white) )*(?:noise|hiss|hum|static|buzz)(?:m?ing)?"
 
 

@@ -9,7 +9,7 @@ from reasonav.language.clauses import Clause, Request, Requests, clauses
 from reasonav.language.commands import UNCHANGED
 from reasonav.language.effect_rules import fading, filtering
 from reasonav.language.goals import Goal, Stream, matching_sound, with_consequences
-from reasonav.language.lexicon import CALLERS, KEEP, PEOPLE, VERB, is_a
+from reasonav.language.lexicon import CALLERS, KEEP, PEOPLE, TRANSLATE, VERB, is_a
 from reasonav.language.picture_rules import colouring, framing, grading, placing, removal
 from reasonav.language.sound_rules import level, sound, voice, words
 from reasonav.language.time_rules import length, pace
@@ -61,7 +61,10 @@ def read(instruction: str, seconds: float, only: Stream | None = None) -> Readin
         if not (requests or re.search(UNCHANGED, clause.text)):  # later, "ensure" says what must stay
             clause = replace(clause, text=re.sub(r"^(?:ensure|make sure)(?: that)? ", "make ", clause.text))
         is_after_removal = requests and requests[-1].goal.removes
-        if re.match(r"keep (?:only|just)\b", clause.text) and not (length(clause) or is_after_removal):
+        keeps_only = re.match(r"keep (?:only|just)\b", clause.text) and not (
+            length(clause) or is_after_removal
+        )
+        if keeps_only or re.match(TRANSLATE, clause.written):
             unread.append(clause)
         elif _STAYS.search(clause.text) and not (clause.text.startswith("keep") and length(clause)):
             keep.append(clause.written)

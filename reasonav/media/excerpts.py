@@ -10,7 +10,7 @@ from reasonav.media.encode import Encoder, write_video
 from reasonav.media.geometry import Framing
 from reasonav.media.probe import VideoInfo, probe
 from reasonav.media.timeline import Window, on_screen, to_frame
-from reasonav.media.video import Image, Normaliser, pictures, to_rgb
+from reasonav.media.video import Image, Normaliser, luma, pictures, to_rgb
 
 
 def _normaliser(info: VideoInfo, long_side: int) -> Normaliser:
@@ -25,6 +25,12 @@ def frames_at(info: VideoInfo, indices: Iterable[int], long_side: int) -> Iterat
     """These pictures, upright and in RGB. The indices never go back."""
     normalise = _normaliser(info, long_side)
     return pictures(info, indices, lambda frame: to_rgb(normalise(frame)))
+
+
+def lumas_at(info: VideoInfo, indices: Iterable[int], long_side: int) -> Iterator[Image]:
+    """The same in gray."""
+    normalise = _normaliser(info, long_side)
+    return pictures(info, indices, lambda frame: luma(normalise(frame)).copy())
 
 
 def spread_frames(info: VideoInfo, count: int, long_side: int) -> Iterator[tuple[float, Image]]:

@@ -91,6 +91,11 @@ def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
     return resample_poly(samples, new_rate, rate, axis=0).astype(np.float32)
 
 
+def transposed(samples: Samples, rate: int, semitones: float) -> Samples:
+    """(n, channels) at another pitch, and as long."""
+    return stretched(resampled(samples, round(200 * 2 ** (semitones / 12)), 200), rate, len(samples))
+
+
 def stretched(samples: Samples, rate: int, length: int) -> Samples:
     """(n, channels) made `length` long at the same pitch."""
     if length == len(samples) or not length or not len(samples):

@@ -13,9 +13,16 @@ SECTIONS = {
     if section != "format_version"
 }
 ORIGINS = {(section, name): _FILE[section][name]["from"] for section in SECTIONS for name in _FILE[section]}
-EDIT, ALIGNMENT, PICTURE, SOUND, CONTENT, SPEECH = (
-    SECTIONS[name] for name in ("edit", "alignment", "picture", "sound", "content", "speech")
-)
+EDIT = SECTIONS["edit"]
+ALIGNMENT = SECTIONS["alignment"]
+PICTURE = SECTIONS["picture"]
+STEADINESS = SECTIONS["steadiness"]
+SOUND = SECTIONS["sound"]
+REMOVAL = SECTIONS["removal"]
+CONTENT = SECTIONS["content"]
+SPEECH = SECTIONS["speech"]
+VOICE = SECTIONS["voice"]
+LIPS = SECTIONS["lips"]
 
 
 def constants_digest() -> str:

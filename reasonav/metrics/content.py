@@ -53,6 +53,22 @@ def content_match(
     return float(np.mean(1 - np.exp(-np.maximum(gain - CONTENT.redrawing_gain, 0))))
 
 
+def beats_near_misses(source: Floats, output: Floats, wanted: Floats, misses: Floats) -> float:
+    """How far the output has come as much nearer to `wanted` as to any of the `misses`. All are texts."""
+    moved = (output - source).reshape(-1, len(wanted)).mean(axis=0)
+    return float(ramp((moved @ wanted - (misses @ moved).max()) / CONTENT.text_scale, *CONTENT.near_miss))
+
+
+def laid_over(source: Floats, output: Floats, descriptions: Floats, plain: Floats) -> float:
+    """How surely, in any view, the output has come nearer to these texts than to the `plain` ones."""
+    gains = (
+        (output - source).mean(axis=-2)
+        @ (descriptions.mean(axis=0) - plain.mean(axis=0))
+        / CONTENT.text_scale
+    )
+    return float(ramp(gains.max(), *CONTENT.laid_over))
+
+
 def patch_likeness(source: Floats, output: Floats, reach: int | None = 1) -> Floats:
     """The cosine of each of the output's patches and the source's most like it, within `reach` patches.
 
@@ -92,6 +108,13 @@ def scene_kept(source: Floats, output: Floats, *, stays: Stays = "all", target: 
     )
     means = [cosines[: max(round(part * len(cosines)), 1)].mean() for cosines in ranked]
     return float(ramp(means, other, same).mean()) if means else 1.0
+
+
+def background_replaced(source: Floats, output: Floats) -> float:
+    """From the patches. A tint brings a picture nearer to a forest, but leaves its patches as they were."""
+    part, new, old = CONTENT.new_background
+    likeness = np.sort(patch_likeness(source, output).reshape(len(source), -1))
+    return 1 - float(ramp(likeness[:, : max(round(part * likeness.shape[1]), 1)].mean(), new, old))
 
 
 def view_change(source: Floats, output: Floats) -> tuple[float, float]:

@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
 from reasonav.media.audio import Samples, frame_power
-from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.media.timeline import FPS, SAMPLE_RATE
 from reasonav.media.video import Image
+from reasonav.metrics.constants import LIPS
+from reasonav.metrics.scales import Floats, falloff, ramp, share
 
-Floats = NDArray[np.float64]
-
+# A face is followed if it is this many pixels high, and is found anew after this many frames.
+LEAST_FACE, FACE_FRAMES = 24, 2 * FPS
 # A face's crop, and in it: the part that moves only with the head, the nose, and the lower lip with the chin.
 _SIZE = (64, 80)
 _HEAD, _NOSE, _JAW = np.s_[16:48, 16:48], np.s_[38:48, 22:42], np.s_[55:68, 22:42]
@@ -36,6 +37,9 @@ class Mouth:
         self._centre += np.median(flow[_HEAD], axis=(0, 1)) * self._size / _SIZE
         return float(flow[_JAW][..., 1].mean() - flow[_NOSE][..., 1].mean())
 
+    def is_in(self, box: tuple[float, float, float, float]) -> bool:
+        return bool(np.all(box[:2] <= self._centre) and np.all(self._centre <= box[2:]))
+
     def _crop(self, frame: Image) -> Image:
         centre = np.clip(self._centre, 0, np.subtract(frame.shape[::-1], 1))
         part = cv2.getRectSubPix(frame, self._size.astype(int).tolist(), centre.tolist())
@@ -56,13 +60,34 @@ def synchrony(opening: Floats, level: Floats) -> float:
     talking face scores about 1, and under 5.4 in all but a few cases of a hundred.
     """
     count = min(len(opening), len(level))
-    if count < _LEAST_FRAMES:
+    return float(np.arctanh(min(correlation(opening[:count], level[:count]), 0.99)) * np.sqrt(count))
+
+
+def correlation(opening: Floats, level: Floats) -> float:
+    """At the best of a few lags. It is 0 where either is still, or too short to tell."""
+    if (count := len(level)) < _LEAST_FRAMES:
         return 0.0
-    mouth, sound = _syllables(np.cumsum(opening[:count]), 1.5)[3:-3], _syllables(level[:count], 2.2)
+    mouth, sound = _syllables(np.cumsum(opening), 1.5)[3:-3], _syllables(level, 2.2)
     if mouth.std() < 1e-3 or sound.std() < 1e-3:
         return 0.0
-    best = max(np.corrcoef(mouth, sound[3 + lag : count - 3 + lag])[0, 1] for lag in _LAGS)
-    return float(np.arctanh(min(best, 0.99)) * np.sqrt(count))
+    return float(max(np.corrcoef(mouth, sound[3 + lag : count - 3 + lag])[0, 1] for lag in _LAGS))
+
+
+def movement(opening: Floats) -> Floats:
+    """How far the jaw is from where it has lately been."""
+    return _syllables(np.cumsum(opening), 4)
+
+
+def in_sync(found: float, source: float) -> float:
+    """From an output's `correlation` and its source's. Speakers differ, so no fixed one would do."""
+    return falloff(max(np.clip(source, *LIPS.usual) - found, 0), LIPS.half_shortfall)
+
+
+def new_lips(before: Floats, after: Floats) -> float:
+    """From a mouth's `movement` in a stretch of a source and of its output: is it another, and not still?"""
+    size = max(np.linalg.norm(before), LIPS.speaking * np.sqrt(len(before)))
+    other = ramp(share(np.linalg.norm(after - before), size), *LIPS.other_movement)
+    return float(other * ramp(share(np.linalg.norm(after), size), *LIPS.still_moves))
 
 
 def _syllables(series: Floats, slowest: float) -> Floats:

@@ -180,8 +180,15 @@ def register(
             "cropped": _scaling(max(1 / wider, 1), max(wider, 1)),
         }
         centre, nominal = (..., *visible(ways["cropped"], source)), beside(np.rint(times).astype(np.intp))
-        way = _best(ways, lambda way: -_correlation(laid(ways[way])[centre], nominal[centre]))
-        placement = ways[way]
+
+        def misfit(way: Floats) -> float:
+            return -_correlation(laid(way)[centre], nominal[centre])
+
+        way = _best(ways, lambda way: misfit(ways[way]))
+        # Where both were cropped from one picture, each shows something that the other does not.
+        zooms = np.geomspace(1, min(wider, 1 / wider), round(abs(np.log(wider)) * 25) + 1)[1:-1]
+        placement = _best([ways[way], *(_scaling(zoom, zoom) @ ways["cropped"] for zoom in zooms)], misfit)
+        way = way if placement is ways[way] else "cropped otherwise"
         steps.append(f"taken as {way} to another aspect")
 
     def in_time(placement: Floats) -> tuple[Image, Image, tuple[slice, slice], Indices, list[str]]:

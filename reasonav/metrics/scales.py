@@ -27,3 +27,8 @@ def share(part: Any, whole: Any) -> float:
 def beyond(found: ArrayLike, expected: ArrayLike) -> Any:
     """How far a share lies above the expected one, on the way from there to 1."""
     return np.clip(np.subtract(found, expected) / np.maximum(np.subtract(1, expected), 1e-6), 0, 1)
+
+
+def at_least(least: float, value: float) -> float:
+    """A `value` from 0 to 1, as one from `least` to 1."""
+    return float(least + (1 - least) * value)

@@ -13,7 +13,7 @@ from reasonav.media.timeline import SAMPLES_PER_FRAME
 from reasonav.metrics.change import Frames, window_flags
 from reasonav.metrics.constants import ALIGNMENT, SOUND
 from reasonav.metrics.reasoning import is_silent
-from reasonav.metrics.scales import Flags, Floats, ramp, share
+from reasonav.metrics.scales import Flags, Floats, falloff, ramp, share
 from reasonav.metrics.spectrogram import (
     detail_likeness,
     equaliser,
@@ -119,6 +119,26 @@ def sound_kept(source: Samples, output: Samples, *, window: Frames | None = None
     after = power(theirs) / 10 ** (equaliser(ours, theirs, among, ~among) / 10)
     beneath = presence(theirs, ours, among * loudness(before, noise_floor(before, before)))
     return max(detail_kept(before, after, among), float(ramp(beneath, *SOUND.beneath)))
+
+
+def sound_fits(source: Samples, output: Samples) -> float:
+    """How far two sounds are of one kind, in their level, their tone and how much their loudness varies."""
+    before, after = (power(spectra(sound)) for sound in (source, output))
+    if is_silent(output):
+        return 0.0
+    tone = decibels(after.mean(axis=0) + after.mean() * 1e-4) - decibels(
+        before.mean(axis=0) + before.mean() * 1e-4
+    )
+    varying = [
+        decibels(cells.sum(axis=1) + cells.sum(axis=1).mean() * 1e-3).std() + 1 for cells in (before, after)
+    ]
+    level = decibels(after.sum()) - decibels(before.sum())
+    return (
+        falloff(tone.std(), SOUND.half_tone_db)
+        * min(varying)
+        / max(varying)
+        * falloff(level, SOUND.half_gain_db)
+    )
 
 
 def sound_gone(source: Samples, output: Samples, target: Samples) -> float:

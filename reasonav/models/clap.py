@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from reasonav.media.audio import Samples
@@ -23,10 +24,8 @@ class Clap(Pretrained):
     def sound(self, samples: Samples) -> NDArray[np.float32]:
         """One unit vector. A long sound is heard in parts, as the processor would crop it at random."""
         model, processor = _load(self.name, self.device)
-        from scipy.signal import resample_poly  # it takes a second to import
-
         extractor = processor.feature_extractor
-        resampled = resample_poly(samples, extractor.sampling_rate, SAMPLE_RATE)
+        resampled = scipy.signal.resample_poly(samples, extractor.sampling_rate, SAMPLE_RATE)
         parts = np.array_split(resampled, ceil(len(resampled) / extractor.nb_max_samples))
         features = extractor(parts, sampling_rate=extractor.sampling_rate, return_tensors="pt")
         features = features.to(device=model.device, dtype=model.dtype)
@@ -36,3 +35,13 @@ class Clap(Pretrained):
         model, processor = _load(self.name, self.device)
         tokens = processor.tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
         return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
+
+    def knows(self, name: str) -> bool:
+        """It takes any text."""
+        return True
+
+    def log_probabilities(self, sounds: Sequence[Samples], names: Sequence[str]) -> NDArray[np.float32]:
+        """Indexed `[sound, name]`, among these names and at the temperature that it was trained to."""
+        scale = float(_load(self.name, self.device)[0].logit_scale_a.exp())
+        texts = self.texts([f"the sound of {name}" for name in names])
+        return scipy.special.log_softmax(scale * np.array(list(map(self.sound, sounds))) @ texts.T, axis=1)

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from reasonav.media.video import Image
 from reasonav.models.loading import Pretrained, loader
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 
+FACE, FACE_SCORE = "human face", 0.05
 _SAME_OBJECT = 0.7
 # DETR was trained from this size upwards, and takes three times as long at its usual 800.
 _COMMON_SIZE = {"shortest_edge": 480, "longest_edge": 854}
@@ -34,6 +38,10 @@ class Detector(Pretrained):
     def detect(self, image: Image, labels: Sequence[str], threshold: float = 0.1) -> list[Detection]:
         """One detection for each instance of each label in an RGB image, the surest first."""
         return distinct(self.boxes(image, labels, threshold))
+
+    def faces(self, image: Image) -> NDArray[np.float64]:
+        """A row for each face's `Box`."""
+        return np.array([found.box for found in self.detect(image, [FACE], FACE_SCORE)]).reshape(-1, 4)
 
     def boxes(self, image: Image, labels: Sequence[str], threshold: float) -> list[Detection]:
         """Every box that scores above `threshold`, several to an instance.

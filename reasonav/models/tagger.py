@@ -1,84 +1,117 @@
-"""A sound tagger such as YAMNet, as a model that puts sounds and texts in one space.
+"""A sound tagger such as YAMNet, which is asked for a sound by its name.
 
-A sound is the mean of its labels' sentence embeddings, weighted by how surely each is heard.
+A name stands for the labels that mean most nearly the same, to a model of sentences.
 """
 
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MissingModel
 from reasonav.media.audio import Samples
 from reasonav.models.loading import Pretrained, loader, require_models, unit
-from reasonav.models.weights import weight_bytes
+from reasonav.models.weights import PINNED_FILES, pinned_file, weight_bytes
 
 SUFFIX = ".tflite"
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+# Of the cosines of a name and a label: the least for one that it knows, and the softmax's temperature.
+_KNOWN, _TEMPERATURE = 0.5, 0.05
+# The tagger tells nothing by a probability below this.
+_LEAST = 1e-4
 _load_sentences = loader("AutoModel", "AutoTokenizer", "matching a tagger's labels with texts")
 
 
-@cache
-def _load(name: str) -> tuple[Any, list[str]]:
-    """The file is also a zip that holds its labels."""
-    require_models("tagging sounds", "ai_edge_litert")
-    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+class _Network:
+    """Its file is also a zip that holds its labels."""
 
-    try:
-        with zipfile.ZipFile(name) as archive:
-            labels = archive.read(archive.namelist()[0]).decode().splitlines()
+    def __init__(self, file: Path) -> None:
+        from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+        with zipfile.ZipFile(file) as archive:
+            self.labels = tuple(archive.read(archive.namelist()[0]).decode().splitlines())
         # The default delegate announces itself on the terminal.
-        model = Interpreter(
-            name, experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        self._model = Interpreter(
+            str(file),
+            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+            experimental_preserve_all_tensors=True,
         )
-    except (OSError, ValueError, IndexError, zipfile.BadZipFile) as error:
-        raise MissingModel(f"{name}: the model cannot be loaded as a tagger with labels: {error}") from error
-    model.allocate_tensors()
-    return model, labels
+        self._model.allocate_tensors()
+        (self._input,) = self._model.get_input_details()
+        self.length = int(self._input["shape"][-1])
+        # The output rounds whatever is less likely than 1 in 256 to nothing, so the logits are read.
+        tensors = self._model.get_tensor_details()
+        self._logits = next(one for one in tensors if tuple(one["shape"]) == (1, len(self.labels)))
+
+    def probabilities(self, window: Samples) -> NDArray[np.float64]:
+        self._model.set_tensor(self._input["index"], window.reshape(self._input["shape"]))
+        self._model.invoke()
+        scale, zero = self._logits["quantization"]
+        stored = self._model.get_tensor(self._logits["index"]).ravel().astype(float)
+        return scipy.special.expit((stored - zero) * (scale or 1))
+
+
+@cache
+def _load(file: Path) -> _Network:
+    require_models("tagging sounds", "ai_edge_litert")
+    try:
+        return _Network(file)
+    except (OSError, ValueError, IndexError, StopIteration, zipfile.BadZipFile) as error:
+        raise MissingModel(f"{file}: the model cannot be loaded as a tagger with labels: {error}") from error
 
 
 @dataclass(frozen=True)
 class Tagger(Pretrained):
-    """`name` is the path of its file."""
+    """`name` is the path of its file. The default is downloaded if there is no such file."""
+
+    name: str = "yamnet.tflite"
+
+    @property
+    def _is_pinned(self) -> bool:
+        return self.name in PINNED_FILES and not Path(self.name).exists()
+
+    @property
+    def _file(self) -> Path:
+        return pinned_file(self.name) if self._is_pinned else Path(self.name)
 
     @property
     def revision(self) -> str:
-        _load(self.name)
+        if self._is_pinned:
+            return PINNED_FILES[self.name][1]
+        _load(self._file)
         return super().revision
 
     def fetch(self) -> int:
-        return Path(self.name).stat().st_size + weight_bytes(SENTENCE_MODEL)
+        _load(file := self._file)
+        return file.stat().st_size + weight_bytes(SENTENCE_MODEL)
 
-    def probabilities(self, samples: Samples) -> NDArray[np.float32]:
-        """Indexed `[window, label]`, for windows that overlap by half."""
-        model, _ = _load(self.name)
-        (given,), (found, *_) = model.get_input_details(), model.get_output_details()
-        length = int(given["shape"][-1])
-        padded, rows = np.pad(samples.astype(np.float32), (0, length)), []
-        for start in range(0, max(len(samples) - length // 2, 1), length // 2):
-            model.set_tensor(given["index"], padded[start : start + length].reshape(given["shape"]))
-            model.invoke()
-            rows.append(model.get_tensor(found["index"]).ravel())
-        return np.array(rows)
+    def knows(self, name: str) -> bool:
+        return bool(self._cosines([name]).max() >= _KNOWN)
 
-    def sound(self, samples: Samples) -> NDArray[np.float32]:
-        mean = self.probabilities(samples).max(axis=0) @ _labels(self)
-        return np.asarray(mean / max(np.linalg.norm(mean), 1e-12), np.float32)
+    def log_probabilities(self, sounds: Sequence[Samples], names: Sequence[str]) -> NDArray[Any]:
+        """Indexed `[sound, name]`. A label's probability is its mean over windows a quarter apart."""
+        network, heard = _load(self._file), []
+        for sound in sounds:
+            padded = np.pad(sound.astype(np.float32), (0, max(network.length - len(sound), 0)))
+            windows = np.lib.stride_tricks.sliding_window_view(padded, network.length)[:: network.length // 4]
+            heard.append(np.mean([network.probabilities(window) for window in windows], axis=0))
+        weights = scipy.special.softmax(self._cosines(names) / _TEMPERATURE, axis=1)
+        return np.log(np.add(heard, _LEAST)) @ weights.T
 
-    def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        model, tokenizer = _load_sentences(SENTENCE_MODEL, self.device)
-        named = [text.removeprefix("the sound of ") for text in texts]
-        tokens = tokenizer(named, padding=True, truncation=True, return_tensors="pt").to(model.device)
-        return unit((model(**tokens).last_hidden_state * tokens.attention_mask[..., None]).sum(dim=1))
+    def _cosines(self, names: Sequence[str]) -> NDArray[np.float32]:
+        """Indexed `[name, label]`. A caller's names after the first seldom change."""
+        parts = (_sentences(tuple(part), self.device) for part in (names[:1], names[1:]) if part)
+        return np.vstack(list(parts)) @ _sentences(_load(self._file).labels, self.device).T
 
 
-@cache
-def _labels(tagger: Tagger) -> NDArray[np.float32]:
-    """Without what all of them share, which would tell no sound from another."""
-    labels = tagger.texts(_load(tagger.name)[1])
-    return labels - labels.mean(axis=0)
+@lru_cache(64)
+def _sentences(texts: tuple[str, ...], device: str) -> NDArray[np.float32]:
+    model, tokenizer = _load_sentences(SENTENCE_MODEL, device)
+    tokens = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt").to(model.device)
+    return unit((model(**tokens).last_hidden_state * tokens.attention_mask[..., None]).sum(dim=1))

@@ -35,6 +35,11 @@ PINNED_FILES = {
         "d897d5de5b2123a1ad5d32e8e007d83f76582f5c32c60992577263bd7c7e/Resemblyzer-0.1.4-py3-none-any.whl",
         "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f",
     ),
+    "yamnet.tflite": (
+        "https://raw.githubusercontent.com/tensorflow/tflite-support/dd3362ea685bb7ab1f7268c81ec567d3b720ae57/"
+        "tensorflow_lite_support/cc/test/testdata/task/audio/yamnet_audio_classifier_with_metadata.tflite",
+        "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de",
+    ),
 }
 _SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja")
 # A repository may hold the same weights in several formats. Only the first that it has is fetched.

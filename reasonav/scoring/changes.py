@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from reasonav.language.goals import Goal
+from reasonav.language.lexicon import ANIMAL_LABELS, PEOPLE, STILL, WORN, is_a
+from reasonav.language.near_misses import is_flat, is_written
 from reasonav.media.timeline import Window
 from reasonav.metrics import picture, sound_changes
 from reasonav.metrics.change import Change
 from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.steadiness import Moves, Steadiness, steadiness
 from reasonav.scoring.output import Output, OutputSound
 from reasonav.scoring.task import ScoringTask
 
@@ -31,6 +34,29 @@ def picture_change(task: ScoringTask, output: Output) -> Change:
     return picture.cell_change(
         task.footage.reduced.cells, output.picture.registered, cover, task.window.bounds, ask
     )
+
+
+def steadiness_of(task: ScoringTask, output: Output, change: Change) -> Steadiness:
+    goals = task.goals_of("video")
+    if not (output.picture and task.footage) or change.cells is None:
+        return Steadiness(1, 1, 1)
+    cover, moves = task.footage.cover if goals else None, _moves(goals)
+    registered, cells = output.picture.registered, task.footage.reduced.cells
+    found = steadiness(cells, registered, change.cells, cover, task.window.bounds, moves)
+    return found if goals else replace(found, lasting=1)  # what was not asked for need not last
+
+
+def _moves(goals: list[Goal]) -> Moves:
+    """How what these goals bring into the picture is expected to move."""
+    if any(is_written(goal.new or "") or goal.kind in ("time", "fade", "camera", "other") for goal in goals):
+        return "or not"
+    if goals and all(goal.adds and is_a(goal.new, PEOPLE, ANIMAL_LABELS) for goal in goals):
+        return "by itself"
+    if any(goal.adds and is_flat(goal.new or "") for goal in goals):
+        return "or not"
+    leaves_a_still = any(goal.removes or goal.kind == "background" or is_a(goal.new, STILL) for goal in goals)
+    only_adds = bool(goals) and all(goal.adds and not is_a(goal.new, WORN) for goal in goals)
+    return "with the camera" if leaves_a_still or only_adds else "as the source"
 
 
 def sound_change(task: ScoringTask, output: Output) -> Change:

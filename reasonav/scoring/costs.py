@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from reasonav.language.goals import Goal
+from reasonav.language.voices import voice_ways
 from reasonav.metrics.change import Change
 from reasonav.scoring.findings import Findings
+from reasonav.scoring.intent import Intent
 from reasonav.scoring.task import ScoringTask
 
 _NO_RESPONSE = {
@@ -47,24 +49,25 @@ _SLIGHT, _GRAVE, _RUINOUS = 0.95, 0.8, 0.2
 _MISPLACED = 0.995
 
 
-def factors(task: ScoringTask, changes: Mapping[str, Change], found: Findings) -> dict[str, float]:
+def factors(
+    task: ScoringTask, changes: Mapping[str, Change], found: Findings, intent: Intent | None
+) -> dict[str, float]:
     """Those of `intent_score` if the models `found` anything, and else those of `edit_score`.
 
     Causes come before their effects: what changed in the wrong place also lowers the response and the rest.
     """
-    content = found.content_match
-    weight = 1.0 if content is None else 0.5
+    intent = None if found.content_match is None else intent
     misplaced: dict[str, float] = {}
     costs = {"what was removed can still be heard": found.followed}
     for name, change in changes.items():
-        if content is not None and not task.has_truth(name):
+        if intent and not task.has_truth(name):
             continue
-        losses = {loss: factor**weight for loss, factor in change.losses.items()}
-        response = change.response if name in task.modalities else 1
+        losses = {loss: factor ** (0.5 if intent else 1) for loss, factor in change.losses.items()}
+        response = intent.response(name) if intent else change.response if name in task.modalities else 1
         place = next(
             (loss for loss in ("elsewhen", "beside") if change.losses.get(loss, 1) < _MISPLACED), None
         )
-        if place and response < 0.5 and change.changed.any():
+        if place and name in task.modalities and change.response < 0.5 and change.changed.any():
             misplaced[f"{_LOSSES[name][place]}, and no more so {_RIGHT_PLACE[place]}"] = (
                 losses.pop(place) * response
             )
@@ -72,12 +75,23 @@ def factors(task: ScoringTask, changes: Mapping[str, Change], found: Findings) -
             misplaced |= {_LOSSES[name][place]: losses.pop(place)} if place else {}
             costs[_too_little(task, name, change)] = response
         costs |= {_LOSSES[name][loss]: factor for loss, factor in losses.items()}
-    if content is not None:
-        costs[_unmet(min(found.goals, key=found.goals.__getitem__))] = content / found.followed
-        costs |= {
-            _NOT_KEPT[name]: kept ** (0.5 if task.has_truth(name) else 1) for name, kept in found.kept.items()
-        }
+    costs |= _of_content(intent) if intent else {}
     return {cause: round(float(factor), 3) for cause, factor in (misplaced | costs).items()}
+
+
+def _of_content(intent: Intent) -> dict[str, float]:
+    found, steady, has_truth = intent.found, intent.steady, intent.task.has_truth("video")
+    unmet = _unmet(min(found.goals, key=found.goals.__getitem__))
+    return {
+        "writing or a picture was laid over the scene": 1 - found.laid_over,
+        unmet: min((found.content_match or 0) / found.followed / max(1 - found.laid_over, 1e-9), 1),
+        _NOT_KEPT["video"]: found.kept.get("video", 1) ** (0.5 if has_truth else 1),
+        _NOT_KEPT["audio"]: found.kept.get("audio", 1),
+        "the lips do not follow the speech, or the face is spoilt": intent.lips,
+        "the picture flickers": steady.smooth,
+        "the edit comes and goes": steady.lasting,
+        "what is new is frozen, where it should move": steady.moving,
+    }
 
 
 def _too_little(task: ScoringTask, name: str, change: Change) -> str:
@@ -90,7 +104,9 @@ def _too_little(task: ScoringTask, name: str, change: Change) -> str:
 def _unmet(goal: Goal) -> str:
     new, sense = (goal.new or "").rstrip(",. "), "seen" if goal.stream == "video" else "heard"
     if goal.kind == "voice":
-        return "the voice hardly changed"
+        return (
+            f"the voice is not clearly {goal.way or new}" if voice_ways(goal) else "the voice hardly changed"
+        )
     if new:
         return f"“{new}” is not clearly {sense}"
     if goal.old:

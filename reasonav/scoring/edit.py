@@ -9,16 +9,20 @@ from reasonav.language.goals import Goal
 from reasonav.metrics.change import Change, edit_metrics
 from reasonav.metrics.constants import EDIT
 from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.scales import at_least
 from reasonav.metrics.sound import sound_gone
 from reasonav.metrics.words import word_error_rate
-from reasonav.scoring.changes import changes_of
+from reasonav.scoring.changes import changes_of, steadiness_of
 from reasonav.scoring.costs import factors, main_cost
 from reasonav.scoring.findings import Findings
+from reasonav.scoring.hearing import Hearing, is_speech
 from reasonav.scoring.illustration import Illustration
+from reasonav.scoring.intent import Intent
+from reasonav.scoring.lips import Lips
 from reasonav.scoring.models import ScoringModels
 from reasonav.scoring.output import Output, read_output
 from reasonav.scoring.picture_content import check_picture, frame_pairs, why_unseen
-from reasonav.scoring.sound_content import SoundContent, check_for, check_sound, is_speech, why_unheard
+from reasonav.scoring.sound_content import check_for, check_sound, why_unheard
 from reasonav.scoring.task import ScoringTask
 
 # The packages whose code a score depends on.
@@ -40,8 +44,8 @@ class MeasuredEdit:
     trivial: dict[str, dict[str, float]] = field(default_factory=dict)
     side_faults: list[str] = field(default_factory=list)
     """Faults of the predicted region, source or window. `faults` are those of the clip."""
-    checkable: bool = True
-    """Whether any goal of the sample can be checked. If not, no method has a score for its content."""
+    unmeasurable: list[str] = field(default_factory=list)
+    """The metrics that the sample and the models allow for no method."""
     lacks: str | None = None
     """The stream, `video` or `audio`, that the output should have and has not."""
     cause: str | None = None
@@ -54,15 +58,21 @@ class MeasuredEdit:
 
 def needed_roles(goals: Iterable[Goal], *, has_picture: bool, has_stem: bool, partial: bool) -> set[str]:
     """The models that scoring may call. Any speech that is heard is held against the source's."""
-    roles = {"speech", "whisper", "speaker", *(("picture", "scene") if has_picture else ())}
+    roles = {"speech", "whisper", "speaker", *(("picture", "scene", "face") if has_picture else ())}
     heard = (goal for goal in goals if goal.stream == "audio" and not goal.follows)
     return roles | ({"sound"} & {check_for(goal, has_stem, partial) for goal in heard})
 
 
-def is_checkable(task: ScoringTask, models: ScoringModels) -> bool:
-    heard = SoundContent(task, None, models)
-    seen = (why_unseen(goal, task) for goal in task.goals_of("video"))
-    return not all((*seen, *(why_unheard(goal, heard) for goal in task.goals_of("audio"))))
+def unmeasurable(task: ScoringTask, models: ScoringModels) -> list[str]:
+    """As `MeasuredEdit.unmeasurable`, where there is no output to measure."""
+    return _unmeasurable(Lips(Hearing(task, None, models))) if models.check_content else []
+
+
+def _unmeasurable(lips: Lips) -> list[str]:
+    seen = (why_unseen(goal, lips.task) for goal in lips.task.goals_of("video"))
+    heard = (why_unheard(goal, lips.heard) for goal in lips.task.goals_of("audio"))
+    content = ["content_match", "intent_score"] if all((*seen, *heard)) else []
+    return content if lips.speaker else [*content, "lip_sync"]
 
 
 def measure_edit(
@@ -87,7 +97,7 @@ class Comparison:
 
     def __init__(self, task: ScoringTask, output: Output, models: ScoringModels) -> None:
         self.output, self.models = output, models
-        self.heard = SoundContent(task, output.track, models)
+        self.heard = Hearing(task, output.track, models)
         self.task = self.heard.task = replace(task, goals=tuple(filter(self._applies, task.goals)))
         self.seen = frame_pairs(self.task, output.picture, models) if models.check_content else None
 
@@ -104,6 +114,9 @@ class Comparison:
         task, found = self.task, Findings(followed=self._followed(changes["audio"]))
         result = MeasuredEdit(_locality(task, changes, found.followed), alignment=list(self.output.steps))
         result.alignment += _matched(changes)
+        steady = steadiness_of(task, self.output, changes["video"])
+        if task.has_picture:
+            result.metrics["steadiness"] = steady.value
         result.unchecked += [
             f"{goal.target!r} is not understood; give the goals by hand, or have a chat model read them"
             for goal in task.goals
@@ -113,14 +126,19 @@ class Comparison:
             result.unchecked.append(_NO_TRUTH)
         if task.transcript and "whisper" in self.models.names:
             result.metrics["word_error_rate"] = word_error_rate(task.transcript, self.heard.said_after)
+        intent = None
         if self.models.check_content:
             check_picture(task, self.seen, changes["video"], found)
             check_sound(self.heard, self.output.track is not None, changes["audio"], found)
-            result.metrics |= _content_metrics(task, changes, found)
+            lips = Lips(self.heard)
+            lips.check(self.output.picture, found)
+            intent = Intent(task, changes, found, steady, lips.says_other_words)
+            result.metrics |= intent.metrics
+            result.unmeasurable = _unmeasurable(lips)
             result.checks = found.checks
         result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
         result.lacks = self._lacks(owes_silence=found.followed < 1)
-        result.cause = main_cost(factors(task, changes, found), result.lacks)
+        result.cause = main_cost(factors(task, changes, found, intent), result.lacks)
         return result
 
     def _followed(self, change: Change) -> float:
@@ -137,7 +155,7 @@ class Comparison:
             gone = self.heard.speech_gone
         else:
             gone = change.response
-        return float(EDIT.unfollowed + (1 - EDIT.unfollowed) * gone)
+        return at_least(EDIT.unfollowed, gone)
 
     def _lacks(self, owes_silence: bool) -> str | None:
         task, track = self.task, self.output.track
@@ -161,19 +179,3 @@ def _matched(changes: dict[str, Change]) -> Iterator[str]:
         yield f"level matched, from {gain:.1f} dB apart"
     if (colour := changes["video"].global_change) > 2:
         yield f"colour matched, from {colour:.0f} levels apart"
-
-
-def _content_metrics(task: ScoringTask, changes: dict[str, Change], found: Findings) -> dict[str, float]:
-    """Where a stream has a truth, its response counts too, and its preservation beside what the models saw.
-
-    The two measure one thing, so their geometric mean is taken.
-    """
-    metrics = {"scene_kept": prod(found.kept.values())}
-    if (content := found.content_match) is None:
-        return metrics
-    response = min((changes[name].response for name in task.modalities if task.has_truth(name)), default=1.0)
-    kept = prod(
-        (value * changes[name].preservation) ** 0.5 if task.has_truth(name) else value
-        for name, value in found.kept.items()
-    )
-    return metrics | {"content_match": content, "intent_score": content * response * kept}

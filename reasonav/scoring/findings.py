@@ -16,6 +16,9 @@ class Findings:
     """0 if the stream of any other goal did not change at all."""
     followed: float = 1.0
     """The factor for what must follow from the goals."""
+    lip_sync: float | None = None
+    laid_over: float = 0.0
+    """How surely what is new in the picture is a caption or an inset that was not asked for."""
     kept: dict[str, float] = field(default_factory=dict)
     """By stream, how far the rest stayed."""
     checks: dict[str, float] = field(default_factory=dict)

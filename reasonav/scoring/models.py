@@ -20,6 +20,7 @@ from reasonav.core.hashing import code_digest, digest
 from reasonav.core.plugins import is_registered, load_plugin, plugin_digest
 from reasonav.core.text import fold, suggestion
 from reasonav.models.clap import Clap
+from reasonav.models.detector import Detector
 from reasonav.models.dino import PATCH_MODEL, Dino
 from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models
 from reasonav.models.siglip import Siglip
@@ -28,7 +29,15 @@ from reasonav.models.tagger import SUFFIX, Tagger
 from reasonav.models.vad import Vad
 from reasonav.models.weights import pinned, short_name
 from reasonav.models.whisper import Whisper
-from reasonav.scoring.roles import ROLES, PictureModel, SceneModel, SoundModel, Transcriber, VoiceModel
+from reasonav.scoring.roles import (
+    ROLES,
+    FaceModel,
+    PictureModel,
+    SceneModel,
+    SoundModel,
+    Transcriber,
+    VoiceModel,
+)
 
 WHISPER = Whisper.name
 VARIABLE = "REASONAV_MODELS"
@@ -36,14 +45,16 @@ VARIABLE = "REASONAV_MODELS"
 DEFAULTS = {
     "picture": Siglip.name,
     "scene": PATCH_MODEL,
-    "sound": Clap.name,
+    "face": Detector.name,
+    "sound": Tagger.name,
     "whisper": WHISPER,
     "speaker": SpeakerEncoder.name,
 }
-_OPTIONAL = ("sound", "whisper", "speaker")
+_OPTIONAL = ("face", "sound", "whisper", "speaker")
 _BUILT_IN: dict[str, Callable[[str, str], Pretrained]] = {
     "picture": Siglip,
     "scene": Dino,
+    "face": Detector,
     "sound": Clap,
     "whisper": partial(Whisper, language=None),
 }
@@ -82,6 +93,10 @@ class ScoringModels:
         return self._in_role("scene")
 
     @property
+    def face(self) -> FaceModel:
+        return self._in_role("face")
+
+    @property
     def sound(self) -> SoundModel:
         return self._in_role("sound")
 
@@ -97,7 +112,7 @@ class ScoringModels:
         model = _model(role, self.names[role], self.device)
         return _made(role, model.name) if isinstance(model, _Own) else model
 
-    def once(self, role: str, compute: Callable[[Any], Any], given: Any, *settings: object) -> Any:
+    def once(self, role: str, compute: Callable[..., Any], given: Any, *settings: object) -> Any:
         """`compute(given, *settings)` as an array, kept on disk for all methods that share the source."""
         content = np.ascontiguousarray(given)
         key = digest(

@@ -1,35 +1,22 @@
 """Whether the picture shows what was asked for, and is otherwise the same scene."""
 
 import re
-from functools import cached_property
-from itertools import product
 
-import cv2
 import numpy as np
 
 from reasonav.language.goals import Goal
+from reasonav.language.lexicon import COLOUR
+from reasonav.language.near_misses import is_flat, is_written, near_misses
 from reasonav.language.phrases import thing
-from reasonav.media.excerpts import frames_at
-from reasonav.media.timeline import Window, to_frame
-from reasonav.media.video import Image
-from reasonav.metrics.change import Change, length_kept
+from reasonav.metrics.change import Change
 from reasonav.metrics.constants import CONTENT
-from reasonav.metrics.content import Stays, content_match, patch_likeness, scene_kept, view_change
-from reasonav.metrics.registration import Indices, visible, warp
-from reasonav.metrics.scales import Flags, Floats, falloff, ramp
+from reasonav.metrics.content import background_replaced, scene_kept, view_change
+from reasonav.metrics.scales import at_least, falloff, ramp
 from reasonav.scoring.findings import Findings
-from reasonav.scoring.models import ScoringModels, rounded_as_cached
+from reasonav.scoring.models import ScoringModels
+from reasonav.scoring.moments import Moments
 from reasonav.scoring.output import OutputPicture
-from reasonav.scoring.task import Footage, ScoringTask
-
-_MOMENTS, _SIDE = 4, 640
-DECOYS = (
-    "a flat patch of solid colour",
-    "a silhouette filled with one flat colour",
-    "random noise",
-    "a blurry, low quality image",
-    "a distorted image with artifacts",
-)
+from reasonav.scoring.task import ScoringTask
 
 
 def looked_for(goal: Goal) -> str | None:
@@ -61,13 +48,11 @@ def why_unseen(goal: Goal, task: ScoringTask) -> str | None:
     return f"{goal}: only that the picture changed was measured"
 
 
-def frame_pairs(
-    task: ScoringTask, picture: OutputPicture | None, models: ScoringModels
-) -> "_FramePairs | None":
-    return _FramePairs(task, task.footage, picture, models) if picture and task.footage else None
+def frame_pairs(task: ScoringTask, picture: OutputPicture | None, models: ScoringModels) -> Moments | None:
+    return Moments(task, task.footage, picture, models) if picture and task.footage else None
 
 
-def check_picture(task: ScoringTask, pair: "_FramePairs | None", change: Change, found: Findings) -> None:
+def check_picture(task: ScoringTask, pair: Moments | None, change: Change, found: Findings) -> None:
     goals = task.goals_of("video")
     if pair is None:
         for goal in goals:
@@ -83,14 +68,35 @@ def check_picture(task: ScoringTask, pair: "_FramePairs | None", change: Change,
             found.verify(goal, _timing_match(goal, pair.speed))
         elif goal.kind == "camera":
             found.verify(goal, _zoom_match(goal, pair))
-        elif task.reference is not None and not goal.removes:
-            found.verify(goal, pair.like_reference(task.reference))
         else:
-            found.verify(goal, pair.like_text(looked_for(goal) or "", gone=goal.removes))
+            found.verify(goal, _shown(goal, task, pair, found) * _not_laid_over(task, pair, found))
     kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
         kept *= falloff(change.global_change, CONTENT.half_colour)
     found.kept["video"] = found.note("picture kept", kept)
+
+
+def _shown(goal: Goal, task: ScoringTask, pair: Moments, found: Findings) -> float:
+    if task.reference is not None and not goal.removes:
+        return pair.like_reference(task.reference)
+    text = looked_for(goal) or ""
+    match = pair.like_text(text, gone=goal.removes)
+    if goal.kind == "background" and goal.new and not re.search(rf"^(?:an? )?(?:\w+ )?{COLOUR}$|blur", text):
+        match *= at_least(
+            CONTENT.missed, found.note("background replaced", background_replaced(*pair.patches))
+        )
+    if goal.removes or not match or not (misses := near_misses(text, goal.kind)):
+        return match
+    return match * at_least(CONTENT.missed, found.note(f"{text}, and not the like", pair.beats(text, misses)))
+
+
+def _not_laid_over(task: ScoringTask, pair: Moments, found: Findings) -> float:
+    """A thing's name or its picture is not the thing, unless writing or a picture was asked for."""
+    asked = " ".join(f"{goal.target or ''} {goal.new or ''}" for goal in task.goals_of("video"))
+    captioned = 0 if is_written(asked) else found.note("writing laid over it", pair.captioned)
+    pasted = 0 if is_flat(asked) else found.note("a picture laid over it", pair.pasted)
+    found.laid_over = max(captioned, pasted)
+    return 1 - found.laid_over
 
 
 def _timing_match(goal: Goal, speed: float) -> float:
@@ -101,147 +107,13 @@ def _timing_match(goal: Goal, speed: float) -> float:
     return float(ramp(np.log(speed) * (1 if goal.way == "faster" else -1), *CONTENT.speed))
 
 
-def _view_moved(pair: "_FramePairs") -> float:
+def _view_moved(pair: Moments) -> float:
     """A move may build up through the clip, so the two moments that moved most speak for it."""
     shifts = [view_change(*moment)[1] for moment in zip(*pair.patches, strict=True)]
     return float(ramp(np.sort(shifts)[-2:].mean(), *CONTENT.view_moved))
 
 
-def _zoom_match(goal: Goal, pair: "_FramePairs") -> float:
+def _zoom_match(goal: Goal, pair: Moments) -> float:
     zooms = np.array([view_change(*moment)[0] for moment in zip(*pair.patches, strict=True)])
     zooms = np.log(zooms.clip(1 / 10, 10)) * (1 if goal.way == "closer" else -1)
     return float(ramp(np.sort(zooms)[-2:].mean(), *CONTENT.zoom))
-
-
-class _FramePairs:
-    """A few moments of the source, and the same moments of the output laid over them."""
-
-    def __init__(
-        self, task: ScoringTask, footage: Footage, picture: OutputPicture, models: ScoringModels
-    ) -> None:
-        self.models, self.goals, registered = models, task.goals_of("video"), picture.registered
-        self.speed, reach = registered.speed, int(registered.frames.max()) + 1
-        self.length_kept = length_kept(reach, task.frames)
-        frames = _sampled_frames(task, footage, task.frames if self.length_kept == 1 else reach)
-        retimed = any(goal.kind == "time" for goal in self.goals)
-        nearest = np.abs((registered.shows if retimed else registered.frames) - frames[:, None]).argmin(
-            axis=1
-        )
-        sources = list(frames_at(footage.info, footage.indices[frames], _SIDE))
-        wanted, places = np.unique(registered.pictures[nearest], return_inverse=True)
-        outputs = list(frames_at(picture.info, wanted, _SIDE))
-        moving = any(goal.kind == "camera" for goal in self.goals)
-        placement, like = registered.framing if moving else registered.placement, sources[0][..., 0]
-        box = visible(placement, like)
-        self.source = np.array(sources)[:, *box]
-        laid = warp(np.array([outputs[place] for place in places]).transpose(0, 3, 1, 2), placement, like)
-        self.output = np.ascontiguousarray(laid.transpose(0, 2, 3, 1)[:, *box])
-        self.masks: Flags | None = None
-        if self.goals and footage.cover is not None and footage.cover.any():
-            self.masks = np.array(
-                [cv2.resize(cover, like.shape[::-1])[box] > 0 for cover in footage.cover[frames]]
-            )
-
-    @property
-    def stays(self) -> Stays:
-        if any(goal.kind in ("camera", "time") for goal in self.goals):
-            return "contents"
-        if self.masks is not None or not self.goals:
-            return "all"
-        if any(goal.kind == "background" for goal in self.goals):
-            return "foreground"
-        return "layout" if any(goal.is_of_all for goal in self.goals) else "most"
-
-    @cached_property
-    def patches(self) -> tuple[Floats, Floats]:
-        embed = self.models.scene.patches
-        return self.models.once("scene", embed, self.source), rounded_as_cached(embed(list(self.output)))
-
-    @property
-    def target_patches(self) -> Flags | None:
-        """A patch's embedding takes in its neighbours, so those beside the target are left out too."""
-        if self.masks is None:
-            return None
-        size = self.patches[0].shape[2:0:-1]
-        covered = (
-            cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) for mask in self.masks
-        )
-        return np.array([cv2.dilate(cover, np.ones((3, 3), np.uint8)) > 0 for cover in covered])
-
-    @cached_property
-    def views(self) -> tuple[Floats, Floats]:
-        """Embeddings of the target's surroundings or, without a mask, of all and of where most changed."""
-        if self.masks is not None:
-            crops = [[_crop_around(mask) for mask in self.masks]]
-        else:
-            crops = [[np.s_[:, :]] * len(self.source)]
-            if self.stays == "most":
-                crops.append([self._most_changed()] * len(self.source))
-        embed = self.models.picture.images
-
-        def cut(images: Image, boxes: list[tuple[slice, slice]]) -> Image:
-            parts = (image[box] for image, box in zip(images, boxes, strict=True))
-            return np.array([cv2.resize(part, (384, 384), interpolation=cv2.INTER_LINEAR) for part in parts])
-
-        before = [self.models.once("picture", embed, cut(self.source, boxes)) for boxes in crops]
-        after = [embed(list(cut(self.output, boxes))) for boxes in crops]
-        return np.array(before), rounded_as_cached(after)
-
-    def _most_changed(self) -> tuple[slice, slice]:
-        """One of a fixed set of squares, so that methods share the source's embedding of it."""
-        height, width = self.source.shape[1:3]
-        unlike = cv2.resize(1 - patch_likeness(*self.patches).mean(axis=0), (width, height))
-        side = round(CONTENT.square * min(height, width))
-        tops, lefts = (
-            np.linspace(0, size - side, 2 * size // side + 1).astype(int) for size in (height, width)
-        )
-        boxes = (np.s_[top : top + side, left : left + side] for top, left in product(tops, lefts))
-        return max(boxes, key=lambda box: np.square(unlike[box]).sum())
-
-    def _texts(self, *texts: str) -> Floats:
-        return self.models.once("picture", self.models.picture.texts, texts)
-
-    def like_text(self, text: str, gone: bool) -> float:
-        return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*DECOYS))
-
-    def like_reference(self, image: Image) -> float:
-        wanted = self.models.once("picture", self.models.picture.images, [_on_white(image)])[0]
-        scale = CONTENT.reference_scale * max(
-            1 - float((self.views[0] @ wanted).mean()), CONTENT.reference_distance
-        )
-        return content_match(*self.views, wanted, decoys=self._texts(*DECOYS), scale=scale)
-
-
-def _sampled_frames(task: ScoringTask, footage: Footage, reach: int) -> Indices:
-    """Evenly spread over the frames in which the edit should show, as far as the output reaches."""
-    window = task.window
-    for goal in () if task.partial else task.goals_of("video"):
-        named = Window(to_frame(goal.start or 0), to_frame(goal.end) if goal.end else task.frames)
-        window = window & named if (window & named).length else window
-    frames = np.arange(task.frames)[window.frames if task.goals_of("video") else slice(None)]
-    frames = frames[frames < reach] if frames[0] < reach else frames
-    if footage.cover is not None and (sizes := footage.cover[frames].sum(axis=(1, 2))).any():
-        frames = frames[sizes >= np.median(sizes[sizes > 0]) / 2]
-    return np.unique(frames[((np.arange(_MOMENTS) + 0.5) * len(frames) / _MOMENTS).astype(int)])
-
-
-def _crop_around(mask: Flags) -> tuple[slice, slice]:
-    """The target's box, with enough around it to tell what it is."""
-    left, top, width, height = (
-        cv2.boundingRect(mask.view(np.uint8)) if mask.any() else (0, 0, *mask.shape[::-1])
-    )
-    least = max(width, height) / CONTENT.crop_aspect
-    rows, columns = (
-        slice(max(round(start + size / 2 - half), 0), round(start + size / 2 + half))
-        for start, size in ((top, height), (left, width))
-        for half in [max(CONTENT.crop_margin * max(size, least), 24)]
-    )
-    return rows, columns
-
-
-def _on_white(image: Image) -> Image:
-    """In RGB, on white."""
-    if image.ndim == 2:
-        return np.dstack([image] * 3)
-    alpha = image[..., 3:] / 255 if image.shape[2] == 4 else 1
-    return np.rint(image[..., :3] * alpha + 255 * (1 - alpha)).astype(np.uint8)

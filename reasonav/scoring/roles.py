@@ -25,11 +25,17 @@ class SceneModel(Protocol):
 
 @runtime_checkable
 class SoundModel(Protocol):
-    """Sounds at 16 kHz and texts as unit vectors in one space."""
+    def knows(self, name: str) -> bool:
+        """Whether it can tell the sound of this name from others."""
 
-    def sound(self, samples: Samples) -> Floats: ...
+    def log_probabilities(self, sounds: Sequence[Samples], names: Sequence[str]) -> Floats:
+        """That each name is heard in each sound at 16 kHz, indexed `[sound, name]`."""
 
-    def texts(self, texts: Sequence[str]) -> Floats: ...
+
+@runtime_checkable
+class FaceModel(Protocol):
+    def faces(self, image: Image) -> Floats:
+        """A row for each face: its left, top, right and bottom, in pixels."""
 
 
 @runtime_checkable
@@ -49,6 +55,7 @@ class VoiceModel(Protocol):
 ROLES: dict[str, type] = {
     "picture": PictureModel,
     "scene": SceneModel,
+    "face": FaceModel,
     "sound": SoundModel,
     "whisper": Transcriber,
     "speaker": VoiceModel,

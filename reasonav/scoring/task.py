@@ -56,6 +56,11 @@ class ScoringTask:
     def partial(self) -> bool:
         return self.window.length < self.frames
 
+    def window_of_at_least(self, frames: int) -> Window:
+        margin = max(frames - self.window.length, 0) // 2
+        wider = Window(self.window.start_frame - margin, self.window.end_frame + margin)
+        return wider & Window(0, self.frames)
+
     @property
     def has_stem(self) -> bool:
         return self.stem is not None and not is_silent(self.stem)

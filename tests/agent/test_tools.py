@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasonav.agent.clip import Span, WorkingClip
-from reasonav.agent.tools.spectra import during, level, pitch
+from reasonav.agent.tools.spectra import during, level
 from reasonav.core.errors import InputError
 from reasonav.core.schemas import check
 from reasonav.core.text import read_json
 from reasonav.media.audio import write_wav
 from reasonav.media.images import write_image
 from reasonav.media.native import stretched
+from reasonav.metrics.voice import pitch
 from tests.support import scenes
 from tests.support.clips import write_clip
 from tests.support.scenes import BARKS, RATE, SAID, WHISTLE, DrawnPerception, ground, tone, where, write_scene

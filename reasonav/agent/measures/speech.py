@@ -8,7 +8,7 @@ from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.measures.reading import Reading, at_least, at_most, between, new_sound
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.speakers import speech_spans
-from reasonav.agent.tools.spectra import pitch
+from reasonav.metrics.voice import pitch
 from reasonav.metrics.words import words_kept, words_match
 from reasonav.models.whisper import TimedWord
 

@@ -15,7 +15,7 @@ from reasonav.core.hashing import seeded
 from reasonav.language.lexicon import HUMMERS, HUMS, is_a, stems
 from reasonav.media.audio import Samples
 from reasonav.media.folders import find_sounds
-from reasonav.media.native import read_mono, resampled, stretched
+from reasonav.media.native import read_mono, transposed
 
 VOICE_CHANGES = ("higher", "deeper", "robotic", "whispered")
 _QUIET_CLIP_DB = -28
@@ -140,7 +140,7 @@ def change_voice(call: ToolCall) -> ToolResult:
     voice, kind = source.samples, call.step.new
     if kind in ("higher", "deeper"):
         semitones = (call.step.amount or 4) * call.tuning.strength * (1 if kind == "higher" else -1)
-        new = stretched(resampled(voice, round(200 * 2 ** (semitones / 12)), 200), sound.rate, len(voice))
+        new = transposed(voice, sound.rate, semitones)
     else:
         spectrum = Spectrum(voice, sound.rate)
         random = np.random.default_rng(seeded("breath").getrandbits(32))

@@ -10,7 +10,7 @@ from scipy.signal import ShortTimeFFT, get_window
 from reasonav.agent.clip import Span
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.native import fitted
-from reasonav.media.timeline import SAMPLE_RATE, runs
+from reasonav.media.timeline import runs
 
 Grid = NDArray[np.floating]
 Flags = NDArray[np.bool_]
@@ -98,13 +98,3 @@ def sounding(samples: Samples, rate: int, depth_db: float = 35) -> Samples:
     loud = np.abs(samples).max(axis=1, initial=0)
     heard = np.flatnonzero(loud > loud.max(initial=0) * 10 ** (-depth_db / 20))
     return samples[max(heard[0] - rate // 200, 0) : heard[-1] + 1] if heard.size else samples[:0]
-
-
-def pitch(samples: Samples) -> float | None:
-    """The median pitch in hertz of 16 kHz mono, by autocorrelation; None where little is voiced."""
-    size, shortest, longest = 640, SAMPLE_RATE // 500, SAMPLE_RATE // 60
-    frames = np.lib.stride_tricks.sliding_window_view(fitted(samples, max(len(samples), size)), size)[::160]
-    echo = np.fft.irfft(np.abs(np.fft.rfft(frames - frames.mean(axis=1, keepdims=True), 2 * size)) ** 2)
-    lags = shortest + echo[:, shortest:longest].argmax(axis=1)
-    voiced = (echo[np.arange(len(echo)), lags] > 0.45 * echo[:, 0]) & (echo[:, 0] > 0.02 * echo[:, 0].max())
-    return float(SAMPLE_RATE / np.median(lags[voiced])) if voiced.sum() >= 3 else None

@@ -18,12 +18,12 @@ from reasonav.agent.tools.spectra import (
     gate,
     gates,
     level,
-    pitch,
     placed,
     sounding,
 )
 from reasonav.media.audio import Samples
 from reasonav.media.native import stretched
+from reasonav.metrics.voice import pitch
 from reasonav.models.whisper import TimedWord
 
 # How like the phrase a place must sound, by how hard we look.

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from reasonav.editbench.tracks.english import is_animal, is_person, look_alikes, plain
 from reasonav.media.video import Image
 from reasonav.models.detector import (
+    FACE,
     Box,
     CommonDetector,
     Detection,
@@ -25,7 +26,6 @@ from reasonav.models.detector import (
 )
 from reasonav.models.siglip import Siglip
 
-FACE = "human face"
 # The common detector's probabilities: of what may be there, and of what is proposed.
 _POSSIBLE, SURE = 0.5, 0.85
 # Two boxes with this IoU show the same thing.

@@ -7,19 +7,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reasonav.editbench.annotating.detecting import FACE
 from reasonav.editbench.evidence.identities import Identities
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME, runs
 from reasonav.media.video import Image, decoded, luma, to_rgb
-from reasonav.metrics.lip_sync import Floats, Mouth, loudness, synchrony
+from reasonav.metrics.lip_sync import FACE_FRAMES, LEAST_FACE, Mouth, loudness, synchrony
+from reasonav.metrics.scales import Floats
 from reasonav.models.detector import Box, Detector
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 
 # The `synchrony` that a speaker needs, and by how much it must beat every other face's.
 IN_SYNC, _LEAD = 5.4, 1.0
-LEAST_FACE, FACE_SCORE, _FACE_FRAMES = 24, 0.05, 2 * FPS
 # One voice's two halves are seldom less alike than this.
 _SAME_VOICE, _LEAST_HALF = 0.52, 3 * SAMPLE_RATE // 4
 
@@ -60,7 +59,7 @@ def mouth_openings(
         for number, mouth in mouths.items():
             assert before is not None
             openings.setdefault(number, np.zeros(len(known)))[index] = mouth.opening(before, gray)
-        if index % _FACE_FRAMES == 0 and index + FPS // 2 < len(known):
+        if index % FACE_FRAMES == 0 and index + FPS // 2 < len(known):
             faces = _faces(to_rgb(frame), known.owners(index), people, detector)
             mouths |= {number: Mouth(box) for number, box in faces.items()}
         mouths = {number: mouth for number, mouth in mouths.items() if known.instances[number].masks[index]}
@@ -71,12 +70,12 @@ def mouth_openings(
 def _faces(frame: Image, owners: Image, people: Collection[int], detector: Detector) -> dict[int, Box]:
     """Each person's highest face: one lower down is a print on their clothes."""
     faces = {}
-    for found in sorted(detector.detect(frame, [FACE], FACE_SCORE), key=lambda found: -found.box[3]):
-        left, top, right, bottom = map(round, found.box)
+    for box in sorted(detector.faces(frame).tolist(), key=lambda box: -box[3]):
+        left, top, right, bottom = map(round, box)
         if bottom - top >= LEAST_FACE and right > left:
             counts = np.bincount(owners[top:bottom, left:right].ravel())
             if (number := int(counts.argmax()) - 1) in people:
-                faces[number] = found.box
+                faces[number] = tuple(box)
     return faces
 
 

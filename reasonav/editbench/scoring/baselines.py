@@ -20,14 +20,16 @@ from reasonav.core.text import read_text, suggestion
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.samples import Sample, read_samples
+from reasonav.editbench.goals import goals_of
+from reasonav.editbench.scoring.cheats import CHEATS, Attempt
 from reasonav.editbench.scoring.filters import FILTERS, Filter
 from reasonav.editbench.scoring.task import read_masks
 from reasonav.media.audio import Samples, frame_power, read_wav, write_wav
-from reasonav.media.encode import Encoder, from_planes, write_video
-from reasonav.media.images import write_image
+from reasonav.media.encode import Encoder, from_planes, from_rgb, write_video
+from reasonav.media.images import read_image, write_image
 from reasonav.media.reduced import planes
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, Window, longest_run
-from reasonav.media.video import Frame, Image, decoded
+from reasonav.media.video import Frame, Image, decoded, to_rgb
 from reasonav.metrics.change import window_flags
 from reasonav.metrics.scales import Flags
 
@@ -126,7 +128,11 @@ METHODS: dict[str, Callable[[Annotation, Samples, Samples], _Edit]] = {
     "paint": _paint,
     "blind": _blind,
 }
-_ALL_METHODS = METHODS | {f"blind-{family}": partial(_blind, family=family) for family in FILTERS}
+_ALL_METHODS = {
+    **METHODS,
+    **dict.fromkeys(CHEATS, _oracle),
+    **{f"blind-{family}": partial(_blind, family=family) for family in FILTERS},
+}
 
 
 def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int | None = None) -> int:
@@ -135,7 +141,8 @@ def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int 
     Args:
         bench: a bench or a release.
         method: `oracle`, `copy`, `wreck`, `blind`, `paint`, `whole-clip`, `wrong-region`, `wrong-source` or
-            `wrong-time`.
+            `wrong-time`; or a cheat: `caption`, `pasted`, `flicker`, `frozen`, `old-lips`, `wrong-sound` or
+            `wrong-way`.
         predictions: the folder to write.
         workers: processes; by default, one for each core. With 0, the work runs in this process.
 
@@ -190,8 +197,17 @@ def _predict(sample: Sample, method: str, scratch: Path) -> Path:
         masks = [_middle(a)] * a.num_frames
         if "mask" in sample.files:
             masks = list(read_masks(sample.files["mask"].on_disk(copies)))
-        frames = decoded(sample.files["video"].on_disk(copies))
-        write_video(video, _pictures(frames, masks, edit), _sound(a, mix, edit), _ENCODER)
+        clip = sample.files["video"].on_disk(copies)
+        frames, sound = _pictures(decoded(clip), masks, edit), _sound(a, mix, edit)
+        if method in CHEATS:
+            photo = read_image(sample.files["ref_image"].read()) if "ref_image" in sample.files else None
+            sources = map(to_rgb, decoded(clip))
+            honest = Attempt(
+                map(to_rgb, frames), sound, sources, mix, goals_of(a), a.edit_window, truth, masks, photo
+            )
+            cheat = CHEATS[method](honest)
+            frames, sound = map(from_rgb, cheat.frames), cheat.sound
+        write_video(video, frames, sound, _ENCODER)
     write_image(region, edit.region(masks[a.anchor_frame]))
     write_wav(source, edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME))
     write_file(window, to_json({"edit_window": longest_run(edit.when)}))

@@ -79,9 +79,11 @@ def _compress(sound: Samples) -> Samples:
     return sound / np.maximum(level, 0.3) ** 0.5
 
 
+_GAMMA = _levels(lambda y: 255 * (y / 255) ** 0.75, np.abs, np.abs)
 FILTERS = {
     "tint": Filter(_levels(_tinted(9.2), _tinted(3.7), _tinted(2.6)), _band(400, 800, 7)),
-    "gamma": Filter(_levels(lambda y: 255 * (y / 255) ** 0.75, np.abs, np.abs), _band(0, SAMPLE_RATE, 8)),
+    "gamma": Filter(_GAMMA, _band(0, SAMPLE_RATE, 8)),
+    "gamma-echo": Filter(_GAMMA, _echo),
     "hue": Filter(_hue, _band(2500, SAMPLE_RATE, -24)),
     "grain": Filter(_grain, _hiss),
     "blur": Filter(_blur, _echo),

@@ -29,12 +29,12 @@ def unavailable_metrics(parts: Collection[str]) -> dict[str, str]:
     }
 
 
-def _worst_values(job: ScoreJob, parts: Collection[str], checkable: bool) -> dict[str, float]:
+def _worst_values(job: ScoreJob, parts: Collection[str], unmeasurable: Collection[str]) -> dict[str, float]:
     """The worst value of each metric that this sample should have."""
     optional = {
         *unavailable_metrics(parts),
         *(() if "whisper" in job.models.names else ("word_error_rate",)),
-        *(() if checkable else ("content_match", "intent_score")),
+        *unmeasurable,
     }
     owed = (measure for measure in measures_for(job.models, job.added) if measure.name not in optional)
     return {measure.name: measure.worst for measure in owed if applies(measure.name, job.sample.annotation)}
@@ -51,7 +51,7 @@ def sample_result(
     """Results are passed on, so their notes do not say where the `folders` lie."""
     annotation = job.sample.annotation
     measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
-    owed = _worst_values(job, parts, measured.checkable)
+    owed = _worst_values(job, parts, measured.unmeasurable)
     if isinstance(outcome, Failure):
         faults, owed = {UNSCORED: measured.faults}, {}
     else:
@@ -66,7 +66,8 @@ def sample_result(
             f"{SIDE_FILE}_missing": [
                 f"there is no {measure.parts[0]} for {measure.name}"
                 for measure in in_groups("reasoning")
-                if measure.name in owed and not job.given.keys() & set(measure.parts)
+                if measure.name in owed.keys() - {"reasoning_score"}
+                and not job.given.keys() & set(measure.parts)
             ],
         }
     status = next((name for name, found in faults.items() if found), "ok")

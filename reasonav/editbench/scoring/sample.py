@@ -13,12 +13,12 @@ from reasonav.editbench.bench.samples import Sample
 from reasonav.editbench.goals import goals_of
 from reasonav.editbench.scoring.reasoning import Truth
 from reasonav.editbench.scoring.task import applies, sample_task
-from reasonav.editbench.scoring.trivial import trivial_scores
+from reasonav.editbench.scoring.trivial import PARTS, reasoning_score, trivial_scores
 from reasonav.media.audio import read_sound
 from reasonav.media.probe import has_stream
 from reasonav.media.video import decoded
 from reasonav.scoring.clips.sound import Unmeasurable
-from reasonav.scoring.edit import MeasuredEdit, is_checkable, measure_edit, needed_roles
+from reasonav.scoring.edit import MeasuredEdit, measure_edit, needed_roles, unmeasurable
 from reasonav.scoring.files import EditFiles
 from reasonav.scoring.models import ScoringModels
 from reasonav.scoring.registry import Measure
@@ -65,7 +65,8 @@ def measure(job: ScoreJob) -> MeasuredEdit:
     a, given, result = job.sample.annotation, job.given, MeasuredEdit()
     with temporary_folder() as scratch:
         try:
-            truth, task = Truth(job.sample, given), sample_task(job.sample, scratch, "video" in given)
+            truth = Truth(job.sample, given)
+            task = sample_task(job.sample, scratch, "video" in given or job.models.check_content)
         except InputError as error:
             fault = str(error).replace(f"{scratch}/", "")
             raise ReasonAVError(f"the bench is damaged: {fault}", "damaged_bench") from error
@@ -85,7 +86,8 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             raise
         except InputError as error:
             result.faults.append(str(error))
-        result.checkable = job.models.check_content and is_checkable(task, job.models)
+        if not result.metrics:
+            result.unmeasurable = unmeasurable(task, job.models)
     for read, metric in (
         (truth.where, "visual_iou"),
         (truth.which, "acoustic_score"),
@@ -98,6 +100,10 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             result.metrics.pop(metric, None)
     result.metrics = {name: value for name, value in result.metrics.items() if applies(name, a)}
     result.trivial = trivial_scores(a, truth)
+    if (reasoned := reasoning_score(result.metrics, result.trivial)) is None:
+        result.unmeasurable.append("reasoning_score")
+    elif result.metrics.keys() & set(PARTS):
+        result.metrics["reasoning_score"] = reasoned
     return result
 
 

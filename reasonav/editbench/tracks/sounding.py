@@ -56,6 +56,8 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     name = name_over(scene, scene.target(), window)
     strength, evidence = rivalry(scene, window)
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
+    if scene.rules > 2:
+        change = english.LEXICON["measurable_voices"].get(change, change)
     speaker = english.speaker(name.phrase, name.relation)
     rest = english.the_rest(scene.row, scene.kind("residual"))
     way = next((way for way in WAYS["voice"] if way in change), None)

@@ -1,0 +1,166 @@
+"""What the models hear in a source and in its output."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from reasonav.language.goals import Goal
+from reasonav.language.lexicon import PEOPLE, VOICES, is_a, stems
+from reasonav.language.near_misses import OTHER_SOUNDS
+from reasonav.language.phrases import source, thing
+from reasonav.media.audio import Samples
+from reasonav.media.timeline import FPS, Window
+from reasonav.metrics.constants import CONTENT, SPEECH
+from reasonav.metrics.reasoning import is_silent
+from reasonav.metrics.removal import Removal
+from reasonav.metrics.scales import Floats, ramp, share
+from reasonav.metrics.voice import Voice, voice_match
+from reasonav.metrics.which_sound import at_usual_level, excess, probes, sound_match
+from reasonav.metrics.words import words
+from reasonav.models.vad import CHUNK, Vad, speech_runs
+from reasonav.scoring.findings import Findings
+from reasonav.scoring.models import ScoringModels, rounded_as_cached
+from reasonav.scoring.output import OutputSound
+from reasonav.scoring.task import ScoringTask
+
+
+class Hearing:
+    """Each thing is worked out when first asked for."""
+
+    def __init__(self, task: ScoringTask, track: OutputSound | None, models: ScoringModels) -> None:
+        self.task, self.models = task, models
+        self.track = track or OutputSound(task.sound, Window(0, task.frames), task.sound)
+
+    @cached_property
+    def language(self) -> str:
+        """A few words tell little, so where Whisper is unsure, it is the instruction's language."""
+        detect = self.models.whisper.spoken_language
+        name, probability = self.models.once("whisper", detect, self.task.sound)
+        return str(name) if float(probability) >= 0.5 else "en"
+
+    @cached_property
+    def is_dubbed(self) -> bool:
+        """Told to hear the source's language, Whisper would translate a dub back into it."""
+        name, probability = self.models.whisper.spoken_language(self.track.whole)
+        return probability >= 0.5 and name != self.language
+
+    @cached_property
+    def said_before(self) -> str:
+        return str(
+            self.models.once("whisper", self.models.whisper.transcribe, self.task.sound, self.language)
+        )
+
+    @cached_property
+    def said_after(self) -> str:
+        """New words in another script than the source's are in another language, which Whisper must find."""
+        new = " ".join(goal.new or "" for goal in self.task.goals if goal.kind == "words")
+        other = re.search(r"\w", new) and self.said_before and _is_latin(new) != _is_latin(self.said_before)
+        return self.models.whisper.transcribe(self.track.whole, None if other else self.language)
+
+    @cached_property
+    def source_speech(self) -> Samples:
+        """The target's, if there are stems. No output has a say in it."""
+        return self.models.once(
+            "speech", _speech_only, self.task.stem if self.task.has_stem else self.task.sound
+        )
+
+    @property
+    def is_about_speech(self) -> bool:
+        """Whether a voice is the target, and is to stay heard."""
+        return any(map(changes_speech, self.task.goals_of("audio")))
+
+    @cached_property
+    def voices(self) -> tuple[Samples, Samples]:
+        """Of source and output, on one clock. Where a voice has a stem, the rest is taken out."""
+        before, after, stem = self.task.sound, self.track.aligned, self.task.stem
+        if stem is None or is_silent(stem) or (self.task.goals_of("audio") and not self.is_about_speech):
+            return before, after
+        rest, part = np.zeros_like(before), self.task.window.samples
+        rest[part] = (before - stem)[part]
+        left = np.clip(share(after @ rest, rest @ rest), 0, 1)
+        return before - rest, after - left * rest
+
+    @cached_property
+    def speech(self) -> tuple[Samples, Samples]:
+        """The `voices` without pauses."""
+        before, after = self.voices if self.task.has_stem else (self.task.sound, self.track.whole)
+        if self.task.has_stem and self.task.window.length >= FPS:  # less is too short to know a voice by
+            before, after = before[self.task.window.samples], after[self.task.window.samples]
+        before = self.models.once("speech", _speech_only, before)
+        return before if len(before) else self.source_speech, rounded_as_cached(_speech_only(after))
+
+    @cached_property
+    def removal(self) -> Removal:
+        assert self.task.stem is not None
+        return Removal.of(self.task.sound, self.track.aligned, self.task.stem)
+
+    def voice_moved(self, way: str) -> float:
+        before, after = map(Voice.of, self.speech)
+        if way in ("faster", "slower") and "whisper" in self.models.names:  # leaving words out is not faster
+            said = share(len(words(self.said_after)), len(words(self.said_before)))
+            after = replace(after, seconds=after.seconds / (said or 1))
+        return voice_match(before, after, way)
+
+    @cached_property
+    def voice_likeness(self) -> float:
+        before, after = self.speech
+        embed = self.models.speaker.embed
+        return float(self.models.once("speaker", embed, before) @ embed(after)) if len(after) else 0.0
+
+    @property
+    def speech_gone(self) -> float:
+        return float(ramp(1 - len(self.speech[1]) / len(self.speech[0]), *SPEECH.speech_gone))
+
+    def _log_probabilities(self, name: str) -> tuple[Samples, Samples, Floats, list[str]]:
+        """The window of source and output; what is heard in each; and the names, with this one first."""
+        part, model = self.task.window_of_at_least(FPS).samples, self.models.sound
+        before, after = self.task.sound[part], self.track.aligned[part]
+        names = [name, *(other for other in OTHER_SOUNDS if not stems(other) & stems(name))]
+        return before, after, model.log_probabilities([before, after], names), names
+
+    def is_named(self, name: str, gone: bool) -> float:
+        """How surely the sound that came, or that is `gone`, is this one and no other."""
+        before, after, heard, names = self._log_probabilities(name)
+        model, (without, within) = self.models.sound, heard[::-1] if gone else heard
+        part = excess(before, after) if gone else excess(after, before)
+        (alone,) = model.log_probabilities([at_usual_level(part)], names)
+        usual = self.models.once("sound", model.log_probabilities, probes(), names).mean(axis=0)
+        return sound_match(without, within, alone, usual)
+
+    def still_heard(self, name: str) -> float:
+        """Of its probability in the source. Where that was low, it is no evidence."""
+        before, after = np.exp(self._log_probabilities(name)[2][:, 0])
+        return float(min(after / max(before, CONTENT.heard), 1))
+
+    def can_check(self, role: str, what: str, found: Findings) -> bool:
+        """Whether there is a model to check `what`. If not, the findings say so."""
+        if role not in self.models.names:
+            found.unchecked.append(f"{what}: {self.models.missing[role]}")
+        return role in self.models.names
+
+
+def _is_latin(text: str) -> bool:
+    letters = re.findall(r"[^\W\d_]", text)
+    return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
+
+
+def _speech_only(samples: Samples) -> Samples:
+    runs = speech_runs(Vad().probabilities(samples))
+    return np.concatenate(
+        [samples[:0], *(samples[run.start_frame * CHUNK : run.end_frame * CHUNK] for run in runs)]
+    )
+
+
+def is_speech(phrase: str | None) -> bool:
+    name = (source(phrase or "") or thing(phrase or "")).name
+    return is_a(name, VOICES, PEOPLE) or is_a(phrase, VOICES)
+
+
+def is_less(goal: Goal) -> bool:
+    return goal.removes or goal.way in ("quieter", "silent")
+
+
+def changes_speech(goal: Goal) -> bool:
+    return goal.kind in ("words", "voice") or (goal.kind == "level" and is_speech(goal.target))
