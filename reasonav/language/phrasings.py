@@ -177,7 +177,8 @@ _VERBS = (
      r"take down(?! the (?:volume|level))|do away with|clear(?= the| all| th[eo]se))\b", "remove"),
     (r"^(?:exchange|trade|sub|correct|fix(?= .*<\d)|revise|reword|rephrase|update|morph|recast)\b", "change"),
     (r"^(?:(?:throw|drop|bring|slip|work|mix|blend|pop|sneak|dub|edit|toss) in|layer(?: in| on)?|"
-     r"dub|overdub|introduce|drop(?= an? .*\b(?:onto|into|on) ))\b", "add"),
+     r"dub(?! (?:the|this|it|him|her|his|into)\b)|"
+     r"overdub|introduce|drop(?= an? .*\b(?:onto|into|on) ))\b", "add"),
     (r"^(?:bleep(?: out)?|censor(?= the word))", "silence"),
     (r"^(?:slide|nudge|drag|reposition|relocate|scoot|transport|teleport|transfer)\b|"
      r"^put(?= the .+ the [\w ]*(?:corner|side)$)(?!.*reference)", "move"),

@@ -35,7 +35,8 @@ class Intent:
             and all(_removes_sound(goal) for goal in task.goals_of(stream))
         ):
             counts = False  # how far the stem has gone is its response
-        return self.changes[stream].response ** 0.5 if counts else 1.0
+        least = EDIT.unresponsive if stream == "video" else 0
+        return at_least(least, self.changes[stream].response ** 0.5) if counts else 1.0
 
     @property
     def picture_kept(self) -> float:

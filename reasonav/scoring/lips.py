@@ -142,12 +142,14 @@ class Lips:
 
     @property
     def _other_words(self) -> float:
-        """How surely other words are said. Under a new sound, the old ones may only be hard to hear."""
+        """How surely other words are said. Where a sound comes or goes, the old ones may only be misheard."""
         heard = self.heard
         if self.says_other_words:
             return 1.0
-        is_covered = any(goal.kind == "sound" and goal.new for goal in self.task.goals)
-        if is_covered or "whisper" not in self.models.names or not len(heard.speech[1]):
+        misheard = any(
+            goal.kind != "other" and not is_speech(goal.new) for goal in self.task.goals_of("audio")
+        )
+        if misheard or "whisper" not in self.models.names or not len(heard.speech[1]):
             return 0.0
         return 1.0 if heard.is_dubbed else 1 - words_kept(heard.said_before, heard.said_after)
 

@@ -141,10 +141,12 @@ def test_a_run_that_is_killed_keeps_what_was_done_and_leaves_no_command_running(
     program = Path(sys.executable).with_name("reasonav")
     arguments = [program, "run", demo / "bench", "-o", tmp_path, "--limit", "4", "--workers", "2"]
     with subprocess.Popen([*arguments, "--command", script]) as process:
-        while len(list(tmp_path.glob("logs/*.json"))) < 3 and process.poll() is None:
+        sleeper = None
+        while not (sleeper and len(list(tmp_path.glob("logs/*.json"))) == 3) and process.poll() is None:
             time.sleep(0.1)
-        children = psutil.Process(process.pid).children(recursive=True)
-        (sleeper,) = (child for child in children if child.name() == "sleep")
+            with suppress(psutil.NoSuchProcess):
+                children = psutil.Process(process.pid).children(recursive=True)
+                sleeper = next((child for child in children if child.name() == "sleep"), None)
         process.send_signal(signal.SIGKILL)
     assert len(list(tmp_path.glob("videos/*"))) == 3
     with suppress(psutil.NoSuchProcess):
