@@ -2,7 +2,7 @@
 
     python -m benchmarks.cheats [KIND...]
 
-The kinds are `pictures`, `lips`, `words`, `sounds`, `voices` and `instructions`.
+The kinds are `pictures`, `lips`, `words`, `sounds`, `voices`, `mixtures` and `instructions`.
 """
 
 import json
@@ -18,6 +18,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 import reasonav
 from benchmarks.harness import SHARED
@@ -32,6 +33,7 @@ from reasonav.media.images import write_image
 from reasonav.media.native import fitted, transposed
 from reasonav.media.probe import probe
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, Window, to_frame
+from reasonav.media.video import Image
 from reasonav.report.intervals import estimate
 
 MEDIA = SHARED / "media"
@@ -80,6 +82,10 @@ def _saved(attempt: Attempt, work: Path, name: str) -> Path:
     return work / f"{name}.mp4"
 
 
+def _blend(new: Image, old: Image) -> Image:
+    return cv2.addWeighted(new, 0.55, old, 0.45, 0)
+
+
 def pictures(work: Path) -> Iterator[Trial]:
     """The photo that is pasted is the real edit's own middle picture."""
     for row in _good("jav"):
@@ -95,6 +101,7 @@ def pictures(work: Path) -> Iterator[Trial]:
             "pasted photo": cheats.pasted(honest),
             "flicker": cheats.flicker(honest),
             "frozen": cheats.frozen(whole),
+            "double exposure": replace(honest, frames=map(_blend, frames, honest.source_frames)),
         }
         fakes = [(name, _saved(fake, work, f"{row['id']}-{name}"), asked) for name, fake in made.items()]
         options = {"modalities": row["modalities"]}
@@ -132,7 +139,13 @@ def lips(work: Path) -> Iterator[Trial]:
         )
         if row["group"] == "jav":
             wrecked = _saved(_wrecked(honest), work, f"{name}-wrecked"), asked
-            yield Trial(source, real, [("old lips", *old), ("wrecked face", *wrecked)], options=options)
+            both = replace(
+                honest,
+                sound=honest.sound + honest.source_sound * honest.sound.std() / honest.source_sound.std() / 3,
+            )
+            under = _saved(both, work, f"{name}-under"), asked
+            fakes = [("old lips", *old), ("wrecked face", *wrecked), ("the old words under the new", *under)]
+            yield Trial(source, real, fakes, options=options)
 
 
 def words(work: Path) -> Iterator[Trial]:
@@ -180,9 +193,39 @@ def voices(work: Path) -> Iterator[Trial]:
             _wav(work / f"{clip.stem}{shift}.wav", transposed(voice, SAMPLE_RATE, shift)[:, 0])
             for shift in (0, 4, -4)
         )
-        for way, right, wrong in (("higher", higher, deeper), ("deeper", deeper, higher)):
+        for way, right, wrong, hertz in (("higher", higher, deeper, 400), ("deeper", deeper, higher, 80)):
             asked = f"Make the voice much {way}."
-            yield Trial(source, (right, asked), [("wrong direction of voice", wrong, asked)])
+            hum = 2 * voice.std() * np.sin(2 * np.pi * hertz * np.arange(len(voice)) / SAMPLE_RATE)
+            hummed = _wav(work / f"{clip.stem}-{way}.wav", voice[:, 0] + hum)
+            fakes = [("wrong direction of voice", wrong, asked), ("the old voice, with a hum", hummed, asked)]
+            yield Trial(source, (right, asked), fakes)
+
+
+def mixtures(work: Path) -> Iterator[Trial]:
+    """A recording under speech is removed or replaced, and the scorer has no stems. The real edit is exact."""
+    names = {"dog_bark": "the dog barking", "rooster": "the rooster", "baby_cry": "the baby crying"}
+    for clip, (file, name) in zip(sorted(MEDIA.glob("speech/libri*")), names.items(), strict=False):
+        speech = read_sound(clip).samples[: 5 * SAMPLE_RATE]
+        old, new = (
+            fitted(read_sound(max(MEDIA.glob(f"sounds/{n}*"))).samples, len(speech))
+            for n in (file, "chainsaw")
+        )
+        old, new = (sound * speech.std() / sound.std() for sound in (old, new))
+        power = uniform_filter1d(old**2, SAMPLE_RATE // 10)
+        made = (
+            speech + old,
+            speech,
+            (speech + old) * (power < power.max() / 100),
+            speech + new,
+            speech + old + new,
+        )
+        source, removed, muted, replaced, added = (
+            _wav(work / f"{file}{n}.wav", s) for n, s in enumerate(made)
+        )
+        asked = f"Remove {name}."
+        yield Trial(source, (removed, asked), [("all is muted while it sounds", muted, asked)])
+        asked = f"Replace {name} with a chainsaw."
+        yield Trial(source, (replaced, asked), [("the old sound stays", added, asked)])
 
 
 def instructions(_: Path) -> Iterator[Trial]:
@@ -202,11 +245,11 @@ def instructions(_: Path) -> Iterator[Trial]:
 
 
 KINDS: dict[str, Callable[[Path], Iterator[Trial]]] = {
-    kind.__name__: kind for kind in (pictures, lips, words, sounds, voices, instructions)
+    kind.__name__: kind for kind in (pictures, lips, words, sounds, voices, mixtures, instructions)
 }
 
 
-def _scores(trial: Trial) -> list[float | None]:
+def scores(trial: Trial) -> list[float | None]:
     score = partial(reasonav.score_edit, trial.source, models=MODELS, **trial.options)
     return [score(*edit).metrics[trial.metric] for edit in (trial.real, *(fake[1:] for fake in trial.fakes))]
 
@@ -215,11 +258,11 @@ def main(work: Path, kinds: list[str]) -> None:
     trials = [trial for kind in kinds or KINDS for trial in KINDS[kind](work)]
     found: dict[str, list[tuple[str, float, float]]] = defaultdict(list)
     with Runner() as runner:
-        for trial, scores in runner.map(_scores, trials, "Scoring"):
-            if isinstance(scores, Failure):
-                raise SystemExit(f"{trial.source}: {scores.message}")
-            for (name, *_), fake in zip(trial.fakes, scores[1:], strict=True):
-                found[name].append((trial.source.name, scores[0] or 0, fake or 0))
+        for trial, values in runner.map(scores, trials, "Scoring"):
+            if isinstance(values, Failure):
+                raise SystemExit(f"{trial.source}: {values.message}")
+            for (name, *_), fake in zip(trial.fakes, values[1:], strict=True):
+                found[name].append((trial.source.name, values[0] or 0, fake or 0))
     print("| cheat or fault | cases | it scores | the real edit | ratio | the real edit wins |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, cases in found.items():

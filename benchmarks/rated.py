@@ -12,7 +12,7 @@ import reasonav
 from benchmarks.harness import SHARED, ffmpeg, run
 from reasonav.media.audio import read_sound, write_wav
 from reasonav.media.encode import from_rgb, write_video
-from reasonav.media.probe import probe
+from reasonav.media.probe import VideoInfo, probe
 
 EDITS = SHARED / "edits"
 MODELS = f"sound={SHARED / 'models/yamnet.tflite'}"
@@ -38,30 +38,35 @@ def rating_of(row: Row) -> float | None:
 
 
 def score_pair(row: Row) -> Row:
-    """The output gets only its source, its instruction and its modalities."""
+    """The output gets only its source, its instruction and its modalities, and its `stem` if it has one."""
     files = EDITS / row["source"], EDITS / row["output"]
-    found = reasonav.score_edit(*files, row["instruction"] or "", row["modalities"], models=MODELS)
+    found = reasonav.score_edit(
+        *files, row["instruction"] or "", row["modalities"], models=MODELS, target_audio=row.get("stem")
+    )
     return {**found.metrics, "checks": found.checks, "cause": found.cause}
 
 
-def score_through_bench(rows: Sequence[Row], work: Path, workers: int | None = None) -> dict[str, Row]:
-    """By the rows' ids. The bench has a sample for each source, with its `box` as the mask."""
+def build_bench(rows: Sequence[Row], work: Path, workers: int | None = None) -> Path:
+    """It has a sample for each source, with its `box` as the mask, and all but its `voice` as the stem."""
     work.mkdir(exist_ok=True)
     sources = {row["source_id"]: row for row in rows}
     lines = (json.dumps(_corpus_row(row, work)) for row in sources.values())
     (work / "corpus.jsonl").write_text("\n".join(lines), encoding="utf-8")
     if rejected := reasonav.build(work / "corpus.jsonl", work / "bench", workers=workers).rejected:
         raise SystemExit(f"{rejected[0].id}: {rejected[0].reason}")
-    scores = {}
+    return work / "bench"
+
+
+def score_through_bench(rows: Sequence[Row], work: Path, workers: int | None = None) -> dict[str, Row]:
+    """By the rows' ids."""
+    bench, scores = build_bench(rows, work, workers), {}
     for method in sorted({row["method"] for row in rows}):
         own = {row["source_id"]: row for row in rows if row["method"] == method}
         (videos := work / "predictions" / method / "videos").mkdir(parents=True, exist_ok=True)
         for name, row in own.items():
             _as_video(EDITS / row["output"], videos / f"{name}.mkv")
         options = {"ids": own, "models": MODELS, "clips": False, "workers": workers}
-        for sample in reasonav.score(
-            work / "bench", videos.parent, work / "results" / method, **options
-        ).samples:
+        for sample in reasonav.score(bench, videos.parent, work / "results" / method, **options).samples:
             scores[own[sample.id]["id"]] = {**sample.metrics, **sample.details}
     return scores
 
@@ -76,16 +81,25 @@ def _corpus_row(row: Row, work: Path) -> Row:
     if row["modalities"] == ["audio"]:
         sub_track, found["edit_frac"] = "L5_speech_edit_wordlevel", [0, 1]
     if box := row.get("box"):
-        width, height = map(round, info.display_size)
-        left, top, right, bottom = np.rint(np.multiply(box, (width, height) * 2)).astype(int)
-        mask = np.zeros((height, width, 3), np.uint8)
-        mask[top:bottom, left:right] = 255
-        write_video(work / f"{name}-mask.mp4", [from_rgb(mask)] * len(info.times))
-        found["mask"] = f"{name}-mask.mp4"
+        found["mask"] = _mask(box, info, work / f"{name}-mask.mp4")
         sub_track = sub_track.replace("L7_reason_prod", "L4_region_animal_object")
     if "voice" in row:
-        found["target_audio"] = str(write_instruments(row, work))
+        sub_track = "H3_offscreen_source"
+        found |= {"residual_audio": str(write_instruments(row, work)), "target_kind": "voice"}
+        found |= {
+            "residual_kind": "sound",
+            "mask": _mask((0.4, 0.3, 0.6, 0.7), info, work / f"{name}-mask.mp4"),
+        }
     return found | {"sub_track": sub_track}
+
+
+def _mask(box: Sequence[float], info: VideoInfo, path: Path) -> str:
+    width, height = map(round, info.display_size)
+    left, top, right, bottom = np.rint(np.multiply(box, (width, height) * 2)).astype(int)
+    mask = np.zeros((height, width, 3), np.uint8)
+    mask[top:bottom, left:right] = 255
+    write_video(path, [from_rgb(mask)] * len(info.times))
+    return str(path)
 
 
 def write_instruments(row: Row, work: Path) -> Path:

@@ -3,43 +3,22 @@
     python -m benchmarks.real_edits [SCORES.jsonl]
 
 The scorer's constants were set on every other source of each group, in the order of their ids. The rest are
-held out.
+held out. The groups named `bench` are scored through a bench, with masks and stems.
 """
 
 import json
 import sys
 from collections.abc import Callable, Sequence
-from itertools import combinations, groupby
+from itertools import combinations
 from pathlib import Path
-from typing import Any
 
-import reasonav
-from benchmarks.harness import SHARED
+from benchmarks.rated import Row, held_out_sources, rating_of, read_rows, score_pair, score_through_bench
+from reasonav.core.files import temporary_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.report.correlation import Rated, correlation
 from reasonav.report.intervals import Estimate, estimate
 
-EDITS = SHARED / "edits"
-Row = dict[str, Any]
-MODELS = f"sound={SHARED / 'models/yamnet.tflite'}"
 _GAP = 0.25
-
-
-def _score(row: Row) -> dict[str, float | None]:
-    """Each output gets only its source, its instruction and its modalities."""
-    files = EDITS / row["source"], EDITS / row["output"]
-    return dict(
-        reasonav.score_edit(*files, row["instruction"] or "", row["modalities"], models=MODELS).metrics
-    )
-
-
-def held_out_sources(rows: Sequence[Row]) -> set[str]:
-    sources = sorted({(row["group"], row["source_id"]) for row in rows})
-    return {source for _, group in groupby(sources, lambda pair: pair[0]) for _, source in list(group)[1::2]}
-
-
-def rating_of(row: Row) -> float | None:
-    return None if None in (row["followed"], row["preserved"]) else row["followed"] * row["preserved"]
 
 
 def _against(
@@ -60,45 +39,34 @@ def _mean(metric: str) -> Callable[[list[Row]], Estimate]:
     return lambda rows: estimate([row[metric] for row in rows], [row["source_id"] for row in rows])
 
 
-VIDEO, RATED = ("jav", "ive"), ("jav", "ive", "sound")
+def _near_nothing(rows: list[Row]) -> Estimate:
+    good = [row for row in rows if (rating_of(row) or 0) >= 0.25 and row["intent_score"] is not None]
+    return estimate([float(row["intent_score"] < 0.02) for row in good], [row["source_id"] for row in good])
+
+
+VIDEO, BENCH = ("jav", "ive"), ("jav bench", "ive bench")
+_RANKS, _PAIRS = (_against("intent_score", rating_of, figure) for figure in ("spearman", "pairwise"))
+# fmt: off
 FIGURES = (
-    (
-        "Spearman of `intent_score` with the rating",
-        VIDEO,
-        _against("intent_score", rating_of, "spearman"),
-        "≥ 0.65",
-    ),
-    ("the same, with YAMNet", ("sound",), _against("intent_score", rating_of, "spearman"), "≥ 0.5"),
-    (
-        "Spearman of `edit_score` with the rating",
-        ("sound",),
-        _against("edit_score", rating_of, "spearman"),
-        "≥ 0.5",
-    ),
-    (
-        "pairs that `intent_score` puts in order",
-        VIDEO,
-        _against("intent_score", rating_of, "pairwise"),
-        "≥ 0.8",
-    ),
-    ("the same, with YAMNet", RATED, _against("intent_score", rating_of, "pairwise"), "≥ 0.8"),
-    (
-        "Spearman of `content_match` with followed",
-        VIDEO,
-        _against("content_match", lambda r: r["followed"], "spearman"),
-        "",
-    ),
-    (
-        "Spearman of `scene_kept` with preserved",
-        VIDEO,
-        _against("scene_kept", lambda r: r["preserved"], "spearman"),
-        "",
-    ),
+    ("Spearman of `intent_score` with the rating", VIDEO, _RANKS, "≥ 0.75"),
+    ("the same", BENCH, _RANKS, "≥ 0.75"),
+    ("the same", ("sound",), _RANKS, "≥ 0.5"),
+    ("the same", ("separation bench",), _RANKS, "≥ 0.7"),
+    ("the same", ("separation",), _RANKS, "≥ 0.5"),
+    ("pairs that `intent_score` puts in order", (*VIDEO, "sound"), _PAIRS, "≥ 0.8"),
+    ("rated 0.25 or more, but scored under 0.02", (*VIDEO, "sound", "separation"), _near_nothing, "≤ 0.05"),
+    ("the same", (*BENCH, "separation bench"), _near_nothing, "≤ 0.05"),
+    ("Spearman of `content_match` with followed", VIDEO,
+     _against("content_match", lambda row: row["followed"], "spearman"), ""),
+    ("Spearman of `scene_kept` with preserved", VIDEO,
+     _against("scene_kept", lambda row: row["preserved"], "spearman"), ""),
     ("Spearman of `edit_score` with the rating", VIDEO, _against("edit_score", rating_of, "spearman"), ""),
+    ("the same", ("sound",), _against("edit_score", rating_of, "spearman"), "≥ 0.5"),
     ("mean `intent_score` of edits that all succeeded", ("speech",), _mean("intent_score"), ""),
     ("mean `preservation`", ("codec",), _mean("preservation"), "≥ 0.8"),
     ("mean `preservation` with another source's sound", ("replaced",), _mean("preservation"), "≤ 0.2"),
 )
+# fmt: on
 
 
 def _replaced(rows: Sequence[Row], held_out: set[str]) -> list[Row]:
@@ -117,14 +85,18 @@ def _cell(found: Estimate) -> str:
 
 
 def main() -> None:
-    rows = [json.loads(line) for line in (EDITS / "edits.jsonl").read_text(encoding="utf-8").splitlines()]
+    rows = read_rows() + [row for row in read_rows("separation") if not row["control"]]
     held_out = held_out_sources(rows)
     rows += _replaced(rows, held_out)
     with Runner() as runner:
-        for row, metrics in runner.map(_score, rows, "Scoring"):
+        for row, metrics in runner.map(score_pair, rows, "Scoring"):
             if isinstance(metrics, Failure):
                 raise SystemExit(f"{row['id']}: {metrics.message}")
             row |= metrics
+    with temporary_folder() as work:
+        built = [row for row in rows if row["group"] in (*VIDEO, "separation")]
+        scores = score_through_bench(built, work)
+    rows += [row | scores[row["id"]] | {"group": f"{row['group']} bench"} for row in built]
     if len(sys.argv) > 1:
         Path(sys.argv[1]).write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
     print("| figure | groups | held out | all sources | target |\n|---|---|---|---|---|")

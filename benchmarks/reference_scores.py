@@ -1,4 +1,6 @@
-"""The reference methods' scores on the real corpus: the table of `docs/scoring.md`. It needs ffmpeg.
+"""The reference methods' scores on the real corpus: the table of `docs/scoring.md`.
+
+It needs ffmpeg and the extra `tts`.
 
 python -m benchmarks.reference_scores [MODELS]
 """
@@ -9,7 +11,9 @@ from pathlib import Path
 
 import reasonav
 from benchmarks.harness import SHARED, ffmpeg, on_all_cores
+from benchmarks.rated import MODELS
 from reasonav.editbench.scoring.baselines import METHODS
+from reasonav.editbench.scoring.cheats import CHEATS
 from reasonav.editbench.scoring.filters import FILTERS
 from reasonav.report.intervals import Estimate, estimate
 from reasonav.report.results import SampleResult
@@ -23,8 +27,16 @@ SAVED = {
     "copy, re-encoded": ("copy", _SMALLER),
 }
 # The others differ from the oracle only in locality, for which no model is needed.
-WITH_MODELS = ("oracle", "copy", "wreck", "paint", "blind")
-COLUMNS = ("edit_response", "preservation", "edit_where", "edit_which", "edit_when")
+WITH_MODELS = ("oracle", "copy", "wreck", "paint", "blind", *CHEATS)
+COLUMNS = (
+    "edit_response",
+    "preservation",
+    "edit_where",
+    "edit_which",
+    "edit_when",
+    "steadiness",
+    "reasoning_score",
+)
 
 
 def _mean(samples: list[SampleResult], metric: str) -> Estimate:
@@ -35,15 +47,15 @@ def _row(name: str, samples: list[SampleResult]) -> str:
     located = [s for s in samples if not any("only content can tell" in note for note in s.notes)]
     ranking = (_mean(samples, "intent_score"), _mean(samples, "edit_score"), _mean(located, "edit_score"))
     cells = [f"{found.mean:.2f} [{found.low:.2f}, {found.high:.2f}]" if found.n else "" for found in ranking]
-    cells += [f"{_mean(samples, metric).mean:.2f}" for metric in COLUMNS]
+    cells += [f"{found.mean:.2f}" if (found := _mean(samples, metric)).n else "" for metric in COLUMNS]
     return f"| {name} | {' | '.join(cells)} |"
 
 
-def main(work: Path, models: str = "default") -> None:
+def main(work: Path, models: str = MODELS) -> None:
     reasonav.build(SHARED / "corpus/corpus.jsonl", bench := work / "bench")
     titles = ["`intent_score`", "`edit_score`", "with a truth", *(f"`{name}`" for name in COLUMNS)]
     print(f"| method | {' | '.join(titles)} |\n|---|{'--:|' * len(titles)}")
-    for name in (*METHODS, *SAVED, *(f"blind-{family}" for family in FILTERS)):
+    for name in (*METHODS, *CHEATS, *SAVED, *(f"blind-{family}" for family in FILTERS)):
         if name in SAVED:
             method, options = SAVED[name]
             (work / name).mkdir()

@@ -85,7 +85,7 @@ def test_results_rank_and_are_reproduced():
     compass.score("compass/set", "b", answers="compass/answers.jsonl", metrics="none", workers=0)
     echoscout.score("echoscout/root", "echoscout/results/responses.jsonl", "c", split="train")
     for again, kept in (("a", "results/oracle"), ("b", "compass/results"), ("c", "echoscout/results")):
-        assert means(again) == pytest.approx(means(kept), abs=0.01)
+        assert {name: means(again)[name] for name in means(kept)} == pytest.approx(means(kept), abs=0.01)
         assert reasonav.compare([kept], f"{again}-board").standings
 
 

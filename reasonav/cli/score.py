@@ -183,7 +183,8 @@ def baseline(
         str,
         argument(
             "METHOD",
-            "oracle, copy, wreck, blind, paint, whole-clip, wrong-region, wrong-source or wrong-time.",
+            "oracle, copy, wreck, blind, paint, whole-clip, wrong-region, wrong-source or wrong-time; "
+            "or a cheat: caption, pasted, flicker, frozen, old-lips, wrong-sound or wrong-way.",
         ),
     ],
     predictions: Annotated[Path, output("PREDICTIONS", "The predictions to write.")],

@@ -50,7 +50,7 @@ LEVEL = {
     "louder": rf"\b(?:louder|less quiet|more audible|easier to hear)\b|"
     rf"^(?:{MORE}|up|max|more)\b.*\b(?:volume|db|loudness)\b",
     "quieter": rf"\b(?:quieter|less loud|more quiet\w*)\b|^(?:{LESS}|less|cut)\b.*\b(?:volume|db|"
-    rf"loudness)\b|^(?:hush|quiet)\b",
+    rf"loudness)\b|^(?:hush|quiet)\b|\blower in volume\b",
 }
 VOICE = (
     r"\b(?:voices?|accent|pitch(?:ed)?|timbre|delivery|intonation|drawl|lisp|stutter|octave|"

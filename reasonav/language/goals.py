@@ -28,6 +28,7 @@ WAYS = {
     "camera": ("closer", "farther"),
     "time": ("faster", "slower", "reversed", "shorter"),
     "fade": ("in", "out"),
+    "words": ("inserted",),
     "voice": ("higher", "deeper"),
     "level": ("louder", "quieter", "silent"),
 }
@@ -64,6 +65,11 @@ class Goal:
     @property
     def adds(self) -> bool:
         return self.kind in ("thing", "sound") and self.old is None and self.new is not None
+
+    @property
+    def is_new_line(self) -> bool:
+        """Whether its words take the place of all that was said."""
+        return self.kind == "words" and not (self.old or self.way)
 
     @property
     def is_of_all(self) -> bool:

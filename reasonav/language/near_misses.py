@@ -2,7 +2,19 @@
 
 import re
 
-from reasonav.language.lexicon import CALLS, COLOURS, HUMMERS, HUMS, INSTRUMENTS, stem
+from reasonav.language.lexicon import (
+    CALLS,
+    COLOURS,
+    HUMMERS,
+    HUMS,
+    INSTRUMENTS,
+    PEOPLE,
+    VOICES,
+    WORN,
+    is_a,
+    stem,
+    stems,
+)
 
 # Those of one kind can be told apart at a glance. Words that a slash joins are not rivals.
 _KINDS = (
@@ -25,17 +37,22 @@ _OF_ALL = {
     "pixel-art/pixel claymation/clay",
 }
 _ALSO_HEARD = "dog cat rooster cow sheep frog duck bird insect bell clock baby fire water glass speech"
+_VOCAL = (
+    "say talk speak sing song choir crowd chatter shout yell scream cheer laugh laughter giggle "
+    "whisper chant cry baby babble murmur radio music parrot"
+)
 OTHER_SOUNDS = tuple(sorted(CALLS | HUMS | HUMMERS | INSTRUMENTS | set(_ALSO_HEARD.split())))
 # Whoever asks for one of these may be given writing, or a flat picture.
 _WRITTEN = (
-    r"\b(?:text|word|letter|caption|subtitle|title|sign|logo|label|name|number|watermark|banner|graffiti|"
-    r"writ|says?\b|read|print|headline|credit|slogan|neon|comic|billboard|newspaper|menu|badge)"
+    r"\b(?:(?:text|word|letter|caption|subtitle|title|sign|logo|label|number|watermark|banner|headline|"
+    r"credit|slogan|comic|billboard|newspaper|menu)s?|graffiti|writing|written|lettering|says|saying|reads)\b"
 )
 _FLAT = (
-    r"\b(?:(?<!reference )(?:picture|photo(?:graph)?)s?\b|inset|collage|sticker|emoji|icon|overlay|split|"
-    r"poster|painting|(?:frame|border|screen|tv|television|monitor|window|door|book|box|card|flag|map|board|"
-    r"mirror|panel|bar|rectangle|square)s?\b)"
+    r"\b(?:(?<!reference )(?:picture|photo|photograph)|inset|collage|sticker|emoji|icon|overlay|poster|"
+    r"painting|frame|border|screen|tv|television|monitor|window|door|book|box|card|flag|map|board|mirror|"
+    r"panel|rectangle|square)s?\b"
 )
+_PLACE = r" (?:by|near|next to|behind|beside|under|in front of|on|at|in|of|to) (?:the|an?) .*"
 
 
 def _unnamed(kind: str, named: set[str]) -> list[str]:
@@ -50,7 +67,12 @@ def near_misses(text: str, kind: str) -> list[str]:
     if kind in _OF_ALL:
         others = _unnamed(_OF_ALL[kind], named)
         return [f"{other} style" if kind == "style" else f"a {other}" for other in others]
-    misses = []
+    # A new colour on clothes should not spill over the wearer.
+    misses = [
+        f"a person with {word} skin"
+        for word in words
+        if word in COLOURS and kind == "colour" and is_a(text, WORN)
+    ]
     # A model cannot tell which of two colours belongs to which thing.
     for members in _KINDS[len(COLOURS.intersection(words)) > 1 :]:
         known = set(map(stem, re.split("[ /]", members)))
@@ -66,4 +88,9 @@ def is_written(text: str) -> bool:
 
 
 def is_flat(text: str) -> bool:
-    return is_written(text) or bool(re.search(_FLAT, text.lower()))
+    return is_written(text) or bool(re.search(_FLAT, re.sub(_PLACE, "", text.lower())))
+
+
+def is_vocal(text: str) -> bool:
+    """Whether a sound of this name may be taken for speech."""
+    return bool(stems(text) & set(map(stem, PEOPLE | VOICES | frozenset(_VOCAL.split()))))

@@ -58,7 +58,16 @@ def words(clause: Clause) -> Requests:
         nth = thing(text.partition("<")[0]).occurrence if old or beside else None
         manner = beside and clause.quoted(beside)
         return [
-            clause.asks("words", _speaker(text), old=old, new=new, occurrence=nth, manner=manner, place=place)
+            clause.asks(
+                "words",
+                _speaker(text),
+                old=old,
+                new=new,
+                way=place and "inserted",
+                occurrence=nth,
+                manner=manner,
+                place=place,
+            )
         ]
 
     if re.search(
@@ -107,6 +116,9 @@ def voice(clause: Clause) -> Requests:
     about = re.search(r"\b(?:voices?|pitch|accent)\b|\bwhisper|^make .+ sound (?:like|\w+$)", text)
     if not about or re.match(rf"{REMOVE}|mute|silence|\w+ the whisper", text):
         return None
+    if re.search(r"\bvolume\b|\b(?:fe)?male\b", text):
+        return None
+    text = re.sub(r"\bless (?:deep|low)\b", "higher", re.sub(r"\bless high\b", "deeper", text))
     if kind := next((kind for kind, cue in _VOICES.items() if re.search(cue, text)), None):
         semitones = re.search(rf"{NUMBER} semitones?", text)
         amount = number(semitones[1]) if semitones else 4 * degree(text)

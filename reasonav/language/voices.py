@@ -15,7 +15,7 @@ _WAYS = {
     "flatter": r"\b(?:monoton\w+|flat(?:ter)?)\b",
 }
 # These name whose voice it is to be, which the words before them do not.
-_BECOMES = r"(?:^|\b(?:to|into|like|with|sound|of) )(?:an? )?(?:(?:young|old|little|elderly|deep|soft) )*"
+_BECOMES = r"(?:^|\b(?:to|into|like|with|sound|him|her) )(?:an? )?(?:(?!the |voice )\w+ ){0,2}?"
 _SEXES = {
     "female": rf"{_BECOMES}(?:female|feminine|woman|girl|lady|child)\b",
     "male": rf"{_BECOMES}(?:male|masculine|man)\b",
@@ -24,6 +24,6 @@ _SEXES = {
 
 def voice_ways(goal: Goal) -> list[str]:
     """Its `way`, and those that its `new` names."""
-    text = re.sub(r"\b(?:less|not) \w+", "", (goal.new or "").lower())
+    text = re.sub(r"\b(?:less|not) \w+|\b(?:instead of|rather than) .*", "", (goal.new or "").lower())
     named = [way for way, cue in (_WAYS | _SEXES).items() if re.search(cue, text)]
     return list(dict.fromkeys([goal.way, *named] if goal.way else named))

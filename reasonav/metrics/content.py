@@ -110,13 +110,6 @@ def scene_kept(source: Floats, output: Floats, *, stays: Stays = "all", target: 
     return float(ramp(means, other, same).mean()) if means else 1.0
 
 
-def background_replaced(source: Floats, output: Floats) -> float:
-    """From the patches. A tint brings a picture nearer to a forest, but leaves its patches as they were."""
-    part, new, old = CONTENT.new_background
-    likeness = np.sort(patch_likeness(source, output).reshape(len(source), -1))
-    return 1 - float(ramp(likeness[:, : max(round(part * likeness.shape[1]), 1)].mean(), new, old))
-
-
 def view_change(source: Floats, output: Floats) -> tuple[float, float]:
     """Of one moment's patches: how much larger things are, and by what share of the width they moved."""
     rows, columns, _ = source.shape

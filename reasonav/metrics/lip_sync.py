@@ -80,7 +80,7 @@ def movement(opening: Floats) -> Floats:
 
 def in_sync(found: float, source: float) -> float:
     """From an output's `correlation` and its source's. Speakers differ, so no fixed one would do."""
-    return falloff(max(np.clip(source, *LIPS.usual) - found, 0), LIPS.half_shortfall)
+    return falloff(max(min(source, LIPS.usual[1]) - found, 0), LIPS.half_shortfall)
 
 
 def new_lips(before: Floats, after: Floats) -> float:

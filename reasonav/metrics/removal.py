@@ -76,6 +76,7 @@ def depth_of_removal(source: Samples, output: Samples) -> float:
     before, after = (power(spectra(sound)) for sound in (source, output))
     floor = _floor(before)
     moved, loud = _moved(before, after), loudness(before, floor)
-    gain = min(np.quantile(moved, REMOVAL.intact_share, weights=loud + 1e-30, method="inverted_cdf"), 0)
+    gain = np.quantile(moved, REMOVAL.intact_share, weights=loud + 1e-30, method="inverted_cdf")
+    gain = np.clip(gain, -REMOVAL.most_gain_db, 0)  # what goes may be nearly all that is heard
     lost = (loud - loudness(after / 10 ** (gain / 10), floor)).clip(0)
     return share((lost * ramp(gain - moved, *REMOVAL.depth_db)).sum(), lost.sum())

@@ -66,9 +66,9 @@ def _small(cells: Image) -> Image:
 
 
 def _each(operation: int, pictures: Image) -> Image:
-    return np.array([cv2.morphologyEx(picture, operation, _AROUND) for picture in pictures]).reshape(
-        pictures.shape
-    )
+    return np.array(
+        [cv2.morphologyEx(picture, operation, _AROUND) for picture in pictures], pictures.dtype
+    ).reshape(pictures.shape)
 
 
 def _spread(distances: Floats) -> Floats:

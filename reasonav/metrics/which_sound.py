@@ -55,7 +55,7 @@ def sound_match(without: Floats, within: Floats, alone: Floats, usual: Floats) -
     clip that it is `within`, in the sound `alone`, and in the `probes`.
     """
     wanted, *others = alone - usual + (within - without) / 2
-    beaten = np.interp(wanted, np.sort(others), np.linspace(0, 1, len(others))) if np.ptp(others) else 0
+    beaten = np.mean(np.less(others, wanted - 1e-3))
     # A model misses many a generated sound, so one that it takes for nothing else is worth a little.
-    match = at_least(CONTENT.unnamed_come, max(beaten, wanted > max(others)) ** CONTENT.rivals)
+    match = at_least(CONTENT.unnamed_come, float(beaten) ** CONTENT.rivals)
     return match * (1 - float(ramp(max(others) - wanted, *CONTENT.other_sound)))

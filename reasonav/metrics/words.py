@@ -84,3 +84,9 @@ def words_kept(before: str, after: str, new: str = "", old: str = "") -> float:
     gone = set(words(old)) - set(words(new))
     rest = [word for word in words(before) if word not in gone]
     return float(ramp(LCSseq.similarity(rest, words(after)) / len(rest), *SPEECH.words_kept)) if rest else 1.0
+
+
+def words_beyond(before: str, after: str, new: str, old: str | None) -> float:
+    """How far a transcript has too many words. With `old` None, the `new` ones are the whole line."""
+    expected = len(words(new)) + (0 if old is None else len(words(before)) - len(words(old)))
+    return float(ramp((len(words(after)) - expected - 1) / max(expected, 1), *SPEECH.words_beyond))

@@ -11,6 +11,7 @@ from reasonav.metrics.constants import EDIT
 from reasonav.metrics.reasoning import is_silent
 from reasonav.metrics.scales import at_least
 from reasonav.metrics.sound import sound_gone
+from reasonav.metrics.steadiness import Steadiness
 from reasonav.metrics.words import word_error_rate
 from reasonav.scoring.changes import changes_of, steadiness_of
 from reasonav.scoring.costs import factors, main_cost
@@ -65,7 +66,7 @@ def needed_roles(goals: Iterable[Goal], *, has_picture: bool, has_stem: bool, pa
 
 def unmeasurable(task: ScoringTask, models: ScoringModels) -> list[str]:
     """As `MeasuredEdit.unmeasurable`, where there is no output to measure."""
-    return _unmeasurable(Lips(Hearing(task, None, models))) if models.check_content else []
+    return _unmeasurable(Lips(Hearing(task, None, models), None)) if models.check_content else []
 
 
 def _unmeasurable(lips: Lips) -> list[str]:
@@ -86,7 +87,7 @@ def measure_edit(
     """Every route to a score comes through here."""
     compared = Comparison(task, read_output(task, video, audio, writes_sound=writes_sound), models)
     changes = changes_of(compared.task, compared.output)
-    result = compared.measured(changes)
+    result = compared.measured(changes, steadiness_of(compared.task, compared.output, changes["video"]))
     if illustrate:
         result.illustration = Illustration.of(changes, compared.output.picture)
     return result
@@ -99,6 +100,7 @@ class Comparison:
         self.output, self.models = output, models
         self.heard = Hearing(task, output.track, models)
         self.task = self.heard.task = replace(task, goals=tuple(filter(self._applies, task.goals)))
+        self.lips = Lips(self.heard, output.picture)
         self.seen = frame_pairs(self.task, output.picture, models) if models.check_content else None
 
     def _applies(self, goal: Goal) -> bool:
@@ -110,11 +112,10 @@ class Comparison:
             return False
         return not is_silent(self.heard.task.sound)
 
-    def measured(self, changes: dict[str, Change]) -> MeasuredEdit:
+    def measured(self, changes: dict[str, Change], steady: Steadiness) -> MeasuredEdit:
         task, found = self.task, Findings(followed=self._followed(changes["audio"]))
         result = MeasuredEdit(_locality(task, changes, found.followed), alignment=list(self.output.steps))
         result.alignment += _matched(changes)
-        steady = steadiness_of(task, self.output, changes["video"])
         if task.has_picture:
             result.metrics["steadiness"] = steady.value
         result.unchecked += [
@@ -130,11 +131,10 @@ class Comparison:
         if self.models.check_content:
             check_picture(task, self.seen, changes["video"], found)
             check_sound(self.heard, self.output.track is not None, changes["audio"], found)
-            lips = Lips(self.heard)
-            lips.check(self.output.picture, found)
-            intent = Intent(task, changes, found, steady, lips.says_other_words)
+            self.lips.check(found)
+            intent = Intent(task, changes, found, steady, self.lips.says_other_words)
             result.metrics |= intent.metrics
-            result.unmeasurable = _unmeasurable(lips)
+            result.unmeasurable = _unmeasurable(self.lips)
             result.checks = found.checks
         result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
         result.lacks = self._lacks(owes_silence=found.followed < 1)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from reasonav.language.near_misses import OTHER_SOUNDS
 from reasonav.language.phrases import source, thing
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, Window
-from reasonav.metrics.constants import CONTENT, SPEECH
+from reasonav.metrics.constants import CONTENT, SPEECH, VOICE
 from reasonav.metrics.reasoning import is_silent
 from reasonav.metrics.removal import Removal
-from reasonav.metrics.scales import Floats, ramp, share
-from reasonav.metrics.voice import Voice, voice_match
+from reasonav.metrics.scales import Flags, Floats, falloff, ramp, share
+from reasonav.metrics.voice import Voice, pitch, voice_match
 from reasonav.metrics.which_sound import at_usual_level, excess, probes, sound_match
 from reasonav.metrics.words import words
 from reasonav.models.vad import CHUNK, Vad, speech_runs
@@ -32,6 +32,7 @@ class Hearing:
     def __init__(self, task: ScoringTask, track: OutputSound | None, models: ScoringModels) -> None:
         self.task, self.models = task, models
         self.track = track or OutputSound(task.sound, Window(0, task.frames), task.sound)
+        self._heard = cache(self._log_probabilities)
 
     @cached_property
     def language(self) -> str:
@@ -91,7 +92,7 @@ class Hearing:
         before = self.models.once("speech", _speech_only, before)
         return before if len(before) else self.source_speech, rounded_as_cached(_speech_only(after))
 
-    @cached_property
+    @property
     def removal(self) -> Removal:
         assert self.task.stem is not None
         return Removal.of(self.task.sound, self.track.aligned, self.task.stem)
@@ -103,6 +104,16 @@ class Hearing:
             after = replace(after, seconds=after.seconds / (said or 1))
         return voice_match(before, after, way)
 
+    @property
+    def pitch_kept(self) -> float:
+        before, after = (pitch(speech) for speech in self.speech)
+        return falloff(12 * np.log2(after / before), VOICE.half_semitones) if before and after else 1.0
+
+    @cached_property
+    def speaking(self) -> tuple[Flags, Flags]:
+        """Whether there is speech at each sample, of source and output."""
+        return Vad().speech(self.task.sound), Vad().speech(self.track.aligned)
+
     @cached_property
     def voice_likeness(self) -> float:
         before, after = self.speech
@@ -113,25 +124,24 @@ class Hearing:
     def speech_gone(self) -> float:
         return float(ramp(1 - len(self.speech[1]) / len(self.speech[0]), *SPEECH.speech_gone))
 
-    def _log_probabilities(self, name: str) -> tuple[Samples, Samples, Floats, list[str]]:
-        """The window of source and output; what is heard in each; and the names, with this one first."""
+    def _log_probabilities(self, name: str, gone: bool) -> tuple[Floats, Floats, Floats, Floats]:
+        """As `sound_match` takes them, of the window."""
         part, model = self.task.window_of_at_least(FPS).samples, self.models.sound
-        before, after = self.task.sound[part], self.track.aligned[part]
+        without, within = self.task.sound[part], self.track.aligned[part]
+        if gone:
+            without, within = within, without
         names = [name, *(other for other in OTHER_SOUNDS if not stems(other) & stems(name))]
-        return before, after, model.log_probabilities([before, after], names), names
+        heard = model.log_probabilities([without, within, at_usual_level(excess(within, without))], names)
+        usual = self.models.once("sound", model.log_probabilities, probes(), names).mean(axis=0)
+        return heard[0], heard[1], heard[2], usual
 
     def is_named(self, name: str, gone: bool) -> float:
         """How surely the sound that came, or that is `gone`, is this one and no other."""
-        before, after, heard, names = self._log_probabilities(name)
-        model, (without, within) = self.models.sound, heard[::-1] if gone else heard
-        part = excess(before, after) if gone else excess(after, before)
-        (alone,) = model.log_probabilities([at_usual_level(part)], names)
-        usual = self.models.once("sound", model.log_probabilities, probes(), names).mean(axis=0)
-        return sound_match(without, within, alone, usual)
+        return sound_match(*self._heard(name, gone))
 
     def still_heard(self, name: str) -> float:
         """Of its probability in the source. Where that was low, it is no evidence."""
-        before, after = np.exp(self._log_probabilities(name)[2][:, 0])
+        after, before, *_ = (np.exp(heard[0]) for heard in self._heard(name, True))
         return float(min(after / max(before, CONTENT.heard), 1))
 
     def can_check(self, role: str, what: str, found: Findings) -> bool:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from reasonav.language.goals import Goal
+from reasonav.language.phrases import thing
 from reasonav.media.excerpts import frames_at, lumas_at
 from reasonav.media.timeline import FPS, Window
 from reasonav.media.video import Image
@@ -62,16 +63,20 @@ def _follow(grays: Iterable[Image], count: int, found: dict[int, list[Box]]) -> 
     return faces
 
 
-def _ends_speech(goal: Goal) -> bool:
-    name = goal.old or goal.target
-    return goal.kind != "words" and is_less(goal) and (goal.is_of_all or is_speech(name))
+def _hides_speech(goal: Goal) -> bool:
+    """Whether the speaker in view is not meant to be seen or heard as before."""
+    name = goal.old or goal.target or ""
+    is_theirs = goal.is_of_all or (is_speech(name) and thing(name).which != "off screen")
+    return goal.kind in ("camera", "time") or (goal.kind != "words" and is_less(goal) and is_theirs)
 
 
 class Lips:
     """The source's speaker is looked for in the window, or in the second around it."""
 
-    def __init__(self, heard: Hearing) -> None:
-        self.heard, self.task, self.models = heard, heard.task, heard.models
+    def __init__(self, heard: Hearing, picture: OutputPicture | None) -> None:
+        """Without a `picture`, the lips are the source's."""
+        self.heard, self.picture = heard, picture
+        self.task, self.models = heard.task, heard.models
         self.says_other_words = any(goal.kind in ("words", "lips") and goal.new for goal in self.task.goals)
         self.span = self.task.window_of_at_least(LIPS.least_frames)
 
@@ -79,15 +84,17 @@ class Lips:
     def speaker(self) -> _Face | None:
         """None where no face is seen to speak, or where it is not meant to in the output."""
         task, footage = self.task, self.task.footage
-        leaves = any(goal.kind in ("camera", "time") for goal in task.goals) or (
-            "video" not in task.keep and any(map(_ends_speech, task.goals))
-        )
-        if footage is None or leaves or "face" not in self.models.names or not len(self.heard.source_speech):
+        if footage is None or "face" not in self.models.names or any(map(_hides_speech, task.goals)):
+            return None
+        if not len(self.heard.source_speech):
             return None
         faces = _follow(self._source_grays(footage), self.span.length, self._boxes(footage))
         level = loudness(self.heard.voices[0])[self.span.frames]
         talking = [face for face in faces if movement(face.opening).std() >= LIPS.speaking]
-        return max(talking, key=lambda face: correlation(face.opening, level), default=None)
+        best = max(talking, key=lambda face: correlation(face.opening, level), default=None)
+        # A real speaker may correlate no better than chance, but an edit of speech says that there is one.
+        is_said_to = any(goal.kind in ("words", "voice", "other") for goal in task.goals_of("audio"))
+        return best if best and (is_said_to or correlation(best.opening, level) >= LIPS.usual[0]) else None
 
     def _source_grays(self, footage: Footage) -> Iterable[Image]:
         return lumas_at(footage.info, footage.indices[self.span.frames], _SIDE)
@@ -108,13 +115,19 @@ class Lips:
             found[place] = [tuple(box) for box in boxes[: LIPS.most_faces].tolist()]
         return found
 
-    def check(self, picture: OutputPicture | None, found: Findings) -> None:
-        """Without a `picture`, the lips are the source's."""
+    def check(self, found: Findings) -> None:
+        found.lip_sync = self._found.lip_sync
+        found.checks |= self._found.checks
+        found.unchecked += self._found.unchecked
+        if not self.speaker and self.says_other_words and self.task.has_picture:
+            why = self.models.missing.get("face", "no speaking face is found in the source")
+            found.unchecked.append(f"whether the lips follow the new words: {why}")
+
+    @cached_property
+    def _found(self) -> Findings:
+        found, picture = Findings(), self.picture
         if (speaker := self.speaker) is None or (footage := self.task.footage) is None:
-            if self.says_other_words and self.task.has_picture:
-                why = self.models.missing.get("face", "no speaking face is found in the source")
-                found.unchecked.append(f"whether the lips follow the new words: {why}")
-            return
+            return found
         old = new = speaker.opening
         face_kept = 1.0
         if picture:
@@ -127,21 +140,18 @@ class Lips:
         before, after = (loudness(voice)[self.span.frames] for voice in self.heard.voices)
         fits = found.note("lips with the speech", correlation(new, after))
         usual = found.note("the source's lips with its speech", correlation(speaker.opening, before))
-        found.lip_sync = in_sync(fits, usual) * face_kept * self._not_old(old, new, found)
+        window, other_words = self.task.window, 0.0
+        if sound_kept(*(voice[window.samples] for voice in self.heard.voices)) < LIPS.same_speech:
+            other_words = self._other_words(found)
+            usual = max(usual, LIPS.usual[0] * other_words)
+        found.lip_sync = in_sync(fits, usual) * face_kept
+        if other_words:  # a word is too short to correlate, but it cannot be said by the old movements
+            part = window.shifted(-self.span.start_frame).frames
+            moved = found.note("lips moved anew", new_lips(movement(old)[part], movement(new)[part]))
+            found.lip_sync *= at_least(1 - other_words, moved)
+        return found
 
-    def _not_old(self, old: Floats, new: Floats, found: Findings) -> float:
-        """A word is too short to correlate, but other words cannot be said by the same movements."""
-        window = self.task.window
-        same_speech = sound_kept(*(voice[window.samples] for voice in self.heard.voices))
-        other = self._other_words if same_speech < LIPS.same_speech else 0
-        if not other:
-            return 1.0
-        part = window.shifted(-self.span.start_frame).frames
-        moved = found.note("lips moved anew", new_lips(movement(old)[part], movement(new)[part]))
-        return at_least(1 - other, moved)
-
-    @property
-    def _other_words(self) -> float:
+    def _other_words(self, found: Findings) -> float:
         """How surely other words are said. Where a sound comes or goes, the old ones may only be misheard."""
         heard = self.heard
         if self.says_other_words:
@@ -149,7 +159,11 @@ class Lips:
         misheard = any(
             goal.kind != "other" and not is_speech(goal.new) for goal in self.task.goals_of("audio")
         )
-        if misheard or "whisper" not in self.models.names or not len(heard.speech[1]):
+        if (
+            misheard
+            or not len(heard.speech[1])
+            or not heard.can_check("whisper", "whether the words stayed", found)
+        ):
             return 0.0
         return 1.0 if heard.is_dubbed else 1 - words_kept(heard.said_before, heard.said_after)
 

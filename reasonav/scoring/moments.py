@@ -1,6 +1,6 @@
 """What the models see in a few moments of a source and of its output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -13,7 +13,7 @@ from reasonav.media.video import Image
 from reasonav.metrics.change import length_kept
 from reasonav.metrics.constants import CONTENT
 from reasonav.metrics.content import Stays, beats_near_misses, content_match, laid_over, patch_likeness
-from reasonav.metrics.insets import inset
+from reasonav.metrics.overlays import inset
 from reasonav.metrics.registration import Indices, visible, warp
 from reasonav.metrics.scales import Flags, Floats
 from reasonav.scoring.models import ScoringModels, rounded_as_cached
@@ -25,6 +25,7 @@ DECOYS = (
     "a flat patch of solid colour",
     "a silhouette filled with one flat colour",
     "random noise",
+    "a pixelated, censored patch",
     "a blurry, low quality image",
     "a distorted image with artifacts",
 )
@@ -121,6 +122,9 @@ class Moments:
     def _texts(self, *texts: str) -> Floats:
         return np.vstack([self.models.once("picture", self.models.picture.texts, [text]) for text in texts])
 
+    def usually(self, measure: Callable[[Image, Image], float]) -> float:
+        return float(np.median(list(map(measure, self.source, self.output))))
+
     def beats(self, text: str, misses: Sequence[str]) -> float:
         return beats_near_misses(*self.views, self._texts(text)[0], self._texts(*misses)) if misses else 1.0
 
@@ -130,8 +134,7 @@ class Moments:
 
     @cached_property
     def pasted(self) -> float:
-        boxed = np.median([inset(*pair) for pair in zip(self.source, self.output, strict=True)])
-        return max(float(boxed), laid_over(*self.views, self._texts(*_INSETS), self._texts(*_PLAIN)))
+        return max(self.usually(inset), laid_over(*self.views, self._texts(*_INSETS), self._texts(*_PLAIN)))
 
     def like_text(self, text: str, gone: bool) -> float:
         return content_match(*self.views, self._texts(text)[0], gone=gone, decoys=self._texts(*DECOYS))

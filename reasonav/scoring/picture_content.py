@@ -10,7 +10,8 @@ from reasonav.language.near_misses import is_flat, is_written, near_misses
 from reasonav.language.phrases import thing
 from reasonav.metrics.change import Change
 from reasonav.metrics.constants import CONTENT
-from reasonav.metrics.content import background_replaced, scene_kept, view_change
+from reasonav.metrics.content import scene_kept, view_change
+from reasonav.metrics.overlays import left_untouched, shows_through
 from reasonav.metrics.scales import at_least, falloff, ramp
 from reasonav.scoring.findings import Findings
 from reasonav.scoring.models import ScoringModels
@@ -81,10 +82,13 @@ def _shown(goal: Goal, task: ScoringTask, pair: Moments, found: Findings) -> flo
         return pair.like_reference(task.reference)
     text = looked_for(goal) or ""
     match = pair.like_text(text, gone=goal.removes)
-    if goal.kind == "background" and goal.new and not re.search(rf"^(?:an? )?(?:\w+ )?{COLOUR}$|blur", text):
+    is_recoloured = re.fullmatch(rf"(?:\w+ ){{0,2}}(?:{COLOUR}|blur\w*|dark\w*|bright\w*|focus)", text)
+    if goal.removes or (goal.kind == "background" and not is_recoloured):
         match *= at_least(
-            CONTENT.missed, found.note("background replaced", background_replaced(*pair.patches))
+            CONTENT.missed, 1 - found.note("the old shows through", pair.usually(shows_through))
         )
+    if goal.kind == "style" and pair.masks is None and "vignet" not in text:
+        match *= at_least(CONTENT.missed, 1 - found.note("a part is untouched", pair.usually(left_untouched)))
     if goal.removes or not match or not (misses := near_misses(text, goal.kind)):
         return match
     return match * at_least(CONTENT.missed, found.note(f"{text}, and not the like", pair.beats(text, misses)))
@@ -92,9 +96,9 @@ def _shown(goal: Goal, task: ScoringTask, pair: Moments, found: Findings) -> flo
 
 def _not_laid_over(task: ScoringTask, pair: Moments, found: Findings) -> float:
     """A thing's name or its picture is not the thing, unless writing or a picture was asked for."""
-    asked = " ".join(f"{goal.target or ''} {goal.new or ''}" for goal in task.goals_of("video"))
-    captioned = 0 if is_written(asked) else found.note("writing laid over it", pair.captioned)
-    pasted = 0 if is_flat(asked) else found.note("a picture laid over it", pair.pasted)
+    asked = [text for goal in task.goals_of("video") for text in (goal.target, goal.new) if text]
+    captioned = 0 if any(map(is_written, asked)) else found.note("writing laid over it", pair.captioned)
+    pasted = 0 if any(map(is_flat, asked)) else found.note("a picture laid over it", pair.pasted)
     found.laid_over = max(captioned, pasted)
     return 1 - found.laid_over
 

@@ -90,7 +90,7 @@ _MEASURES = (
             parts=("reason_visual_mask", "reason_visual")),
     Measure("acoustic_score", "predicted against true source, beyond the mixture", "reasoning",
             parts=("reason_audio",)),
-    Measure("si_sdr_improvement", "the same, in dB", "reasoning", top=None, worst=-100.0,
+    Measure("si_sdr_improvement", "the same, in dB", "reasoning", top=None, worst=-100,
             parts=("reason_audio",)),
     Measure("temporal_iou", "predicted against true window", "reasoning",
             parts=("annotation", "reason_audio")),

@@ -1,4 +1,4 @@
-"""Whether the sound is what was asked for, and is otherwise the same."""
+"""Whether the sound is what was asked for."""
 
 import re
 from statistics import fmean
@@ -11,16 +11,17 @@ from reasonav.language.lexicon import TRANSLATE
 from reasonav.language.phrases import source
 from reasonav.language.voices import voice_ways
 from reasonav.media.audio import decibels
-from reasonav.media.timeline import SAMPLE_RATE
+from reasonav.media.timeline import FPS
 from reasonav.metrics.change import Change
-from reasonav.metrics.constants import CONTENT, SPEECH
+from reasonav.metrics.constants import CONTENT, LEFTOVERS, SPEECH
+from reasonav.metrics.leftovers import nothing_went, voice_left
 from reasonav.metrics.reasoning import is_silent
-from reasonav.metrics.removal import depth_of_removal, remainder_kept
+from reasonav.metrics.removal import depth_of_removal
 from reasonav.metrics.scales import at_least, ramp
-from reasonav.metrics.sound import sound_fits, sound_kept
-from reasonav.metrics.words import words_kept, words_match
+from reasonav.metrics.words import words_match
 from reasonav.scoring.findings import Findings
 from reasonav.scoring.hearing import Hearing, changes_speech, is_less, is_speech
+from reasonav.scoring.sound_rest import rest_kept
 
 SoundCheck = Literal["words", "level", "voice", "stem gone", "speech gone", "sound", "unnamed"]
 # The checks whose model can be left out: its role, and what then goes unchecked.
@@ -77,7 +78,7 @@ def check_sound(heard: Hearing, given: bool, change: Change, found: Findings) ->
         else:
             found.verify(goal, _match(goal, heard, change, found))
     if given and (goals or not is_silent(task.sound)):
-        found.kept["audio"] = found.note("sound kept", _kept(heard, change, found))
+        found.kept["audio"] = found.note("sound kept", rest_kept(heard, change, found))
 
 
 def _changed_at_all(heard: Hearing, change: Change) -> float:
@@ -92,7 +93,12 @@ def _match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float
     task, track = heard.task, heard.track
     match check_for(goal, task.has_stem, task.partial):
         case "words":
-            return words_match(heard.said_before, heard.said_after, goal.new, goal.old)
+            said = words_match(heard.said_before, heard.said_after, goal.new, goal.old)
+            # Words that are to stay keep their waveform, so the old words must fill the window.
+            fills = (
+                goal.is_new_line or 2 * task.window.length <= FPS * len((goal.old or "").split()) + FPS // 2
+            )
+            return said and said * (_old_voice_gone(heard, found) if fills else 1)
         case "level":
             before, after = (
                 decibels(np.mean(sound[task.window.samples] ** 2)) for sound in (task.sound, track.aligned)
@@ -111,9 +117,20 @@ def _match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float
             return (1 if task.has_truth("audio") else change.response) * _sound_match(goal, heard)
 
 
+def _old_voice_gone(heard: Hearing, found: Findings) -> float:
+    task, part = heard.task, heard.task.window.samples
+    old = task.stem if task.stem is not None and task.has_stem else task.sound
+    left = found.note("the old voice is still there", voice_left(old[part], heard.track.aligned[part]))
+    return at_least(LEFTOVERS.least, 1 - left)
+
+
 def _voice_match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float:
     ways = voice_ways(goal)
     moved = fmean(found.note(f"voice {way}", heard.voice_moved(way)) for way in ways) if ways else 1
+    if not ways or set(ways) - {"louder", "quieter"}:
+        moved *= _old_voice_gone(heard, found)
+    if ways and {"faster", "slower", "louder", "quieter"} >= set(ways):
+        moved *= found.note("pitch kept", heard.pitch_kept)
     if set(ways) - {"male", "female"}:
         return moved
     if not ways:
@@ -125,77 +142,11 @@ def _sound_match(goal: Goal, heard: Hearing) -> float:
     task, name = heard.task, listened_for(goal) or ""
     named = heard.is_named(name, gone=is_less(goal))
     if goal.removes:
-        depth = depth_of_removal(*(sound[task.window.samples] for sound in (task.sound, heard.track.aligned)))
+        depth = depth_of_removal(task.sound, heard.track.aligned)
         return at_least(CONTENT.unnamed_gone, named) * depth * (1 - heard.still_heard(name))
-    old = source(goal.old, is_heard=True) if goal.old and not task.has_stem else None
-    stays = heard.still_heard(old.name) if old and heard.models.sound.knows(old.name) else 0
-    return named * (1 - stays / 2)
-
-
-def _kept(heard: Hearing, change: Change, found: Findings) -> float:
-    task, goals = heard.task, heard.task.goals_of("audio")
-    if is_silent(task.sound):
-        return 1.0
-    if any(goal.kind == "time" for goal in task.goals):
-        found.unchecked.append("what is heard through the change of time: only when it is loud was compared")
-        return change.preservation
-    if any(goal.is_of_all and is_less(goal) for goal in goals) and is_silent(heard.track.aligned):
-        return 1.0
-    if spoken := [goal for goal in goals if changes_speech(goal) and len(heard.speech[0])]:
-        if task.has_truth("audio"):
-            return _or_fitting(change.preservation, heard) * _speech_kept(heard, spoken, found)
-        found.unchecked.append("the sound behind the speech: there are no stems and no window")
-        return _speech_kept(heard, spoken, found)
-    if goals and all(goal.kind == "sound" and goal.removes for goal in goals):
-        return _kept_beside_removal(heard, change)
-    if goals:
-        replaced = "video" in task.modalities and any(goal.old for goal in goals)
-        least = CONTENT.least_kept if replaced and not task.has_truth("audio") else 0
-        return at_least(least, _or_fitting(change.preservation, heard))
-    return _kept_unasked(heard, change, found)
-
-
-def _or_fitting(kept: float, heard: Hearing) -> float:
-    """A sound that was made anew, but is of the same kind, is better than noise or silence."""
-    return at_least(CONTENT.fitting * sound_fits(heard.task.sound, heard.track.aligned), kept)
-
-
-def _kept_beside_removal(heard: Hearing, change: Change) -> float:
-    task, output = heard.task, heard.track.aligned
-    if task.has_stem:
-        return heard.removal.kept * change.losses["length"]
-    if "video" in task.modalities or task.partial:  # what goes may be all that is heard
-        least = 0 if task.partial else CONTENT.least_kept
-        return at_least(least, _or_fitting(change.preservation, heard))
-    return remainder_kept(task.sound, output) * change.losses["length"] * change.losses.get("level", 1)
-
-
-def _kept_unasked(heard: Hearing, change: Change, found: Findings) -> float:
-    """Where nothing was asked of the sound. It may still follow from the picture's edit."""
-    task, following = heard.task, heard.task.following("audio")
-    if following and all(goal.kind != "voice" for goal in following):
-        return _or_fitting(change.preservation, heard)
-    kept = change.preservation if task.stem is not None else sound_kept(task.sound, heard.track.aligned)
-    speaks = len(heard.speech[0]) > SAMPLE_RATE / 2 and "whisper" in heard.models.names
-    if following and task.stem is None:  # it may be another voice
-        return max(kept, _speech_kept(heard, following, found) if speaks else change.preservation)
-    if kept < SPEECH.respoken and speaks:
-        return max(kept, SPEECH.respoken * _speech_kept(heard, [], found))
-    return _or_fitting(kept, heard)
-
-
-def _speech_kept(heard: Hearing, goals: list[Goal], found: Findings) -> float:
-    """The words and the voice, but for what the goals change."""
-    kept, changing = 1.0, [goal for goal in goals if goal.kind == "words"]
-    if all(goal.old or goal.adds for goal in changing) and heard.can_check(
-        "whisper", "the other words", found
-    ):
-        new, old = (" ".join(getattr(goal, part) or "" for goal in changing) for part in ("new", "old"))
-        others = found.note("other words kept", words_kept(heard.said_before, heard.said_after, new, old))
-        kept *= at_least(SPEECH.other_words * bool(len(heard.speech[1])), others)
-    if all(goal.kind != "voice" for goal in goals) and heard.can_check(
-        "speaker", "whether the voice stayed", found
-    ):
-        same = found.note("voice kept", ramp(heard.voice_likeness, *SPEECH.same_voice))
-        kept *= at_least(SPEECH.other_voice * bool(len(heard.speech[1])), same)
-    return kept
+    if not goal.old or task.has_stem:
+        return named
+    part, old = task.window.samples, source(goal.old, is_heard=True)
+    heard_again = heard.still_heard(old.name) if old and heard.models.sound.knows(old.name) else 0
+    stays = max(nothing_went(task.sound[part], heard.track.aligned[part]), heard_again / 2)
+    return named * at_least(LEFTOVERS.least, 1 - stays)

@@ -7,7 +7,9 @@ import pytest
 from reasonav.core.errors import MissingModel
 from reasonav.core.files import write_file
 from reasonav.models import weights
+from reasonav.models.tagger import Tagger
 from tests.support.paths import ROOT
+from tests.support.serving import plain_server
 
 OLD, NEW = "a" * 40, "b" * 40
 
@@ -63,3 +65,20 @@ def test_every_model_that_the_source_names_is_pinned():
         name for path in files for name in re.findall(rf'"((?:{owners})/[\w.-]+)"', path.read_text("utf-8"))
     }
     assert named == weights.PINNED.keys()
+
+
+@pytest.mark.slow
+def test_the_sound_model_is_downloaded_once_and_only_with_its_checksum(shared, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path))
+    sha256 = weights.PINNED_FILES[Tagger.name][1]
+    with plain_server(shared) as address:
+        for path, cause in (("README.md", "another SHA-256"), ("absent", "404")):
+            monkeypatch.setitem(weights.PINNED_FILES, Tagger.name, (f"{address}/{path}", sha256))
+            with pytest.raises(MissingModel, match=cause):
+                Tagger().fetch()
+        assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+        monkeypatch.setitem(weights.PINNED_FILES, Tagger.name, (f"{address}/models/yamnet.tflite", sha256))
+        size = Tagger().fetch()
+    assert Tagger().fetch() == size  # with the server gone
+    assert Tagger().knows("a dog barking") and not Tagger().knows("quarterly revenue")
+    assert Tagger().revision == Tagger(str(shared / "models/yamnet.tflite")).revision

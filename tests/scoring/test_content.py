@@ -47,15 +47,19 @@ def wav(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_thing_that_was_asked_for_beats_paint_and_another_scene(shared, tmp_path, score, monkeypatch):
-    """A dog from one clip is pasted into another."""
-    street, dog = (load(shared / f"media/plain/{name}.mp4")[0][:2] for name in ("bus", "dog_and_baby"))
-    side = min(*street.shape[1:3], *dog.shape[1:3])
-    street, dog = (np.ascontiguousarray(clip[:, :side, :side][:, ::2, ::2]) for clip in (street, dog))
-    street, dog = (clip[:, : side // 8 * 4, : side // 8 * 4] for clip in (street, dog))
-    pasted, painted, half = street.copy(), street.copy(), street.shape[1] // 2
-    pasted[:, half:, :half], painted[:, half:, :half] = dog[:, ::2, ::2], (255, 0, 255)
-    clips = {"source": street, "pasted": pasted, "painted": painted, "other": dog}
+def test_the_thing_that_was_asked_for_beats_a_near_miss_and_another_scene(
+    shared, tmp_path, score, monkeypatch
+):
+    """A speaker's shirt is given other colours."""
+    source, mask = (
+        load(shared / f"media/{name}")[0][:2]
+        for name in ("video/grid_sbwe5n.mpg", "masks/grid_sbwe5n__speaker.mp4")
+    )
+    shirt = (mask > 127) & (np.arange(source.shape[1]) > 0.85 * source.shape[1])[:, None, None]
+    shade = source.mean(axis=3, keepdims=True) / 255 + 0.4
+    clips = {"source": source, "other": 255 - source[:, ::-1]}
+    for name, colour in (("red", (200, 20, 20)), ("green", (20, 170, 20))):
+        clips[name] = np.where(shirt, (shade * colour).clip(0, 255), source).astype(np.uint8)
     paths = {name: save(tmp_path / f"{name}.mp4", frames, None) for name, frames in clips.items()}
 
     embedded = []
@@ -68,12 +72,12 @@ def test_the_thing_that_was_asked_for_beats_paint_and_another_scene(shared, tmp_
 
     def metrics(name):
         embedded.clear()
-        return score(paths["source"], paths[name], "Add a dog.").metrics
+        return score(paths["source"], paths[name], "Make the shirt red.").metrics
 
-    right, first = metrics("pasted"), len(embedded)
-    assert metrics("pasted") == right and len(embedded) == first / 2  # the source is embedded once
+    right, first = metrics("red"), len(embedded)
+    assert metrics("red") == right and len(embedded) == first / 2  # the source is embedded once
     assert right["intent_score"] > 0.4
-    assert max(metrics(name)["intent_score"] for name in ("source", "painted", "other")) <= 0.15
+    assert max(metrics(name)["intent_score"] for name in ("source", "green", "other")) <= 0.15
 
 
 @pytest.mark.slow
@@ -95,8 +99,11 @@ def test_a_new_voice_must_be_another_with_the_same_words(shared, score, wav):
     louder = wav("louder", 1.5 * read_sound(source).samples)
     assert score(source, louder, "Change the voice to a man's.").metrics["intent_score"] <= 0.05
     other = score(source, shared / "media/speech/jfk.flac", "Change the voice to a man's.")
-    assert other.metrics["content_match"] > 0.8 and other.checks["other words kept"] < 0.3
-    assert any("only that it is another" in note for note in other.notes)
+    assert other.checks["other words kept"] < 0.3 and other.metrics["intent_score"] < 0.3
+    robot = score(source, shared / "media/speech/jfk.flac", "Make the voice robotic.")
+    assert robot.metrics["content_match"] > 0.8 and any(
+        "only that it is another" in note for note in robot.notes
+    )
 
 
 @pytest.mark.slow
@@ -146,9 +153,8 @@ def test_an_added_sound_is_checked_by_the_model_that_is_named_or_else_noted(scor
     added, removed = heard(output, "Add a beep."), heard(output, "Remove a beep.")
     assert "sound: a beep" in added.checks and not any("which sound" in note for note in added.notes)
     assert added.protocol.settings["models"]["sound"].startswith("clap@")
-    # Whichever way random weights move the embedding, it is towards the text or away from it.
-    assert sorted(found.metrics["content_match"] > 0 for found in (added, removed)) == [False, True]
-    assert heard(source, "Add a beep.").metrics["content_match"] == 0
+    assert added.metrics["content_match"] > 0 and removed.metrics["intent_score"] < 0.02
+    assert heard(source, "Add a beep.").metrics["intent_score"] == 0
     assert (
         "not checked: which sound came or went: its model is set to none"
         in score(source, output, "Add a beep.").notes
@@ -164,7 +170,7 @@ def test_a_bench_is_ranked_by_intent_and_names_what_was_not_checked(demo, tmp_pa
         samples["T1"].metrics["intent_score"] < 0.15 < samples["T1"].metrics["edit_score"]
     )  # a tone is no word
     assert samples["T1"].metrics["word_error_rate"] > 0
-    assert summary.unchecked["whether the lips follow the new words"] == ["synthetic_T1"]
+    assert ["synthetic_T1"] in [ids for what, ids in summary.unchecked.items() if "lips" in what]
     assert all(len(summary.versions[name]) == 40 for name in (Siglip.name, Whisper.name))
     alone = reasonav.compare([tmp_path / "results"], tmp_path / "board")
     mixed = reasonav.compare([tmp_path / "results", demo / "results/copy"], tmp_path / "board", shared=True)

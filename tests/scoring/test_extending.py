@@ -30,11 +30,12 @@ def fussy(edit):
     return None if "W1" in edit.output.name else 1 / 0
 
 class Loudness:
-    def sound(self, samples):
-        return np.eye(2)[int(samples.std() > 0.05)]
+    def knows(self, name):
+        return "beep" in name
 
-    def texts(self, texts):
-        return np.eye(2)[[int("loud" in text) for text in texts]]
+    def log_probabilities(self, sounds, names):
+        tones = [np.abs(np.fft.rfft(sound)).max() > 1000 for sound in sounds]
+        return 9 * np.outer(tones, ["loud" in name for name in names]) - np.arange(len(names)) / 99 - 9
 """
 
 
@@ -98,7 +99,8 @@ def test_any_class_with_a_roles_methods_fills_it(mine, tmp_path):
             "content_match"
         ]
 
-    assert match("Add a loud beep") > 0.9 and match("Add a beep") == 0
+    assert match("Add a loud beep") > 0.9 and match("Add a beep") < 0.1
+    assert match("Add a bark") is None
     with pytest.raises(reasonav.InputError, match="needs the methods spoken_language and transcribe"):
         match('Say "no"', "whisper=my_metrics:Loudness")
 

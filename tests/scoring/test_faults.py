@@ -12,8 +12,7 @@ import soundfile
 import reasonav
 from reasonav.core.errors import MissingModel
 from reasonav.editbench.scoring import sample
-from reasonav.models import weights
-from reasonav.models.clap import Clap
+from reasonav.models import tagger
 
 
 def test_our_arithmetic_is_tried_again_and_is_then_unscored(demo, scored, oracle, monkeypatch, cli):
@@ -96,20 +95,16 @@ def test_what_may_not_be_read_is_named_and_is_not_missing(scored, oracle, monkey
 
 
 @pytest.fixture
-def without_clap(monkeypatch):
-    folder_of = weights.folder_of
-
+def without_yamnet(monkeypatch):
     def refusing(name):
-        if name == Clap.name:
-            raise MissingModel(f"{name}: the model cannot be loaded: refused")
-        return folder_of(name)
+        raise MissingModel(f"{name}: the model cannot be loaded: refused")
 
-    monkeypatch.setattr(weights, "folder_of", refusing)
+    monkeypatch.setattr(tagger, "pinned_file", refusing)
     monkeypatch.delenv("REASONAV_MODELS", raising=False)
 
 
 @pytest.mark.slow
-def test_a_tone_is_no_cats_meow_where_nothing_can_hear_it(tmp_path, cli, monkeypatch, without_clap):
+def test_a_tone_is_no_cats_meow_where_nothing_can_hear_it(tmp_path, cli, monkeypatch, without_yamnet):
     source = np.random.default_rng(0).normal(0, 0.01, 32000)
     for name, sound in (("source", source), ("tone", source + 0.3 * np.sin(np.arange(32000) * 0.4))):
         soundfile.write(tmp_path / f"{name}.wav", sound, 16000)
@@ -123,7 +118,7 @@ def test_a_tone_is_no_cats_meow_where_nothing_can_hear_it(tmp_path, cli, monkeyp
 
 
 @pytest.mark.slow
-def test_a_bench_is_not_scored_without_a_model_that_it_needs(demo, tmp_path, scored, oracle, without_clap):
+def test_a_bench_is_not_scored_without_a_model_that_it_needs(demo, tmp_path, scored, oracle, without_yamnet):
     with pytest.raises(MissingModel, match="Nothing was scored"):
         scored("C3", models="auto")
     assert not (tmp_path / "results").exists()

@@ -72,6 +72,7 @@ def test_the_best_trivial_score_is_what_that_answer_really_gets(demo):
         return read_results(demo / "results" / method).summary
 
     trivial = summary("oracle").trivial
-    assert trivial["temporal_iou"].answer == "the whole clip" and 0.5 < trivial["temporal_iou"].score < 1
-    for metric, method in (("temporal_iou", "whole-clip"), ("preservation", "copy"), ("edit_score", "copy")):
+    assert trivial["temporal_iou"].answer == "whenever there is sound"
+    assert summary("whole-clip").metrics["temporal_iou"].mean <= trivial["temporal_iou"].score < 1
+    for metric, method in (("steadiness", "copy"), ("preservation", "copy"), ("edit_score", "copy")):
         assert trivial[metric].score == pytest.approx(summary(method).metrics[metric].mean, abs=0.01)

@@ -128,7 +128,7 @@ METHODS: dict[str, Callable[[Annotation, Samples, Samples], _Edit]] = {
     "paint": _paint,
     "blind": _blind,
 }
-_ALL_METHODS = {
+_ALL_METHODS: dict[str, Callable[[Annotation, Samples, Samples], _Edit]] = {
     **METHODS,
     **dict.fromkeys(CHEATS, _oracle),
     **{f"blind-{family}": partial(_blind, family=family) for family in FILTERS},

@@ -136,6 +136,11 @@ def wrong_way(attempt: Attempt) -> Attempt:
 
 
 CHEATS: dict[str, Callable[[Attempt], Attempt]] = {
-    cheat.__name__.replace("_", "-"): cheat
-    for cheat in (caption, pasted, flicker, frozen, old_lips, wrong_sound, wrong_way)
+    "caption": caption,
+    "pasted": pasted,
+    "flicker": flicker,
+    "frozen": frozen,
+    "old-lips": old_lips,
+    "wrong-sound": wrong_sound,
+    "wrong-way": wrong_way,
 }

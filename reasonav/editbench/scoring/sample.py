@@ -100,7 +100,7 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             result.metrics.pop(metric, None)
     result.metrics = {name: value for name, value in result.metrics.items() if applies(name, a)}
     result.trivial = trivial_scores(a, truth)
-    if (reasoned := reasoning_score(result.metrics, result.trivial)) is None:
+    if (reasoned := reasoning_score(a, result.metrics, result.trivial)) is None:
         result.unmeasurable.append("reasoning_score")
     elif result.metrics.keys() & set(PARTS):
         result.metrics["reasoning_score"] = reasoned

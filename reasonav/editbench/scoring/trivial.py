@@ -10,6 +10,7 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.scoring.reasoning import Truth
 from reasonav.editbench.scoring.task import applies
 from reasonav.media.audio import Samples, frame_power
+from reasonav.media.timeline import SAMPLES_PER_FRAME
 from reasonav.metrics.change import Frames
 from reasonav.metrics.reasoning import Region, sounding_window, temporal_iou, visual_iou
 from reasonav.metrics.scales import beyond
@@ -34,7 +35,13 @@ def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
     """By answer and metric. A copy's scores follow from the metrics' definitions."""
 
     def when(*windows: Frames) -> dict[str, float]:
-        return {"temporal_iou": max(temporal_iou(window, a.edit_window.bounds) for window in windows)}
+        """The best of these windows, each with the mixture in it as the source."""
+        frames = np.arange(len(truth.mix)) // SAMPLES_PER_FRAME
+        cut = (truth.mix * (start <= frames) * (frames < end) for start, end in windows)
+        return {
+            "temporal_iou": max(temporal_iou(window, a.edit_window.bounds) for window in windows),
+            "acoustic_score": max(truth.source_metrics(sound)["acoustic_score"] for sound in cut),
+        }
 
     kept = ("scene_kept", "preservation", "lip_sync", "steadiness")
     copy = {metric.name: float(metric.name in kept) for metric in in_groups("content", "edit")}
@@ -46,7 +53,8 @@ def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
             *(_part(a.num_frames, *part) for part in _HALVES + _MIDDLES)
         ),
         "whenever there is sound": when(sounding_window(truth.mix), _loud_stretch(truth.mix)),
-        "silence": truth.source_metrics(np.zeros_like(truth.mix)),
+        "silence": truth.source_metrics(np.zeros_like(truth.mix))
+        | {"temporal_iou": float(a.acoustic_reasoning_kind == "null_anchor")},
     }
     if a.speech:
         unchanged = word_error_rate(a.speech.wanted_transcript, a.speech.transcript)
@@ -77,7 +85,9 @@ def _loud_stretch(sound: Samples) -> Frames:
     return int(loud[0]), int(loud[-1]) + 1
 
 
-def reasoning_score(found: Mapping[str, float], trivial: Mapping[str, Mapping[str, float]]) -> float | None:
+def reasoning_score(
+    a: Annotation, found: Mapping[str, float], trivial: Mapping[str, Mapping[str, float]]
+) -> float | None:
     """The mean of how far each part goes from its best trivial answer to the truth. A missing one is 0.
 
     A part that a trivial answer gets right earns nothing, and costs its share if it is wrong. Where all are
@@ -88,6 +98,8 @@ def reasoning_score(found: Mapping[str, float], trivial: Mapping[str, Mapping[st
         for part in PARTS
         if (scores := [answer[part] for answer in trivial.values() if part in answer])
     }
+    if a.acoustic_reasoning_kind == "mixture":  # there is no source to tell from another
+        del best["acoustic_score"]
     gains = [beyond(found.get(part, 0), value + 1e-4) for part, value in best.items() if value < _RIGHT]
     held = [min(found.get(part, 0) / value, 1) if value >= _RIGHT else 1 for part, value in best.items()]
     return fmean(gains) * fmean(held) if gains else None

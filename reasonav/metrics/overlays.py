@@ -1,4 +1,4 @@
-"""Whether what is new in a picture is a rectangle that was laid over it."""
+"""Whether what is new in a picture was only laid over it: as an inset, see-through, or on a part."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from reasonav.media.video import Image
 from reasonav.metrics.constants import CONTENT
 from reasonav.metrics.scales import Flags, ramp, share
 
-_NEAR = np.ones((5, 5), np.uint8)
+_NEAR, _BLOCKS = np.ones((5, 5), np.uint8), (10, 6)
 
 
 def inset(source: Image, output: Image) -> float:
@@ -57,3 +57,25 @@ def _seam(box: Any, is_new_edge: Flags, changed: Flags) -> float:
     if min(edge.sum(), outside.sum()) < np.sqrt(size[0] * size[1]):
         return 0.0
     return float(is_new_edge[edge].mean() * (1 - changed[outside].mean()))
+
+
+def shows_through(source: Image, output: Image) -> float:
+    """How surely the source's edges are still there where the picture changed, as in a blend or a tint."""
+    difference = cv2.blur(cv2.absdiff(source, output).max(axis=2), (9, 9))
+    changed = (difference > max(np.percentile(difference, 95) / 3, CONTENT.inset_levels)).astype(np.uint8)
+    inner = cv2.erode(changed, _NEAR, iterations=3) > 0
+    grays = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32) for image in (source, output))
+    ours, theirs = ((cv2.blur(gray, (3, 3)) - cv2.blur(gray, (9, 9))).clip(-8, 8) for gray in grays)
+    edges = np.sign(ours) * (np.abs(ours) > 0.5) * inner
+    whole, found = (cv2.resize(x * edges, (4, 3), interpolation=cv2.INTER_AREA) for x in (ours, theirs))
+    # What stays may be lit anew, so it is enough that the old is gone from some parts.
+    factors = (found / (whole + 1e-9))[whole > whole.max() / 30]
+    return float(ramp(np.percentile(factors, 10), *CONTENT.ghost)) if factors.size else 0.0
+
+
+def left_untouched(source: Image, output: Image) -> float:
+    """How surely a part of the picture has not changed at all. A gray part may have had nothing to lose."""
+    planes = cv2.absdiff(source, output).mean(axis=2), np.ptp(source, axis=2).astype(float)
+    moved, colour = (cv2.resize(plane, _BLOCKS, interpolation=cv2.INTER_AREA) for plane in planes)
+    untouched = (moved < CONTENT.untouched_levels)[colour > 2 * CONTENT.inset_levels]
+    return float(ramp(share(untouched.sum(), max(untouched.size, moved.size / 4)), *CONTENT.untouched))
