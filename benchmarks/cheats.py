@@ -202,7 +202,7 @@ def voices(work: Path) -> Iterator[Trial]:
 
 
 def mixtures(work: Path) -> Iterator[Trial]:
-    """A recording under speech is removed or replaced, and the scorer has no stems. The real edit is exact."""
+    """A recording under speech is removed or replaced, with no stems given. The real edit is exact."""
     names = {"dog_bark": "the dog barking", "rooster": "the rooster", "baby_cry": "the baby crying"}
     for clip, (file, name) in zip(sorted(MEDIA.glob("speech/libri*")), names.items(), strict=False):
         speech = read_sound(clip).samples[: 5 * SAMPLE_RATE]

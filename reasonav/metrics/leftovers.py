@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from reasonav.media.audio import Samples, decibels, frame_power
+from reasonav.media.timeline import SAMPLES_PER_FRAME
 from reasonav.metrics.constants import LEFTOVERS
 from reasonav.metrics.scales import Floats, falloff, ramp, share
 from reasonav.metrics.spectrogram import loudness, noise_floor, power, spectra
@@ -42,15 +43,18 @@ def nothing_went(source: Samples, output: Samples) -> float:
 
 
 def speech_is_clean(source: Samples, output: Samples) -> float:
-    """Less what is new behind the speech, as the pauses show it, and less any clipping."""
+    """Less what is new behind the speech, as each band's quiet moments show it, and less any clipping."""
 
     def background(sound: Samples) -> float:
-        quiet, loud = decibels(np.percentile(frame_power(sound), (10, 95)))
-        return float(max(quiet - loud, -LEFTOVERS.unheard_db))
+        cells = power(spectra(sound[: len(sound) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME]))
+        quiet, loud = np.percentile(cells, 10, axis=0).sum(), np.percentile(cells.sum(axis=1), 95)
+        return float(max(decibels(quiet) - decibels(loud), -LEFTOVERS.unheard_db))
 
     def clipped(sound: Samples) -> float:
         return float(np.mean(np.abs(sound) > LEFTOVERS.near_peak * np.abs(sound).max()))
 
+    if len(output) < SAMPLES_PER_FRAME:
+        return 0.0
     noisier = ramp(background(output) - background(source), *LEFTOVERS.background_db)
     return float((1 - noisier) * (1 - ramp(clipped(output) - clipped(source), *LEFTOVERS.clipped)))
 

@@ -54,7 +54,7 @@ class Removal:
             0.5 ** (harmed / REMOVAL.half_harmed + heard * flutter)
             * falloff(gain, SOUND.half_gain_db) ** heard
         )
-        return cls(sound_gone(source, output, target) * 0.5 ** (left / REMOVAL.half_left), float(kept))
+        return cls(sound_gone(source, output, target) ** 0.5 * 0.5 ** (left / REMOVAL.half_left), float(kept))
 
 
 def _floor(cells: Floats) -> Floats:

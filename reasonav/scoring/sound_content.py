@@ -18,7 +18,7 @@ from reasonav.metrics.leftovers import nothing_went, voice_left
 from reasonav.metrics.reasoning import is_silent
 from reasonav.metrics.removal import depth_of_removal
 from reasonav.metrics.scales import at_least, ramp
-from reasonav.metrics.words import words_match
+from reasonav.metrics.words import words, words_match
 from reasonav.scoring.findings import Findings
 from reasonav.scoring.hearing import Hearing, changes_speech, is_less, is_speech
 from reasonav.scoring.sound_rest import rest_kept
@@ -95,9 +95,8 @@ def _match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float
         case "words":
             said = words_match(heard.said_before, heard.said_after, goal.new, goal.old)
             # Words that are to stay keep their waveform, so the old words must fill the window.
-            fills = (
-                goal.is_new_line or 2 * task.window.length <= FPS * len((goal.old or "").split()) + FPS // 2
-            )
+            going = set(words(goal.old or "")) - set(words(goal.new or ""))
+            fills = goal.is_new_line or task.window.length <= (len(going) + 0.5) * FPS / 3
             return said and said * (_old_voice_gone(heard, found) if fills else 1)
         case "level":
             before, after = (
