@@ -27,7 +27,22 @@ SAVED = {
     "copy, re-encoded": ("copy", _SMALLER),
 }
 # The others differ from the oracle only in locality, for which no model is needed.
-WITH_MODELS = ("oracle", "copy", "wreck", "paint", "blind", *CHEATS)
+WITH_MODELS = (
+    "oracle",
+    "copy",
+    "wreck",
+    "paint",
+    "blind",
+    "caption",
+    "pasted",
+    "old-lips",
+    "wrong-sound",
+    "wrong-way",
+)
+# A cheat is scored on the sub-tracks of its kind.
+_SEEN = ("W1", "W2", "W3", "C4")
+TRACKS = {"caption": _SEEN, "flicker": _SEEN, "frozen": _SEEN, "pasted": ("R1", "R3", "L2", "L3")}
+TRACKS |= {"old-lips": ("T1", "T2", "C1", "C2"), "wrong-sound": ("C3",), "wrong-way": ("H1", "H2")}
 COLUMNS = (
     "edit_response",
     "preservation",
@@ -66,7 +81,14 @@ def main(work: Path, models: str = MODELS) -> None:
         else:
             reasonav.baseline(bench, name, work / name)
         chosen = models if name in WITH_MODELS else None
-        results = reasonav.score(bench, work / name, work / "results" / name, models=chosen)
+        results = reasonav.score(
+            bench,
+            work / name,
+            work / "results" / name,
+            models=chosen,
+            sub_tracks=TRACKS.get(name, ()),
+            clips=False,
+        )
         print(_row(name, list(results.samples)), flush=True)
 
 
