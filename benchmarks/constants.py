@@ -29,8 +29,8 @@ from reasonav.scoring.changes import changes_of, picture_change, sound_change, s
 from reasonav.scoring.edit import Comparison
 from reasonav.scoring.models import WHISPER, ScoringModels, find_models
 from reasonav.scoring.output import read_output
+from reasonav.scoring.pairs import pair_task, with_goals
 from reasonav.scoring.roles import ROLES
-from reasonav.scoring.single import pair_task, with_goals
 
 Trial = tuple[str, str, float]
 Case = Row | tuple[Sample, Path]

@@ -9,6 +9,8 @@ from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, if_marked, output_folder
 from reasonav.core.runner import Runner
+from reasonav.core.tables import csv_text
+from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.building.build import build
 from reasonav.editbench.demo.corpus import draw_corpus
 from reasonav.editbench.publishing.rows import decode_row
@@ -49,8 +51,10 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
     """
     out = Path(folder)
     bench, release = out / "bench", out / "release"
-    names = ("corpus", "bench", "release", "predictions", "results", "leaderboard")
-    adopt = if_marked(FolderKind.DEMO, "corpus/corpus.jsonl", "corpus/refs/*", "corpus/synthetic_*/*")
+    names = ("corpus", "bench", "release", "predictions", "results", "leaderboard", "table.csv")
+    adopt = if_marked(
+        FolderKind.DEMO, "table.csv", "corpus/corpus.jsonl", "corpus/refs/*", "corpus/synthetic_*/*"
+    )
     with output_folder(out, FolderKind.DEMO, names, adopt=adopt) as held, Runner(workers) as runner:
         corpus = out / draw_corpus((staged := held.stage()) / "corpus", runner).relative_to(staged)
         held.put(FolderKind.DEMO.marker, staged)
@@ -58,6 +62,7 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
         if faults := [*report.rejected, *validate(bench, deep=True, workers=workers)]:
             raise ReasonAVError(f"{bench}: the demo's bench is not whole:{listing(faults)}")
         shard(bench, release)
+        held.write("table.csv", {"table.csv": _table(bench)})
         with _quiet_datasets():
             from datasets import load_dataset
 
@@ -68,6 +73,16 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
     return Demo(
         corpus, bench, release, report.samples, _SHOWN, row["instruction"], row["video"].shape, board, page
     )
+
+
+def _table(bench: Path) -> str:
+    """Some of the bench's clips, as a user would list their own."""
+    rows = (
+        (a.id, f"bench/videos/{a.id}.mp4", a.instruction, a.category)
+        for a in read_annotations(bench)
+        if a.sub_track[0] in "WH"
+    )
+    return csv_text(("id", "source", "instruction", "category"), rows)
 
 
 @contextmanager

@@ -195,7 +195,9 @@ def test_a_rating_joins_a_shared_table_and_leaves_the_rest_of_it(demo, tmp_path,
         for rating in (2, 4):
             given = {"order": data["order"], "sample": 0, "output": 0, "rating": rating}
             assert ask(server.url, "rate", given)[0] == 200
-    assert shared.read_bytes().decode(encoding) == f"{start}\r\nZoë;{data['samples'][0]['id']};copy;4\r\n"
+    before = re.escape(start.replace("Rating", "Rating;output"))
+    after = rf"{before}\r\nZoë;{data['samples'][0]['id']};copy;4;x[0-9a-f]{{12}}\r\n"
+    assert re.fullmatch(after, shared.read_bytes().decode(encoding))
     assert stat.S_IMODE(shared.stat().st_mode) == 0o660 and shared.samefile(tmp_path / "ratings.csv")
     assert all(lock.stat().st_mode & 0o666 == 0o666 for lock in tmp_path.glob(".*.lock"))
 

@@ -25,7 +25,7 @@ app = typer.Typer()
 
 @app.command()
 def run(
-    bench: Annotated[str, argument("BENCH", f"A bench, a release, or {ON_THE_HUB}.")],
+    bench: Annotated[str, argument("BENCH", f"A bench, a release, your own table, or {ON_THE_HUB}.")],
     predictions: Annotated[Path, output("PREDICTIONS", "The predictions to write or finish.")],
     editor: Annotated[str | None, option("MODULE:FUNCTION", "A function edit(sample, output).")] = None,
     command: Annotated[

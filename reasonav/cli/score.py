@@ -28,7 +28,6 @@ from reasonav.cli.options import (
     output,
 )
 from reasonav.cli.printing import counted, finish, finish_scoring, listed, notes
-from reasonav.core.errors import InputError
 
 app = typer.Typer()
 
@@ -49,7 +48,7 @@ def _unless_none(name: str) -> str | None:
 
 @app.command()
 def score(
-    bench: Annotated[str, argument("BENCH", f"A bench, a release, or {ON_THE_HUB}.")],
+    bench: Annotated[str, argument("BENCH", f"A bench, a release, your own table, or {ON_THE_HUB}.")],
     predictions: Annotated[Path, argument("PREDICTIONS", "One method's outputs, laid out like a bench.")],
     results: Results,
     sub_tracks: SubTracks = None,
@@ -69,6 +68,8 @@ def score(
         bool, flag("--no-clips", "Copy no clips into the results; the page plays none.")
     ] = False,
     metrics: Metrics = "",
+    pattern: Annotated[str | None, option("TEXT", "Your outputs' names, such as {id}_ours.mp4.")] = None,
+    encoding: Encoding = None,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
@@ -92,6 +93,8 @@ def score(
         engine=engine,
         clips=not no_clips,
         metrics=metrics,
+        pattern=pattern,
+        encoding=encoding,
     )
     finish_scoring(scored, results, strict, as_json)
 
@@ -120,13 +123,15 @@ def score_edit(
     as_json: Json = False,
 ) -> None:
     """Score one edit, with no bench."""
+    from reasonav.media.timeline import parse_seconds
+
     found = reasonav.score_edit(
         source,
         edited,
         instruction,
         modalities or None,
         mask,
-        _seconds(window) if window else None,
+        parse_seconds(window, "--window") if window else None,
         ref_image=ref_image,
         models=models,
         whisper=_unless_none(whisper),
@@ -138,10 +143,11 @@ def score_edit(
         reader=reader,
         metrics=metrics,
     )
+    width = max(15, *map(len, found.metrics))
     lines = [
         f"Asked of: {' and '.join(found.modalities)}",
         *(f"  {goal}" for goal in found.goals),
-        *(f"{name:<15} {value:.3f}" for name, value in found.metrics.items() if value is not None),
+        *(f"{name:<{width}} {value:.3f}" for name, value in found.metrics.items() if value is not None),
         *listed((f"{name}: {value:.2f}" for name, value in found.checks.items()), "check", "by the models"),
         *filter(None, [found.cause]),
         *(f"aligned: {step}" for step in found.alignment),
@@ -166,14 +172,6 @@ def read_goals(
     )
     lines = [f"{goal}{time}" for goal, time in zip(found, times, strict=True)]
     finish({"goals": found}, lines, as_json, any(goal.kind == "other" for goal in found))
-
-
-def _seconds(window: str) -> tuple[float, float]:
-    try:
-        start, end = map(float, window.split(":"))
-    except ValueError as error:
-        raise InputError(f"--window {window}: write it as START:END in seconds, such as 1.5:3") from error
-    return start, end
 
 
 @app.command()
@@ -202,12 +200,17 @@ def compare(
     folder: Annotated[Path, output("DIR", "Where to write the leaderboard.")],
     metric: Annotated[str | None, option("NAME", "What to rank by.")] = None,
     shared: Annotated[bool, flag("--shared", "Rank on the samples that all the results have.")] = False,
+    columns: Annotated[str, option("LIST", "The metrics to show, with commas.")] = "",
+    frames: Annotated[str, option("LIST", "The samples for the strip of frames, with commas.")] = "",
+    no_figures: Annotated[bool, flag("--no-figures", "Draw no figures.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Rank methods, with paired intervals."""
+    """Rank methods, and write tables and figures for a paper."""
     from reasonav.report.pages import ranking_lines
 
-    board = reasonav.compare(results, folder, metric=metric, shared=shared)
+    board = reasonav.compare(
+        results, folder, metric=metric, shared=shared, columns=columns, frames=frames, figures=not no_figures
+    )
     finish(board, [*ranking_lines(board), f"See {folder / 'leaderboard.html'}."], as_json)
 
 

@@ -53,6 +53,8 @@ def chosen(names: Named | Iterable[Named]) -> list[ObjectiveMetric]:
     others = distinct(measure_named(name, known) for name in wanted if name not in known)
     if needy := [m.name for m in others if m.group in ("reasoning", "speech") or m.name in _NEED_TRUTH]:
         raise InputError(f"{needy[0]} needs a bench's truth, which a Compass set does not have")
+    if of_set := [measure.name for measure in others if measure.of_set]:
+        raise InputError(f"{of_set[0]} is of a whole set of outputs; give it to `score`, with a table")
     return [*(one for one in CATALOGUE if one in ours), *map(ObjectiveMetric, others)]
 
 

@@ -55,7 +55,11 @@ def _read(measure: Measure, device: str, case: Case) -> Reading:
         value = found.metrics[measure.name]
         return Reading(value, "; ".join(found.notes) if value is None else None)
     # No built-in function looks at the goals.
-    goals = read_goals(case.instruction, None, probe(case.source).duration) if measure.group == "own" else ()
+    goals = (
+        read_goals(case.instruction, None, probe(case.source).duration)
+        if measure.group in ("own", "model")
+        else ()
+    )
     try:
         return Reading(
             measure.value(EditFiles(case.source, case.edited, case.instruction, goals, device=device))

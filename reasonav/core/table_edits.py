@@ -30,10 +30,21 @@ def remove_rows(file: TextFile, extents: Collection[range | int]) -> Iterator[by
         yield "[]\n".encode(file.encoding)
 
 
-def with_row(content: bytes, file: TextFile, cells: Mapping[str, object]) -> bytes:
-    """The `content` of a CSV with one more row, in the file's own columns, delimiter and line ending."""
-    _, delimiter, header = find_header(file, file.path, cells.keys())
+def with_row(
+    content: bytes, file: TextFile, cells: Mapping[str, object], optional: Collection[str] = ()
+) -> bytes:
+    """The `content` of a CSV with one more row, in the file's own columns, delimiter and line ending.
+
+    An `optional` column that it lacks is added to its header.
+    """
+    above, delimiter, header = find_header(file, file.path, cells.keys() - set(optional))
     text = content.decode(file.encoding)
+    if new := [column for column in optional if column not in map(fold, header)]:
+        lines = text.splitlines(keepends=True)
+        at = next(n for n in range(above, len(lines)) if all(name in lines[n] for name in header))
+        lines[at] = re.sub(r"(?=\r?\n|\r|\Z)", delimiter + delimiter.join(new), lines[at], count=1)
+        header, text = [*header, *new], "".join(lines)
+        content = text.encode(file.encoding)
     ending = "\r\n" if "\r\n" in text else "\n"
     opening = "" if text.endswith(("\n", "\r")) else ending
     row = csv_text([cells.get(fold(column), "") for column in header], (), delimiter).removesuffix("\n")

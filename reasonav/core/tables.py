@@ -46,13 +46,17 @@ class Row:
     """What is in no column: cells under an empty heading, or a JSON object's keys as they were written."""
 
 
+def is_table(path: Path) -> bool:
+    return not path.is_dir() and path.suffix.lower() in (*SUFFIXES, PARQUET, *WORKBOOKS)
+
+
 def read_table(path: Path, required: Collection[str], any_of: Collection[str] = ()) -> list[Row]:
     """Every row that is not empty.
 
     The header is the first row that names all `required` columns, and one of `any_of` if there are any.
     """
     suffix = path.suffix.lower()
-    if path.is_dir() or suffix not in (*SUFFIXES, PARQUET, *WORKBOOKS):
+    if not is_table(path):
         raise InputError(f"{path}: not a table; give a .jsonl, .json, .csv, .tsv, .parquet or .xlsx file")
     with suppress(OSError):  # opening it says why
         check_size(path.stat().st_size, path)

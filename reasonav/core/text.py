@@ -188,3 +188,9 @@ def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """` (did you mean 'x'?)` for the nearest known name, or nothing."""
     near = get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f" (did you mean {near[0]!r}?)" if near else ""
+
+
+def split_names(given: str | Iterable[str]) -> list[str]:
+    """From a list, or from one text with commas."""
+    names = given.split(",") if isinstance(given, str) else given
+    return [name.strip() for name in names if name.strip()]

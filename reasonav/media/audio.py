@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -31,10 +31,12 @@ class Sound:
     samples: Samples
     start: float = 0.0
     """When the first sample sounds, in seconds."""
+    opposed: bool = False
+    """Whether its two channels were in opposite phase, so that one was inverted to mix them."""
 
     def starting(self, start: float) -> "Sound":
         """The same sound from the whole sample nearest to `start`."""
-        return Sound(self.samples, round(start * SAMPLE_RATE) / SAMPLE_RATE)
+        return replace(self, start=round(start * SAMPLE_RATE) / SAMPLE_RATE)
 
     @property
     def covers(self) -> Window:
@@ -58,10 +60,36 @@ def read_sound(path: Path, rate: int = SAMPLE_RATE) -> Sound:
     """The file's main audio stream, mixed down. Gaps in its timestamps become silence."""
     if (stored := _as_stored(path, rate)) is not None:
         return Sound(stored)
+    agreement = _Agreement()
+    sound = _decoded(path, rate, agreement, opposed=False)
+    return _decoded(path, rate, _Agreement(), opposed=True) if agreement.cancels else sound
+
+
+class _Agreement:
+    """How alike a stereo sound's channels are, from some of the frames that pass."""
+
+    product = power = 0.0
+
+    def watching(self, frames: Iterator[Any]) -> Iterator[Any]:
+        for index, frame in enumerate(frames):
+            if index % 8 == 0 and frame.layout.nb_channels == 2 and not frame.format.name.startswith("u8"):
+                values = frame.to_ndarray().astype(np.float64)
+                left, right = values if frame.format.is_planar else values.reshape(-1, 2).T
+                self.product += 2 * (left @ right)
+                self.power += left @ left + right @ right
+            yield frame
+
+    @property
+    def cancels(self) -> bool:
+        """Mixed as they are, they would lose 10 dB."""
+        return self.product < -0.8 * self.power
+
+
+def _decoded(path: Path, rate: int, agreement: _Agreement, opposed: bool) -> Sound:
     with opened(path) as container:
         parts: list[Samples] = []
         start, length = None, 0
-        for time, chunks in _stretches(sound_frames(container, path), rate):
+        for time, chunks in _stretches(agreement.watching(sound_frames(container, path)), rate, opposed):
             start = time if start is None else start
             late = round((time - start) * rate) - length
             for chunk in chunks:
@@ -76,7 +104,7 @@ def read_sound(path: Path, rate: int = SAMPLE_RATE) -> Sound:
         samples = np.concatenate(parts)
         if not np.isfinite(samples).all():
             raise MediaError(f"{path}: its audio holds values that are not numbers")
-        return Sound(samples, start)
+        return Sound(samples, start, opposed)
 
 
 def _as_stored(path: Path, rate: int) -> Samples | None:
@@ -89,7 +117,7 @@ def _as_stored(path: Path, rate: int) -> Samples | None:
     return None
 
 
-def _stretches(frames: Iterator[Any], rate: int) -> Iterator[tuple[float, Iterator[Samples]]]:
+def _stretches(frames: Iterator[Any], rate: int, opposed: bool) -> Iterator[tuple[float, Iterator[Samples]]]:
     """Each unbroken stretch of one format: when it starts, and its resampled chunks."""
     start = end = -np.inf
     form = None
@@ -104,10 +132,10 @@ def _stretches(frames: Iterator[Any], rate: int) -> Iterator[tuple[float, Iterat
         return start
 
     for time, group in groupby(frames, stretch):
-        yield time, _mono(group, rate)
+        yield time, _mono(group, rate, opposed)
 
 
-def _mono(frames: Iterator[Any], rate: int) -> Iterator[Samples]:
+def _mono(frames: Iterator[Any], rate: int, opposed: bool) -> Iterator[Samples]:
     graph = None
     for frame in frames:
         if frame.sample_rate == rate and frame.layout.nb_channels == 1 and frame.format.name in _AS_STORED:
@@ -115,7 +143,7 @@ def _mono(frames: Iterator[Any], rate: int) -> Iterator[Samples]:
             yield np.frombuffer(frame.planes[0], dtype, frame.samples) * np.float32(scale)
             continue
         if graph is None:
-            graph = _downmix(frame, rate)
+            graph = _downmix(frame, rate, opposed)
         frame.pts = None
         graph.push(frame)
         yield from _drain(graph)
@@ -124,13 +152,15 @@ def _mono(frames: Iterator[Any], rate: int) -> Iterator[Samples]:
         yield from _drain(graph)
 
 
-def _downmix(frame: Any, rate: int) -> Any:
+def _downmix(frame: Any, rate: int, opposed: bool) -> Any:
     """A graph that weighs known speakers as `ffmpeg -ac 1` does, and unnamed channels equally."""
     graph = av.filter.Graph()
     graph.threads = 1
     layout, channels = frame.layout.name, frame.layout.nb_channels
     nodes = [graph.add_abuffer(sample_rate=frame.sample_rate, format=frame.format.name, layout=layout)]
-    if not layout[0].isalnum() or "channels" in layout or "ambisonic" in layout or channels > 8:
+    if opposed and channels == 2:
+        nodes.append(graph.add("pan", "mono|c0=0.5*c0-0.5*c1"))
+    elif not layout[0].isalnum() or "channels" in layout or "ambisonic" in layout or channels > 8:
         nodes.append(graph.add("pan", "mono|c0<" + "+".join(f"c{index}" for index in range(channels))))
     nodes.append(graph.add("aresample", f"{rate}:ochl=mono:osf=flt:rematrix_maxval=1"))
     graph.link_nodes(*nodes, graph.add("abuffersink")).configure()

@@ -15,17 +15,21 @@ from reasonav.core.errors import MediaError
 from reasonav.core.files import require_file
 from reasonav.core.text import read_json
 from reasonav.media.images import read_image
-from reasonav.media.probe import MAX_PIXELS
+from reasonav.media.probe import MAX_PICTURES, MAX_PIXELS
 from reasonav.media.video import Image
 
 
 @dataclass(frozen=True)
 class Stills:
-    """`picture(index)` is in 8 bits. `first` is the number in the first file's name."""
+    """`picture(index)` is in 8 bits. `first` is the number in the first file's name.
+
+    They are `sparse` if their numbers skip pictures all along.
+    """
 
     count: int
     picture: Callable[[int], Image]
     first: int = 0
+    sparse: bool = False
 
     def __len__(self) -> int:
         return self.count
@@ -119,7 +123,7 @@ def _levels(values: Any, path: Path) -> Image:
 
 def _run_lengths(path: Path) -> Stills:
     try:
-        frames = _frames(read_json(path))
+        frames, numbers = _frames(document := read_json(path)), _numbers(document)
         sizes = {tuple(run["size"]) for runs in frames for run in runs}
         ((height, width),) = sizes
         if not 0 < height * width <= MAX_PIXELS:
@@ -139,7 +143,27 @@ def _run_lengths(path: Path) -> Stills:
             raise _unusable(path, f"the run lengths of mask {index} are damaged") from error
         return union
 
-    return Stills(len(frames), picture)
+    if len(numbers) < 2:
+        return Stills(len(frames), picture)
+    if np.median(np.diff(numbers)) > 1 or numbers[-1] - numbers[0] > MAX_PICTURES:
+        return Stills(len(frames), picture, sparse=True)
+    listed = dict(zip(numbers, frames, strict=True))  # a picture with nothing in it may be left out
+    frames = [listed.get(number, []) for number in range(numbers[0], numbers[-1] + 1)]
+    return Stills(len(frames), picture, numbers[0])
+
+
+def _numbered(document: Any) -> list[tuple[int, Any]]:
+    """COCO's images in order, each with the number in its file's name or, if those do not differ, its id."""
+    images = document["images"]
+    digits = [re.findall(r"\d+", Path(image.get("file_name", "")).stem) for image in images]
+    numbers = [int(found[-1]) for found in digits if found]
+    ids = [image["id"] for image in images]
+    return sorted(zip(numbers if len(set(numbers)) == len(images) else ids, ids, strict=True))
+
+
+def _numbers(document: Any) -> list[int]:
+    found = [number for number, _ in _numbered(document)] if "images" in document else []
+    return found if all(isinstance(number, int) for number in found) else []
 
 
 def _frames(document: Any) -> list[list[Any]]:
@@ -153,7 +177,7 @@ def _frames(document: Any) -> list[list[Any]]:
         by_image = defaultdict(list)
         for annotation in document["annotations"]:
             by_image[annotation["image_id"]].append(_encoded(annotation))
-        return [by_image[image] for image in sorted(image["id"] for image in document["images"])]
+        return [by_image[image] for _, image in _numbered(document)]
     tracks = document.get("annotations", [document])
     if len({track.get("video_id") for track in tracks}) > 1:
         raise ValueError

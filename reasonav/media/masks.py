@@ -12,9 +12,9 @@ from reasonav.media.geometry import Framing, Orientation
 from reasonav.media.images import foreground
 from reasonav.media.mask_files import Stills, open_stills
 from reasonav.media.mask_values import Reading, still_reading, video_reading
-from reasonav.media.probe import VideoInfo, probe
+from reasonav.media.probe import VideoInfo, opened, probe, video_stream
 from reasonav.media.timeline import FPS
-from reasonav.media.video import Image, decoded, luma, pictures, to_mask, to_rgb
+from reasonav.media.video import Frame, Image, decoded, luma, pictures, to_mask, to_rgb
 
 _SAMPLED = 7
 
@@ -27,6 +27,8 @@ class Mask:
     stored: VideoInfo | Stills
     orientation: Orientation
     reading: Reading | None
+    in_alpha: bool = False
+    """Whether it is a video whose opaque part is the mask."""
 
     def __len__(self) -> int:
         return len(self.stored.times if isinstance(self.stored, VideoInfo) else self.stored)
@@ -39,6 +41,8 @@ class Mask:
             return (
                 to_mask(framing.apply((reading or foreground)(stored.picture(index)))) for index in indices
             )
+        if self.in_alpha:
+            return pictures(stored, indices, lambda frame: to_mask(framing.apply(_alpha(frame))))
         if reading:
             return pictures(stored, indices, lambda frame: to_mask(framing.apply(reading(to_rgb(frame)))))
         return pictures(stored, indices, lambda frame: to_mask(framing.apply(luma(frame))))
@@ -77,7 +81,25 @@ def open_mask(path: Path, video: VideoInfo, *, plain: bool = False) -> Mask:
             f"{path}: is {width}x{height}, not the shape of its video ({video.width}x{video.height})",
             "mask_mismatch",
         )
+    if not plain and isinstance(stored, VideoInfo) and _is_in_alpha(path):
+        return Mask(path, stored, orientation, foreground, in_alpha=True)
     return Mask(path, stored, orientation, None if plain else _reading(stored, path))
+
+
+def _alpha(frame: Frame) -> Image:
+    return np.ascontiguousarray(frame.to_ndarray(format="rgba", threads=1)[..., 3], np.uint8)
+
+
+def _is_in_alpha(path: Path) -> bool:
+    with opened(path) as container:
+        stream = video_stream(container, path)
+        if "1" in (stream.metadata.get("alpha_mode"), stream.metadata.get("ALPHA_MODE")):
+            raise MediaError(
+                f"{path}: a mask in WebM's alpha cannot be read; save it white on black", "mask_mismatch"
+            )
+        if not any(part.is_alpha for part in stream.format.components):
+            return False
+    return any(_alpha(frame).min() < 128 for frame in decoded(path))
 
 
 def _reading(stored: VideoInfo | Stills, path: Path) -> Reading | None:
@@ -100,7 +122,11 @@ def check_in_step(mask: Mask, video: VideoInfo) -> None:
     if len(mask) == count:
         return
     if isinstance(stored, Stills):
-        if stored.first > 1 and len(mask) < count:
+        if stored.sparse:
+            fault = (
+                f"its {len(mask)} masks are numbered with gaps all along, and its video has {count} pictures"
+            )
+        elif stored.first > 1 and len(mask) < count:
             fault = f"its {len(mask)} masks start at number {stored.first}; add empty ones before them"
     else:
         rate, wanted = len(mask) / stored.duration, count / video.duration

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from reasonav.core.errors import InputError
+
 FPS = 25
 SAMPLE_RATE = 16_000
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
@@ -79,3 +81,12 @@ def on_screen(times: NDArray[np.float64], window: Window, offset: float = 0.0) -
     """
     middles = (np.arange(window.start_frame, window.end_frame) + 0.475) / FPS
     return np.maximum(np.searchsorted(times + offset, middles) - 1, 0)
+
+
+def parse_seconds(text: str, given_as: str) -> tuple[float, float]:
+    """Of a window that a user wrote."""
+    try:
+        start, end = map(float, text.split(":"))
+    except ValueError as error:
+        raise InputError(f"{given_as} {text}: write it as START:END in seconds, such as 1.5:3") from error
+    return start, end

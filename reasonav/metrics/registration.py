@@ -53,6 +53,8 @@ class Registered:
     speed: float
     """How fast the source's frames go by in it; below 0 if it runs backwards."""
     steps: tuple[str, ...]
+    fits: bool = True
+    """False if it has another shape or length than its source, and is like it in no way that was tried."""
 
 
 def grid(width: float, height: float) -> Size:
@@ -151,6 +153,33 @@ def _displacement(move: Floats, like: Image) -> float:
     return float(np.hypot(offsets[0], offsets[1] * like.shape[-2] / like.shape[-1]).mean())
 
 
+def _layout(wider: float, source: Image, fit: Callable[[Floats, Any], float]) -> tuple[str, Floats]:
+    """How an output of another aspect holds the source's picture: in words, and as a placement."""
+    ways = {
+        "stretched": np.eye(3),
+        "padded": _scaling(min(1 / wider, 1), min(wider, 1)),
+        "cropped": _scaling(max(1 / wider, 1), max(wider, 1)),
+    }
+    centre = (..., *visible(ways["cropped"], source))
+    way = _best(ways, lambda way: -fit(ways[way], centre))
+    # Where both were cropped from one picture, each shows something that the other does not.
+    zooms = np.geomspace(1, min(wider, 1 / wider), round(abs(np.log(wider)) * 25) + 1)[1:-1]
+    between = (_scaling(zoom, zoom) @ ways["cropped"] for zoom in zooms)
+    placement = _best([ways[way], *between], lambda way: -fit(way, centre))
+    if abs(max(wider, 1 / wider) - 2) < ALIGNMENT.two_panels:
+        axis = int(wider < 1)
+        halves = [_scaling(*np.roll((0.5, 1), axis)) for _ in range(2)]
+        halves[0][axis, 2], halves[1][axis, 2] = 0, 0.5
+        fits = [fit(half, ...) for half in halves]
+        if max(fits) > max(fit(placement, centre), ALIGNMENT.source_panel):
+            edit = int(fits[1] <= fits[0] + 1e-3)  # the other is the source
+            side = ("left", "right", "upper", "lower")[2 * axis + edit]
+            return f"taken as its source and the edit side by side, with the edit in the {side} half", halves[
+                edit
+            ]
+    return f"taken as {way if placement is ways[way] else 'cropped otherwise'} to another aspect", placement
+
+
 def register(
     source: Image,
     output: Image,
@@ -158,10 +187,12 @@ def register(
     length: float,
     wider: float = 1.0,
     sizes: Floats | None = None,
+    pace: float = 1.0,
 ) -> Registered:
     """`times` are when the output's pictures start, and `length` is how long it lasts, both in frames.
 
     `wider` is its aspect over the source's; its cells may be finer. `sizes` are the target's, by frame.
+    `pace` is its rate of pictures over the source's.
     """
     count, steps = len(source), []
     few = np.unique(np.linspace(0, len(output) - 1, 6)[:-1].astype(int))
@@ -174,28 +205,17 @@ def register(
 
     placement: Floats = np.eye(3)
     if is_other_aspect(wider):
-        ways = {
-            "stretched": placement,
-            "padded": _scaling(min(1 / wider, 1), min(wider, 1)),
-            "cropped": _scaling(max(1 / wider, 1), max(wider, 1)),
-        }
-        centre, nominal = (..., *visible(ways["cropped"], source)), beside(np.rint(times).astype(np.intp))
-
-        def misfit(way: Floats) -> float:
-            return -_correlation(laid(way)[centre], nominal[centre])
-
-        way = _best(ways, lambda way: misfit(ways[way]))
-        # Where both were cropped from one picture, each shows something that the other does not.
-        zooms = np.geomspace(1, min(wider, 1 / wider), round(abs(np.log(wider)) * 25) + 1)[1:-1]
-        placement = _best([ways[way], *(_scaling(zoom, zoom) @ ways["cropped"] for zoom in zooms)], misfit)
-        way = way if placement is ways[way] else "cropped otherwise"
-        steps.append(f"taken as {way} to another aspect")
+        nominal = beside(np.rint(times * count / length).astype(np.intp))
+        way, placement = _layout(
+            wider, source, lambda way, part: _correlation(laid(way)[part], nominal[part])
+        )
+        steps.append(way)
 
     def in_time(placement: Floats) -> tuple[Image, Image, tuple[slice, slice], Indices, list[str]]:
         box = visible(placement, source, margin=0 if np.allclose(placement, np.eye(3)) else 1)
         pair = source[:, 0], warp(output[:, 0], placement, source)
         first, second = (np.ascontiguousarray(detail(luma[:, *box])[:, ::2, ::2]) for luma in pair)
-        return first, second, box, *_timing(first, second, times, length)
+        return first, second, box, *_timing(first, second, times, length, pace)
 
     ours, theirs, box, frames, timing = in_time(placement)
     framing, displacement, nominal = placement, 0.0, beside(frames)
@@ -212,6 +232,8 @@ def register(
     if not timing and abs(length - count) >= 1:
         steps.append(f"lasts {(length - count) / FPS:+.2f} s beside the source")
     kept = np.flatnonzero((frames >= 0) & (frames < count))
+    differs = is_other_aspect(wider) or abs(np.log(length / count)) > ALIGNMENT.other_length
+    fits = not differs or _correlation(theirs[kept], ours[frames[kept]]) >= ALIGNMENT.least_fit
     retimed = bool(timing) or not np.allclose(np.diff(times), 1, atol=ALIGNMENT.same_rate)
     shows = _shown(ours, theirs[kept], frames[kept], np.ones(count) if sizes is None else sizes, retimed)
     if not retimed and 10 * np.sum(shows != frames[kept]) > len(kept):
@@ -228,6 +250,7 @@ def register(
         retimed=retimed,
         speed=float(np.polyfit(times[kept], shows, 1)[0]) if len(kept) > 2 else 1.0,
         steps=(*steps, *timing),
+        fits=fits,
     )
 
 
@@ -243,25 +266,35 @@ def _correlation(first: Image, second: Image) -> float:
     return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1))
 
 
-def _timing(source: Image, output: Image, times: Floats, length: float) -> tuple[Indices, list[str]]:
-    """The source's frame for each picture: by its time, or with the clip played at another speed."""
+def _timing(
+    source: Image, output: Image, times: Floats, length: float, pace: float
+) -> tuple[Indices, list[str]]:
+    """The source's frame for each picture: by its time, picture for picture, or at another speed."""
     count = len(source)
 
     def placed(speed: float, lag: int) -> Indices:
         return np.rint(times * speed).astype(np.intp) + lag
 
-    speeds = (
-        (1.0, count / length)
-        if 1 / ALIGNMENT.most_speed < count / length < ALIGNMENT.most_speed and abs(length - count) >= 1
-        else (1.0,)
-    )
+    def misfit(way: tuple[float, int]) -> float:
+        frames = placed(*way)
+        shown = frames >= 0 if way[1] < -max(_LAGS) else slice(None)
+        return float(_misfits(output[shown], source[frames[shown].clip(0, count - 1)]).mean())
+
+    speeds = [1.0]
+    if abs(pace - 1) > ALIGNMENT.same_aspect and pace * length < count + ALIGNMENT.most_lead:
+        speeds.append(pace)
+    ways = [(speed, lag) for speed in speeds for lag in _LAGS]
+    # What makes it longer may be a few other pictures in front.
+    leads = ((speed, count - round(length * speed)) for speed in speeds)
+    ways += [(speed, lag) for speed, lag in leads if max(_LAGS) < -lag <= ALIGNMENT.most_lead]
+    if 1 / ALIGNMENT.most_speed < count / length < ALIGNMENT.most_speed and abs(length - count) >= 1:
+        ways += [(count / length, lag) for lag in _LAGS]
     speed, lag = _best(
-        ((speed, lag) for speed in speeds for lag in _LAGS if abs(lag) < min(count, length) / 2),
-        lambda way: _misfits(output, source[placed(*way).clip(0, count - 1)]).mean(),
+        (way for way in ways if abs(way[1]) < min(count, length * way[0]) / 2 or way == (1, 0)), misfit
     )
     steps = []
     if speed != 1:
-        steps.append(f"played {speed:.3f} times as fast")
+        steps.append("matched picture for picture" if speed == pace else f"played {speed:.3f} times as fast")
     if lag:
         steps.append(f"moved by {lag:+d} frames")
     return placed(speed, lag), steps

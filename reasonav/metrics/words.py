@@ -37,7 +37,26 @@ def word_error_rate(wanted: str, heard: str) -> float:
         >>> word_error_rate("bin green at F two now", "Bin blue at F2, now.") == 1 / 6
         True
     """
-    return min(Levenshtein.distance(words(wanted), words(heard)) / max(len(words(wanted)), 1), 1.0)
+    import jiwer
+
+    return min(float(jiwer.wer(" ".join(words(wanted)), " ".join(words(heard)))), 1.0)
+
+
+def with_words(transcript: str, old: str | None, new: str | None, heard: str) -> str:
+    """With `new` for the words most like `old`. Without `old`, it goes where it best fits what is `heard`."""
+    said, former, length = words(transcript), " ".join(words(old or "")), len(words(old or ""))
+    places = range(max(len(said) - length, 0) + 1)
+
+    def changed(place: int) -> str:
+        return " ".join([*said[:place], *words(new or ""), *said[place + length :]])
+
+    def misfit(place: int) -> tuple[int, int]:
+        found = " ".join(said[place : place + length])
+        return Levenshtein.distance(found, former), Levenshtein.distance(
+            changed(place), " ".join(words(heard))
+        )
+
+    return changed(min(places, key=misfit))
 
 
 def _absence(phrase: list[str], heard: str) -> float:

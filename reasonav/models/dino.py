@@ -22,10 +22,15 @@ class Dino(Pretrained):
     name: str = "facebook/dinov2-base"
 
     def embed(self, images: Iterable[Image]) -> NDArray[np.float32]:
-        """The class token of each RGB image, at unit length."""
+        """The `features` at unit length."""
+        features = self.features(images)
+        return features / np.linalg.norm(features, axis=1, keepdims=True)
+
+    def features(self, images: Iterable[Image]) -> NDArray[np.float32]:
+        """The class token of each RGB image."""
         model, processor = _load(self.name, self.device)
         inputs = (processor(images=image, return_tensors="pt").to(model.device) for image in images)
-        return np.stack([unit(model(**pixels).last_hidden_state[0, 0]) for pixels in inputs])
+        return np.stack([model(**pixels).last_hidden_state[0, 0].cpu().numpy() for pixels in inputs])
 
     def patches(self, images: Sequence[Image]) -> NDArray[np.float32]:
         """About 160 unit vectors that cover each RGB image, indexed `[image, row, column, dimension]`."""

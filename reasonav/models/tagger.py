@@ -47,14 +47,22 @@ class _Network:
         self.length = int(self._input["shape"][-1])
         # The output rounds whatever is less likely than 1 in 256 to nothing, so the logits are read.
         tensors = self._model.get_tensor_details()
-        self._logits = next(one for one in tensors if tuple(one["shape"]) == (1, len(self.labels)))
+        at = next(n for n, one in enumerate(tensors) if tuple(one["shape"]) == (1, len(self.labels)))
+        self.logits = tensors[at]
+        # The last layer's input is the last tensor before it that has one row, as no weights have.
+        self.embedding = next(
+            one for one in tensors[at - 1 :: -1] if len(one["shape"]) > 1 and one["shape"][0] == 1
+        )
 
-    def probabilities(self, window: Samples) -> NDArray[np.float64]:
-        self._model.set_tensor(self._input["index"], window.reshape(self._input["shape"]))
-        self._model.invoke()
-        scale, zero = self._logits["quantization"]
-        stored = self._model.get_tensor(self._logits["index"]).ravel().astype(float)
-        return scipy.special.expit((stored - zero) * (scale or 1))
+    def read(self, sound: Samples, tensor: Any, steps: int) -> NDArray[np.float64]:
+        """The tensor for each window. They start this many `steps` to a window."""
+        padded, rows = np.pad(sound.astype(np.float32), (0, max(self.length - len(sound), 0))), []
+        scale, zero = tensor["quantization"]
+        for window in np.lib.stride_tricks.sliding_window_view(padded, self.length)[:: self.length // steps]:
+            self._model.set_tensor(self._input["index"], window.reshape(self._input["shape"]))
+            self._model.invoke()
+            rows.append(self._model.get_tensor(tensor["index"]).ravel().astype(float))
+        return (np.array(rows) - zero) * (scale or 1)
 
 
 @cache
@@ -96,13 +104,15 @@ class Tagger(Pretrained):
 
     def log_probabilities(self, sounds: Sequence[Samples], names: Sequence[str]) -> NDArray[Any]:
         """Indexed `[sound, name]`. A label's probability is its mean over windows a quarter apart."""
-        network, heard = _load(self._file), []
-        for sound in sounds:
-            padded = np.pad(sound.astype(np.float32), (0, max(network.length - len(sound), 0)))
-            windows = np.lib.stride_tricks.sliding_window_view(padded, network.length)[:: network.length // 4]
-            heard.append(np.mean([network.probabilities(window) for window in windows], axis=0))
+        network = _load(self._file)
+        heard = [scipy.special.expit(network.read(sound, network.logits, 4)).mean(axis=0) for sound in sounds]
         weights = scipy.special.softmax(self._cosines(names) / _TEMPERATURE, axis=1)
         return np.log(np.add(heard, _LEAST)) @ weights.T
+
+    def features(self, sound: Samples) -> NDArray[np.float64]:
+        """What its last layer is given, for windows that overlap by half."""
+        network = _load(self._file)
+        return network.read(sound, network.embedding, 2)
 
     def _cosines(self, names: Sequence[str]) -> NDArray[np.float32]:
         """Indexed `[name, label]`. A caller's names after the first seldom change."""

@@ -13,7 +13,7 @@ from reasonav.report.correlation import Correlation, Rated, correlation, krippen
 from reasonav.report.intervals import Estimate
 from reasonav.report.matching import common_protocol, ranked_metrics
 from reasonav.report.pages import figure, interval
-from reasonav.report.ratings import Rating, read_ratings
+from reasonav.report.ratings import Rating, is_of, read_ratings
 from reasonav.report.results import SampleResult, method_names, read_results
 
 Output = tuple[str, str]
@@ -76,7 +76,10 @@ def agreement(
     rows, notes = read_ratings(Path(ratings), methods, {name for _, name in scored})
     by_output = defaultdict(list)
     for row in rows:
-        by_output[row.method, row.id].append(row)
+        if (sample := scored.get((row.method, row.id))) is None or is_of(row.output, sample):
+            by_output[row.method, row.id].append(row)
+    if earlier := len(rows) - sum(map(len, by_output.values())):
+        notes.append(f"{earlier} of the ratings are of outputs that have since been replaced")
 
     rated = []
     for output, own in by_output.items():

@@ -16,9 +16,11 @@ from reasonav.core.tables import Row, csv_text, read_table, unescaped
 from reasonav.core.text import TextFile
 from reasonav.report.explorer import ROWS
 from reasonav.report.pages import page
+from reasonav.report.ratings import is_of, output_of
 from reasonav.report.results import Results, SampleResult, method_names
 
-_COLUMNS = ("method", "id", "rating", "rater")
+_REQUIRED = ("method", "id", "rating", "rater")
+_COLUMNS = (*_REQUIRED, "output")
 _SCALE = (1, 2, 3, 4, 5)
 _Key = tuple[str, str, str]
 """A method, a sample's id and a rater."""
@@ -43,7 +45,9 @@ class BlindRating:
         ids = seeded("samples", self._rater).sample(sorted(by_id), len(by_id))
         self._outputs = [seeded(name, self._rater).sample(by_id[name], len(by_id[name])) for name in ids]
         # A page that was opened on other results, or for another rater, has other outputs in these places.
-        self._order = digest(self._rater, [[(method, s.id) for method, s in held] for held in self._outputs])
+        self._order = digest(
+            self._rater, [[(method, s.id, output_of(s)) for method, s in held] for held in self._outputs]
+        )
         self._read()
 
     def _key(self, method: str, sample: SampleResult) -> _Key:
@@ -52,8 +56,8 @@ class BlindRating:
     def _read(self) -> dict[_Key, Row]:
         """A table with other columns or repeated rows is someone's own, and is not to be rated into."""
         rows = {}
-        for row in read_table(self._table, _COLUMNS) if holds_work(self._table.resolve()) else ():
-            method, name, _, rater = (unescaped(str(row.cells.get(column, ""))) for column in _COLUMNS)
+        for row in read_table(self._table, _REQUIRED) if holds_work(self._table.resolve()) else ():
+            method, name, _, rater = (unescaped(str(row.cells.get(column, ""))) for column in _REQUIRED)
             if row.fault or row.others or row.cells.keys() - _COLUMNS or (method, name, rater) in rows:
                 raise InputError(
                     f"{self._table}, {row.place}: `view` did not write this; choose another file"
@@ -62,7 +66,13 @@ class BlindRating:
         return rows
 
     def page(self) -> str:
-        ratings = {key: row.cells.get("rating") for key, row in self._read().items()}
+        rows = self._read()
+
+        def rating(method: str, sample: SampleResult) -> object:
+            row = rows.get(self._key(method, sample))
+            stands = row and is_of(row.cells.get("output"), sample)
+            return typed(row.cells.get("rating"), {"type": "number"}) if row and stands else None
+
         samples = []
         for outputs in self._outputs:
             first = outputs[0][1]
@@ -70,7 +80,7 @@ class BlindRating:
             shown = [
                 {
                     **{part: _files(sample).get(part) for part in ("video", "audio")},
-                    "rating": typed(ratings.get(self._key(method, sample)), {"type": "number"}),
+                    "rating": rating(method, sample),
                 }
                 for method, sample in outputs
             ]
@@ -96,19 +106,19 @@ class BlindRating:
                 and sample in range(len(self._outputs))
                 and output in range(len(self._outputs[sample]))
             ):
-                key = self._key(*self._outputs[sample][output])
+                method, rated = self._outputs[sample][output]
             case _:
                 raise InputError(f"a rating needs a sample, one of its outputs, and one of {_SCALE}")
-        method, name, rater = key
         table = self._table.resolve()
         with taking_turns(table.with_name(f".{table.name}.lock")):
             if not holds_work(table):
                 update_file(table, csv_text(_COLUMNS, ()).encode())
-            file, earlier = TextFile(table), self._read().get(key)
+            file, earlier = TextFile(table), self._read().get(self._key(method, rated))
             content = b"".join(remove_rows(file, [earlier.extent] if earlier else []))
             if rating is not None:
+                cells = method, rated.id, rating, self._rater, output_of(rated)
                 content = with_row(
-                    content, file, dict(zip(_COLUMNS, (method, name, rating, rater), strict=True))
+                    content, file, dict(zip(_COLUMNS, cells, strict=True)), optional=["output"]
                 )
             update_file(table, content)
 

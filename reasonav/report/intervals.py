@@ -29,7 +29,7 @@ def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate
         return Estimate(None, None, None, 0)
     _, cluster = np.unique([source for source, _ in pairs], return_inverse=True)
     sums, sizes = np.bincount(cluster, [value for _, value in pairs]), np.bincount(cluster)
-    mean = _rounded(sums.sum() / len(pairs))
+    mean = rounded(sums.sum() / len(pairs))
     if len(sizes) == 1:
         return Estimate(mean, None, None, len(pairs))
     rng, means = np.random.default_rng(SEED), []
@@ -38,7 +38,7 @@ def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate
         draws = rng.integers(len(sizes), size=(min(batch, RESAMPLES - done), len(sizes)))
         means.append(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1))
     low, high = np.percentile(np.concatenate(means), (2.5, 97.5))
-    return Estimate(mean, _rounded(low), _rounded(high), len(pairs))
+    return Estimate(mean, rounded(low), rounded(high), len(pairs))
 
 
 def estimate_statistic(
@@ -49,19 +49,13 @@ def estimate_statistic(
     if not len(names) or (value := statistic(np.arange(len(sources)))) is None:
         return Estimate(None, None, None, len(sources))
     if len(names) == 1:
-        return Estimate(_rounded(value), None, None, len(sources))
+        return Estimate(rounded(value), None, None, len(sources))
     rng, items = np.random.default_rng(SEED), np.arange(len(sources))
     draws = (rng.multinomial(len(names), np.full(len(names), 1 / len(names))) for _ in range(RESAMPLES))
     values = (statistic(items.repeat(times[cluster])) for times in draws)
     low, high = np.percentile([found for found in values if found is not None], (2.5, 97.5))
-    return Estimate(_rounded(value), _rounded(low), _rounded(high), len(sources))
+    return Estimate(rounded(value), rounded(low), rounded(high), len(sources))
 
 
-def paired(first: Sequence[float | None], second: Sequence[float | None], sources: Sequence[str]) -> Estimate:
-    """By how much `first` leads `second`, on the samples that both have a value for."""
-    leads = [None if a is None or b is None else a - b for a, b in zip(first, second, strict=True)]
-    return estimate(leads, sources)
-
-
-def _rounded(number: float) -> float:
+def rounded(number: float) -> float:
     return round(float(number), 6) + 0.0

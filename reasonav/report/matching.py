@@ -10,6 +10,7 @@ from statistics import fmean
 from reasonav.core.errors import InputError
 from reasonav.core.hashing import digest
 from reasonav.core.text import suggestion
+from reasonav.report.intervals import Estimate
 from reasonav.report.results import UNMEASURED, UNSCORED, Metric, Protocol, Results, SampleResult, summarise
 
 
@@ -50,9 +51,18 @@ def comparable(
             method=found.summary.method,
             protocol=protocol,
             data_digest=data,
+            of_sets=_of_sets(found) if len(found.samples) == len(ids) else None,
         )
         for found in read
     ], notes
+
+
+def _of_sets(results: Results) -> dict[str, Estimate]:
+    """The values that only the whole set has."""
+    sampled = {
+        name for sample in results.samples for name, value in sample.metrics.items() if value is not None
+    }
+    return {name: found for name, found in results.summary.metrics.items() if found.n and name not in sampled}
 
 
 def _is_unscored(sample: SampleResult) -> bool:
@@ -63,6 +73,8 @@ def _is_unscored(sample: SampleResult) -> bool:
 def merits(read: Sequence[Results], metric: Metric) -> list[float]:
     """What each method ranks by; the higher, the better. Failing to be scored can only lower it."""
     sign = -1 if metric.lower_is_better else 1
+    if any(whole := [_of_sets(found).get(metric.name) for found in read]):
+        return [sign * found.mean if found and found.mean is not None else -math.inf for found in whole]
     methods = [{s.id: s for s in found.samples} if _has(found, metric.name) else {} for found in read]
     values: list[list[float]] = [[] for _ in read]
     for name in sorted(set.intersection(*(set(samples) for samples in methods if samples))):
@@ -120,15 +132,28 @@ def _differences(first: Protocol, second: Protocol, same_ranking: bool) -> list[
     ]
 
 
-def ranked_metrics(protocol: Protocol, read: Sequence[Results], wanted: str | None) -> tuple[Metric, ...]:
-    """Those that any method has a score for, with the one that ranks first."""
+def ranked_metrics(
+    protocol: Protocol, read: Sequence[Results], wanted: str | None, columns: Sequence[str] = ()
+) -> tuple[Metric, ...]:
+    """The one that ranks, and then the `columns` or all others that any method has a score for."""
     known = {m.name: m for m in protocol.metrics if any(_has(found, m.name) for found in read)}
-    wanted = wanted or protocol.metrics[0].name
-    if wanted not in known:
-        raise InputError(
-            f"no method has a score for {wanted!r}{suggestion(wanted, known)}; choose with --metric"
-        )
-    return known.pop(wanted), *known.values()
+
+    def named(name: str, flag: str) -> list[Metric]:
+        """A metric of a model may be named without it."""
+        of_models = [
+            metric
+            for metric in known.values()
+            if metric.name.startswith(f"{name}_") and ", by " in metric.meaning
+        ]
+        if not (found := [known[name]] if name in known else of_models):
+            raise InputError(
+                f"no method has a score for {name!r}{suggestion(name, known)}; choose with {flag}"
+            )
+        return found
+
+    first = named(wanted or protocol.metrics[0].name, "--metric")[0]
+    others = [metric for name in columns for metric in named(name, "--columns")] or known.values()
+    return tuple(dict.fromkeys((first, *others)))
 
 
 def _has(results: Results, metric: str) -> bool:

@@ -75,7 +75,10 @@ def ranking_lines(board: Leaderboard) -> Iterator[str]:
     for standing in board.standings:
         found = standing.metrics[metric.name]
         line = f"{standing.rank:>2}  {standing.method:<{width}}{figure(found.mean, metric.top)}"
-        yield f"{line} {interval(found, metric.top):<16} n={found.n}"
+        faults = "".join(
+            f", {n} {what}" for what, n in (("missing", standing.missing), ("broken", standing.broken)) if n
+        )
+        yield f"{line} {interval(found, metric.top):<16} n={found.n}{faults}"
     if metric.name in board.trivial:
         yield trivial(board.trivial, metric)
     yield from board.notes

@@ -1,4 +1,4 @@
-"""A user's table of verdicts on outputs: `method`, `id`, `rating` and, optionally, `rater`."""
+"""A user's table of verdicts on outputs: `method`, `id`, `rating` and, optionally, `rater` and `output`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from unicodedata import normalize
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
+from reasonav.core.hashing import digest
 from reasonav.core.tables import Row, read_table, unescaped
 from reasonav.core.text import suggestion
+from reasonav.report.results import SampleResult
 
 _COLUMNS = ("method", "id", "rating")
 _MOST_HINTS = 20
@@ -20,6 +22,23 @@ class Rating:
     id: str
     value: float
     rater: str | None
+    output: object = None
+    """Which output it was given to, if the table says."""
+
+
+def output_of(sample: SampleResult) -> str:
+    """A name for the content of the sample's output; empty where the results keep no clips."""
+    files = sample.details.get("playback", {}).get("files", {})
+    clips = [
+        files[part] for part in ("video", "audio") if part in files and files[part] != files.get("source")
+    ]
+    # It starts with a letter, so that no spreadsheet takes it for a number.
+    return f"x{digest(clips)[:12]}" if files else ""
+
+
+def is_of(output: object, sample: SampleResult) -> bool:
+    """Whether a rating that names this `output` may be of the sample's present one."""
+    return not output or output_of(sample) in ("", output)
 
 
 def read_ratings(
@@ -60,5 +79,9 @@ def _rating(row: Row, known: dict[str, dict[str, str]], hints: bool) -> Rating:
         found[column] = name
     rater = row.cells.get("rater")
     return Rating(
-        found["method"], found["id"], float(value), None if rater is None else str(rater).casefold()
+        found["method"],
+        found["id"],
+        float(value),
+        None if rater is None else str(rater).casefold(),
+        row.cells.get("output"),
     )

@@ -117,8 +117,12 @@ def summarise(
     notes: Sequence[str] = (),
     versions: Mapping[str, str] | None = None,
     details: Mapping[str, Any] | None = None,
+    of_sets: Mapping[str, Estimate] | None = None,
 ) -> Results:
-    """Means and intervals, overall and for each group, in the order in which the groups first come."""
+    """Means and intervals, overall and for each group, in the order in which the groups first come.
+
+    `of_sets` are the values of metrics that only the whole set has.
+    """
 
     def estimates(held: Sequence[SampleResult]) -> dict[str, Estimate]:
         sources = [sample.source for sample in held]
@@ -141,7 +145,7 @@ def summarise(
         samples_digest=_digest(samples),
         seed=SEED,
         statuses=dict(Counter(sample.status for sample in samples)),
-        metrics=estimates(samples),
+        metrics=estimates(samples) | dict(of_sets or {}),
         breakdowns={
             name: {group: estimates(held) for group, held in by.items()} for name, by in groups.items()
         },

@@ -16,8 +16,9 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, path_list
 from reasonav.report.blind import BlindRating
 from reasonav.report.clips import MEDIA, PREVIEWS, files_of
-from reasonav.report.compare import LEADERBOARD_PAGE, leaderboard_page, rank
+from reasonav.report.compare import LEADERBOARD_PAGE, leaderboard_page
 from reasonav.report.previews import make_preview
+from reasonav.report.ranking import rank
 from reasonav.report.results import MEDIA_NAMES, PAGE, Results, read_results
 from reasonav.report.server import Server, action_route, files_route, page_route
 

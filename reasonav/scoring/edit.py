@@ -28,6 +28,10 @@ from reasonav.scoring.task import ScoringTask
 
 # The packages whose code a score depends on.
 CODE = ("media", "metrics", "language", "models", "scoring")
+_NO_FIT = (
+    "It has another shape or length than its source, and no way to lay it over that fits. Its scores may be "
+    "those of how it was saved, and not of the edit."
+)
 _NO_TRUTH = (
     "where and when: with no mask and no partial window, only content can tell an edit from another change"
 )
@@ -50,6 +54,10 @@ class MeasuredEdit:
     lacks: str | None = None
     """The stream, `video` or `audio`, that the output should have and has not."""
     cause: str | None = None
+    frames: int = 0
+    window: tuple[int, int] = (0, 0)
+    goals: tuple[Goal, ...] = ()
+    """These three are the task's."""
     illustration: Illustration = field(default_factory=Illustration)
 
     @property
@@ -125,8 +133,10 @@ class Comparison:
         ]
         if task.modalities and not any(map(task.has_truth, task.modalities)):
             result.unchecked.append(_NO_TRUTH)
-        if task.transcript and "whisper" in self.models.names:
-            result.metrics["word_error_rate"] = word_error_rate(task.transcript, self.heard.said_after)
+        if task.quotes_words and "whisper" in self.models.names:
+            result.metrics["word_error_rate"] = word_error_rate(
+                self.heard.wanted_transcript, self.heard.said_after
+            )
         intent = None
         if self.models.check_content:
             check_picture(task, self.seen, changes["video"], found)
@@ -139,6 +149,9 @@ class Comparison:
         result.unchecked = list(dict.fromkeys(result.unchecked + found.unchecked))
         result.lacks = self._lacks(owes_silence=found.followed < 1)
         result.cause = main_cost(factors(task, changes, found, intent), result.lacks)
+        if self.output.picture and not self.output.picture.registered.fits and not result.lacks:
+            result.cause = _NO_FIT
+            result.alignment.append("no alignment fits")
         return result
 
     def _followed(self, change: Change) -> float:

@@ -19,3 +19,5 @@ class EditFiles:
     window: tuple[float, float] | None = None
     """In seconds."""
     device: str = "auto"
+    target_audio: Path | None = None
+    """The target's stem of the source's sound."""

@@ -18,7 +18,7 @@ from reasonav.metrics.removal import Removal
 from reasonav.metrics.scales import Flags, Floats, falloff, ramp, share
 from reasonav.metrics.voice import Voice, pitch, voice_match
 from reasonav.metrics.which_sound import at_usual_level, excess, probes, sound_match
-from reasonav.metrics.words import words
+from reasonav.metrics.words import with_words, words
 from reasonav.models.vad import CHUNK, Vad, speech_runs
 from reasonav.scoring.findings import Findings
 from reasonav.scoring.models import ScoringModels, rounded_as_cached
@@ -60,11 +60,25 @@ class Hearing:
         other = re.search(r"\w", new) and self.said_before and _is_latin(new) != _is_latin(self.said_before)
         return self.models.whisper.transcribe(self.track.whole, None if other else self.language)
 
+    @property
+    def wanted_transcript(self) -> str:
+        """The task's, or else the source's as it is heard, with the words that the goals change."""
+        if self.task.transcript:
+            return self.task.transcript
+        wanted = self.said_before
+        for goal in (goal for goal in self.task.goals if goal.kind == "words"):
+            wanted = (
+                (goal.new or "")
+                if goal.is_new_line
+                else with_words(wanted, goal.old, goal.new, self.said_after)
+            )
+        return wanted
+
     @cached_property
     def source_speech(self) -> Samples:
         """The target's, if there are stems. No output has a say in it."""
         return self.models.once(
-            "speech", _speech_only, self.task.stem if self.task.has_stem else self.task.sound
+            "speech", speech_only, self.task.stem if self.task.has_stem else self.task.sound
         )
 
     @property
@@ -89,8 +103,8 @@ class Hearing:
         before, after = self.voices if self.task.has_stem else (self.task.sound, self.track.whole)
         if self.task.has_stem and self.task.window.length >= FPS:  # less is too short to know a voice by
             before, after = before[self.task.window.samples], after[self.task.window.samples]
-        before = self.models.once("speech", _speech_only, before)
-        return before if len(before) else self.source_speech, rounded_as_cached(_speech_only(after))
+        before = self.models.once("speech", speech_only, before)
+        return before if len(before) else self.source_speech, rounded_as_cached(speech_only(after))
 
     @property
     def removal(self) -> Removal:
@@ -156,7 +170,7 @@ def _is_latin(text: str) -> bool:
     return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
 
 
-def _speech_only(samples: Samples) -> Samples:
+def speech_only(samples: Samples) -> Samples:
     runs = speech_runs(Vad().probabilities(samples))
     return np.concatenate(
         [samples[:0], *(samples[run.start_frame * CHUNK : run.end_frame * CHUNK] for run in runs)]

@@ -188,11 +188,10 @@ class Lips:
         places = np.linspace(inside.start_frame, inside.end_frame - 1, _MOMENTS + 2)[1:-1].astype(int)
         places = places.clip(min(speaker.boxes), len(shown) - 1)
         sources = list(frames_at(footage.info, footage.indices[self.span.frames][places], _SIDE))
-        outputs = np.array(list(frames_at(picture.info, picture.registered.pictures[shown[places]], _SIDE)))
-        laid = warp(outputs.transpose(0, 3, 1, 2), picture.registered.placement, sources[0][..., 0])
+        laid = picture.laid_over(shown[places], sources[0])
         boxes = [speaker.boxes[max(at for at in speaker.boxes if at <= place)] for place in places]
         before = self.models.once("scene", self.models.scene.patches, _mouths(sources, boxes))
-        after = self.models.scene.patches(list(_mouths(laid.transpose(0, 2, 3, 1), boxes)))
+        after = self.models.scene.patches(list(_mouths(laid, boxes)))
         likeness = patch_likeness(before, rounded_as_cached(after), reach=None).reshape(len(places), -1)
         least_like = np.sort(likeness)[:, : likeness.shape[1] // 4]
         return float(ramp(least_like.mean(axis=1), *LIPS.same_face).mean())

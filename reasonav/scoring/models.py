@@ -175,7 +175,7 @@ def rounded_as_cached(result: Any) -> Any:
     return _half_precision(result).astype(np.float32)
 
 
-def _parse_spec(spec: str | None) -> dict[str, str] | None:
+def parse_spec(spec: str | None) -> dict[str, str] | None:
     """The models that it names, by role; None if no model is to run."""
     given_as = f"--models {spec}"
     if spec == "auto":
@@ -206,7 +206,7 @@ def find_models(
     engine: str = "local",
 ) -> ScoringModels:
     """Download the models of the `needed` roles, or stop. Without the extra, content is `missing`."""
-    if (chosen := _parse_spec(spec)) is None:
+    if (chosen := parse_spec(spec)) is None:
         return ScoringModels()
     if whisper != WHISPER:
         chosen["whisper"] = whisper or "none"

@@ -14,7 +14,7 @@ from reasonav.metrics.change import length_kept
 from reasonav.metrics.constants import CONTENT
 from reasonav.metrics.content import Stays, beats_near_misses, content_match, laid_over, patch_likeness
 from reasonav.metrics.overlays import inset
-from reasonav.metrics.registration import Indices, visible, warp
+from reasonav.metrics.registration import Indices, visible
 from reasonav.metrics.scales import Flags, Floats
 from reasonav.scoring.models import ScoringModels, rounded_as_cached
 from reasonav.scoring.output import OutputPicture
@@ -49,14 +49,11 @@ class Moments:
             axis=1
         )
         sources = list(frames_at(footage.info, footage.indices[frames], _SIDE))
-        wanted, places = np.unique(registered.pictures[nearest], return_inverse=True)
-        outputs = list(frames_at(picture.info, wanted, _SIDE))
         moving = any(goal.kind == "camera" for goal in self.goals)
         placement, like = registered.framing if moving else registered.placement, sources[0][..., 0]
         box = visible(placement, like)
         self.source = np.array(sources)[:, *box]
-        laid = warp(np.array([outputs[place] for place in places]).transpose(0, 3, 1, 2), placement, like)
-        self.output = np.ascontiguousarray(laid.transpose(0, 2, 3, 1)[:, *box])
+        self.output = np.ascontiguousarray(picture.laid_over(nearest, sources[0], placement)[:, *box])
         self.masks: Flags | None = None
         if self.goals and footage.cover is not None and footage.cover.any():
             self.masks = np.array(

@@ -7,12 +7,15 @@ import numpy as np
 
 from reasonav.core.errors import MediaError
 from reasonav.media.audio import Samples, Sound, read_sound
+from reasonav.media.excerpts import frames_at
 from reasonav.media.probe import VideoInfo, converted_from, probe
 from reasonav.media.reduced import Reduced, reduce_video
 from reasonav.media.timeline import FPS, SAMPLE_RATE, Window, on_screen, to_frame
+from reasonav.media.video import Image
 from reasonav.metrics.constants import ALIGNMENT
 from reasonav.metrics.picture import output_grid, target_sizes
-from reasonav.metrics.registration import Registered, register
+from reasonav.metrics.registration import Indices, Registered, register, warp
+from reasonav.metrics.scales import Floats
 from reasonav.metrics.sound import sound_delay
 from reasonav.scoring.task import Footage, ScoringTask
 
@@ -25,6 +28,16 @@ class OutputPicture:
     info: VideoInfo
     registered: Registered
     """Its `pictures` are places in `info.times`."""
+
+    def laid_over(self, places: Indices, like: Image, placement: Floats | None = None) -> Image:
+        """These of its registered pictures in RGB, on the grid of a source's RGB picture."""
+        placement = self.registered.placement if placement is None else placement
+        side = round(max(like.shape) / min(placement[0, 0], placement[1, 1], 1))
+        wanted, order = np.unique(self.registered.pictures[places], return_inverse=True)
+        pictures = np.array(list(frames_at(self.info, wanted, side)))[order]
+        return np.ascontiguousarray(
+            warp(pictures.transpose(0, 3, 1, 2), placement, like[..., 0]).transpose(0, 2, 3, 1)
+        )
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,8 @@ def predicted_sound(path: Path) -> Sound:
 def _track(task: ScoringTask, path: Path, sound: Sound, steps: list[str]) -> OutputSound:
     if form := converted_from(path):
         steps.append(f"sound converted from {form}")
+    if sound.opposed:
+        steps.append("its channels are in opposite phase and cancel in mono, so one was inverted")
     whole = Window(0, task.frames)
     if delay := sound_delay(task.sound, sound.cut(whole), task.stem):
         sound = sound.starting(sound.start - delay / SAMPLE_RATE)
@@ -100,12 +115,15 @@ def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPictur
     else:
         steps.append(f"resampled from {rate:.4g} fps")
         ticks, indices = np.unique(np.rint(info.times * 2 * FPS), return_index=True)
-        indices = indices[ticks < 6 * count]
+        indices = indices[(ticks < 6 * count) | (indices < len(source.info.times) + ALIGNMENT.most_lead)]
         times = info.times[indices] * FPS
     wider = width / height / np.divide(*source.info.display_size)
     cells = source.reduced.cells
     found = reduce_video(info, indices, output_grid((cells.shape[3], cells.shape[2]), wider))
-    registered = register(cells, found.cells, times, info.duration * FPS, wider, target_sizes(source.cover))
+    pace = rate / own_rate if abs(rate - own_rate) > ALIGNMENT.same_fps else 1.0
+    registered = register(
+        cells, found.cells, times, info.duration * FPS, wider, target_sizes(source.cover), pace
+    )
     steps += registered.steps
     if found.matrix != source.reduced.matrix:  # it was converted, or else only lost its tag
         converted = Reduced(registered.cells, found.matrix).in_matrix(source.reduced.matrix).cells

@@ -1,6 +1,7 @@
 """Every metric: its name, direction, worst value, needs and function. A user adds one with a function."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -14,11 +15,16 @@ from reasonav.models.audiobox import Audiobox
 from reasonav.models.detector import Detector
 from reasonav.models.dino import PATCH_MODEL, Dino
 from reasonav.models.dnsmos import Dnsmos
-from reasonav.models.loading import Pretrained, require_models
+from reasonav.models.loading import Packaged, Pretrained, require_models
+from reasonav.models.siglip import Siglip
+from reasonav.models.speaker import SpeakerEncoder
+from reasonav.models.tagger import SUFFIX, Tagger
+from reasonav.models.weights import short_name
 from reasonav.report.results import Metric
-from reasonav.scoring.clips import functions
+from reasonav.scoring.clips import functions, published
 from reasonav.scoring.clips.sound import Unmeasurable
 from reasonav.scoring.files import EditFiles
+from reasonav.scoring.models import parse_spec
 
 GROUP = "reasonav.metrics"
 Function = Callable[[EditFiles], float | None]
@@ -27,20 +33,25 @@ Named = str | Function
 
 @dataclass(frozen=True)
 class Measure:
-    """One without a `function` is measured by the scorer, together with the others of its `group`."""
+    """One without a `function` is measured by the scorer, together with the others of its `group`.
+
+    The function of one in the group `model` takes that first, and its name ends in the model's.
+    """
 
     name: str
     meaning: str
-    group: Literal["content", "edit", "reasoning", "speech", "clip", "own"]
-    function: Function | None = None
+    group: Literal["content", "edit", "reasoning", "speech", "clip", "model", "own"]
+    function: Callable[..., Any] | None = None
     top: float | None = 1.0
     lower_is_better: bool = False
     worst: float = 0.0
     """What a missing or unreadable output gets."""
     parts: tuple[str, ...] = ()
     """The files of a prediction, beside its clip, of which it needs one."""
-    model: Audiobox | Detector | Dino | Dnsmos | None = None
+    model: Pretrained | Packaged | None = None
     listens: bool = False
+    of_set: bool = False
+    """Whether only a whole set has a value: the Fréchet distance of its samples' `features`."""
 
     @property
     def metric(self) -> Metric:
@@ -52,13 +63,19 @@ class Measure:
             require_models(self.name)
         if self.group == "own":
             return {self.name: plugin_digest(self.function)}
-        return {self.model.name: self.model.revision} if self.model else {}
+        return {short_name(self.model.name): self.model.revision} if self.model else {}
+
+    def features(self, edit: EditFiles) -> Any:
+        assert self.function
+        if self.group != "model":
+            return self.function(edit)
+        model = replace(self.model, device=edit.device) if isinstance(self.model, Pretrained) else self.model
+        return self.function(model, edit)
 
     def value(self, edit: EditFiles) -> float:
         """Raises `Unmeasurable` where it does not apply."""
-        assert self.function
         try:
-            found = self.function(edit)
+            found = self.features(edit)
         except Exception as error:
             if self.group != "own":
                 raise
@@ -116,7 +133,27 @@ _MEASURES = (
             functions.audio_similarity, listens=True),
     Measure("sound_kept", "whether it is the same sound, though resynthesised", "clip",
             functions.same_sound, listens=True),
+    Measure("psnr", "PSNR in dB against the source, outside any mask", "clip",
+            published.psnr_outside_mask, top=None),
+    Measure("ssim", "SSIM against the source, outside any mask", "clip", published.ssim_outside_mask),
+    Measure("si_sdr", "SI-SDR in dB against the source, less a stem that is to go", "clip",
+            published.output_si_sdr, top=None, worst=-50, listens=True),
 )
+# These are named `NAME` or `NAME@MODEL`.
+_OF_MODELS = {measure.name: measure for measure in (
+    Measure("text_frame", "the cosine of the frames and the wanted text", "model",
+            published.text_frame, worst=-1, model=Siglip()),
+    Measure("text_direction", "the cosine of the frames' change and the text's", "model",
+            published.text_direction, worst=-1, model=Siglip()),
+    Measure("frame_consistency", "the cosine of frames that follow each other", "model",
+            published.frame_consistency, model=Siglip()),
+    Measure("speaker_similarity", "the cosine of the source's voice and the output's", "model",
+            published.speaker_similarity, model=SpeakerEncoder(), listens=True),
+    Measure("frechet_picture", "the Fréchet distance of the outputs' frames from the sources'", "model",
+            published.picture_features, top=None, lower_is_better=True, model=Dino(), of_set=True),
+    Measure("frechet_sound", "the Fréchet distance of the outputs' sound from the sources'", "model",
+            published.sound_features, top=None, lower_is_better=True, model=Tagger(), of_set=True),
+)}
 # fmt: on
 MEASURES = {measure.name: measure for measure in _MEASURES}
 
@@ -132,15 +169,32 @@ def listed(names: Named | Iterable[Named]) -> list[Named]:
     return [part.strip() if isinstance(part, str) else part for some in parts for part in some if part]
 
 
-def measure_named(name: Named, also: Iterable[str] = ()) -> Measure:
+def _with_model(name: str, model_name: str, models: str | None) -> Measure:
+    """Without a name, a tagger is the one that `models` gives for sound."""
+    measure = _OF_MODELS[name]
+    if isinstance(model := measure.model, Pretrained):
+        sound = (parse_spec(models) or {}).get("sound", "")
+        usual = sound if isinstance(model, Tagger) and sound.endswith(SUFFIX) else model.name
+        model = replace(model, name=os.path.expanduser(model_name) or usual)  # noqa: PTH111
+    elif model_name:
+        raise InputError(f"the metric {name} takes no other model")
+    assert model
+    short = short_name(model.name).rpartition("/")[2].removesuffix(SUFFIX)
+    named = f"{name}_{re.sub(r'[^a-z0-9]+', '_', short.lower())}"
+    return replace(measure, name=named, meaning=f"{measure.meaning}, by {short}", model=model)
+
+
+def measure_named(name: Named, also: Iterable[str] = (), models: str | None = "auto") -> Measure:
     """A built-in one, a function, `MODULE:FUNCTION` or an entry point. `also` are names to suggest."""
     if callable(name):
         return _own(name, getattr(name, "__name__", type(name).__name__))
     if fold(name) in MEASURES:
         return MEASURES[fold(name)]
+    if fold((parts := name.partition("@"))[0]) in _OF_MODELS:
+        return _with_model(fold(parts[0]), parts[2], models)
     if ":" in name or is_registered(name, GROUP):
         return _own(load_plugin(name, GROUP, "metric"), re.split("[:.]", name)[-1])
-    raise InputError(f"there is no metric {name!r}{suggestion(name, [*MEASURES, *also])}")
+    raise InputError(f"there is no metric {name!r}{suggestion(name, [*MEASURES, *_OF_MODELS, *also])}")
 
 
 def distinct(measures: Iterable[Measure]) -> list[Measure]:
@@ -151,9 +205,10 @@ def distinct(measures: Iterable[Measure]) -> list[Measure]:
     return list(found.values())
 
 
-def added(names: Named | Iterable[Named]) -> list[Measure]:
+def added(names: Named | Iterable[Named], models: str | None = "auto") -> list[Measure]:
     """Those of these metrics that the scorer does not give by itself."""
-    return [measure for measure in distinct(map(measure_named, listed(names))) if measure.function]
+    measures = distinct(measure_named(name, models=models) for name in listed(names))
+    return [measure for measure in measures if measure.function]
 
 
 def _own(function: Any, name: str) -> Measure:

@@ -62,6 +62,10 @@ class ScoringTask:
         return wider & Window(0, self.frames)
 
     @property
+    def quotes_words(self) -> bool:
+        return bool(self.transcript) or any(goal.kind == "words" for goal in self.goals)
+
+    @property
     def has_stem(self) -> bool:
         return self.stem is not None and not is_silent(self.stem)
 
@@ -71,6 +75,16 @@ class ScoringTask:
 
     def following(self, stream: str) -> list[Goal]:
         return [goal for goal in self.goals if goal.stream == stream and goal.follows]
+
+    def allows(self, metric: str) -> bool:
+        """Whether there is a truth to hold this metric of an edit against."""
+        has_mask = self.footage is not None and self.footage.cover is not None
+        return {
+            "edit_where": has_mask and "video" in self.modalities,
+            "edit_which": self.has_stem and "audio" in self.modalities,
+            "steadiness": self.has_picture,
+            "word_error_rate": self.quotes_words,
+        }.get(metric, True)
 
     def has_truth(self, modality: str) -> bool:
         """Whether it is known where or when this stream must stay."""

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import reasonav
 from reasonav.editbench.scoring.sample import measure
-from reasonav.report.intervals import estimate, paired
+from reasonav.report.intervals import estimate
+from reasonav.report.paired import Differences
 
 HOSTILE = "=<b>a|b_&$</b>"
 
@@ -56,7 +57,7 @@ def test_a_sample_that_one_method_lacks_counts_for_none_and_every_form_says_so(
     demo, tmp_path, scored, oracle, monkeypatch, cli
 ):
     def failing(job):
-        if job.sample.annotation.id == "synthetic_W2":
+        if job.id == "synthetic_W2":
             raise OSError("the disk went away")
         return measure(job)
 
@@ -92,4 +93,4 @@ def test_copies_of_a_source_do_not_narrow_an_interval_and_pairing_does():
     values, sources = [index % 2 for index in range(100)], list(map(str, range(100)))
     once, often = estimate(values, sources), estimate(values * 5, sources * 5)
     assert (once.low, once.high) == (often.low, often.high) == pytest.approx((0.4, 0.6), abs=0.015)
-    assert paired([value + 0.01 for value in values], values, sources).low == pytest.approx(0.01)
+    assert Differences([value + 0.01 for value in values], values, sources).lead.low == pytest.approx(0.01)

@@ -190,7 +190,7 @@ def test_the_latex_compiles_whatever_a_method_is_called(demo, tmp_path):
         path.write_text(json.dumps(json.loads(path.read_text()) | {"method": name}))
     reasonav.compare([tmp_path / "oracle", tmp_path / "copy"], tmp_path / "board")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\begin{document}\input{board/leaderboard}\end{document}"
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{board/leaderboard}\end{document}"
     )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"],
@@ -266,14 +266,51 @@ def test_outputs_are_rated_blind_by_keyboard(odd, demo, tmp_path):
     table, folders = tmp_path / "ratings.csv", [odd, demo / "results/copy"]
     with reasonav.view(folders, ratings=table, port=0) as server, visiting(server.url, (390, 800)) as page:
         page.fill("[type=search]", "c_w1")
-        for key in ("Escape", "4", "4", "p", "0", "4"):
+        for key in ("Escape", "n", "p", "4", "n", "p", "4", "1", "p", "0", "4"):
             page.keyboard.press(key)
         page.evaluate("saving")
         expect(page.locator("#progress")).to_have_text("2 of 30 outputs rated.")
         page.reload()
         expect(page.locator("[aria-pressed=true]")).to_have_text(["4", "4"])
         assert len(shown_frames(page)) == 3 and fits_width(page)
-    assert (
-        table.read_text()
-        == 'method,id,rating,rater\n"\'=<b id=""bold"">a",synthetic_W1,4,\ncopy,synthetic_W1,4,\n'
-    )
+    rows = [row[:4] for row in csv.reader(table.read_text().splitlines()[1:])]
+    assert sorted(rows) == [['\'=<b id="bold">a', "synthetic_W1", "4", ""], ["copy", "synthetic_W1", "4", ""]]
+
+
+@pytest.mark.slow
+def test_the_marked_output_is_heard_and_in_view_and_a_failed_save_is_not_forgotten(demo, tmp_path):
+    folders, table = sorted(demo.glob("results/*")), tmp_path / "ratings.csv"
+    with reasonav.view(folders, ratings=table, port=0) as server, visiting(server.url, (800, 600)) as page:
+        page.locator(".output .screen").nth(1).click()
+        assert page.evaluate("player.sounds[1].choice.checked && !player.sounds[1].clip.media.muted")
+        page.keyboard.press("p")
+        page.evaluate("() => { const real = ask; ask = () => { ask = real; throw new Error('no room'); }; }")
+        for _ in range(9):
+            expect(page.locator(".output.turn")).to_be_in_viewport(ratio=0.9)
+            page.keyboard.press("3")
+        page.keyboard.press("5")
+        page.evaluate("saving")
+        expect(page.locator("[aria-pressed=true]")).to_have_text(["3"] * 8)
+        expect(page.locator("#unsaved")).to_contain_text("The rating for A of")
+
+
+def test_a_replaced_output_is_unrated(demo, tmp_path, scored, oracle):
+    table, results = tmp_path / "ratings.csv", tmp_path / "results"
+
+    def rated(rate=False):
+        scored("W1", "W2", "W3", "H1")
+        with reasonav.view(results, ratings=table, port=0) as server:
+            data = page_data(fetch(server.url, "/rate.html")[2].decode())
+            for place in range(4 * rate):
+                ask(
+                    server.url,
+                    "rate",
+                    {"order": data["order"], "sample": place, "output": 0, "rating": 1 + place},
+                )
+        return {sample["id"] for sample in data["samples"] if sample["outputs"][0]["rating"]}
+
+    rated(True)
+    shutil.copy(demo / "predictions/wreck/videos/synthetic_W1.mp4", oracle / "videos")
+    assert rated() == {"synthetic_W2", "synthetic_W3", "synthetic_H1"}
+    found = reasonav.agreement([results], table)
+    assert found.outputs == 3 and "replaced" in found.notes[0]

@@ -65,9 +65,7 @@ def test_a_damaged_bench_is_not_the_methods_failure(scored, oracle, bench):
 def test_only_a_replaced_output_is_scored_again(demo, scored, oracle, monkeypatch):
     assert scored("W1", "W2")["W1"].metrics["edit_score"] > 0.99
     measured, measure = [], module.measure
-    monkeypatch.setattr(
-        module, "measure", lambda job: measured.append(job.sample.annotation.id) or measure(job)
-    )
+    monkeypatch.setattr(module, "measure", lambda job: measured.append(job.id) or measure(job))
     shutil.copy(demo / "bench/videos/synthetic_W1.mp4", oracle / "videos")
     assert scored("W1", "W2")["W1"].metrics["edit_score"] == 0
     assert measured == ["synthetic_W1"]

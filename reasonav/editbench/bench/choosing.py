@@ -14,6 +14,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath, write_file
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import peek, to_json
+from reasonav.core.tables import is_table
 from reasonav.core.text import suggestion
 from reasonav.editbench.bench.samples import track_names
 from reasonav.editbench.tracks import TRACKS
@@ -30,11 +31,11 @@ class _Cached:
 
 
 def on_disk(bench: StrPath, tracks: Sequence[str]) -> Path:
-    """The folder itself or, for a Hub id, a bench pulled into the Hugging Face cache."""
-    if Path(bench).is_dir():
+    """The folder or the table itself or, for a Hub id, a bench pulled into the Hugging Face cache."""
+    if Path(bench).is_dir() or (Path(bench).is_file() and is_table(Path(bench))):
         return Path(bench).absolute()
     if os.path.lexists(bench):
-        raise InputError(f"{bench}: is not a folder; give a bench, a release or a Hub id")
+        raise InputError(f"{bench}: is not a folder; give a bench, a release, a table or a Hub id")
     if not isinstance(bench, str) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@\S+)?", bench):
         raise InputError(f"{bench}: neither a folder nor a Hub id such as me/bench")
     from huggingface_hub import cached_assets_path, is_offline_mode

@@ -136,8 +136,8 @@ class FunctionEditor:
         return {str(file.absolute()): _digest_when_imported(file) for file in files}
 
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
-        outputs = Outputs(sample.video.with_name("outputs"))
-        returned = self._loaded()(sample, outputs.video)
+        outputs = Outputs(sample.video)
+        returned = self._loaded()(sample, outputs.edit)
         if not isinstance(returned, Mapping | str | os.PathLike | None):  # `shutil.copy` gives a path
             raise InputError(f"the editor returned a {type(returned).__name__}, not a dict or None")
         outputs.deliver(folder, sample.id, returned if isinstance(returned, Mapping) else {})
@@ -185,8 +185,8 @@ class CommandEditor:
             raise EditorUnusable(f"{self.arguments[0]}: no such program")
 
     def __call__(self, sample: EditInput, folder: Path) -> Ending:
-        outputs = Outputs(sample.video.with_name("outputs"))
-        values = vars(sample) | outputs.reasoning | {"output": outputs.video}
+        outputs = Outputs(sample.video)
+        values = vars(sample) | outputs.reasoning | {"output": outputs.edit}
         done = subprocess.run(filled(self.arguments, values), stdin=subprocess.DEVNULL, check=False)
         if done.returncode:
             raise ReasonAVError(f"{self.arguments[0]} exited with {done.returncode}")

@@ -55,7 +55,7 @@ def run(
     """Call an editor for each sample, and write its predictions. A second call does only what is left.
 
     Args:
-        bench: a bench, a release, or `OWNER/NAME[@REV]` on the Hub.
+        bench: a bench, a release, your own table, or `OWNER/NAME[@REV]` on the Hub.
         predictions: the folder to write or finish.
         editor: a function `edit(sample, output)` that writes the MP4 `output`, or its name as
             `MODULE:FUNCTION`. `sample` has `id`, `instruction` and the paths `video`, `audio` and

@@ -1,4 +1,4 @@
-"""What an editor is asked. It is read from `metadata.csv`, so that no annotation is ever opened."""
+"""What an editor is asked. It is read from a table, so that no annotation is ever opened."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from reasonav.core.hashing import digest
 from reasonav.core.names import id_fault
 from reasonav.core.tables import read_table, unescaped
 from reasonav.editbench.bench.layout import MEDIA, METADATA
+from reasonav.editbench.bench.table import TableRow, read_rows
+from reasonav.media.folders import AUDIO_SUFFIXES
 from reasonav.media.tags import sha256_without_tags
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, release_files
@@ -58,8 +60,18 @@ class EditTask:
         return EditInput(self.id, self.instruction, **paths)
 
 
+def _of_row(row: TableRow) -> EditTask:
+    """A source that is only a sound is given as both `video` and `audio`."""
+    given = {"video": row.files["source"], "ref_image": row.files.get("ref_image")}
+    given["audio"] = given["video"] if row.files["source"].suffix.lower() in AUDIO_SUFFIXES else None
+    files = {name: Stored(path.name, path) for name, path in given.items() if path}
+    return EditTask(row.id, row.instruction, files, row.category or "")
+
+
 def read_tasks(folder: Path) -> tuple[list[EditTask], dict[str, str]]:
-    """Those of a bench or a release, and the fault of each row that is none."""
+    """Those of a bench, a release or a user's table, and the fault of each row that is none."""
+    if folder.is_file():
+        return list(map(_of_row, read_rows(folder)[0])), {}
     if not (folder / METADATA).is_file():
         raise InputError(f"{folder}: is neither a bench nor a release of one, as it has no {METADATA}")
     manifest = read_manifest(folder) if is_release(folder) else None

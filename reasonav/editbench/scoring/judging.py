@@ -86,9 +86,10 @@ def with_judge(
     scratch: Path,
 ) -> tuple[Protocol, list[SampleResult], Judgement]:
     """The protocol and the results with the judge's metrics added, and the judgement behind them."""
+    samples = [job.case.sample for job in jobs if job.case.sample]
     edits = [
-        (job.sample.annotation, partial(_source_files, job.sample), _edited_clip(job, scratch))
-        for job, result in zip(jobs, results, strict=True)
+        (sample.annotation, partial(_source_files, sample), _edited_clip(job, scratch))
+        for job, sample, result in zip(jobs, samples, results, strict=True)
         if result.status != UNSCORED
     ]
     judgement = judge_edits(judge, scratch.with_name("answers"), max_calls, edits, concurrency=concurrency)
@@ -105,7 +106,7 @@ def with_judge(
             )
         )
     metrics = (*protocol.metrics, *(metric for metric in METRICS if metric.name in _REPORTED))
-    checklists = digest(sorted(digest(checklist_for(job.sample.annotation)) for job in jobs))
+    checklists = digest(sorted(digest(checklist_for(sample.annotation)) for sample in samples))
     settings = {**protocol.settings, **judgement.settings, "checklists": checklists}
     return replace(protocol, metrics=metrics, settings=settings), extended, judgement
 
@@ -119,8 +120,8 @@ def _edited_clip(job: ScoreJob, scratch: Path) -> Path | None:
     """The edit as one file. A sound that is given apart is put with its picture."""
     if "audio" not in job.given:
         return job.given.get("video")
-    path = scratch / f"{job.sample.annotation.id}.mp4"
-    picture = job.given.get("video") or job.sample.files["video"].on_disk(scratch)
+    path = scratch / f"{job.id}.mp4"
+    picture = job.given.get("video") or job.case.files["video"].on_disk(scratch)
     try:
         write_video(path, map(from_rgb, read_frames(picture)), read_sound(job.given["audio"]).samples)
     except MediaError:

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from reasonav.core.runner import Failure
-from reasonav.editbench.scoring.sample import ScoreJob
-from reasonav.editbench.scoring.task import applies
+from reasonav.editbench.scoring.sample import Added, ScoreJob
 from reasonav.report.results import SIDE_FILE, UNMEASURED, UNSCORED, SampleResult
 from reasonav.scoring.edit import MeasuredEdit
 from reasonav.scoring.protocol import measures_for
@@ -35,21 +34,21 @@ def _worst_values(job: ScoreJob, parts: Collection[str], unmeasurable: Collectio
         *unavailable_metrics(parts),
         *(() if "whisper" in job.models.names else ("word_error_rate",)),
         *unmeasurable,
+        *(measure.name for measure in job.added if measure.of_set),
     }
     owed = (measure for measure in measures_for(job.models, job.added) if measure.name not in optional)
-    return {measure.name: measure.worst for measure in owed if applies(measure.name, job.sample.annotation)}
+    return {measure.name: measure.worst for measure in owed}
 
 
 def sample_result(
     job: ScoreJob,
     outcome: MeasuredEdit | Failure,
-    added: Mapping[str, float | Failure | None],
+    added: Mapping[str, Added],
     sample_digest: str,
     parts: Collection[str],
     folders: Iterable[Path],
 ) -> SampleResult:
     """Results are passed on, so their notes do not say where the `folders` lie."""
-    annotation = job.sample.annotation
     measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
     owed = _worst_values(job, parts, measured.unmeasurable)
     if isinstance(outcome, Failure):
@@ -72,17 +71,15 @@ def sample_result(
         }
     status = next((name for name, found in faults.items() if found), "ok")
     notes = [_strip_folders(folders, note) for found in faults.values() for note in found]
-    own = {name: None if isinstance(value, Failure) else value for name, value in added.items()}
+    own = {name: None if isinstance(value, Failure | tuple) else value for name, value in added.items()}
     values = {
         m.name: {**owed, **measured.metrics, **own}.get(m.name) for m in measures_for(job.models, job.added)
     }
-    has_stems = annotation.acoustic_reasoning_kind in ("target", "residual")
-    stems = {"stem_origin": annotation.stem_origin or "given"} if has_stems else {}
     return SampleResult(
-        id=annotation.id,
+        id=job.id,
         status=status,
-        source=annotation.source_id,
-        groups={"category": annotation.category, "sub_track": annotation.sub_track, **stems},
+        source=job.case.source,
+        groups=job.case.groups,
         metrics={name: None if value is None else round(float(value), 6) for name, value in values.items()},
         notes=(*notes, *measured.notes),
         details={

@@ -1,32 +1,40 @@
-"""One method's outputs, laid out like a bench."""
+"""One method's outputs, laid out like a bench or named by a pattern."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
 from reasonav.core.errors import InputError, MediaError
 from reasonav.core.text import suggestion
 from reasonav.editbench.bench import layout
+from reasonav.media.animations import is_animation
+from reasonav.media.folders import AUDIO_SUFFIXES, IMAGE_SUFFIXES
 from reasonav.media.probe import has_stream
 from reasonav.release.stored import folder_files
 
-VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mpg")
+VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mpg", ".webp", ".gif")
 _SOUND = (".wav", ".flac", ".mp3", ".ogg", ".m4a")
-_OTHER_MEDIA = (".gif", ".wmv", ".flv", ".ts", ".mpeg", ".aac", ".opus")
-# Each folder's part and suffixes. Where a sample has several, the earlier is taken.
-_PLACES = {
-    "videos": ("video", VIDEO),
-    ".": ("video", VIDEO),
-    "audios": ("audio", _SOUND),
-    "reason_visual_mask": ("reason_visual_mask", (".png",)),
-    "reason_visual": ("reason_visual", (".png",)),
-    "reason_audio": ("reason_audio", _SOUND),
-    "annotations": ("annotation", (".json",)),
+_OTHER_MEDIA = (".wmv", ".flv", ".ts", ".mpeg", ".aac", ".opus")
+# Each part's folders and suffixes. Where a sample has several, the earlier is taken.
+_PARTS = {
+    "video": (("videos", "."), VIDEO),
+    "audio": (("audios", "."), _SOUND),
+    "reason_visual_mask": (("reason_visual_mask",), (".png",)),
+    "reason_visual": (("reason_visual",), (".png",)),
+    "reason_audio": (("reason_audio",), _SOUND),
+    "annotation": (("annotations",), (".json",)),
 }
+_PLACES = {place for places, _ in _PARTS.values() for place in places}
 # Looking for the nearest id takes time in proportion to the bench's size.
 _MOST_HINTS = 100
+_Output = tuple[PurePosixPath, str | None, str]
+"""A file or a folder of frames; its part; and the id that it gives."""
 
 
 @dataclass(frozen=True)
@@ -43,43 +51,112 @@ class Predictions:
             return True
         for path in (parts["video"] for parts in self.files.values() if "video" in parts):
             with suppress(MediaError):  # it is reported when it is scored
-                if has_stream(path, "audio"):
+                if not is_animation(path) and has_stream(path, "audio"):
                     return True
         return False
 
 
-def read_predictions(folder: Path, ids: Collection[str]) -> Predictions:
+def read_predictions(folder: Path, ids: Collection[str], pattern: str | None = None) -> Predictions:
+    """With a `pattern`, the clips are those that it names. Files of reasoning keep their places."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder of predictions")
     for place in (folder / name for name in _PLACES):
         if place.is_symlink() and not place.exists():
             raise InputError(f"{place}: is a link to {place.readlink()}, which is not there")
     known = {normalize("NFC", name): name for name in ids}  # macOS may give names back decomposed
+    paths = list(map(PurePosixPath, folder_files(folder)))
+    frames = list(dict.fromkeys(path.parent for path in paths if _is_frame(path)))
+    outputs = list(_in_place(paths, frames, known))
+    if pattern:
+        outputs = [
+            *_matching(pattern, paths, frames, known),
+            *(o for o in outputs if o[1] not in (None, "video", "audio")),
+        ]
     files: dict[str, dict[str, Path]] = {}
     strays: list[str] = []
-    for path, part in _outputs(folder):
+    for path, part, stem in outputs:
         if part is None:
             strays.append(
                 f"{path} is not read: predictions have no such folder, or no such kind of file there"
             )
-        elif (name := known.get(normalize("NFC", path.stem))) is None:
-            hint = suggestion(path.stem, ids, cutoff=0) if len(strays) < _MOST_HINTS else ""
+        elif (name := known.get(normalize("NFC", stem))) is None:
+            hint = suggestion(stem, ids, cutoff=0) if len(strays) < _MOST_HINTS else ""
             strays.append(f"{path} matches no sample{hint}")
         elif (taken := files.setdefault(name, {}).setdefault(part, folder / path)) != folder / path:
+            if pattern:
+                raise InputError(
+                    f"--pattern {pattern}: names both {path} and {taken.relative_to(folder).as_posix()}"
+                )
             strays.append(f"{path} is passed over for {taken.relative_to(folder).as_posix()}")
+    found = sum(bool(parts.keys() & {"video", "audio"}) for parts in files.values())
+    if 2 * found < len(ids):
+        offer = _offer([*filter(_is_clip, paths), *frames], known, found)
+        if offer and not found:
+            raise InputError(
+                f"{folder}: no output has a sample's name{' by that pattern' if pattern else ''}; {offer}"
+            )
+        if pattern and not found:
+            raise InputError(f"{folder}: --pattern {pattern} matches no output")
+        strays[:0] = [f"Most outputs are missing; {offer}"] if offer else []
     return Predictions(files, frozenset(part for parts in files.values() for part in parts), tuple(strays))
 
 
-def _outputs(folder: Path) -> Iterator[tuple[PurePosixPath, str | None]]:
+def _is_clip(path: PurePosixPath) -> bool:
+    return path.suffix.lower() in (*VIDEO, *_SOUND, *_OTHER_MEDIA) and not _is_the_benchs(path)
+
+
+def _is_frame(path: PurePosixPath) -> bool:
+    is_picture = path.suffix.lower() in IMAGE_SUFFIXES and bool(re.search(r"\d", path.stem))
+    return is_picture and len(path.parts) > 1 and str(path.parent) not in _PLACES and not _is_the_benchs(path)
+
+
+def _is_the_benchs(path: PurePosixPath) -> bool:
+    """A bench's own masks and raw material are no outputs."""
+    return path.parts[0] in layout.FOLDERS and path.parts[0] not in _PLACES
+
+
+def _in_place(
+    paths: Sequence[PurePosixPath], frames: Sequence[PurePosixPath], ids: Collection[str]
+) -> Iterator[_Output]:
     """Each file that looks like an output, with its part if it lies where one belongs."""
-    unread = dict.fromkeys(map(PurePosixPath, folder_files(folder)))
-    for place, (part, suffixes) in _PLACES.items():
-        for suffix in suffixes:
+    folders = dict.fromkeys(
+        path for path in frames if str(path.parent) in ("videos", ".") and path.name in ids
+    )
+    unread = dict.fromkeys(path for path in paths if path.parent not in folders)
+    for part, (places, suffixes) in _PARTS.items():
+        for place, suffix in product(places, suffixes):
             for path in [p for p in unread if str(p.parent) == place and p.suffix.lower() == suffix]:
                 del unread[path]
-                yield path, part
-    # A bench's own masks and raw material are no outputs, and nor are a method's logs.
-    for path in unread:
-        ignored = path.parts[0] in layout.FOLDERS and path.parts[0] not in _PLACES
-        if path.suffix.lower() in (*VIDEO, *_SOUND, *_OTHER_MEDIA) and not ignored:
-            yield path, None
+                yield path, part, path.stem
+    yield from ((path, "video", path.name) for path in folders)
+    yield from ((path, None, path.stem) for path in unread if _is_clip(path))
+
+
+def _matching(
+    pattern: str, paths: Sequence[PurePosixPath], frames: Sequence[PurePosixPath], ids: Collection[str]
+) -> Iterator[_Output]:
+    if "{id}" not in pattern:
+        raise InputError(f"--pattern {pattern}: must hold {{id}}, as in {{id}}_ours.mp4")
+    text = re.escape(normalize("NFC", pattern.replace("\\", "/").strip("/")))
+    name = f"(?P<id>{'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))})"
+    text = text.replace(r"\*", "[^/]*?").replace(r"\{id\}", name, 1).replace(r"\{id\}", "(?P=id)")
+    for path in (*paths, *frames):
+        if found := re.fullmatch(text, normalize("NFC", str(path))):
+            yield path, "audio" if path.suffix.lower() in AUDIO_SUFFIXES else "video", found["id"]
+
+
+def _offer(clips: Sequence[PurePosixPath], ids: Collection[str], found: int) -> str | None:
+    """The patterns that would find more outputs, in words."""
+    name = re.compile("|".join(map(re.escape, sorted(ids, key=len, reverse=True))))
+    patterns: Counter[str] = Counter()
+    for text in (normalize("NFC", str(path)) for path in clips):
+        matched = dict.fromkeys(name.findall(text))
+        patterns.update({text.replace(one, "{id}", count) for one in matched for count in (1, -1)})
+    better = [
+        (count, pattern)
+        for pattern, count in patterns.most_common(4)
+        if count > found and 2 * count >= max(patterns.values())
+    ]
+    return (
+        ", or ".join(f"--pattern {shlex.quote(pattern)} finds {count}" for count, pattern in better) or None
+    )

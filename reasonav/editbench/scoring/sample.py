@@ -8,25 +8,24 @@ from pathlib import Path
 from reasonav.core.errors import InputError, MissingExtra, ReasonAVError
 from reasonav.core.files import temporary_folder
 from reasonav.core.runner import Failure
-from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.bench.samples import Sample
-from reasonav.editbench.goals import goals_of
+from reasonav.editbench.scoring.cases import Case
 from reasonav.editbench.scoring.reasoning import Truth
-from reasonav.editbench.scoring.task import applies, sample_task
-from reasonav.editbench.scoring.trivial import PARTS, reasoning_score, trivial_scores
+from reasonav.editbench.scoring.trivial import PARTS, reasoning_score, scores_of_a_copy, trivial_scores
 from reasonav.media.audio import read_sound
 from reasonav.media.probe import has_stream
+from reasonav.media.timeline import Window
 from reasonav.media.video import decoded
+from reasonav.metrics.scales import Floats
 from reasonav.scoring.clips.sound import Unmeasurable
-from reasonav.scoring.edit import MeasuredEdit, measure_edit, needed_roles, unmeasurable
+from reasonav.scoring.edit import MeasuredEdit, measure_edit, unmeasurable
 from reasonav.scoring.files import EditFiles
 from reasonav.scoring.models import ScoringModels
-from reasonav.scoring.registry import Measure
+from reasonav.scoring.registry import MEASURES, Measure
 
 
 @dataclass(frozen=True)
 class ScoreJob:
-    sample: Sample
+    case: Case
     given: Mapping[str, Path]
     """The prediction's files, by part."""
     models: ScoringModels
@@ -39,16 +38,7 @@ class ScoreJob:
 
     @property
     def id(self) -> str:
-        return self.sample.annotation.id
-
-
-def roles_for(a: Annotation) -> set[str]:
-    return needed_roles(
-        goals_of(a),
-        has_picture=True,
-        has_stem=a.acoustic_reasoning_kind in ("target", "residual"),
-        partial=a.edit_window.length < a.num_frames,
-    )
+        return self.case.id
 
 
 def decode_clip(job: ScoreJob) -> None:
@@ -62,70 +52,83 @@ def decode_clip(job: ScoreJob) -> None:
 
 def measure(job: ScoreJob) -> MeasuredEdit:
     """A prediction that cannot be read is a fault in the result. A damaged sample raises."""
-    a, given, result = job.sample.annotation, job.given, MeasuredEdit()
+    case, given, result = job.case, job.given, MeasuredEdit()
     with temporary_folder() as scratch:
         try:
-            truth = Truth(job.sample, given)
-            task = sample_task(job.sample, scratch, "video" in given or job.models.check_content)
+            truth = Truth(case.sample, given) if case.sample else None
+            task = case.task(scratch, "video" in given or job.models.check_content)
         except InputError as error:
             fault = str(error).replace(f"{scratch}/", "")
-            raise ReasonAVError(f"the bench is damaged: {fault}", "damaged_bench") from error
+            what = "the bench is damaged" if case.sample else "its row cannot be used"
+            raise ReasonAVError(f"{what}: {fault}", "damaged_bench") from error
         try:
             if job.clip_fault:
                 result.faults.append(job.clip_fault)
             elif given.keys() & {"video", "audio"}:
-                result = measure_edit(
-                    task,
-                    given.get("video"),
-                    given.get("audio"),
-                    job.writes_sound,
-                    job.models,
-                    illustrate=True,
-                )
+                clips = given.get("video"), given.get("audio")
+                result = measure_edit(task, *clips, job.writes_sound, job.models, illustrate=True)
         except MissingExtra:
             raise
         except InputError as error:
             result.faults.append(str(error))
         if not result.metrics:
             result.unmeasurable = unmeasurable(task, job.models)
-    for read, metric in (
-        (truth.where, "visual_iou"),
-        (truth.which, "acoustic_score"),
-        (truth.when, "temporal_iou"),
-    ):
+    result.frames, result.window, result.goals = task.frames, task.window.bounds, task.goals
+    result.unmeasurable += [name for name in MEASURES if not case.applies(name, task)]
+    result.trivial = {"a copy": scores_of_a_copy()}
+    if truth:
+        _add_reasoning(truth, result)
+    result.metrics = {
+        name: value for name, value in result.metrics.items() if name not in result.unmeasurable
+    }
+    return result
+
+
+def _add_reasoning(truth: Truth, result: MeasuredEdit) -> None:
+    for read, metric in zip((truth.where, truth.which, truth.when), PARTS, strict=True):
         try:
             result.metrics |= read()
         except InputError as error:
             result.side_faults.append(str(error))
             result.metrics.pop(metric, None)
-    result.metrics = {name: value for name, value in result.metrics.items() if applies(name, a)}
-    result.trivial = trivial_scores(a, truth)
-    if (reasoned := reasoning_score(a, result.metrics, result.trivial)) is None:
+    result.trivial = trivial_scores(truth.a, truth)
+    if (reasoned := reasoning_score(truth.a, result.metrics, result.trivial)) is None:
         result.unmeasurable.append("reasoning_score")
     elif result.metrics.keys() & set(PARTS):
         result.metrics["reasoning_score"] = reasoned
-    return result
 
 
-def measure_added(job: ScoreJob) -> dict[str, float | Failure | None]:
+Added = float | tuple[Floats, Floats] | Failure | None
+"""A metric of a whole set gives the features of the source and of the output."""
+
+
+def measure_added(given: tuple[ScoreJob, MeasuredEdit]) -> dict[str, Added]:
     """A built-in one gives its worst value to an output that lacks the stream it measures."""
-    a, files, values = job.sample.annotation, job.sample.files, dict[str, float | Failure | None]()
+    (job, measured), values = given, dict[str, Added]()
     with temporary_folder() as scratch:
-        source = files["video"].on_disk(scratch)
+        files = job.case.files
+        source, mask, stem = (
+            files[n].on_disk(scratch) if n in files else None for n in ("video", "mask", "reason_audio")
+        )
+        assert source
         edit = EditFiles(
             source=source,
-            output=job.given.get("video", source),
-            instruction=a.instruction,
-            goals=goals_of(a),
+            output=job.given.get("video", source if job.case.has_picture else job.given.get("audio", source)),
+            instruction=job.case.instruction,
+            goals=measured.goals,
             audio=job.given.get("audio"),
-            mask=files["mask"].on_disk(scratch) if "mask" in files else None,
-            window=a.edit_window.seconds,
+            mask=mask,
+            window=Window(*measured.window).seconds,
             device=job.models.device,
+            target_audio=stem,
         )
-        is_mute = not (edit.audio or has_stream(edit.output, "audio"))
+        is_mute = not (edit.audio or has_stream(edit.output, "audio")) and has_stream(source, "audio")
         for one in job.added:
             try:
-                values[one.name] = one.worst if one.listens and is_mute else one.value(edit)
+                if one.of_set:
+                    values[one.name] = one.features(edit)
+                else:
+                    values[one.name] = one.worst if one.listens and is_mute else one.value(edit)
             except Unmeasurable:
                 values[one.name] = None
             except ReasonAVError as error:

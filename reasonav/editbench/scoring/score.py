@@ -2,21 +2,26 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from reasonav.core.cache import Cache
+from reasonav.core.encodings import encoding_notes, takes_encoding
+from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.hashing import code_digest, digest, sha256_file
 from reasonav.core.runner import CRASHED, ERROR, TIMED_OUT, Failure, Runner
 from reasonav.core.threads import CONCURRENCY
 from reasonav.editbench.bench.choosing import Choice, on_disk
-from reasonav.editbench.bench.samples import Sample, read_samples
 from reasonav.editbench.running.records import Ending, outdated, read_endings
 from reasonav.editbench.running.tasks import read_tasks
+from reasonav.editbench.scoring.cases import Case, read_cases
 from reasonav.editbench.scoring.outcome import sample_result, unavailable_metrics
 from reasonav.editbench.scoring.page import playback
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
-from reasonav.editbench.scoring.sample import ScoreJob, decode_clip, measure, measure_added, roles_for
+from reasonav.editbench.scoring.sample import Added, ScoreJob, decode_clip, measure, measure_added
+from reasonav.editbench.scoring.sets import whole_sets
+from reasonav.media.animations import as_video, is_animation
 from reasonav.metrics.constants import constants_digest
 from reasonav.models.chat import Chat
 from reasonav.models.loading import prepare_workers
@@ -39,6 +44,7 @@ from reasonav.scoring.registry import Named, added
 _NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
 
 
+@takes_encoding
 def score(
     bench: StrPath,
     predictions: StrPath,
@@ -59,13 +65,15 @@ def score(
     limit: int | None = None,
     clips: bool = True,
     metrics: Named | Iterable[Named] = (),
+    pattern: str | None = None,
+    encoding: str | None = None,
 ) -> Results:
     """Score a method's predictions.
 
     If they come from a `run` on some of the samples, and none are chosen here, those are scored.
 
     Args:
-        bench: a bench, a release, or `OWNER/NAME[@REV]` on the Hub.
+        bench: a bench, a release, your own table, or `OWNER/NAME[@REV]` on the Hub.
         predictions: one method's outputs, laid out like a bench.
         results: the folder of results to write or bring up to date.
         sub_tracks: only these, in full or as `W1`.
@@ -84,6 +92,8 @@ def score(
         limit: only this many samples, from each sub-track in turn.
         clips: copy the sources and the outputs into the results, for the page to play.
         metrics: further ones, each as a function, its `MODULE:FUNCTION` or a name.
+        pattern: the outputs' names within `predictions`, with `{id}` and any `*`, as in `{id}_ours.mp4`.
+        encoding: of text files that are not Unicode; by default, `cp1252`.
 
     Returns:
         The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
@@ -95,10 +105,12 @@ def score(
         0.0
     """
     choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
-    more, endings = tuple(added(metrics)), read_endings(folder)
+    more, endings = tuple(added(metrics, models)), read_endings(folder)
     earlier = [] if choice else _choices_of(endings)
-    every = read_samples(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
-    found = read_predictions(folder, [sample.annotation.id for sample in every])
+    every, remarks = read_cases(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
+    if judge and source.is_file():
+        raise InputError(f"{bench}: a judge needs a bench's annotations; `compass score` judges other sets")
+    found = read_predictions(folder, [case.id for case in every], pattern)
     samples, trial = choice.among(every, _named, bench), []
     # Outputs that no run recorded were made in another way, so the runs do not say what the method covers.
     if earlier and found.files.keys() <= endings.keys():
@@ -106,16 +118,15 @@ def score(
         # A run that was cut short has no record of the rest. In a changed bench, a limit takes other samples.
         unfinished = [one for one in earlier if not one.limit or len(endings) < one.limit]
         tried = set(endings).union(*(one.taken(tracks) for one in unfinished))
-        samples = [sample for sample in every if sample.annotation.id in tried] or every
+        samples = [sample for sample in every if sample.id in tried] or every
         trial = [f"Only the samples that `run` was given are scored: {'; '.join(map(str, earlier))}."]
     chosen = find_models(models, whisper, device, cache, _roles(samples), engine)
-    protocol, needs = (
-        protocol_for(chosen, more),
-        prepare_workers((m.model for m in more if m.model), device, engine),
-    )
+    protocol = protocol_for(chosen, more)
+    needs = prepare_workers((m.model for m in more if m.model), device, engine)
     writes_sound = found.writes_sound()
-    unavailable = unavailable_metrics(found.parts) | unavailable_content(chosen)
-    if "whisper" in chosen.missing and whisper and any(sample.annotation.speech for sample in samples):
+    unavailable = (unavailable_metrics(found.parts) if source.is_dir() else {}) | unavailable_content(chosen)
+    speaks = any(case.sample and case.sample.annotation.speech for case in samples)
+    if "whisper" in chosen.missing and whisper and speaks:
         unavailable["word_error_rate"] = chosen.missing["whisper"]
     mute = [_NO_SOUND] if "video" in found.parts and not writes_sound else []
 
@@ -125,16 +136,22 @@ def score(
         results_folder(Path(results), [source, folder]) as out,
         Runner(workers, engine, needs=chosen.needs if chosen.names else needs) as runner,
     ):
+        jobs = _with_videos(jobs, out.scratch, runner)
         kept = Cache(out.path / STATE / "scores", MeasuredEdit)
         outcomes = _measure_all(jobs, digests, _outdated(source, folder, endings, samples), kept, runner)
         own = _measure_added(jobs, outcomes, runner)
         copier, lines = ClipCopier(out) if clips else None, []
         for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
             line = sample_result(
-                job, outcome, own.get(job.id, {}), sample_digest, found.parts, (folder, source)
+                job,
+                outcome,
+                own.get(job.id, {}),
+                sample_digest,
+                found.parts,
+                (out.scratch, folder, source if source.is_dir() else source.parent),
             )
             lines.append(replace(line, details=playback(job, outcome, copier).added_to(line.details)))
-        remarks = list[str]()
+        of_sets = whole_sets(more, [own.get(job.id, {}) for job in jobs], unavailable)
         details: dict[str, object] = {"command": "reasonav score BENCH PREDICTIONS"}
         if failed := [line.id for line in lines if line.status in (UNSCORED, UNMEASURED)]:
             details[FAILED_SAMPLES] = failed
@@ -144,14 +161,15 @@ def score(
             protocol, lines, judgement = with_judge(
                 protocol, lines, jobs, judge, max_calls, concurrency, out.scratch
             )
-            remarks, details = list(judgement.notes), details | dict(judgement.details)
+            remarks, details = [*remarks, *judgement.notes], details | dict(judgement.details)
         scored = summarise(
             lines,
             method=method or folder.resolve().name,
             protocol=protocol,
             data_digest=digest(sorted(digests)),
             unavailable=unavailable,
-            notes=[*trial, *remarks, *mute, *found.strays],
+            notes=[*trial, *remarks, *mute, *found.strays, *encoding_notes()],
+            of_sets=of_sets,
             versions=chosen.versions,
             details=details,
         )
@@ -169,24 +187,27 @@ def prepare_models(
 ) -> None:
     """For a command that scores only after long work, and should stop now if it could not."""
     choice = Choice.of(sub_tracks, ids, limit)
-    samples = choice.among(read_samples(on_disk(bench, choice.sub_tracks)), _named, bench)
+    samples = choice.among(read_cases(on_disk(bench, choice.sub_tracks))[0], _named, bench)
     find_models(models, WHISPER, "auto", None, _roles(samples), engine)
 
 
-def _roles(samples: Sequence[Sample]) -> set[str]:
-    return {role for sample in samples for role in roles_for(sample.annotation)}
+def _roles(samples: Sequence[Case]) -> set[str]:
+    return {role for sample in samples for role in sample.roles}
 
 
-def _given(sample: Sample, found: Predictions) -> dict[str, Path]:
+def _given(sample: Case, found: Predictions) -> dict[str, Path]:
     """A sound stands for the whole edit only from a method that gives no videos at all."""
-    files = dict(found.files.get(sample.annotation.id, {}))
+    files = dict(found.files.get(sample.id, {}))
+    if not sample.has_picture:
+        sound = files.get("audio") or files.get("video")
+        return {"audio": sound} if sound else {}
     if "video" in found.parts and "video" not in files:
         files.pop("audio", None)
     return files
 
 
-def _named(sample: Sample) -> tuple[str, str]:
-    return sample.annotation.id, sample.annotation.sub_track
+def _named(sample: Case) -> tuple[str, str]:
+    return sample.id, sample.track
 
 
 def _choices_of(endings: Mapping[str, Ending]) -> list[Choice]:
@@ -195,10 +216,26 @@ def _choices_of(endings: Mapping[str, Ending]) -> list[Choice]:
     return [choice for choice in choices if choice] if all(choices) else []
 
 
+def _with_videos(jobs: Sequence[ScoreJob], scratch: Path, runner: Runner) -> list[ScoreJob]:
+    """An animation or a folder of frames is made a video once, for all that read it."""
+    made = {}
+    animated = [job for job in jobs if "video" in job.given and is_animation(job.given["video"])]
+    for job, video in runner.map(partial(_video_of, scratch=scratch), animated, "Converting"):
+        if isinstance(video, Failure):
+            made[job.id] = replace(job, clip_fault=video.message)
+        else:
+            made[job.id] = replace(job, given={**job.given, "video": video})
+    return [made.get(job.id, job) for job in jobs]
+
+
+def _video_of(job: ScoreJob, scratch: Path) -> Path:
+    return as_video(job.given["video"], scratch / f"{job.id}.mp4")
+
+
 def _outdated(
-    bench: Path, predictions: Path, endings: Mapping[str, Ending], samples: Sequence[Sample]
+    bench: Path, predictions: Path, endings: Mapping[str, Ending], samples: Sequence[Case]
 ) -> dict[str, Failure]:
-    chosen = {sample.annotation.id for sample in samples} & endings.keys()
+    chosen = {sample.id for sample in samples} & endings.keys()
     tasks = [task for task in read_tasks(bench)[0] if task.id in chosen] if chosen else []
     reason = "its output was made for an earlier instruction or clip; give `run` again to make it anew"
     return dict.fromkeys(outdated(predictions, tasks, endings), Failure("outdated", reason))
@@ -216,13 +253,15 @@ def _measure_all(
     keys = {}
     for job, sample_digest in zip(jobs, digests, strict=True):
         try:
-            given = {part: (path.name, sha256_file(path)) for part, path in job.given.items()}
+            given = {
+                part: (path.name, sha256_file(path)) for part, path in job.given.items() if not path.is_dir()
+            }
         except OSError as error:
             outcomes[job.id] = Failure("unreadable", f"{error.filename}: cannot be read: {error.strerror}")
             continue
         models = job.models.settings, job.models.missing
         keys[job.id] = digest(code, sample_digest, given, *models, job.writes_sound)
-        if job.id not in outcomes and (known := cache.get(keys[job.id])):
+        if job.id not in outcomes and not job.clip_fault and (known := cache.get(keys[job.id])):
             outcomes[job.id] = known
     for job, outcome in _measured([job for job in jobs if job.id not in outcomes], runner):
         # A fault names its file's place, and may be a passing one, so only clean results are kept.
@@ -235,18 +274,19 @@ def _measure_all(
 
 def _measure_added(
     jobs: Sequence[ScoreJob], outcomes: Sequence[MeasuredEdit | Failure], runner: Runner
-) -> dict[str, Mapping[str, float | Failure | None]]:
+) -> dict[str, Mapping[str, Added]]:
     """These are never cached, as a user's function may depend on anything."""
     readable = [
-        job
+        (job, outcome)
         for job, outcome in zip(jobs, outcomes, strict=True)
         if job.added
         and job.given.keys() & {"video", "audio"}
-        and not (isinstance(outcome, Failure) or outcome.faults)
+        and isinstance(outcome, MeasuredEdit)
+        and not outcome.faults
     ]
     return {
         job.id: {one.name: found for one in job.added} if isinstance(found, Failure) else found
-        for job, found in runner.map(measure_added, readable, "Measuring")
+        for (job, _), found in runner.map(measure_added, readable, "Measuring")
     }
 
 

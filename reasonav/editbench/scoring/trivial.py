@@ -31,8 +31,14 @@ _REGIONS: dict[str, list[tuple[_Part, _Part]]] = {
 }
 
 
+def scores_of_a_copy() -> dict[str, float]:
+    """They follow from the metrics' definitions."""
+    kept = ("scene_kept", "preservation", "lip_sync", "steadiness")
+    return {metric.name: float(metric.name in kept) for metric in in_groups("content", "edit")}
+
+
 def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
-    """By answer and metric. A copy's scores follow from the metrics' definitions."""
+    """By answer and metric."""
 
     def when(*windows: Frames) -> dict[str, float]:
         """The best of these windows, each with the mixture in it as the source."""
@@ -43,11 +49,9 @@ def trivial_scores(a: Annotation, truth: Truth) -> dict[str, dict[str, float]]:
             "acoustic_score": max(truth.source_metrics(sound)["acoustic_score"] for sound in cut),
         }
 
-    kept = ("scene_kept", "preservation", "lip_sync", "steadiness")
-    copy = {metric.name: float(metric.name in kept) for metric in in_groups("content", "edit")}
     always = when((0, a.num_frames))
     answers = {
-        "a copy": copy | truth.source_metrics(truth.mix) | {"reasoning_score": 0},
+        "a copy": scores_of_a_copy() | truth.source_metrics(truth.mix) | {"reasoning_score": 0},
         "the whole clip": always | {"edit_when": always["temporal_iou"]},
         "a half or the middle of the clip": when(
             *(_part(a.num_frames, *part) for part in _HALVES + _MIDDLES)

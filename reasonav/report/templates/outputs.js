@@ -11,7 +11,9 @@ function showOutputs(sample, methods, metric) {
     byId("shown"),
     el("p", { className: "instruction" }, instruction),
     shown.map(({ name, cause }) => cause && el("p", { className: "cause" }, el("b", {}, name), " · ", cause)),
-    !asked && el("p", { className: "faint" }, "These results keep no clips. An edit plays once it is scored again, with its clips."),
+    !asked && el("p", { className: "faint" }, instruction === undefined
+      ? "Each method's own report.html shows this sample."
+      : "These results keep no clips. An edit plays once it is scored again, with its clips."),
     el("div", { className: "columns" }, columns),
     player?.element,
     shown.map(({ name, status, notes }) => notes.map((note) => el("p", { className: status === "ok" ? "faint" : "alarm" }, `${name}: ${note}`))),
@@ -45,10 +47,10 @@ function outputColumn(player, asked, { name, status, values, playback }, metric)
   const { frames, files } = asked;
   player.sound(name, audio ?? video);
   for (const [stream, digits] of Object.entries(playback.changed)) {
-    player.timeline.add(`${name}: ${stream} changed`, bars([...digits].map((digit) => digit / 9), "changed"), { frames, size: "thin" });
+    player.timeline.add(laneLabel(name, `${stream} changed`), bars([...digits].map((digit) => digit / 9), "changed"), { frames, size: "thin" });
   }
   if (spectrum) {
-    const label = [`${name}: spectrogram`, el("small", {}, "red is louder, blue quieter; 50 Hz to 7 kHz")];
+    const label = [laneLabel(name, "spectrogram"), el("small", {}, "red is louder, blue quieter; 50 Hz to 7 kHz")];
     player.timeline.add(label, el("img", { src: spectrum, alt: "The spectrogram's difference" }), { frames, size: "tall" });
   }
   return el(
@@ -62,6 +64,11 @@ function outputColumn(player, asked, { name, status, values, playback }, metric)
       files.region && [player.clip(files.region), "mask outline"],
     ),
   );
+}
+
+/** A long name gives way to what the lane shows. */
+function laneLabel(name, what) {
+  return el("span", { className: "named", title: name }, el("span", {}, name), el("span", {}, `: ${what}`));
 }
 
 function scoreTable(shown) {

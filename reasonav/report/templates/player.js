@@ -62,6 +62,11 @@ class Player {
     for (const clip of this.clips.values()) clip.media.muted = clip !== this.heard;
   }
 
+  listenTo(place) {
+    this.sounds[place].choice.checked = true;
+    this.hear();
+  }
+
   hearNext() {
     this.sounds[(this.sounds.findIndex(({ choice }) => choice.checked) + 1) % this.sounds.length]?.choice.click();
   }

@@ -4,7 +4,9 @@ const letter = (place) => (place < 26 ? String.fromCharCode(65 + place) : String
 const rated = ({ outputs }) => outputs.filter(({ rating }) => rating !== null).length;
 const list = new SampleList((sample) => [el("span", {}, sample.id), `${rated(sample)} of ${sample.outputs.length}`], showSample);
 let player = null;
+// The place of the marked output, or null once the last has been rated.
 let turn = 0;
+const unsaved = new Map();
 let saving = Promise.resolve();
 
 function showSample(sample) {
@@ -17,13 +19,31 @@ function showSample(sample) {
     player.sound(letter(place), audio ?? video);
     const choices = DATA.scale.map((value) => el("button", { type: "button", value, onclick: () => rate(sample, place, value) }, value));
     const scale = el("div", { className: "controls scale", role: "group", ariaLabel: `Rating of ${letter(place)}` }, choices);
-    return el("div", { className: "output" }, player.screen(el("b", {}, letter(place)), [player.clip(video ?? sample.source)]), scale);
+    return el("div", { className: "output", onpointerdown: () => mark(place) }, player.screen(el("b", {}, letter(place)), [player.clip(video ?? sample.source)]), scale);
   });
   player.sound("source", sample.source);
   fill(byId("name"), sample.id);
   fill(byId("shown"), el("p", { className: "instruction" }, sample.instruction), el("div", { className: "columns" }, source, outputs), player.element);
-  turn = Math.max(sample.outputs.findIndex(({ rating }) => rating === null), 0);
+  const open = sample.outputs.findIndex(({ rating }) => rating === null);
+  mark(open < 0 ? null : open);
+}
+
+/** The marked output is the one that is heard. */
+function mark(place) {
+  turn = place;
+  if (place !== null) player.listenTo(place);
   showRatings();
+}
+
+const marked = () => document.querySelector(".output.turn");
+const revealMarked = () => marked()?.scrollIntoView({ block: "nearest" });
+
+/** A key rates only what is in view. */
+function rateMarked(sample, rating) {
+  if (turn === null) return;
+  const { top, bottom, height } = marked().getBoundingClientRect();
+  if (Math.min(bottom, innerHeight) - Math.max(top, 0) > Math.min(height, innerHeight) / 2) rate(sample, turn, rating);
+  revealMarked();
 }
 
 function showRatings() {
@@ -39,23 +59,26 @@ function showRatings() {
 
 /** A rating shows only once it is saved. They are sent one after another, so that the last one given stands. */
 function rate(sample, place, rating) {
-  turn = Math.min(place + Number(rating !== null), sample.outputs.length - 1);
+  const [next, name] = [place + Number(rating !== null), `${letter(place)} of ${sample.id}`];
+  mark(next < sample.outputs.length ? next : null);
   saving = saving.then(async () => {
     try {
       await ask("rate", { order: DATA.order, sample: sample.index, output: place, rating });
       sample.outputs[place].rating = rating;
-      say(byId("unsaved"), null);
+      unsaved.delete(name);
     } catch (error) {
-      say(byId("unsaved"), `The rating was not saved: ${error.message}.`);
+      unsaved.set(name, `The rating for ${name} was not saved: ${error.message}.`);
     }
+    say(byId("unsaved"), [...unsaved.values()].join(" ") || null);
     if (list.current) showRatings();
     list.refresh();
   });
 }
 
 function moveTurn(sample, by) {
-  turn = (turn + by + sample.outputs.length) % sample.outputs.length;
-  showRatings();
+  const count = sample.outputs.length;
+  mark(((turn ?? (by > 0 ? -1 : count)) + by + count) % count);
+  revealMarked();
 }
 
 address.bind(byId("filters"), (wanted) => {
@@ -65,8 +88,8 @@ address.bind(byId("filters"), (wanted) => {
   list.set(passing, wanted ?? passing.find(open)?.id);
 });
 bindKeys(list, () => player, {
-  ...Object.fromEntries(DATA.scale.map((value) => [value, (sample) => rate(sample, turn, value)])),
-  0: (sample) => rate(sample, turn, null),
+  ...Object.fromEntries(DATA.scale.map((value) => [value, (sample) => rateMarked(sample, value)])),
+  0: (sample) => rateMarked(sample, null),
   n: (sample) => moveTurn(sample, 1),
   p: (sample) => moveTurn(sample, -1),
 });
