@@ -26,7 +26,7 @@ nav:
   - installing.md
   - glossary.md
   - CHANGELOG.md
-  - Use a benchmark: [release.md, running.md, scoring.md, goals.md, viewing.md, leakage.md]
+  - Use a benchmark: [release.md, running.md, scoring.md, tables.md, goals.md, viewing.md, leakage.md]
   - Make a benchmark: [walkthroughs.md, annotating.md, corpus.md, mixing.md, building.md, reviewing.md, hub.md, importing.md]
   - AVE-Compass: [compass.md, judges.md]
   - AVE-Agent: [agent.md, agent-tools.md]

@@ -71,7 +71,10 @@ def check_picture(task: ScoringTask, pair: Moments | None, change: Change, found
             found.verify(goal, _zoom_match(goal, pair))
         else:
             found.verify(goal, _shown(goal, task, pair, found) * _not_laid_over(task, pair, found))
-    kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches) * pair.length_kept**0.5
+    kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches)
+    if pair.stays == "most" and any(goal.removes for goal in goals):  # what went may have filled the picture
+        kept = max(kept, CONTENT.little_left * scene_kept(*pair.patches, stays="foreground"))
+    kept *= pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
         kept *= falloff(change.global_change, CONTENT.half_colour)
     found.kept["video"] = found.note("picture kept", kept)
