@@ -78,13 +78,14 @@ def run(
     failed = {name: ending.reasons[0] for name, ending in report.samples.items() if ending.status != "ok"}
     times = sorted(ending.seconds for ending in report.samples.values() if ending.seconds is not None)
     pace = f", in a median of {times[len(times) // 2]:.3g} s each" if times else ""
+    before = f"; {report.resumed} of them in an earlier run" if report.resumed else ""
     lines = [
         *listed(
             (f"{name}: {why}" for name, why in failed.items()),
             "sample",
             f"failed; see {predictions / 'logs'}",
         ),
-        f"Edited {counted(len(times), 'sample')} into {predictions}{pace}; {report.resumed} done before.",
+        f"Edited {counted(len(times), 'sample')} into {predictions}{pace}{before}.",
     ]
     if not (score and times):
         finish(report, lines, as_json, not times or (strict and bool(failed)))

@@ -1,5 +1,6 @@
 """`reasonav compare`: a leaderboard of methods that were scored on the same data in the same way."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from reasonav.core.text import split_names
 from reasonav.report import latex, tables
 from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, files_of, link_or_copy
 from reasonav.report.explorer import explorer_data
-from reasonav.report.figures import FIGURES, draw_figures, strip_of
+from reasonav.report.figures import FIGURE_FILES, FIGURES, draw_figures, strip_of
 from reasonav.report.leaderboard import Leaderboard
 from reasonav.report.pages import page
 from reasonav.report.ranking import rank
@@ -19,7 +20,7 @@ from reasonav.report.results import Results, read_results
 
 LEADERBOARD_PAGE = "leaderboard.html"
 _NAMES = (*(f"leaderboard.{suffix}" for suffix in ("json", "md", "csv", "tex")), LEADERBOARD_PAGE)
-_FOR_PAPERS = ("groups.tex", "pairs.csv", "page.tex", FIGURES)
+_FOR_PAPERS = ("groups.tex", "pairs.csv", "page.tex")
 
 
 def compare(
@@ -57,14 +58,7 @@ def compare(
     read = [read_results(path) for path in paths]
     board, methods = rank(paths, read, metric, shared, split_names(columns))
     strip = strip_of(methods, paths, split_names(frames)) if figures else []
-    names, clips = (*_NAMES, *_FOR_PAPERS), (f"{kept}/{OWN_NAMES}" for kept in (MEDIA, PREVIEWS))
-    with output_folder(
-        folder,
-        kind,
-        names,
-        paths,
-        adopt=if_marked(kind, *_NAMES, *_FOR_PAPERS[:-1], f"{FIGURES}/*.p[dn][fg]", *clips),
-    ) as out:
+    with output_folder(folder, kind, (*_NAMES, *_FOR_PAPERS, *FIGURE_FILES), paths, adopt=_own_files) as out:
         staged, shown = out.stage(), {sample.id for sample in methods[board.standings[0].method].samples}
         for path, found in zip(paths, read, strict=True):
             for file in files_of(sample.details for sample in found.samples if sample.id in shown):
@@ -79,13 +73,22 @@ def compare(
         )
         for name, text in zip(_NAMES, (to_json(board, indent=2).decode(), *texts), strict=True):
             write_file(staged / name, text)
-        drawn = draw_figures(board, strip, staged / FIGURES) if figures else []
+        drawn = draw_figures(board, methods, strip, staged / FIGURES) if figures else []
         write_file(staged / "pairs.csv", tables.pairs(board))
         write_file(staged / "page.tex", latex.page(board, drawn))
         if board.standings[0].breakdowns:
             write_file(staged / "groups.tex", latex.groups(board))
         out.put(kind.marker, staged)
     return board
+
+
+def _own_files(folder: Path) -> Mapping[str, Iterable[str]]:
+    """Before format 3, nothing was written for a paper, so a file of such a name is the user's."""
+    marker = folder / FolderKind.LEADERBOARD.marker
+    is_older = marker.is_file() and re.search(rb'"format_version": ?[12]\b', marker.read_bytes())
+    for_papers = () if is_older else (*_FOR_PAPERS, *FIGURE_FILES)
+    clips = (f"{kept}/{OWN_NAMES}" for kept in (MEDIA, PREVIEWS))
+    return if_marked(FolderKind.LEADERBOARD, *_NAMES, *for_papers, *clips)(folder)
 
 
 def leaderboard_page(board: Leaderboard, methods: Mapping[str, Results]) -> str:

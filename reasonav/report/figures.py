@@ -14,11 +14,17 @@ from reasonav.core.errors import InputError, MediaError
 from reasonav.core.text import suggestion
 from reasonav.report.clips import PREVIEWS, original_of
 from reasonav.report.headings import with_arrow
+from reasonav.report.intervals import Estimate
 from reasonav.report.leaderboard import Leaderboard, Standing
-from reasonav.report.results import Metric, Results, SampleResult
+from reasonav.report.results import Results, SampleResult
 from reasonav.report.tables import finest_breakdown, group_rows
 
 FIGURES = "figures"
+FIGURE_FILES = tuple(
+    f"{FIGURES}/{name}.{suffix}"
+    for name in ("scores", "trade-off", "groups", "frames")
+    for suffix in ("pdf", "png")
+)
 # Text stays text, both a name with dollar signs and the letters in a PDF.
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 8, "savefig.dpi": 200}
 _STYLE |= {"axes.spines.top": False, "axes.spines.right": False}
@@ -67,14 +73,20 @@ def strip_of(methods: Mapping[str, Results], folders: Sequence[Path], ids: Seque
     return rows
 
 
-def draw_figures(board: Leaderboard, strip: Sequence[StripRow], folder: Path) -> list[str]:
+def draw_figures(
+    board: Leaderboard, methods: Mapping[str, Results], strip: Sequence[StripRow], folder: Path
+) -> list[str]:
     """Those that the leaderboard allows. It gives their PDFs' paths beside it."""
     import matplotlib
 
     folder.mkdir()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figures = {"scores": _scores(board), "trade-off": _trade_off(board), "groups": _groups(board)}
+        figures = {
+            "scores": _scores(board),
+            "trade-off": _trade_off(board, methods),
+            "groups": _groups(board),
+        }
         figures["frames"] = _frames(board, strip) if strip else None
         for name, figure in figures.items():
             if figure:
@@ -98,9 +110,8 @@ def _name(standing: Standing, width: int = 28) -> str:
     return textwrap.fill(f"{standing.method} ({', '.join(faults)})" if faults else standing.method, width)
 
 
-def _with_bounds(standing: Standing, metric: Metric) -> tuple[float, list[list[float]]]:
+def _with_bounds(found: Estimate) -> tuple[float, list[list[float]]]:
     """The mean, and how far its interval reaches down and up."""
-    found = standing.metrics[metric.name]
     if found.mean is None or found.low is None or found.high is None:
         return np.nan if found.mean is None else found.mean, [[0], [0]]
     return found.mean, [[max(found.mean - found.low, 0)], [max(found.high - found.mean, 0)]]
@@ -110,7 +121,7 @@ def _scores(board: Leaderboard) -> Any:
     metric, figure = board.metrics[0], _figure(3.4, 0.5 + 0.28 * len(board.standings))
     axes = figure.subplots()
     for row, standing in enumerate(board.standings):
-        mean, reach = _with_bounds(standing, metric)
+        mean, reach = _with_bounds(standing.metrics[metric.name])
         axes.errorbar(mean, row, xerr=reach, fmt="o", color=_INK, capsize=2, markersize=4, clip_on=False)
     if trivial := board.trivial.get(metric.name):
         axes.axvline(trivial.score, color="gray", linestyle=":")
@@ -123,15 +134,21 @@ def _scores(board: Leaderboard) -> Any:
     return figure
 
 
-def _trade_off(board: Leaderboard) -> Any:
-    metrics = {metric.name: metric for metric in board.metrics}
+def _trade_off(board: Leaderboard, methods: Mapping[str, Results]) -> Any:
+    summaries = [results.summary for results in methods.values()]
+    metrics = {
+        metric.name: metric
+        for metric in summaries[0].protocol.metrics
+        if all(metric.name in summary.metrics for summary in summaries)
+        and any(summary.metrics[metric.name].n for summary in summaries)
+    }
     names = next((pair for pair in _FOLLOWING_AND_PRESERVING if set(pair) <= metrics.keys()), None)
     if names is None:
         return None
     (following, preserving), figure = map(metrics.__getitem__, names), _figure(2.6, 2.4)
     axes = figure.subplots()
-    for number, standing in enumerate(board.standings):
-        (x, across), (y, up) = _with_bounds(standing, preserving), _with_bounds(standing, following)
+    for number, summary in enumerate(summaries):
+        (y, up), (x, across) = (_with_bounds(summary.metrics[name]) for name in names)
         look = {"fmt": "osD^vP<>X*"[number % 10], "color": f"C{number}", "elinewidth": 0.6, "clip_on": False}
         axes.errorbar(x, y, xerr=across, yerr=up, markersize=5, **look)
     axes.set(xlim=(0, preserving.top), ylim=(0, following.top))

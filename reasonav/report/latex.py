@@ -95,7 +95,8 @@ def page(board: Leaderboard, figures: Sequence[str]) -> str:
     return _PAGE.replace("BODY", "\n".join(parts))
 
 
-_PAGE = r"""\documentclass{article}
+_PAGE = r"""% `reasonav compare` writes this file anew each time. Copy it before you edit it.
+\documentclass{article}
 \usepackage{booktabs}
 \usepackage{graphicx}
 \usepackage[margin=2cm]{geometry}

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from reasonav.report.intervals import Estimate
-from reasonav.report.results import SIDE_FILE, Metric, Trivial
+from reasonav.report.results import SIDE_FILE, UNMEASURED, UNSCORED, Metric, Trivial
 
 Verdict = Literal["differ", "cannot tell", "too few sources"]
 
@@ -30,10 +30,9 @@ class Standing:
 
     @property
     def broken(self) -> int:
-        """The outputs that are there, but could not be read or scored, or lack a stream."""
-        return (
-            sum(n for status, n in self.problems.items() if not status.startswith(SIDE_FILE)) - self.missing
-        )
+        """The outputs that are there, but could not be read or lack a stream."""
+        others = ("missing", UNSCORED, UNMEASURED, SIDE_FILE)
+        return sum(n for status, n in self.problems.items() if not status.startswith(others))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -116,14 +116,20 @@ def common_protocol(paths: Sequence[Path], read: Sequence[Results]) -> tuple[Pro
 
 
 def _differences(first: Protocol, second: Protocol, same_ranking: bool) -> list[str]:
-    """A model that only one of them has matters if both rank by what the models find."""
+    """A metric that only one has does not matter. Such a model does, if both rank by what models find."""
     ours, theirs = ({"name": p.name, **p.settings} for p in (first, second))
     own_models, other_models = (settings.pop("models", {}) for settings in (ours, theirs))
+    own_added, other_added = (settings.pop("metrics", {}) for settings in (ours, theirs))
     roles = (
         own_models.keys() | other_models.keys() if same_ranking else own_models.keys() & other_models.keys()
     )
     return [
         *(key for key in ours | theirs if ours.get(key) != theirs.get(key)),
+        *(
+            f"the metric {name}"
+            for name in own_added
+            if own_added[name] != other_added.get(name, own_added[name])
+        ),
         *(
             f"the {role} model"
             for role in sorted(roles)

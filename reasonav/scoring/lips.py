@@ -188,7 +188,7 @@ class Lips:
         places = np.linspace(inside.start_frame, inside.end_frame - 1, _MOMENTS + 2)[1:-1].astype(int)
         places = places.clip(min(speaker.boxes), len(shown) - 1)
         sources = list(frames_at(footage.info, footage.indices[self.span.frames][places], _SIDE))
-        laid = picture.laid_over(shown[places], sources[0])
+        laid = picture.laid_over(shown[places], sources[0], _SIDE)
         boxes = [speaker.boxes[max(at for at in speaker.boxes if at <= place)] for place in places]
         before = self.models.once("scene", self.models.scene.patches, _mouths(sources, boxes))
         after = self.models.scene.patches(list(_mouths(laid, boxes)))

@@ -53,7 +53,7 @@ class Moments:
         placement, like = registered.framing if moving else registered.placement, sources[0][..., 0]
         box = visible(placement, like)
         self.source = np.array(sources)[:, *box]
-        self.output = np.ascontiguousarray(picture.laid_over(nearest, sources[0], placement)[:, *box])
+        self.output = np.ascontiguousarray(picture.laid_over(nearest, sources[0], _SIDE, placement)[:, *box])
         self.masks: Flags | None = None
         if self.goals and footage.cover is not None and footage.cover.any():
             self.masks = np.array(

@@ -28,11 +28,15 @@ class OutputPicture:
     info: VideoInfo
     registered: Registered
     """Its `pictures` are places in `info.times`."""
+    source_side: float
+    """The long side of its source."""
 
-    def laid_over(self, places: Indices, like: Image, placement: Floats | None = None) -> Image:
-        """These of its registered pictures in RGB, on the grid of a source's RGB picture."""
+    def laid_over(
+        self, places: Indices, like: Image, long_side: int, placement: Floats | None = None
+    ) -> Image:
+        """These of its registered pictures in RGB, on the grid of a source's picture read at `long_side`."""
         placement = self.registered.placement if placement is None else placement
-        side = round(max(like.shape) / min(placement[0, 0], placement[1, 1], 1))
+        side = round(min(long_side, self.source_side) / min(placement[0, 0], placement[1, 1], 1))
         wanted, order = np.unique(self.registered.pictures[places], return_inverse=True)
         pictures = np.array(list(frames_at(self.info, wanted, side)))[order]
         return np.ascontiguousarray(
@@ -134,4 +138,6 @@ def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPictur
         ):
             registered = replace(registered, cells=converted)
             steps.append("converted to the source's colour matrix")
-    return OutputPicture(info, replace(registered, pictures=indices[registered.pictures]))
+    return OutputPicture(
+        info, replace(registered, pictures=indices[registered.pictures]), max(source.info.display_size)
+    )

@@ -15,6 +15,7 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import reasonav
 from benchmarks.paired_level import false_alarms
+from reasonav.editbench.scoring.predictions import read_predictions
 from reasonav.media.audio import read_sound
 from reasonav.media.excerpts import read_frames
 from reasonav.media.images import write_image
@@ -231,10 +232,10 @@ def test_metrics_of_models_are_named_for_them_and_a_set_has_one_value(shared, ta
     names = (
         f"frechet_picture@facebook/dinov2-small,frechet_sound@{shared}/models/yamnet.tflite,text_direction"
     )
-    for method, pattern in (("out", "{id}_ours.*"), ("set", None)):
+    for method, pattern in (("out", "{id}_ours.*"), (shutil.copytree("set", "copies"), None)):
         reasonav.score(table, method, f"results/{method}", pattern=pattern, metrics=names, **QUICK)
     board = reasonav.compare(
-        ["results/out", "results/set"],
+        ["results/out", "results/copies"],
         "board",
         metric="frechet_picture",
         columns="frechet_sound,text_direction",
@@ -259,7 +260,7 @@ def test_metrics_of_models_are_named_for_them_and_a_set_has_one_value(shared, ta
 def paper(table, tmp_path):
     (tmp_path / "out/tall_ours.mp4").unlink()
     reasonav.score(table, "out", "a", pattern="{id}_ours.*", method="Ours-β_$1$ [ő] 模型", **QUICK)
-    reasonav.score(table, "set", "b", method="copy", **QUICK)
+    reasonav.score(table, shutil.copytree("set", "copies"), "b", method="copy", **QUICK)
     reasonav.compare(["a", "b"], "paper", columns="edit_response,preservation")
     return tmp_path / "paper"
 
@@ -307,3 +308,41 @@ def test_a_real_lead_is_found_and_corrected_for_the_number_of_pairs(demo):
     assert overall["oracle", "copy"]["corrected"] > 20 * overall["oracle", "copy"]["p"]
     assert overall["copy", "wreck"]["verdict"] == "cannot tell"
     assert holm([0.04, 0.01, 0.03]) == [0.06, 0.03, 0.06]
+
+
+def test_a_source_among_the_outputs_is_no_output(table):
+    shutil.copy("out/heard_ours.wav", "set")
+    found = reasonav.score(table, "set", "results", pattern="./{id}*", **QUICK).summary
+    assert found.problems == {"missing": ["007", "tall"]}
+
+
+def test_a_pattern_never_splits_a_number(tmp_path):
+    for name in ("1_seed1.mp4", "12_seed1.mp4", "2_seed1.mp4"):
+        (tmp_path / name).touch()
+    found = read_predictions(tmp_path, ["1", "2"], "{id}*.mp4").files
+    assert {name: parts["video"].name for name, parts in found.items()} == {
+        "1": "1_seed1.mp4",
+        "2": "2_seed1.mp4",
+    }
+    with pytest.raises(reasonav.InputError, match=r"\{id\}_seed1.mp4' finds 2"):
+        read_predictions(tmp_path, ["1", "2"])
+
+
+def test_a_row_of_sound_alone_takes_a_sound_among_videos(table):
+    table.write_text(f"id,source,instruction,category\n007,007.mp4,{ASKED},a\nheard,007.mp4,Add a beep.,")
+    found = reasonav.score(table, "out", "results", pattern="{id}_ours.*", **QUICK).summary
+    assert not found.problems and list(found.breakdowns["category"]) == ["a", "no category"]
+
+
+def test_compare_leaves_the_users_own_figures(table, tmp_path):
+    reasonav.score(table, "out", "a", pattern="{id}_ours.*", metrics="psnr", method="a", **QUICK)
+    reasonav.score(table, "out", "b", pattern="{id}_ours.*", method="b", **QUICK)
+    reasonav.compare(["a", "b"], "paper", columns="psnr")
+    assert (tmp_path / "paper/figures/trade-off.pdf").exists()
+    (mine := tmp_path / "paper/figures/teaser.pdf").write_text("mine")
+    reasonav.compare(["a", "b"], "paper", figures=False)
+    assert list(mine.parent.iterdir()) == [mine]
+    marker = tmp_path / "paper/leaderboard.json"
+    marker.write_text(marker.read_text().replace('"format_version": 3', '"format_version": 2'))
+    with pytest.raises(reasonav.InputError, match=r"page\.tex"):
+        reasonav.compare(["a", "b"], "paper")

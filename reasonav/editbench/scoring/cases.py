@@ -1,7 +1,7 @@
 """What `score` scores: a bench's samples, or the rows of a user's table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reasonav.core.hashing import content_digest, digest
@@ -35,6 +35,8 @@ class Case:
     roles: frozenset[str]
     """The models that it may need."""
     origin: Sample | TableRow
+    sound_alone: bool = False
+    """Whether it is a table's row that asks nothing of the picture."""
 
     @property
     def sample(self) -> Sample | None:
@@ -71,6 +73,8 @@ def read_cases(path: Path) -> tuple[list[Case], list[str]]:
     if path.is_dir():
         return list(map(_of_sample, read_samples(path))), []
     rows, notes = read_rows(path)
+    if any(row.category for row in rows):
+        rows = [replace(row, category=row.category or "no category") for row in rows]
     return list(map(_of_row, rows)), notes
 
 
@@ -109,4 +113,5 @@ def _of_row(row: TableRow) -> Case:
         files={names.get(column, column): Stored(path.name, path) for column, path in row.files.items()},
         roles=frozenset(roles),
         origin=row,
+        sound_alone=bool(goals) and all(goal.stream == "audio" or goal.follows for goal in goals),
     )

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -56,15 +56,21 @@ class Predictions:
         return False
 
 
-def read_predictions(folder: Path, ids: Collection[str], pattern: str | None = None) -> Predictions:
-    """With a `pattern`, the clips are those that it names. Files of reasoning keep their places."""
+def read_predictions(
+    folder: Path, ids: Collection[str], pattern: str | None = None, inputs: Iterable[Path] = ()
+) -> Predictions:
+    """With a `pattern`, the clips are those that it names. Files of reasoning keep their places.
+
+    A table's `inputs` may lie in the same folder, and are no outputs.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder of predictions")
     for place in (folder / name for name in _PLACES):
         if place.is_symlink() and not place.exists():
             raise InputError(f"{place}: is a link to {place.readlink()}, which is not there")
     known = {normalize("NFC", name): name for name in ids}  # macOS may give names back decomposed
-    paths = list(map(PurePosixPath, folder_files(folder)))
+    root, given = folder.resolve(), {path.parent.resolve() / path.name for path in inputs}
+    paths = [PurePosixPath(name) for name in folder_files(folder) if root / name not in given]
     frames = list(dict.fromkeys(path.parent for path in paths if _is_frame(path)))
     outputs = list(_in_place(paths, frames, known))
     if pattern:
@@ -137,21 +143,29 @@ def _matching(
 ) -> Iterator[_Output]:
     if "{id}" not in pattern:
         raise InputError(f"--pattern {pattern}: must hold {{id}}, as in {{id}}_ours.mp4")
-    text = re.escape(normalize("NFC", pattern.replace("\\", "/").strip("/")))
-    name = f"(?P<id>{'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))})"
+    text = re.escape(normalize("NFC", pattern.replace("\\", "/").removeprefix("./").strip("/")))
+    name = f"(?P<id>{_any_of(ids)})"
     text = text.replace(r"\*", "[^/]*?").replace(r"\{id\}", name, 1).replace(r"\{id\}", "(?P=id)")
     for path in (*paths, *frames):
         if found := re.fullmatch(text, normalize("NFC", str(path))):
             yield path, "audio" if path.suffix.lower() in AUDIO_SUFFIXES else "video", found["id"]
 
 
+def _any_of(ids: Collection[str]) -> str:
+    """An expression for any of these ids, which never splits a number: `1` is not found in `12`."""
+    between = r"(?!(?<=\d)\d)"
+    return f"{between}(?:{'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))}){between}"
+
+
 def _offer(clips: Sequence[PurePosixPath], ids: Collection[str], found: int) -> str | None:
     """The patterns that would find more outputs, in words."""
-    name = re.compile("|".join(map(re.escape, sorted(ids, key=len, reverse=True))))
+    name = re.compile(_any_of(ids))
     patterns: Counter[str] = Counter()
     for text in (normalize("NFC", str(path)) for path in clips):
-        matched = dict.fromkeys(name.findall(text))
-        patterns.update({text.replace(one, "{id}", count) for one in matched for count in (1, -1)})
+        singly = (f"{text[: one.start()]}{{id}}{text[one.end() :]}" for one in name.finditer(text))
+        patterns.update(
+            dict.fromkeys((*singly, *(text.replace(one, "{id}") for one in name.findall(text))), 1)
+        )
     better = [
         (count, pattern)
         for pattern, count in patterns.most_common(4)

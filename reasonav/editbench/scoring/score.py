@@ -110,7 +110,8 @@ def score(
     every, remarks = read_cases(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
     if judge and source.is_file():
         raise InputError(f"{bench}: a judge needs a bench's annotations; `compass score` judges other sets")
-    found = read_predictions(folder, [case.id for case in every], pattern)
+    inputs = [stored.file for case in every if not case.sample for stored in case.files.values()]
+    found = read_predictions(folder, [case.id for case in every], pattern, inputs)
     samples, trial = choice.among(every, _named, bench), []
     # Outputs that no run recorded were made in another way, so the runs do not say what the method covers.
     if earlier and found.files.keys() <= endings.keys():
@@ -196,12 +197,12 @@ def _roles(samples: Sequence[Case]) -> set[str]:
 
 
 def _given(sample: Case, found: Predictions) -> dict[str, Path]:
-    """A sound stands for the whole edit only from a method that gives no videos at all."""
+    """A sound stands for the whole edit only in a row of sound alone, or if there are no videos."""
     files = dict(found.files.get(sample.id, {}))
     if not sample.has_picture:
         sound = files.get("audio") or files.get("video")
         return {"audio": sound} if sound else {}
-    if "video" in found.parts and "video" not in files:
+    if "video" in found.parts and "video" not in files and not sample.sound_alone:
         files.pop("audio", None)
     return files
 

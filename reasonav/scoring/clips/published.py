@@ -1,16 +1,16 @@
 """The metrics that other papers print. Those of a model take it as their first argument."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
 
 from reasonav.media.audio import Samples
 from reasonav.media.excerpts import frames_at
-from reasonav.media.probe import has_stream
+from reasonav.media.probe import VideoInfo, has_stream
 from reasonav.media.video import Image
 from reasonav.metrics.reasoning import is_silent, si_sdr
-from reasonav.metrics.registration import visible
+from reasonav.metrics.registration import Indices, visible
 from reasonav.metrics.scales import Flags, Floats
 from reasonav.models.dino import Dino
 from reasonav.models.siglip import Siglip
@@ -55,8 +55,23 @@ def pictures(edit: EditFiles) -> tuple[Image, Image, Flags]:
         )
     if output.picture is None:
         return before, before, outside
+    after = output.picture.laid_over(places, before[0], _SIDE)
+    if output.picture.registered.retimed:
+        before = _nearest(footage.info, footage.indices[shown[places]], after)
     box = visible(output.picture.registered.placement, before[0, ..., 0])
-    return before[:, *box], output.picture.laid_over(places, before[0])[:, *box], outside[:, *box]
+    return before[:, *box], after[:, *box], outside[:, *box]
+
+
+def _nearest(source: VideoInfo, indices: Indices, frames: Image) -> Image:
+    """Alignment is to 1/25 s, and a source may have more pictures than that. These are the most alike."""
+    near = (indices[:, None] + np.arange(-2, 3)).clip(0, len(source.times) - 1)
+    read = dict(zip(np.unique(near), frames_at(source, np.unique(near), _SIDE), strict=True))
+    return np.array(
+        [
+            min((read[index] for index in some), key=partial(cv2.norm, frame, normType=cv2.NORM_L1))
+            for some, frame in zip(near, frames, strict=True)
+        ]
+    )
 
 
 def _frames_with_a_rest(edit: EditFiles) -> list[tuple[Image, Image, Flags]]:
