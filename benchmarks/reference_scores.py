@@ -58,10 +58,15 @@ def _mean(samples: list[SampleResult], metric: str) -> Estimate:
     return estimate([sample.metrics.get(metric) for sample in samples], [sample.source for sample in samples])
 
 
+def _with_interval(found: Estimate) -> str:
+    bounds = "" if found.low is None else f" [{found.low:.2f}, {found.high:.2f}]"
+    return f"{found.mean:.2f}{bounds}" if found.n else ""
+
+
 def _row(name: str, samples: list[SampleResult]) -> str:
     located = [s for s in samples if not any("only content can tell" in note for note in s.notes)]
     ranking = (_mean(samples, "intent_score"), _mean(samples, "edit_score"), _mean(located, "edit_score"))
-    cells = [f"{found.mean:.2f} [{found.low:.2f}, {found.high:.2f}]" if found.n else "" for found in ranking]
+    cells = list(map(_with_interval, ranking))
     cells += [f"{found.mean:.2f}" if (found := _mean(samples, metric)).n else "" for metric in COLUMNS]
     return f"| {name} | {' | '.join(cells)} |"
 

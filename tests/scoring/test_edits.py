@@ -70,7 +70,7 @@ SAVED = {
     "cropped": lambda f, s: (f[:, 6:-6], s, {}),
     "30 fps": lambda f, s: (f, s, {"fps": 30, "rate": 48000, "layout": "stereo"}),
     "16 fps": lambda f, s: (f, s, {"fps": 16}),
-    "played": lambda f, s: (f, s, {"fps": 30, "retimed": True}),
+    "picture for picture": lambda f, s: (f, s, {"fps": 30, "retimed": True}),
     "lasts -0.40 s": lambda f, s: (f[:-10], s[:-6400], {}),
     "moved by -2 frames": lambda f, s: (np.r_[f[:2], f], s, {}),
     "sound moved by -64.0 ms": lambda f, s: (f, np.pad(s, (1024, 0)), {}),

@@ -134,7 +134,7 @@ def test_every_constant_is_used_explained_and_in_the_protocol(monkeypatch):
             rf"^# .+\n{name} = ", text, re.MULTILINE
         )
     # These have the wording of causes, what only `annotate` measures, and what input is refused.
-    for file in (file for file in files if file.stem not in ("costs", "lip_sync", "asking", "single")):
+    for file in (file for file in files if file.stem not in ("costs", "lip_sync", "asking", "pairs")):
         numbers = (
             node.value
             for node in ast.walk(ast.parse(file.read_text("utf-8")))

@@ -96,7 +96,8 @@ def read_predictions(
             strays.append(f"{path} is passed over for {taken.relative_to(folder).as_posix()}")
     found = sum(bool(parts.keys() & {"video", "audio"}) for parts in files.values())
     if 2 * found < len(ids):
-        offer = _offer([*filter(_is_clip, paths), *frames], known, found)
+        clips = (path for path in paths if _is_clip(path) and str(path.parent) != "reason_audio")
+        offer = _offer([*clips, *frames], known, found)
         if offer and not found:
             raise InputError(
                 f"{folder}: no output has a sample's name{' by that pattern' if pattern else ''}; {offer}"
