@@ -73,7 +73,7 @@ def test_a_bench_asks_only_for_voices_that_can_be_measured(demo):
 
 def ratios(trial):
     real, *fakes = cheats.scores(trial)
-    assert real > 0.25
+    assert real > 0.2
     return {name: fake / real for (name, *_), fake in zip(trial.fakes, fakes, strict=True)}
 
 

@@ -2,6 +2,7 @@
 
 import json
 from functools import wraps
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,11 +11,12 @@ import soundfile
 import reasonav
 from reasonav.language.goals import Goal
 from reasonav.media.audio import read_sound
+from reasonav.media.excerpts import read_frames
 from reasonav.models.dino import Dino
 from reasonav.models.siglip import Siglip
 from reasonav.models.whisper import Whisper
 from reasonav.scoring.findings import Findings
-from tests.support.editors import load, save
+from tests.support.editors import save
 
 
 @pytest.mark.parametrize(("response", "content"), [(1.0, 0.2), (0.3, 0.2), (0.0, 0.0)])
@@ -52,7 +54,7 @@ def test_the_thing_that_was_asked_for_beats_a_near_miss_and_another_scene(
 ):
     """A speaker's shirt is given other colours."""
     source, mask = (
-        load(shared / f"media/{name}")[0][:2]
+        np.array(list(islice(read_frames(shared / f"media/{name}"), 2)))
         for name in ("video/grid_sbwe5n.mpg", "masks/grid_sbwe5n__speaker.mp4")
     )
     shirt = (mask > 127) & (np.arange(source.shape[1]) > 0.85 * source.shape[1])[:, None, None]
