@@ -1,6 +1,5 @@
 """Outputs that are no video file: an animated WebP, or a folder of frames."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from reasonav.core.errors import MediaError
 from reasonav.media.encode import Encoder, from_rgb, write_video
-from reasonav.media.folders import IMAGE_SUFFIXES
+from reasonav.media.folders import IMAGE_SUFFIXES, numbers_in
 from reasonav.media.images import read_image
 from reasonav.media.probe import MAX_PICTURES, MAX_PIXELS
 from reasonav.media.video import Image
@@ -24,7 +23,7 @@ def is_animation(path: Path) -> bool:
 def frame_files(folder: Path) -> list[Path]:
     """In the order of the numbers in their names."""
     files = (p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith("."))
-    return sorted(files, key=lambda path: (list(map(int, re.findall(r"\d+", path.stem))), path.name))
+    return sorted(files, key=lambda path: (numbers_in(path), path.name))
 
 
 def as_video(path: Path, place: Path) -> Path:

@@ -1,6 +1,7 @@
 """Which files are recordings, by their names, and those in a folder."""
 
-from pathlib import Path
+import re
+from pathlib import Path, PurePath
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import is_hidden, walk
@@ -18,6 +19,15 @@ IMAGE_SUFFIXES = frozenset((".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".
 
 def is_video(name: str) -> bool:
     return Path(name).suffix.lower() in VIDEO_SUFFIXES
+
+
+def is_sound(path: PurePath) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def numbers_in(path: PurePath) -> list[int]:
+    """Those in a file's name, by which frames are put in order."""
+    return list(map(int, re.findall(r"\d+", path.stem)))
 
 
 def find_videos(folder: Path) -> list[str]:

@@ -1,7 +1,6 @@
 """A mask's pictures as segmenters and data sets store them, but for videos."""
 
 import io
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import numpy as np
 from reasonav.core.errors import MediaError
 from reasonav.core.files import require_file
 from reasonav.core.text import read_json
+from reasonav.media.folders import numbers_in
 from reasonav.media.images import read_image
 from reasonav.media.probe import MAX_PICTURES, MAX_PIXELS
 from reasonav.media.video import Image
@@ -55,7 +55,7 @@ def _folder(folder: Path) -> Stills:
     files = next(filter(None, ([p for p in shown if p.suffix.lower() == s] for s in (".png", ".npy"))), None)
     if not files:
         raise MediaError(f"{folder}: holds no PNG or .npy files", "missing_file")
-    numbered = sorted(([int(n) for n in re.findall(r"\d+", path.stem)], path) for path in files)
+    numbered = sorted((numbers_in(path), path) for path in files)
     for (before, _), (after, path) in pairwise(numbered):
         if sum(after) - sum(before) != 1:
             raise _unusable(path, "a mask needs one PNG for each picture, numbered without gaps")
@@ -155,8 +155,7 @@ def _run_lengths(path: Path) -> Stills:
 def _numbered(document: Any) -> list[tuple[int, Any]]:
     """COCO's images in order, each with the number in its file's name or, if those do not differ, its id."""
     images = document["images"]
-    digits = [re.findall(r"\d+", Path(image.get("file_name", "")).stem) for image in images]
-    numbers = [int(found[-1]) for found in digits if found]
+    numbers = [found[-1] for image in images if (found := numbers_in(Path(image.get("file_name", ""))))]
     ids = [image["id"] for image in images]
     return sorted(zip(numbers if len(set(numbers)) == len(images) else ids, ids, strict=True))
 

@@ -14,7 +14,7 @@ from reasonav.core.schemas import to_json
 from reasonav.core.text import read_json, suggestion
 from reasonav.editbench.bench import layout
 from reasonav.media.audio import read_sound, write_wav
-from reasonav.media.folders import AUDIO_SUFFIXES
+from reasonav.media.folders import is_sound
 from reasonav.media.images import read_image, write_image
 from reasonav.media.probe import probe
 from reasonav.media.timeline import Window
@@ -28,7 +28,7 @@ class Outputs:
         """`edit` is the one that the editor is told to write."""
         (folder := source.with_name("outputs")).mkdir()
         self.video, self._audio = folder / "output.mp4", folder / "output.wav"
-        self.edit = self._audio if source.suffix.lower() in AUDIO_SUFFIXES else self.video
+        self.edit = self._audio if is_sound(source) else self.video
         self.reasoning = {
             "region": folder / "region.png",
             "sound": folder / "sound.wav",

@@ -12,7 +12,7 @@ from reasonav.core.names import id_fault
 from reasonav.core.tables import read_table, unescaped
 from reasonav.editbench.bench.layout import MEDIA, METADATA
 from reasonav.editbench.bench.table import TableRow, read_rows
-from reasonav.media.folders import AUDIO_SUFFIXES
+from reasonav.media.folders import is_sound
 from reasonav.media.tags import sha256_without_tags
 from reasonav.release.manifest import is_release, read_manifest
 from reasonav.release.stored import Stored, release_files
@@ -63,7 +63,7 @@ class EditTask:
 def _of_row(row: TableRow) -> EditTask:
     """A source that is only a sound is given as both `video` and `audio`."""
     given = {"video": row.files["source"], "ref_image": row.files.get("ref_image")}
-    given["audio"] = given["video"] if row.files["source"].suffix.lower() in AUDIO_SUFFIXES else None
+    given["audio"] = given["video"] if is_sound(row.files["source"]) else None
     files = {name: Stored(path.name, path) for name, path in given.items() if path}
     return EditTask(row.id, row.instruction, files, row.category or "")
 

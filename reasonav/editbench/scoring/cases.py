@@ -10,7 +10,7 @@ from reasonav.editbench.bench.table import TableRow, read_rows
 from reasonav.editbench.goals import goals_of
 from reasonav.editbench.scoring.task import applies, sample_task
 from reasonav.language.reader import read_goals
-from reasonav.media.folders import AUDIO_SUFFIXES
+from reasonav.media.folders import is_sound
 from reasonav.release.stored import Stored
 from reasonav.scoring.edit import needed_roles
 from reasonav.scoring.pairs import pair_task, with_goals, with_named_window
@@ -45,7 +45,7 @@ class Case:
 
     @property
     def has_picture(self) -> bool:
-        return self.files["video"].file.suffix.lower() not in AUDIO_SUFFIXES
+        return not is_sound(self.files["video"].file)
 
     def digest(self) -> str:
         if isinstance(row := self.origin, Sample):
@@ -97,7 +97,7 @@ def _of_sample(sample: Sample) -> Case:
 
 def _of_row(row: TableRow) -> Case:
     """Without a `source_id`, the source is known by its content, as its path may show someone's disk."""
-    has_picture = row.files["source"].suffix.lower() not in AUDIO_SUFFIXES
+    has_picture = not is_sound(row.files["source"])
     goals = read_goals(row.instruction, row.modalities or (None if has_picture else ["audio"]), _SECONDS)
     names = {"source": "video", "target_audio": "reason_audio"}
     partial = bool(row.window) or any(goal.start or goal.end for goal in goals)

@@ -14,7 +14,7 @@ from reasonav.core.errors import InputError, MediaError
 from reasonav.core.text import suggestion
 from reasonav.editbench.bench import layout
 from reasonav.media.animations import is_animation
-from reasonav.media.folders import AUDIO_SUFFIXES, IMAGE_SUFFIXES
+from reasonav.media.folders import IMAGE_SUFFIXES, is_sound
 from reasonav.media.probe import has_stream
 from reasonav.release.stored import folder_files
 
@@ -149,7 +149,7 @@ def _matching(
     text = text.replace(r"\*", "[^/]*?").replace(r"\{id\}", name, 1).replace(r"\{id\}", "(?P=id)")
     for path in (*paths, *frames):
         if found := re.fullmatch(text, normalize("NFC", str(path))):
-            yield path, "audio" if path.suffix.lower() in AUDIO_SUFFIXES else "video", found["id"]
+            yield path, "audio" if is_sound(path) else "video", found["id"]
 
 
 def _any_of(ids: Collection[str]) -> str:
