@@ -99,6 +99,8 @@ ANNOTATION = {
         dict.fromkeys(("stream", "kind", "target", "old", "new", "way"), _TEXT)
         | {"start": _NUMBER, "end": _NUMBER, "follows": _TEXT}
     ],
+    "referred_by": _TEXT,
+    "timed_by": _TEXT,
 }
 
 

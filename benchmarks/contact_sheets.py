@@ -3,7 +3,8 @@
     python -m benchmarks.contact_sheets BENCH OUT
 
 A sample is a row: frames across the clip with the target tinted, dimmed outside the window, and then the
-reference image. Below them are the clip's sound in gray and the acoustic truth in red.
+reference image. Below them are the clip's sound in gray and the acoustic truth in red. The sub-track and
+the confidence are left off, so that they do not sway the judge.
 """
 
 import sys
@@ -18,7 +19,7 @@ from reasonav.media.audio import frame_power, read_wav
 from reasonav.media.images import read_image, write_image
 from reasonav.media.video import Image, decoded, luma, to_rgb
 
-CELL, FRAMES, ROWS = (256, 144), 5, 6
+CELL, FRAMES, ROWS = (288, 162), 5, 5
 RED = np.array([255, 0, 60], np.uint8)
 
 
@@ -43,7 +44,7 @@ def row(bench: Path, sample: Annotation) -> Image:
             left, right = (CELL[0] * FRAMES * edge // count for edge in (index, index + 1))
             sheet[len(sheet) - min(height, 28) :, left:right] = colour
     said = f' "{sample.speech.transcript}"' if sample.speech else ""
-    title = f"{sample.sub_track} {sample.id} {window.bounds} of {count}, confidence {sample.confidence}{said}"
+    title = f"{sample.id}: frames {window.start_frame} to {window.end_frame} of {count}{said}"
     for line, text in enumerate((title, sample.instruction)):
         cv2.putText(sheet, text, (2, 14 + 17 * line), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0))
     return sheet

@@ -1,6 +1,7 @@
 from . import agent, compass, echoscout, metrics
 from .core.errors import InputError, ReasonAVError
 from .editbench.annotating.annotate import annotate
+from .editbench.bench.shortcuts import shortcuts
 from .editbench.building.build import build
 from .editbench.building.rederive import rederive
 from .editbench.importing.importer import import_published
@@ -55,6 +56,7 @@ __all__ = [
     "score",
     "score_edit",
     "shard",
+    "shortcuts",
     "validate",
     "verify",
     "view",

@@ -12,12 +12,12 @@ import numpy as np
 from reasonav.core.errors import MissingExtra
 from reasonav.core.text import read_toml
 from reasonav.editbench.annotating.speaking import (
-    choose,
+    find_speakers,
     has_two_voices,
 )
 from reasonav.language.lexicon import PEOPLE, bare, is_a, stems
 from reasonav.media.audio import Samples
-from reasonav.media.timeline import SAMPLES_PER_FRAME
+from reasonav.media.timeline import SAMPLES_PER_FRAME, runs
 from reasonav.media.video import Image
 from reasonav.metrics import content_match
 from reasonav.metrics.lip_sync import LEAST_FACE, Mouth, loudness
@@ -100,7 +100,8 @@ class LocalRecogniser:
         speech = Vad().speech(voice)
         if not speech.any():
             return Speaking(doubt="nobody speaks")
-        if has_two_voices(voice[speech]):
+        utterances = runs(speech[SAMPLES_PER_FRAME // 2 :: SAMPLES_PER_FRAME][: len(frames)], bridge=5)
+        if has_two_voices(voice, utterances):
             return Speaking(doubt="two voices take turns")
         boxes = [box for box in self.faces.faces(frames[0]).tolist() if box[3] - box[1] >= LEAST_FACE]
         if not boxes:
@@ -110,8 +111,8 @@ class LocalRecogniser:
             number: np.array([0, *map(Mouth(box).opening, grays, grays[1:])])
             for number, box in enumerate(boxes)
         }
-        chosen = choose(mouths, loudness(voice), speech[SAMPLES_PER_FRAME // 2 :: SAMPLES_PER_FRAME])
-        return Speaking(None if chosen.number is None else boxes[chosen.number], chosen.doubt)
+        chosen = find_speakers(mouths, loudness(voice)[: len(frames)], utterances)
+        return Speaking(boxes[chosen.found[0].number] if len(chosen.found) == 1 else None, chosen.doubt)
 
 
 @cache

@@ -30,7 +30,10 @@ def annotate(
     ] = "facebook/detr-resnet-50",
     tracker: Annotated[str, option("MODEL", "The SAM2 that follows them.")] = "facebook/sam2.1-hiera-tiny",
     whisper: Annotated[str, option("MODEL", "The Whisper that times words.")] = WHISPER,
-    language: Annotated[str, option("CODE", "What is spoken, or auto.")] = "en",
+    language: Annotated[str, option("CODE", "What is spoken, or auto.")] = "auto",
+    sound_model: Annotated[
+        str | None, option("MODEL", "What names sounds, or none. By default, the scorer's.")
+    ] = None,
     threshold: Annotated[float, option("SCORE", "The least score of a detection.")] = 0.1,
     stride: Annotated[int, option("N", "SAM2 sees every Nth frame, and more in quick motion.")] = 8,
     size: Annotated[int, option("PIXELS", "SAM2's working size; it was trained at 1024.")] = 512,
@@ -64,6 +67,7 @@ def annotate(
         engine=engine,
         references=references,
         common_detector=common_detector,
+        sound_model=sound_model,
     )
     table = corpus / report.corpus if corpus.is_dir() else corpus
     finish(report, _summary(report, table), as_json, strict and bool(report.rejected))

@@ -5,7 +5,7 @@ import typer
 
 import reasonav
 from reasonav.cli.options import Encoding, Engine, Json, Workers, argument, flag
-from reasonav.cli.printing import finish_check
+from reasonav.cli.printing import finish, finish_check
 
 app = typer.Typer()
 
@@ -19,9 +19,16 @@ def validate(
     engine: Engine = "local",
     as_json: Json = False,
 ) -> None:
-    """List every fault in a bench, a release, a corpus or a file."""
-    finish_check(
-        reasonav.validate(*paths, deep=deep, workers=workers, engine=engine, encoding=encoding),
-        "Valid.",
-        as_json,
-    )
+    """List every fault in a bench, a release, a corpus or a file, and the shortcuts in a valid bench."""
+    from reasonav.editbench.bench.layout import annotation_files
+
+    findings = reasonav.validate(*paths, deep=deep, workers=workers, engine=engine, encoding=encoding)
+    if findings or not (benches := [path for path in paths if annotation_files(path)]):
+        finish_check(findings, "Valid.", as_json)
+    found = {str(bench): reasonav.shortcuts(bench) for bench in benches}
+    lines = [
+        line
+        for name, own in found.items()
+        for line in (f"What finds the target in {name}, with no instruction:", *own.lines())
+    ]
+    finish({"findings": findings, "shortcuts": found}, [*lines, "Valid."], as_json)

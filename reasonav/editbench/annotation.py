@@ -19,6 +19,8 @@ Modality = Literal["video", "audio"]
 VisualKind = Literal["region", "null_anchor", "unavailable"]
 AcousticKind = Literal["target", "residual", "mixture", "null_anchor"]
 StemOrigin = Literal["given", "mixed", "separated"]
+ReferredBy = Literal["label", "position", "size", "looks", "action", "relation", "sound", "place"]
+TimedBy = Literal["clip", "seconds", "event", "words", "sound"]
 
 LENGTHS = (121, 105, 97, 89, 81, 73, 65)
 LEGACY_LENGTHS = (*LENGTHS, 57, 49)
@@ -112,6 +114,8 @@ class Annotation:
     stem_origin: StemOrigin | UnsetType | None = UNSET
     mixed_in: MixedIn | UnsetType | None = UNSET
     goals: tuple[Goal, ...] | UnsetType | None = UNSET
+    referred_by: ReferredBy | UnsetType | None = UNSET
+    timed_by: TimedBy | UnsetType | None = UNSET
 
     @property
     def source_ids(self) -> set[str]:

@@ -1,8 +1,11 @@
 """How closely a mouth moves with a voice. It needs a face's box, and no model."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from reasonav.media.audio import Samples, frame_power
 from reasonav.media.timeline import FPS, SAMPLE_RATE
@@ -18,7 +21,7 @@ _HEAD, _NOSE, _JAW = np.s_[16:48, 16:48], np.s_[38:48, 22:42], np.s_[55:68, 22:4
 # An open mouth lets out these frequencies most.
 _BAND = (600, 2500)
 # In frames by which the sound follows the picture.
-_LAGS = (-1, 0, 1, 2)
+_LAGS, MOST_LAG = (-1, 0, 1, 2), 3
 _LEAST_FRAMES = 12
 
 
@@ -53,24 +56,26 @@ def loudness(voice: Samples) -> Floats:
     return np.log(power / (np.percentile(power, 90) + 1e-12) + 0.1)
 
 
-def synchrony(opening: Floats, level: Floats) -> float:
-    """The correlation of a mouth's `opening` in each frame with a voice's `loudness`, as Fisher's z score.
+def correlation(
+    opening: Floats, level: Floats, among: NDArray[np.bool_] | None = None, lags: Iterable[int] = _LAGS
+) -> float:
+    """Of a mouth's `opening` with a voice's `loudness`, in all frames or those `among`, at the best lag.
 
-    Only changes as quick as syllables count, so that talking at the same time is not enough. Another person's
-    talking face scores about 1, and under 5.4 in all but a few cases of a hundred.
+    Only changes as quick as syllables count, so that talking at the same time is not enough. It is 0 where
+    either is still, or too short to tell.
     """
-    count = min(len(opening), len(level))
-    return float(np.arctanh(min(correlation(opening[:count], level[:count]), 0.99)) * np.sqrt(count))
+    frames = np.arange(MOST_LAG, len(level) - MOST_LAG)
+    if len(frames := frames if among is None else frames[among[frames]]) < _LEAST_FRAMES - 2 * MOST_LAG:
+        return 0.0
+    mouth, sound = _syllables(np.cumsum(opening), 1.5)[frames], _syllables(level, 2.2)
+    if mouth.std() < 1e-3 or sound[frames].std() < 1e-3:
+        return 0.0
+    return float(max(np.corrcoef(mouth, sound[frames + lag])[0, 1] for lag in lags))
 
 
-def correlation(opening: Floats, level: Floats) -> float:
-    """At the best of a few lags. It is 0 where either is still, or too short to tell."""
-    if (count := len(level)) < _LEAST_FRAMES:
-        return 0.0
-    mouth, sound = _syllables(np.cumsum(opening), 1.5)[3:-3], _syllables(level, 2.2)
-    if mouth.std() < 1e-3 or sound.std() < 1e-3:
-        return 0.0
-    return float(max(np.corrcoef(mouth, sound[3 + lag : count - 3 + lag])[0, 1] for lag in _LAGS))
+def articulation(opening: Floats) -> Floats:
+    """How much the jaw moves at the pace of syllables, around each frame."""
+    return np.sqrt(scipy.ndimage.gaussian_filter1d(_syllables(np.cumsum(opening), 1.5) ** 2, 3))
 
 
 def movement(opening: Floats) -> Floats:

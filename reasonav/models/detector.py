@@ -1,6 +1,6 @@
 """Boxes around objects: whatever a few words name, by the OWL family, and common classes, by DETR's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,13 +48,18 @@ class Detector(Pretrained):
 
         Scores are not probabilities: OWL-ViT gives a plain instance 0.1 to 0.5.
         """
+        boxes, scores = self.scores(image, labels)
+        kept = np.flatnonzero(scores.max(axis=1) > threshold)
+        return [Detection(labels[scores[n].argmax()], float(scores[n].max()), boxes[n]) for n in kept]
+
+    def scores(self, image: Image, labels: Sequence[str]) -> tuple[list[Box], NDArray[np.float32]]:
+        """Every box that it considers, and their scores, indexed `[box, label]`."""
         model, processor = _load(self.name, self.device, self.fast)
         queries = [f"a photo of a {label}" for label in labels]
         inputs = processor(text=[queries], images=image, truncation=True, return_tensors="pt")
-        (found,) = processor.post_process_grounded_object_detection(
-            model(**inputs.to(model.device)), threshold, [image.shape[:2]]
-        )
-        return _detections(found, labels, image)
+        output = model(**inputs.to(model.device))
+        (found,) = processor.post_process_grounded_object_detection(output, -1, [image.shape[:2]])
+        return _boxes(found, image), output.logits[0].float().sigmoid().cpu().numpy()
 
 
 @dataclass(frozen=True)
@@ -73,13 +78,13 @@ class CommonDetector(Pretrained):
         output = model(**processor(images=image, size=_COMMON_SIZE, return_tensors="pt").to(model.device))
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         (found,) = processor.post_process_object_detection(output, threshold, [image.shape[:2]])
-        return sorted(_detections(found, model.config.id2label, image), key=lambda one: -one.score)
+        labels = [model.config.id2label[number] for number in found["labels"].tolist()]
+        detections = map(Detection, labels, found["scores"].tolist(), _boxes(found, image))
+        return sorted(detections, key=lambda one: -one.score)
 
 
-def _detections(found: Any, names: Sequence[str] | Mapping[int, str], image: Image) -> list[Detection]:
-    boxes = found["boxes"].float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()
-    rows = zip(found["labels"].tolist(), found["scores"].tolist(), boxes, strict=True)
-    return [Detection(names[label], score, tuple(box)) for label, score, box in rows]
+def _boxes(found: Any, image: Image) -> list[Box]:
+    return list(map(tuple, found["boxes"].float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()))
 
 
 def distinct(detections: Iterable[Detection]) -> list[Detection]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
 from reasonav.models.loading import Pretrained, loader, unit
 
 _TOKENS = 64  # it was trained on lower-case texts that were padded to this length
+_SCALE = 112  # and learnt to multiply cosines by this
 
 _load = loader("AutoModel", "AutoProcessor", "matching pictures with texts", "torchvision", "PIL")
 
@@ -26,8 +29,17 @@ class Siglip(Pretrained):
         )
         return unit(model.get_image_features(**pixels.to(model.device)).pooler_output)
 
+    def chances(self, pictures: NDArray[np.float32], things: Sequence[str]) -> NDArray[np.float64]:
+        """For each embedded picture, how likely each of these things is to be the one that it shows."""
+        return scipy.special.softmax(_SCALE * pictures @ _photos(self, tuple(things)).T, axis=-1)
+
     def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
         model, processor = _load(self.name, self.device)
         options = {"padding": "max_length", "max_length": _TOKENS, "truncation": True, "return_tensors": "pt"}
         tokens = processor.tokenizer([text.lower() for text in texts], **options)
         return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
+
+
+@cache
+def _photos(model: Siglip, things: tuple[str, ...]) -> NDArray[np.float32]:
+    return model.texts([f"this is a photo of {thing}." for thing in things])

@@ -109,7 +109,7 @@ class ScoringModels:
         return self._in_role("speaker")
 
     def _in_role(self, role: str) -> Any:
-        model = _model(role, self.names[role], self.device)
+        model = model_for(role, self.names[role], self.device)
         return _made(role, model.name) if isinstance(model, _Own) else model
 
     def once(self, role: str, compute: Callable[..., Any], given: Any, *settings: object) -> Any:
@@ -157,7 +157,7 @@ def _is_own(name: str) -> bool:
     return bool(re.fullmatch(r"[\w.]{2,}:[\w.]+", name)) or is_registered(name, _GROUP)
 
 
-def _model(role: str, name: str, device: str) -> Pretrained | Packaged:
+def model_for(role: str, name: str, device: str) -> Pretrained | Packaged:
     if _is_own(name):
         return _Own(name)
     if role == "speaker":
@@ -221,7 +221,7 @@ def find_models(
     models: dict[str, Pretrained | Packaged] = {}
     for role, name in wanted.items():
         with _naming_the_flag(role):
-            models[role] = _model(role, pinned(name), device)
+            models[role] = model_for(role, pinned(name), device)
             if role in needed:
                 models[role].fetch()
     models["speech"] = Vad()

@@ -1,7 +1,9 @@
 """`annotate` with stand-ins for the networks."""
 
 import json
+import re
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,13 +16,18 @@ from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.editbench.annotating import labelling
 from reasonav.editbench.annotating.detecting import Finder, FrameDetections
+from reasonav.editbench.annotating.listening import find_calls
 from reasonav.editbench.annotating.masking import Masker
+from reasonav.editbench.annotating.references import face_fault
 from reasonav.editbench.annotating.shots import clips_of, find_shots
 from reasonav.editbench.annotating.sources import find_sources, safe_name
-from reasonav.editbench.annotating.speaking import Speaker
+from reasonav.editbench.annotating.speaking import Speaker, Speakers
+from reasonav.editbench.annotating.transcribing import with_agreement
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.evidence.identities import Identities, Sighting
+from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, encode_mask
+from reasonav.editbench.evidence.words import Word
 from reasonav.editbench.inputs.corpus import read_corpus
+from reasonav.editbench.inputs.transcripts import read_transcript
 from reasonav.media.audio import read_wav, write_wav
 from reasonav.media.encode import from_rgb, write_video
 from reasonav.media.images import write_image
@@ -28,7 +35,9 @@ from reasonav.media.timeline import Window
 from reasonav.media.video import decoded, luma
 from reasonav.models.detector import CommonDetector, Detection, Detector
 from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.siglip import Siglip
 from reasonav.models.vad import Vad
+from reasonav.models.whisper import TimedWord, Whisper
 from tests.support.networks import HUM, VOICE, coloured, scene, seen, stand_in
 from tests.support.paths import tree
 
@@ -141,13 +150,97 @@ def test_a_voice_is_separated_only_where_that_can_be_trusted(
 
 
 def test_words_from_off_screen_are_nobodys(clips, calls, monkeypatch, tmp_path):
-    monkeypatch.setattr(labelling, "find_speaker", lambda *_: Speaker(doubt="no mouth moves"))
+    monkeypatch.setattr(labelling, "find_speakers", lambda *_: Speakers(doubt="no mouth moves"))
     report, corpus = annotate(clips, clips_per_video=1)
-    assert "no mouth moves; if you know better, give walk_000000_person a target_point" in report.notes[0]
+    assert "no mouth moves" in report.notes[0] and "walk_000000_person" in report.notes[0]
     built = reasonav.build(corpus.path, tmp_path / "bench", workers=0)
     assert list(built.unfit["T1_word_phrase_swap"]) == [
         "needs a target_point, as nobody in view was found to speak"
     ]
+    line = re.search(r'"target_point": \[.*?\]', report.notes[0])[0]
+    corpus.path.write_text(corpus.path.read_text().replace("{", f"{{{line}, ", 1))
+    assert "T1_word_phrase_swap" not in reasonav.build(corpus.path, tmp_path / "again", workers=0).unfit
+
+
+def test_each_speaker_of_a_dialogue_has_a_row_with_their_own_words(calls, monkeypatch, tmp_path):
+    picture = np.full((64, 128, 3), 60, np.uint8)
+    picture[16:48, 8:40], picture[16:48, 88:120] = (250, 0, 0), (0, 250, 0)
+    write_video(tmp_path / "clips/pair.mp4", map(from_rgb, [picture] * 75), VOICE)
+    people = [replace(one, label="person") for one in seen(picture, 0.99)]
+    said = [
+        TimedWord("Lay", 0.2, 0.5),
+        TimedWord("blue.", 0.5, 1),
+        TimedWord("Set", 1.4, 2),
+        TimedWord("red.", 2, 2.5),
+    ]
+    monkeypatch.setattr(CommonDetector, "detect", lambda *_: people)
+    monkeypatch.setattr(Detector, "boxes", lambda *_: people)
+    monkeypatch.setattr(Whisper, "time_words", lambda *_: said)
+    monkeypatch.setattr(
+        labelling,
+        "find_speakers",
+        lambda _, __, turns, ___: Speakers((Speaker(0, (turns[1],), 1), Speaker(1, (turns[0],), 1))),
+    )
+    _, corpus = annotate(tmp_path / "clips")
+    words = [
+        [word.word for word in read_transcript(row.files(corpus.base)["words"]).words] for row in corpus.rows
+    ]
+    assert words == [["Lay", "blue."], ["Set", "red."]]
+    assert [row.target_point[0] > 0.5 for row in corpus.rows] == [True, False]
+
+
+def test_a_word_counts_only_if_it_is_whole_and_heard_twice():
+    said = [
+        Word("Well", 0, 0.3),
+        Word("lose", 0.3, 1),
+        Word("your", 1, 1.5),
+        Word("tone,", 1.5, 2),
+        Word("pal", 2, 2.95),
+    ]
+    checked = with_agreement(said, ["well", "Lose", "your", "tongue", "pal"], 3)
+    assert [word.word for word in checked if word.agreement] == ["lose", "your"]
+
+
+def test_the_language_is_found_and_the_english_writers_keep_off_others(clips, calls, monkeypatch, tmp_path):
+    monkeypatch.setattr(Whisper, "spoken_language", lambda *_: ("de", 0.9))
+    _, corpus = annotate(clips, clips_per_video=1)
+    built = reasonav.build(corpus.path, tmp_path / "bench", workers=0)
+    assert corpus.rows[0].language == "de" and "--writer" in str(built.unfit["T1_word_phrase_swap"])
+
+
+def test_an_animal_that_moves_as_it_calls_gets_a_stem_of_its_own_calls(tmp_path):
+    class Listener:
+        def log_probabilities(self, sounds, names):
+            is_low = [np.abs(np.fft.rfft(sound[:1600])).argmax() < 80 for sound in sounds]
+            return np.array(
+                [[0 if name == ("dog bark" if low else "speech") else -9 for name in names] for low in is_low]
+            )
+
+    sound, barks = (
+        np.random.default_rng(0).normal(0, 1e-3, 75 * 640).astype(np.float32),
+        (Window(10, 16), Window(50, 56)),
+    )
+    for window, hertz in (*((bark, 400) for bark in barks), (Window(28, 40), 2000)):
+        sound[window.samples] += 0.3 * np.sin(2 * np.pi * hertz * np.arange(window.length * 640) / 16000)
+    known = Identities(
+        width=128, height=64, instances=(Followed("dog", 1, (encode_mask(np.ones((64, 128), bool)),) * 75),)
+    )
+
+    def calls_if_it_moves_at(frames):
+        write_video(
+            tmp_path / "dog.mp4",
+            (
+                from_rgb(np.full((64, 128, 3), 100 + t % 2 * (40 if t in frames else 4), np.uint8))
+                for t in range(75)
+            ),
+        )
+        return find_calls(tmp_path / "dog.mp4", sound, known, 0, "dog", Listener())
+
+    found = calls_if_it_moves_at([*range(10, 16), *range(50, 56)])
+    assert (found.name, found.turns) == ("bark", barks) and not found.stem(sound)[
+        Window(28, 40).samples
+    ].any()
+    assert not calls_if_it_moves_at(range(28, 40)).turns
 
 
 @pytest.mark.parametrize(
@@ -200,20 +293,31 @@ def test_an_empty_scene_gets_a_reference_whose_source_is_listed(clips, calls, tm
     assert (tmp_path / "bench/train_exclude_videoids.txt").read_text() == "dog\nyard\n"
 
 
-def test_a_folder_of_references_gives_a_person_a_person(clips, calls, tmp_path):
-    for name in ("woman/a.JPG", "dog__b.png"):
-        write_image(tmp_path / "refs" / name, scene(0))
+def test_a_persons_reference_needs_a_whole_sharp_photographic_face(clips, calls, monkeypatch, tmp_path):
+    sharp = np.random.default_rng(0).integers(0, 255, (128, 128, 3), np.uint8)
+    pictures = {
+        "woman/a": sharp,
+        "woman/blurred": cv2.blur(sharp, (15, 15)),
+        "woman/cut": sharp[:96],
+        "dog__b": scene(0),
+    }
+    for name, picture in pictures.items():
+        write_image(tmp_path / f"refs/{name}.png", picture)
     (tmp_path / "refs/broken.png").write_text("no picture")
+    monkeypatch.setattr(
+        Detector, "faces", lambda _, image: np.array([[32.0, 32, 96, 96]] * (len(image) > 64)).reshape(-1, 4)
+    )
     report, corpus = annotate(clips, references=tmp_path / "refs")
     assert {(row.ref_label, row.ref_source_id) for row in corpus.rows} == {("woman", "a")}
-    assert [why.reason for why in report.rejected] == ["broken.png: cannot be decoded as a picture"]
-
-
-def test_a_silent_clip_is_kept_only_for_its_animal(clips, calls):
-    write_video(clips / "walk.mp4", map(from_rgb, map(scene, range(150))))
-    report, corpus = annotate(clips, labels=["person", "dog"])
-    assert [row.id for row in corpus.rows] == ["walk_000075_dog"] and "only `reasonav mix`" in report.notes[0]
-    assert [why.code for why in report.rejected] == ["silent_audio"]
+    assert [(why.id, why.code) for why in report.rejected] == [
+        ("blurred", "bad_reference"),
+        ("broken", "undecodable"),
+        ("cut", "bad_reference"),
+    ]
+    monkeypatch.setattr(
+        Siglip, "chances", lambda _, __, things: np.eye(len(things))[[things.index("a cartoon")]]
+    )
+    assert "no photograph" in face_fault(sharp, (32, 32, 96, 96), Siglip())
 
 
 def test_a_clip_without_the_label_gets_no_mask_and_is_not_called_empty(clips, calls):

@@ -89,9 +89,8 @@ def test_another_label_is_checked_against_what_it_is_mistaken_for(follow, monkey
         return [Detection("rabbit", 0.3, found.box) for found in both(image)]
 
     monkeypatch.setattr(Siglip, "images", lambda _, images: np.array([images[0].mean(axis=(0, 1))]))
-    colours = lambda _, texts: np.array([[1, 0, 0] if "rabbit" in texts[0] else [0, 1, 0]])  # noqa: E731
     monkeypatch.setattr(
-        "reasonav.editbench.annotating.detecting._embedded", lambda _, name: colours(_, [name])[0]
+        Siglip, "chances", lambda _, colours, things: np.eye(len(things))[colours.argmax(axis=1)]
     )
     known = follow(frames(), lambda _: [], rabbits, ("rabbit",))
     assert [known.mask(0, 0)[60, 50]] == [True] * len(known.instances) and known.sightings

@@ -12,7 +12,7 @@ from reasonav.media.audio import read_sound, write_wav
 from tests.support.mixing import mixing_inputs
 from tests.support.paths import tree, write_lines
 
-TRACKS = {"voice": "H1", "ambience": "C2", "offscreen": "H3", "calls": "C3"}
+TRACKS = {"voice": "H1", "ambience": "C2", "offscreen": "H3"}
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,11 @@ def mix(inputs, out, **options):
 
 def test_the_stems_add_up_exactly_and_a_noisy_clip_is_no_stem(inputs, tmp_path):
     done = mix(inputs, tmp_path)
-    assert done.rows == ("dog_calls", "talk_ambience", "talk_offscreen", "talk_voice")
-    assert [(why.id, why.reason[:18]) for why in done.skipped] == [("noisy", "its other sound is")]
+    assert done.rows == ("talk_ambience", "talk_offscreen", "talk_voice")
+    assert [(why.id, why.reason[:18]) for why in done.skipped] == [
+        ("dog", "it shows no speake"),
+        ("noisy", "its other sound is"),
+    ]
     corpus = read_corpus(done.corpus)
     assert {"dog", "noisy", "talk"} < {row.id for row in corpus.rows}
     for row in (row for row in corpus.rows if row.stem_origin == "mixed"):
@@ -52,7 +55,7 @@ def test_a_mixture_fills_its_sub_track_and_its_credit_reaches_the_release(inputs
         for row in rows
     ]
     bench, release = tmp_path / "bench", tmp_path / "release"
-    assert reasonav.build(write_lines(tmp_path / "mixed/pinned.jsonl", pinned), bench, workers=0).samples == 4
+    assert reasonav.build(write_lines(tmp_path / "mixed/pinned.jsonl", pinned), bench, workers=0).samples == 3
     assert reasonav.rederive(bench, workers=0).changed == ()
     reasonav.shard(bench, release)
     assert reasonav.validate(release, workers=0) == []
@@ -76,13 +79,16 @@ def test_it_depends_on_the_seed_alone_and_keeps_what_is_out_of_reach(inputs, tmp
         mix(own, tmp_path / name, seed=seed)
     before = tree(tmp_path / "a")
     assert before == tree(tmp_path / "b") and tree(tmp_path / "a/mixed") != tree(tmp_path / "c/mixed")
-    (own / "dog.mp4").unlink()
-    assert [why.id for why in mix(own, tmp_path / "a").rejected] == ["dog"] and tree(tmp_path / "a") == before
+    (own / "talk.mp4").unlink()
+    assert [why.id for why in mix(own, tmp_path / "a").rejected] == ["talk"] and tree(
+        tmp_path / "a"
+    ) == before
     rows = [
-        row for row in map(json.loads, (own / "corpus.jsonl").read_text().splitlines()) if row["id"] != "dog"
+        row for row in map(json.loads, (own / "corpus.jsonl").read_text().splitlines()) if row["id"] != "talk"
     ]
+    rows.append({**rows[0], "id": "other", "video": str(inputs / "talk.mp4"), "mask": "talk_mask.mp4"})
     write_lines(own / "corpus.jsonl", rows)
-    assert "dog_calls" not in mix(own, tmp_path / "a").rows and not (tmp_path / "a/mixed/dog").exists()
+    assert "talk_voice" not in mix(own, tmp_path / "a").rows and not (tmp_path / "a/mixed/talk").exists()
 
 
 def test_a_clips_own_voice_is_no_second_voice(inputs, tmp_path, cli):

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 import reasonav
 from reasonav.editbench.annotating.separating import VoiceSeparator
-from reasonav.editbench.annotating.speaking import choose
+from reasonav.editbench.annotating.speaking import find_speakers
 from reasonav.editbench.inputs.corpus import read_corpus
 from reasonav.media.audio import read_sound
 from reasonav.media.encode import from_rgb, write_video
@@ -49,17 +49,26 @@ def mouth(opening):
 
 def test_the_speaker_is_the_one_whose_mouth_keeps_time():
     one, other, still = syllables(1), syllables(2), np.zeros(FRAMES)
-    mouths, speech = {3: mouth(one), 5: mouth(other), 6: mouth(still)}, np.ones(FRAMES, bool)
-    assert [choose(mouths, level(voice), speech).number for voice in (one, other)] == [3, 5]
-    assert "off screen" in choose(mouths, level(syllables(3)), speech).doubt
-    assert "several mouths" in choose({1: mouths[3], 2: mouths[3]}, level(one), speech).doubt
+    mouths, said = {3: mouth(one), 5: mouth(other), 6: mouth(still)}, [Window(0, FRAMES)]
+    assert [find_speakers(mouths, level(voice), said).found[0].number for voice in (one, other)] == [3, 5]
+    assert find_speakers(mouths, level(np.roll(one, 3)), said).found[0].number == 3
+    assert "off screen" in find_speakers(mouths, level(syllables(3)), said).doubt
+    assert "several mouths" in find_speakers({1: mouths[3], 2: mouths[3]}, level(one), said).doubt
 
 
-def test_a_dialogue_has_no_one_speaker():
-    first = np.arange(FRAMES) < 65
-    pause = abs(np.arange(FRAMES) - 65) < 5
-    one, other = syllables(1) * first * ~pause, syllables(2) * ~first * ~pause
-    assert "in turn" in choose({0: mouth(one), 1: mouth(other)}, level(one + other), ~pause).doubt
+def test_each_turn_of_a_dialogue_is_its_own_speakers():
+    turns = [Window(0, 45), Window(55, FRAMES)]
+    one, other = (
+        syllables(seed) * np.isin(np.arange(FRAMES), range(*turn.bounds))
+        for seed, turn in enumerate(turns, 1)
+    )
+    both = find_speakers({0: mouth(one), 1: mouth(other)}, level(one + other), turns)
+    assert {found.number: found.turns for found in both.found} == {
+        0: (turns[0],),
+        1: (turns[1],),
+    } and not both.doubt
+    alone = find_speakers({0: mouth(one)}, level(one + other), turns)
+    assert alone.found[0].turns == (turns[0],) and "off screen" in alone.doubt
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """What a sample may claim, given a tracker's instances. Things are still boxes in a 256x128 clip."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
@@ -10,11 +10,13 @@ import reasonav
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, encode_mask
+from reasonav.editbench.building import deriving
+from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, Trait, encode_mask
 from reasonav.editbench.tracks import track_named
 from reasonav.media.encode import from_mask, from_rgb, write_video
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window
+from reasonav.models.detector import Detector
 from tests.support.networks import VOICE
 from tests.support.paths import tree, write_lines
 
@@ -29,6 +31,7 @@ class Thing:
     frames: range = range(FRAMES)
     top: int = 30
     score: float = 1.0
+    described: dict = field(default_factory=dict)
 
     def mask(self, index):
         mask = np.zeros((128, 256), bool)
@@ -41,8 +44,10 @@ def sighting(left, right, label="person", top=30):
 
 
 @pytest.fixture
-def build(tmp_path):
-    """The one sample of a pinned row, or why there is none."""
+def build(tmp_path, monkeypatch):
+    """The one sample of a pinned row, or why there is none. No second model checks it."""
+    monkeypatch.setattr(deriving, "can_measure", lambda: False)
+    monkeypatch.setattr("reasonav.editbench.building.build.can_measure", lambda: False)
 
     def run(track, things, sightings=(), **cells):
         noise = np.random.default_rng(0).integers(0, 255, (FRAMES, 128, 256, 3), np.uint8) // 8
@@ -52,7 +57,8 @@ def build(tmp_path):
             tmp_path / "mask.mp4", (from_mask(np.any(masks, axis=0) * np.uint8(255)) for masks in own)
         )
         followed = [
-            Followed(t.label, t.score, tuple(encode_mask(t.mask(n)) for n in range(FRAMES))) for t in things
+            Followed(t.label, t.score, tuple(encode_mask(t.mask(n)) for n in range(FRAMES)), **t.described)
+            for t in things
         ]
         known = Identities(width=256, height=128, instances=tuple(followed), sightings=tuple(sightings))
         write_file(tmp_path / "instances.json", to_json(known))
@@ -142,3 +148,103 @@ def test_instances_of_another_clip_are_refused(build, tmp_path):
     (tmp_path / "instances.json").write_text(json.dumps(known))
     with pytest.raises(reasonav.ReasonAVError, match=r"instances\.json: each instance needs a mask"):
         reasonav.build(tmp_path, tmp_path / "other", workers=0)
+
+
+def looks(green, **more):
+    return {"recognisable": 1, "traits": (Trait("looks", "in the green sweater", green),)} | more
+
+
+def speaks(*turns):
+    return {"recognisable": 1, "sound": "speech", "turns": turns}
+
+
+def crowd(*descriptions):
+    return [Thing(10 + 80 * place, 60 + 80 * place, described=one) for place, one in enumerate(descriptions)]
+
+
+def target_of(sample):
+    return [one.is_target for one in sample.instances].index(True)
+
+
+WORDS = [{"word": "lay", "start": 1.3, "end": 1.6}, {"word": "blue", "start": 1.6, "end": 2.1}]
+
+
+def test_looks_name_the_target_only_if_they_suit_no_other(build):
+    sample = build("C5", crowd(looks(0), looks(0.9), looks(0.1)), target_point=[0.45, 0.5])
+    assert "the man in the green sweater" in sample.instruction and sample.referred_by == "looks"
+    sample = build("C5", crowd(looks(0), looks(0.9), looks(0.5)), target_point=[0.45, 0.5])
+    assert "the man in the middle" in sample.instruction and sample.referred_by == "position"
+
+
+def test_w1_is_by_position_alone_and_w2_may_be_by_a_neighbour(build):
+    pair = crowd(looks(0), looks(0.9))
+    assert build("W1", pair).referred_by == "position"
+    sample = build("W2", pair)
+    assert (
+        "the man to the left of the man in the green sweater" in sample.instruction and target_of(sample) == 0
+    )
+    dog = Thing(160, 200, "dog", described={"recognisable": 1})
+    sample = build("W2", [*crowd(looks(0), looks(0)), dog])
+    assert "the man nearest the dog" in sample.instruction and target_of(sample) == 1
+
+
+def test_who_speaks_and_who_is_silent_name_a_target(build):
+    sample = build("T1", crowd(speaks((0.1, 1.0)), speaks((1.3, 2.1))), target_point=[0.45, 0.5], words=WORDS)
+    assert "whoever speaks second" in sample.instruction and (sample.referred_by, sample.timed_by) == (
+        "sound",
+        "words",
+    )
+    sample = build("C5", crowd(speaks((0.1, 1.0)), speaks((1.3, 2.1)), speaks()), target_point=[0.75, 0.5])
+    assert "the one who is silent" in sample.instruction and target_of(sample) == 2
+    unknown = crowd(speaks((0.1, 1.0)), {"recognisable": 1}, speaks())
+    assert build("C5", unknown, target_point=[0.75, 0.5]).referred_by == "position"
+
+
+def test_an_event_gives_the_window_in_place_of_seconds(build, tmp_path):
+    dog = Thing(
+        220,
+        250,
+        "dog",
+        described={"recognisable": 0.3, "sound": "bark", "turns": ((0.2, 0.4), (1.0, 1.2), (2.5, 2.6))},
+    )
+    late = Thing(100, 150, frames=range(20, FRAMES), described=looks(0))
+    sample = build("W2", [Thing(10, 60, described=looks(0)), late, dog])
+    assert sample.instruction.startswith("After the second bark, ")
+    assert (sample.edit_window, sample.timed_by) == (Window(30, FRAMES), "event")
+    reasonav.rederive(tmp_path / "bench", id="a", window=(35, 60), workers=0)
+    (moved,) = read_annotations(tmp_path / "bench")
+    assert moved.instruction.startswith("From 1.4 to 2.4 seconds, ") and moved.timed_by == "seconds"
+
+
+def test_a_blur_is_no_member_of_a_pair(build):
+    assert "cannot be made out" in build("W1", crowd(looks(0), looks(0, recognisable=0.1)))
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ([WORDS[0], WORDS[1] | {"agreement": 0}], "do not agree"),
+        ([WORDS[0], WORDS[1] | {"end": 2.6}], "cut by the clip"),
+        ([WORDS[0] | {"word": "dumbass"}, WORDS[1]], "offensive"),
+    ],
+)
+def test_a_doubtful_or_offensive_word_is_not_used(build, words, reason):
+    assert reason in build("T1", crowd(speaks((1.3, 2.1))), target_point=[0.1, 0.5], words=words)
+
+
+def test_a_second_model_must_pick_the_same_target_from_the_wording(build, monkeypatch, tmp_path):
+    def sees(*lefts):
+        boxes = [(left, 30, left + 50, 110) for left in lefts]
+        monkeypatch.setattr(
+            Detector, "scores", lambda _, __, labels: (boxes, np.full((len(boxes), len(labels)), 0.5))
+        )
+
+    monkeypatch.setattr(deriving, "can_measure", lambda: True)
+    pair = crowd(looks(0), looks(0))
+    sees(10, 90, 190)  # a third, whom the tracker missed
+    assert "a second model" in build("W1", pair, target_point=[0.45, 0.5])
+    sees(10, 90)
+    sample = build("W1", pair, target_point=[0.45, 0.5])
+    assert {found.name: found.value for found in sample.evidence}["second_model_agreement"] == 1
+    sees()
+    assert reasonav.rederive(tmp_path / "bench", workers=0).changed == ()

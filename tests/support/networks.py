@@ -8,11 +8,12 @@ import pytest
 
 import reasonav
 from reasonav.editbench.annotating import labelling
-from reasonav.editbench.annotating.speaking import Speaker
+from reasonav.editbench.annotating.speaking import Speaker, Speakers
 from reasonav.models import flow, sam2
 from reasonav.models.detector import CommonDetector, Detection, Detector
 from reasonav.models.loading import Pretrained
 from reasonav.models.rnnoise import Rnnoise
+from reasonav.models.siglip import Siglip
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 from reasonav.models.whisper import TimedWord, Whisper
@@ -64,6 +65,13 @@ def seen(image, score):
     return [Detection(name, score, (x, y, x + w, y + h)) for name, (x, y, w, h) in boxes.items() if w]
 
 
+def scores(_, image, labels):
+    found = seen(image, 0.5)
+    return [one.box for one in found], np.array(
+        [[0.5 * (one.label == label) for label in labels] for one in found]
+    )
+
+
 def stand_in(monkeypatch):
     """Replace the networks, and return the count of their calls."""
     counts = Counter()
@@ -82,7 +90,21 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(Detector, "boxes", lambda _, image, labels, threshold: seen(image, 0.5))
     monkeypatch.setattr(Whisper, "time_words", time_words)
     monkeypatch.setattr(sam2, "_Session", Session)
-    monkeypatch.setattr(labelling, "find_speaker", lambda _, __, ___, people, ____: Speaker(people[0], 0.9))
+    monkeypatch.setattr(Whisper, "spoken_language", lambda *_: ("en", 1.0))
+    monkeypatch.setattr(Whisper, "transcribe", lambda *_: "Lay blue.")
+    monkeypatch.setattr(Detector, "scores", scores)
+    monkeypatch.setattr(Detector, "faces", lambda *_: np.zeros((0, 4)))
+    # Whatever SigLIP is asked, it is the first thing that it is offered.
+    monkeypatch.setattr(Siglip, "images", lambda _, images: np.zeros((len(images), 1)))
+    monkeypatch.setattr(
+        Siglip, "chances", lambda _, pictures, things: np.eye(len(things))[[0] * len(pictures)]
+    )
+    monkeypatch.setattr(labelling, "mouth_openings", lambda *_: {0: None})
+    monkeypatch.setattr(
+        labelling, "find_speakers", lambda _, __, said, ___: Speakers((Speaker(0, tuple(said), 0.9),))
+    )
+    monkeypatch.setattr(Vad, "speech", lambda _, samples: np.ones(len(samples), bool))
+    monkeypatch.setenv("REASONAV_MODELS", "sound=none")
     monkeypatch.setattr(Rnnoise, "voice", lambda _, mix: mix)
     monkeypatch.setattr(Vad, "probabilities", lambda _, samples: np.zeros(len(samples) // 512 + 1))
     for model in (Pretrained, Vad, Rnnoise, SpeakerEncoder):

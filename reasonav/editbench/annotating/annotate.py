@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import reasonav
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
@@ -13,6 +14,7 @@ from reasonav.core.output import FolderKind, OutputFolder, holds_work, if_marked
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.tables import SUFFIXES
+from reasonav.core.text import fold
 from reasonav.editbench.annotating.cutting import CorpusClip, cut
 from reasonav.editbench.annotating.detecting import Finder
 from reasonav.editbench.annotating.following import MOST_INSTANCES
@@ -23,14 +25,14 @@ from reasonav.editbench.annotating.references import Reference, read_references,
 from reasonav.editbench.annotating.report import AnnotateReport, Made, Model, Options
 from reasonav.editbench.annotating.separating import Plugin, VoiceSeparator
 from reasonav.editbench.annotating.sources import Sources, find_sources
+from reasonav.editbench.annotating.transcribing import Transcriber
 from reasonav.editbench.annotation import LENGTHS
 from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines
 from reasonav.editbench.tracks import TRACKS
-from reasonav.editbench.tracks.english import is_animal, plain
 from reasonav.media.folders import printable
 from reasonav.media.timeline import FPS, to_frame
 from reasonav.models.detector import CommonDetector, Detector
-from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models
+from reasonav.models.loading import Packaged, Pretrained, available, prepare_workers, require_models
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
 from reasonav.models.siglip import Siglip
@@ -38,6 +40,7 @@ from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.vad import Vad
 from reasonav.models.weights import pinned, short_name
 from reasonav.models.whisper import Whisper
+from reasonav.scoring.models import DEFAULTS, model_for, parse_spec
 
 __all__ = ["annotate"]
 
@@ -56,7 +59,7 @@ def annotate(
     detector: str = Detector.name,
     tracker: str = Sam2.name,
     whisper: str = Whisper.name,
-    language: str | None = Whisper.language,
+    language: str | None = None,
     threshold: float = 0.1,
     stride: int = 8,
     size: int = Sam2.size,
@@ -66,6 +69,7 @@ def annotate(
     engine: str = "local",
     references: StrPath | None = None,
     common_detector: str = CommonDetector.name,
+    sound_model: str | None = None,
 ) -> AnnotateReport:
     """Make a corpus from plain videos, or bring it up to date. It needs the extra `models`.
 
@@ -78,7 +82,7 @@ def annotate(
         detector: the model that finds any label, as a Hub name or a folder.
         tracker: the SAM2 that follows each instance.
         whisper: the Whisper that times words.
-        language: what is spoken, or None to detect it.
+        language: what is spoken, such as `en`. By default, it is found out for each clip.
         threshold: the least score of a detection, from 0 to 1.
         stride: SAM2 sees one frame in this many, and more in quick motion.
         size: SAM2's working size, in pixels.
@@ -88,6 +92,8 @@ def annotate(
         engine: `local`, or `ray` for a Ray cluster.
         references: a folder of reference images. By default, they are cut from other videos.
         common_detector: the model that finds COCO's classes.
+        sound_model: the model that names sounds, or `none`. By default, the scorer's, as `REASONAV_MODELS`
+            sets it.
 
     Returns:
         The `rows` that were made, the videos that were `rejected`, and `notes`.
@@ -112,12 +118,13 @@ def annotate(
     detectors = Detector(detector, device, fast=True), CommonDetector(common_detector, device)
     finder = Finder(options.labels, *detectors, Siglip(device=device), threshold)
     masker = Masker(finder, Sam2(tracker, device, size, fast=True), stride)
-    speech = Whisper(whisper, device, language)
+    speech = Transcriber.of(Whisper(whisper, device, language))
+    listener, notes = _listener(sound_model, device)
     stems = None if separator == "none" else Plugin(separator) if separator else VoiceSeparator()
     kind, names = FolderKind.CORPUS, (REPORT, table.name, FOLDER)
     inputs = [references, *(path for row in sources.rows for path in row.files(sources.base).values())]
     with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
-        used = _models(masker, speech)
+        used = _models(masker, speech) | ({"sound": listener} if listener else {})
         needs = replace(prepare_workers(used.values(), device, engine), heavy=True)
         models = {
             role: Model(short_name(model.name), model.revision)
@@ -125,10 +132,15 @@ def annotate(
             if model
         }
         out.claim(FOLDER, [FOLDER])
-        run = _Annotator(sources, options, Labeller(StageCache(table.parent), masker, speech, stems, models))
+        run = _Annotator(
+            sources,
+            options,
+            Labeller(StageCache(table.parent), masker, speech, stems, listener, models),
+            notes=notes,
+        )
         given = None
         if references:
-            given, run.rejected = read_references(Path(references), options.labels[0], run.labeller.cache)
+            given, run.rejected = read_references(Path(references), finder, run.labeller.cache)
         with Runner(workers, engine) as runner:
             jobs = list(run.cut(runner))
         with Runner(workers, engine, timeout=_TIMEOUT_SECONDS, needs=needs) as runner:
@@ -169,13 +181,25 @@ def _check(options: Options) -> None:
         raise InputError("; ".join(broken))
 
 
-def _models(masker: Masker, whisper: Whisper) -> dict[str, Pretrained | Packaged]:
+def _listener(name: str | None, device: str) -> tuple[Any, list[str]]:
+    """The default is done without, with a note, where it cannot be had. One that was named must work."""
+    given = name or (parse_spec("auto") or {}).get("sound")
+    if fold(given or "") == "none":
+        return None, []
+    model = model_for("sound", pinned(given or DEFAULTS["sound"]), device)
+    if given or available([model]):
+        return model, []
+    return None, [f"no sound is named and no call is found, as {model.name} cannot be had; see --sound-model"]
+
+
+def _models(masker: Masker, speech: Transcriber) -> dict[str, Pretrained | Packaged]:
     return {
         "detector": masker.finder.detector,
         "common_detector": masker.finder.common,
         "matcher": masker.finder.matcher,
         "tracker": masker.tracker,
-        "whisper": whisper,
+        "whisper": speech.first,
+        "second_whisper": speech.second,
         "vad": Vad(),
         "denoiser": Rnnoise(),
         "speaker_encoder": SpeakerEncoder(),
@@ -200,7 +224,6 @@ class _Annotator:
             cache=self.labeller.cache,
             longest=self.options.clip_frames,
             most=self.options.clips_per_video,
-            may_be_silent=any(is_animal(plain(label)) for label in self.options.labels),
         )
         for source, outcome in runner.map(work, self.sources.rows, "Cutting"):
             if isinstance(outcome, Failure):
@@ -221,15 +244,13 @@ class _Annotator:
             self.made += (
                 Made(row.id, files[source], clip.span, counts.get(row.label or "", 0)) for row in outcome.rows
             )
-            for row, subject in zip(outcome.rows, outcome.subjects.found, strict=False):
-                if subject.reference:
-                    self.cutouts[row.id] = replace(subject.reference, source=source)
+            for row in outcome.rows:
+                if row.label and row.label in outcome.cutouts:
+                    self.cutouts[row.id] = replace(outcome.cutouts[row.label], source=source)
             self.notes += (f"{where}: {remark}" for remark in self._remarks(clip, outcome))
 
     def _remarks(self, clip: CorpusClip, labelled: Labelled) -> Iterator[str]:
         first = self.options.labels[0]
-        if clip.silent:
-            yield "it has no sound, so only `reasonav mix` can make a sample of it"
         if not (labelled.subjects.found or labelled.subjects.empty):
             yield "no label was found, so its row has no mask"
         if labelled.subjects.crowded:

@@ -28,7 +28,6 @@ class CorpusClip:
     span: Window
     video: str
     stems: tuple[str, ...]
-    silent: bool
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,11 @@ class Cut:
         return [name for clip in self.clips for name in (clip.video, *clip.stems)]
 
 
-def cut(
-    source: CorpusRow, base: Path, cache: StageCache, longest: int, most: int | None, may_be_silent: bool
-) -> Cut:
+def cut(source: CorpusRow, base: Path, cache: StageCache, longest: int, most: int | None) -> Cut:
     """The video's first `most` clips. One that `build` would reject is refused before a model sees it."""
 
     def make(prefix: str) -> Cut:
-        ingredients = open_row(source, base, Thresholds(), may_be_silent)
+        ingredients = open_row(source, base, Thresholds())
         shots = [shot & ingredients.covered for shot in find_shots(read_frames(ingredients.video.path, 128))]
         if not (spans := list(islice(clips_of(shots, longest), most))):
             raise MediaError(
@@ -57,7 +54,7 @@ def cut(
         return _write(ingredients, spans, cache.corpus, prefix)
 
     contents = {column: content_digest(path) for column, path in source.files(base).items()}
-    return cache.fetch("clips", (contents, longest, most, may_be_silent), Cut, make)
+    return cache.fetch("clips", (contents, longest, most), Cut, make)
 
 
 def _write(ingredients: Ingredients, spans: list[Window], corpus: Path, prefix: str) -> Cut:
@@ -73,5 +70,5 @@ def _write(ingredients: Ingredients, spans: list[Window], corpus: Path, prefix: 
         for role, path in stems.items():
             # The missing stem is taken now, from the sound that has not been encoded again.
             write_wav(corpus / path, given.get(role, mix - next(iter(given.values()))))
-        clips.append(CorpusClip(span, f"{name}.mp4", tuple(stems.values()), not mix.any()))
+        clips.append(CorpusClip(span, f"{name}.mp4", tuple(stems.values())))
     return Cut(tuple(clips))

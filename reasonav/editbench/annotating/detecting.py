@@ -6,10 +6,7 @@ label, that detector proposes and SigLIP checks.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import cached_property
 
 from reasonav.editbench.tracks.english import is_animal, is_person, look_alikes, plain
 from reasonav.media.video import Image
@@ -69,6 +66,7 @@ class FrameDetections:
 
     @cached_property
     def _open(self) -> list[Detection]:
+        # A box has one label, so asking for faces keeps a face from passing for a whole person.
         finder = self.finder
         return finder.detector.boxes(self.frame, (*finder.labels, FACE, *_PICTURES), finder.threshold / 2)
 
@@ -100,11 +98,6 @@ class FrameDetections:
         """Whether either detector sees the label in about this box."""
         alike = (one for one in self.candidates if one.label == label)
         return any(box_iou(one.box, box) >= 0.8 * SAME_BOX for one in alike) or self._is_open_box(label, box)
-
-    def faces(self) -> list[Box]:
-        """The faces that are detected with twice the least score."""
-        sure = (one for one in self._open if one.label == FACE and one.score >= 2 * self.finder.threshold)
-        return [one.box for one in distinct(sure)]
 
     def others(self) -> Iterator[Detection]:
         """Things of common classes that no label names. A person may also be a `man` who was missed."""
@@ -144,13 +137,8 @@ class FrameDetections:
         # A cockatoo suits `cockatoo` better than `bird`, but most people suit `person` best.
         rivals = [f"a {name}" for name in rivals if not (name == "person" and is_person(label))]
         names = (f"a {label}", *_SCENERY, *look_alikes(label), *rivals, *filter(None, [_PEOPLE.get(label)]))
-        (picture,) = matcher.images([self.frame[top:bottom, left:right]])
-        return int(np.argmax([_embedded(matcher, name) @ picture for name in names])) == 0
-
-
-@cache
-def _embedded(matcher: Siglip, name: str) -> NDArray[np.float32]:
-    return matcher.texts([f"this is a photo of {name}."])[0]
+        (chances,) = matcher.chances(matcher.images([self.frame[top:bottom, left:right]]), names)
+        return int(chances.argmax()) == 0
 
 
 def is_subject(label: str) -> bool:

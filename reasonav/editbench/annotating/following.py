@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.editbench.annotating.detecting import SAME_BOX, Finder, FrameDetections
-from reasonav.editbench.annotating.references import Cutout, cut_out
 from reasonav.editbench.evidence.bodies import box_gap, mask_box
 from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, decode_mask, encode_mask
 from reasonav.media.timeline import FPS, Window
@@ -33,7 +32,6 @@ class TrackedInstance:
     """`masks` are run lengths by frame. `checks` say whether each search saw its label where its mask was."""
 
     labels: list[str]
-    cutout: Cutout | None
     masks: dict[int, str] = field(default_factory=dict)
     checks: list[bool] = field(default_factory=lambda: [True])
     ended: bool = False
@@ -111,10 +109,10 @@ class Follower:
                 self._mask(one, self._index) for one in self._live().values() if found.label in one.labels
             )
             if not any(_is_boxed_by(mask, found.box) for mask in alike) and detections.confirms(found):
-                self._add(found, detections)
+                self._add(found)
         self._seen += ((self._index, found) for found in (*detections.candidates, *detections.others()))
 
-    def _add(self, found: Detection, detections: FrameDetections) -> None:
+    def _add(self, found: Detection) -> None:
         if len(self._live()) >= MOST_INSTANCES:
             self.crowded = True
             return
@@ -123,14 +121,13 @@ class Follower:
         twins = [
             one for one in others if _is_twin(mask, self._mask(one, self._index), found.label in one.labels)
         ]
-        self.instances.append(new := TrackedInstance([found.label], None))
+        self.instances.append(new := TrackedInstance([found.label]))
         if twins or not mask.any():
             self._end(len(self.instances) - 1)
             for one in twins[:1]:
                 one.labels += {found.label} - set(one.labels)
             return
         new.put(self._index, mask)
-        new.cutout = cut_out(detections, found.label, mask, (self._mask(one, self._index) for one in others))
         self._follow_back(new, found.box)
 
     def _follow_back(self, new: TrackedInstance, box: Box) -> None:

@@ -10,10 +10,8 @@ from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.annotating.detecting import SURE, Finder, is_subject
 from reasonav.editbench.annotating.following import Follower
-from reasonav.editbench.annotating.references import Reference
 from reasonav.editbench.evidence.identities import Identities
 from reasonav.media.encode import MASK_ENCODER, from_mask, write_video
-from reasonav.media.images import write_image
 from reasonav.media.video import Image, decoded, frame_at, luma, to_rgb
 from reasonav.models.sam2 import Sam2
 
@@ -28,7 +26,6 @@ class Subject:
     label: str
     numbers: tuple[int, ...]
     mask: str
-    reference: Reference | None
 
 
 @dataclass(frozen=True)
@@ -42,8 +39,7 @@ class Subjects:
 
     @property
     def files(self) -> list[str]:
-        cutouts = [subject.reference.file for subject in self.found if subject.reference]
-        return [*(subject.mask for subject in self.found), *cutouts, *filter(None, [self.instances])]
+        return [*(subject.mask for subject in self.found), *filter(None, [self.instances])]
 
 
 @dataclass(frozen=True)
@@ -65,12 +61,7 @@ class Masker:
                 continue
             pictures = (from_mask(_union(known, tuple(own), index)) for index in range(len(known)))
             write_video(corpus / f"{prefix}/{place}.mp4", pictures, encoder=MASK_ENCODER)
-            reference = None
-            if cutouts := [one.cutout for one in own.values() if one.cutout and all(one.checks)]:
-                best = max(cutouts, key=lambda cutout: cutout.image.size)
-                reference = Reference(f"{prefix}/{place}.png", label, best.colours)
-                write_image(corpus / reference.file, best.image)
-            found.append(Subject(label, tuple(own), f"{prefix}/{place}.mp4", reference))
+            found.append(Subject(label, tuple(own), f"{prefix}/{place}.mp4"))
         return Subjects(tuple(found), f"{prefix}/instances.json", follower.crowded, False)
 
     def _is_empty(self, known: Identities, video: Path) -> bool:

@@ -51,6 +51,15 @@ class NewWords:
 
 
 @dataclass(frozen=True)
+class Check:
+    """The share of frames in which a second model, given the phrase, picked the target. It is kept too."""
+
+    phrase: str
+    agreement: float
+    model: str
+
+
+@dataclass(frozen=True)
 class InstanceBox:
     """The instance that has this box in this frame, as an annotation lists it at its anchor."""
 
@@ -87,6 +96,8 @@ class Origin:
     voice: tuple[VoiceScore, ...] = ()
     correction: Correction | None = None
     new_words: NewWords | UnsetType = UNSET
+    aim: int | None = None
+    checks: tuple[Check, ...] | UnsetType = UNSET
 
     @property
     def public(self) -> "Origin":

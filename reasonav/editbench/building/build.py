@@ -25,6 +25,8 @@ from reasonav.editbench.bench.folder import (
 from reasonav.editbench.building.placing import Placer
 from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
+from reasonav.editbench.evidence.grounding import CHECKER
+from reasonav.editbench.evidence.identities import is_described
 from reasonav.editbench.evidence.voice import can_measure, voice_models
 from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.inputs.corpus import Corpus, read_corpus
@@ -145,6 +147,10 @@ def _needs(table: Corpus, writer: Writer | None, device: str, engine: str) -> Ne
         models += [writer.masked, writer.causal]
     if can_measure() and any(row.has_undeclared_stems for row in table.rows):
         models += voice_models()
+    if can_measure() and any(
+        is_described(row.files(table.base)["instances"]) for row in table.rows if row.instances
+    ):
+        models.append(CHECKER)
     keys = key_variables([writer.spec]) if isinstance(writer, ChatWriter) else []
     needs = prepare_workers(models, device, engine)
     return replace(needs, device=device if can_measure() else None, variables=keys)

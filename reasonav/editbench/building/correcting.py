@@ -12,15 +12,17 @@ from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import text_of
 from reasonav.editbench.reviewing.ledger import REFUSED
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
-from reasonav.editbench.tracks.track import Proposal, Track, with_time
+from reasonav.editbench.tracks.track import Proposal, Track, timed
 from reasonav.media.audio import to_pcm
 from reasonav.media.timeline import Window
 
 
 def corrected(scene: Scene, track: Track, built: Proposal, correction: Correction) -> Proposal:
     window = correction.window or built.window
-    retimed = with_time(built.untimed, window, scene) if built.untimed else built.instruction
-    instruction = retimed if correction.instruction in (None, built.instruction) else correction.instruction
+    retimed = built if window == built.window else timed(replace(built, window=window, when=None), scene)
+    instruction = (
+        retimed.instruction if correction.instruction in (None, built.instruction) else correction.instruction
+    )
     speech, evidence = built.speech, built.evidence
     if window != built.window:
         if fault := _window_fault(scene, track, built, window):
@@ -30,10 +32,9 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
         speech = _speech(scene, instruction, built.window, window)
         evidence = tuple(found for found in evidence if found.name not in ("words", "word_count"))
         evidence += (Evidence.declared("words", speech.original),) if speech else ()
-    goals = built.goals if instruction == retimed else ()
-    return replace(
-        built, window=window, instruction=instruction, speech=speech, evidence=evidence, goals=goals
-    )
+    if instruction != retimed.instruction:
+        retimed = replace(retimed, instruction=instruction, goals=(), referred_by=None, timed_by=None)
+    return replace(retimed, speech=speech, evidence=evidence)
 
 
 def _text(window: Window) -> str:

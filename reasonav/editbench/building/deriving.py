@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -14,8 +15,9 @@ from reasonav.editbench.building.correcting import corrected
 from reasonav.editbench.building.retargeting import retargeted
 from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.confidence import confidence
+from reasonav.editbench.evidence.grounding import Checks
 from reasonav.editbench.evidence.scene import Scene
-from reasonav.editbench.evidence.voice import evidence_of
+from reasonav.editbench.evidence.voice import can_measure, evidence_of
 from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.goals import goals_of, in_window
 from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
@@ -23,7 +25,8 @@ from reasonav.editbench.reviewing.ledger import STALE
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.language.reader import completed
-from reasonav.media.video import Image
+from reasonav.media.timeline import Window
+from reasonav.media.video import Image, to_rgb
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,25 @@ class Derived:
     proposal: Proposal
 
 
-def derive(raw: Path, origin: Origin, writer: Writer | None = None) -> Derived:
-    """Only a sample that is made for the first time has a `writer`; its origin keeps what that proposed."""
+def derive(raw: Path, origin: Origin, writer: Writer | None = None, is_new: bool = False) -> Derived:
+    """Only a sample that `is_new` is checked or has a `writer`. Its origin keeps what they gave."""
     ingredients, track = open_raw(raw, origin), TRACKS[origin.sub_track]
     masks = list(ingredients.masks(origin.span))
     bodies = list(ingredients.bodies(masks, origin.span))
     scene = Scene.measure(origin.row, ingredients, origin.span, bodies, origin.settings, origin.voice)
     scene = replace(scene, rules=origin.format_version, writer=writer, new_words=origin.new_words or None)
+    checks = Checks(
+        origin.checks or (),
+        partial(_frame, ingredients, origin) if is_new and is_checked(ingredients) else None,
+    )
+    scene = replace(scene, checks=checks, aim=origin.aim)
     proposal = built = track.propose(scene)
-    origin = replace(origin, voice=scene.voice_scores.record(), new_words=built.new_words or UNSET)
+    origin = replace(
+        origin,
+        voice=scene.voice_scores.record(),
+        new_words=built.new_words or UNSET,
+        checks=checks.record() or UNSET,
+    )
     if correction := origin.correction:
         if (seen := correction.built_instruction) not in (None, built.instruction):
             raise ReasonAVError(
@@ -55,7 +68,11 @@ def derive(raw: Path, origin: Origin, writer: Writer | None = None) -> Derived:
         origin = replace(origin, correction=replace(correction, built_instruction=built.instruction))
         if correction.target or correction.struck:
             scene, proposal = retargeted(scene, track, built, correction, masks)
-    trust = confidence(scene, proposal.window, proposal.targets, proposal.evidence) if scene.rules > 1 else []
+    trust = (
+        confidence(scene, proposal.window, proposal.targets, proposal.evidence, proposal.timed_by)
+        if scene.rules > 1
+        else []
+    )
     proposal = replace(proposal, evidence=(*proposal.evidence, *evidence_of(origin.voice), *trust))
     reworded = correction and correction.instruction not in (None, proposal.instruction)
     if correction:
@@ -70,8 +87,24 @@ def derive(raw: Path, origin: Origin, writer: Writer | None = None) -> Derived:
         made = (
             in_window(completed(proposal.goals, annotation.modalities), annotation) if proposal.goals else ()
         )
-        annotation = replace(annotation, format_version=3, goals=made or goals_of(annotation))
+        annotation = replace(
+            annotation,
+            format_version=3,
+            goals=made or goals_of(annotation),
+            referred_by=proposal.referred_by,
+            timed_by=proposal.timed_by,
+        )
     return Derived(annotation, origin, ingredients, masks, scene, proposal)
+
+
+def is_checked(ingredients: Ingredients) -> bool:
+    """What models found is checked by another. A weak detector does not overrule a user's own masks."""
+    return bool(ingredients.identities and ingredients.identities.is_described and can_measure())
+
+
+def _frame(ingredients: Ingredients, origin: Origin, index: int) -> Image:
+    (frame,) = ingredients.frames(Window(index, index + 1).shifted(origin.span.start_frame))
+    return to_rgb(frame)
 
 
 def _annotate(

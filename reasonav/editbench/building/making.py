@@ -26,6 +26,7 @@ class BuildJob:
     span: Window
     correction: Correction | None
     earlier: Origin | None = None
+    aim: int | None = None
 
 
 def make(
@@ -34,14 +35,19 @@ def make(
     staged, folder = Path(tempfile.mkdtemp(dir=scratch)), layout.raw_folder(job.row.id)
     try:
         origin = keep_raw(job.row, base, job.track, job.span, settings, staged / folder)
-        origin = replace(origin, correction=job.correction)
+        origin = replace(origin, correction=job.correction, aim=job.aim)
         if earlier := job.earlier:
             if _copies(origin, staged / folder) != _copies(earlier, bench / folder):
                 raise ReasonAVError("its ingredients have changed")
-            version, words = earlier.format_version, earlier.new_words
-            origin = replace(origin, format_version=version, new_words=words, settings=earlier.settings)
+            origin = replace(
+                origin,
+                format_version=earlier.format_version,
+                new_words=earlier.new_words,
+                checks=earlier.checks,
+                settings=earlier.settings,
+            )
         try:
-            render(staged / folder, origin, staged, None if earlier else writer)
+            render(staged / folder, origin, staged, None if earlier else writer, is_new=not earlier)
         except ReasonAVError as error:
             if error.code != STALE or earlier or job.row.format_version > 1:
                 raise

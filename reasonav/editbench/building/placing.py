@@ -16,6 +16,7 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import put_sample, read_sample, sample_ids
 from reasonav.editbench.bench.origin import Correction, Origin
+from reasonav.editbench.building.balancing import balanced
 from reasonav.editbench.building.making import BuildJob, make
 from reasonav.editbench.building.raw import stored_row
 from reasonav.editbench.building.report import passed_over
@@ -112,7 +113,7 @@ class Placer:
                     passed_over(self.rows[name], self.surveys[name], by_source.get(self.rows[name].source))
                 )
             self._restore_withdrawn()
-        self._fill(lambda _: True)
+        self._fill(lambda _: True, balance=True)
         for name in {d.id for d in self.ledger.needing_samples()} - self.placed.keys():
             self.ledger.set_aside(name, ABSENT, "the bench has no such sample")
 
@@ -133,9 +134,7 @@ class Placer:
             self._known.keep({found.key for found in self.surveys.values()})
 
     def survey(self) -> None:
-        work = partial(
-            survey, base=self.base, settings=self.settings, has_writer=bool(self.writer), known=self._known
-        )
+        work = partial(survey, base=self.base, settings=self.settings, writer=self.writer, known=self._known)
         for row, outcome in self.runner.map(work, list(self.rows.values()), "Measuring"):
             if isinstance(outcome, Failure):
                 self._fail(row, outcome)
@@ -160,39 +159,58 @@ class Placer:
             jobs = [self._job(name, origin.sub_track, origin) for name, origin in origins.items()]
             origins = {name: origins[name] for name in self._make(jobs)}
 
-    def _select(self, among: Callable[[Candidate], bool], quota: Mapping[str, int]) -> list[Candidate]:
+    def _select(
+        self, among: Callable[[Candidate], bool], quota: Mapping[str, int], balance: bool = True
+    ) -> list[Candidate]:
         free = self.surveys.keys() - self.placed.keys() - self.ledger.rejections().keys()
-        options = (self._candidate(name, track) for name in free for track in self.surveys[name].fits)
-        return fill(list(filter(among, options)), self.placed.values(), quota, self.settings.seed)
+        every = (
+            c for name in free for track in self.surveys[name].fits for c in self._candidates(name, track)
+        )
+        options, placed = list(filter(among, every)), self.placed.values()
+        chosen = fill([c for c in options if c.aim is None], placed, quota, self.settings.seed)
+        return balanced(chosen, options, placed) if balance else chosen
 
-    def _fill(self, among: Callable[[Candidate], bool], quota: Mapping[str, int] | None = None) -> None:
+    def _fill(
+        self,
+        among: Callable[[Candidate], bool],
+        quota: Mapping[str, int] | None = None,
+        balance: bool = False,
+    ) -> None:
         """Select and render until nothing more can be placed. A failure's place is filled again.
 
         A writer may find no words, so an empty sub-track's first is rendered while others could stand in.
         """
         while True:
-            chosen = self._select(among, quota or self.quota)
+            chosen = self._select(among, quota or self.quota, balance)
             begun = {candidate.track for candidate in self.placed.values()}
             firsts = {c.track: c for c in chosen if self.writer and c.track not in begun}
-            self._make([self._job(candidate.id, candidate.track) for candidate in firsts.values() or chosen])
+            self._make([self._job(c.id, c.track, aim=c.aim) for c in firsts.values() or chosen])
             if all(candidate.id in self.placed for candidate in chosen):
                 return
 
-    def _candidate(self, name: str, track: str) -> Candidate:
+    def _candidates(self, name: str, track: str) -> list[Candidate]:
         """A sample that was decided on is pinned to what it was then."""
         row, fit, seen = self.rows[name], self.surveys[name].fits[track], self._pinned.get(name)
         pinned = bool(row.sub_track) or (seen is not None and not seen.change(Seen(track, fit.span)))
-        return Candidate(name, track, row.source, fit.strength, pinned)
+        return [
+            Candidate(name, track, row.source, o.strength, pinned, o.aim, o.guesses, o.uses)
+            for o in fit.options
+        ]
 
-    def _job(self, name: str, track: str, earlier: Origin | None = None) -> BuildJob:
+    def _job(self, name: str, track: str, earlier: Origin | None = None, aim: int | None = None) -> BuildJob:
         span = earlier.span if earlier else self.surveys[name].fits[track].span
         return BuildJob(
-            self.rows[name], track, span, self.ledger.correction(name, Seen(track, span)), earlier
+            self.rows[name],
+            track,
+            span,
+            self.ledger.correction(name, Seen(track, span)),
+            earlier,
+            earlier.aim if earlier else aim,
         )
 
     def _key(self, job: BuildJob) -> str:
         correction = job.correction and job.correction.changes
-        return digest(self.surveys[job.row.id].key, job.track, job.span, self.settings, correction)
+        return digest(self.surveys[job.row.id].key, job.track, job.span, self.settings, correction, job.aim)
 
     def _make(self, jobs: list[BuildJob]) -> list[str]:
         """Returns the samples whose corrections were refused, and which are to be made without them."""
@@ -245,7 +263,11 @@ class Placer:
         self._place(job)
 
     def _place(self, job: BuildJob) -> None:
-        self.placed[job.row.id] = Candidate(job.row.id, job.track, job.row.source, 0)
+        name = job.row.id
+        known = self._candidates(name, job.track) if job.track in self.surveys[name].fits else []
+        self.placed[name] = next(
+            (c for c in known if c.aim == job.aim), Candidate(name, job.track, job.row.source, 0)
+        )
 
     def _keep(self, why: Rejection) -> None:
         earlier = self.earlier[why.id]

@@ -26,9 +26,11 @@ from reasonav.media.video import Frame, Image, frame_at, luma, to_mask, to_rgb
 FROZEN, _STILL_LEVELS = "frozen_picture", 3
 
 
-def render(raw: Path, origin: Origin, out: Path, writer: Writer | None = None) -> Annotation:
+def render(
+    raw: Path, origin: Origin, out: Path, writer: Writer | None = None, is_new: bool = False
+) -> Annotation:
     """Derive the sample, and write it and its origin under `out`, laid out like a bench."""
-    found = derive(raw, origin, writer)
+    found = derive(raw, origin, writer, is_new)
     annotation, origin, scene, proposal = found.annotation, found.origin, found.scene, found.proposal
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 

@@ -23,7 +23,7 @@ FOOTAGE = {
     "T2": "someone saying an English sentence of six or more words within 4.8 s, with their mouth in view",
     "C1": "one English speaker facing the camera in a quiet room, and `mix --voices`",
     "C2": "one English speaker facing the camera, in loud surroundings or with `mix --sounds`",
-    "C3": "silent or quiet clips of one animal, and `mix --sounds` with its calls",
+    "C3": "clips of one animal that calls two or more times, in quiet surroundings",
     "C4": "clips in which a third of the frame stays free of people, animals and things",
     "C5": "clips with three or more of a kind in view at once",
     "R1": "clips of people from two or more sources, or `annotate --references`",

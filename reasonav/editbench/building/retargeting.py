@@ -34,6 +34,7 @@ def retargeted(
         scene,
         instances=scene.need_instances().only(left),
         chosen=chosen[0] if len(chosen) == 1 else None,
+        aim=None,
         writer=None,
         new_words=built.new_words,
     )

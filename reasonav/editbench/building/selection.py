@@ -1,32 +1,42 @@
 """Assigning sources to sub-tracks, as one optimisation.
 
 In order of importance: honour pinned rows, give as many tracks as possible a sample, fill the quotas
-as far as possible, and prefer the strongest evidence. This is a minimum-cost flow, whose linear
-programme has a whole-numbered optimum.
+as far as possible, let no track take most of a small corpus, and prefer the strongest evidence.
+This is a minimum-cost flow, whose linear programme has a whole-numbered optimum.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 
 import numpy as np
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import digest
+from reasonav.editbench.bench.shortcuts import Guess
 from reasonav.editbench.tracks import TRACKS
 
 _STRENGTH_STEPS = 1000
+# What each sample costs, in steps, once its track has this share of all sources. A few are always free.
+_CROWDING, _ALWAYS_FREE = {0.1: 300, 0.25: 1500}, 3
 
 
 @dataclass(frozen=True, order=True)
 class Candidate:
-    """A row that passes a track's test. Of all candidates with one `source`, at most one is chosen."""
+    """A row that passes a track's test. Of all candidates with one `source`, at most one is chosen.
+
+    `aim` is its target, if that is not the test's own choice. `uses` are its wording and its reference.
+    """
 
     id: str
     track: str
     source: str
     strength: float
     pinned: bool = False
+    aim: int | None = None
+    guesses: tuple[Guess, ...] = field(default=(), compare=False)
+    uses: tuple[str, ...] = field(default=(), compare=False)
 
 
 def fill(
@@ -45,9 +55,12 @@ def fill(
 
 
 def select(
-    candidates: Iterable[Candidate], quota: Mapping[str, int], seed: int = 0, begun: Collection[str] = ()
+    candidates: Iterable[Candidate],
+    quota: Mapping[str, int],
+    seed: int = 0,
+    begun: Mapping[str, int] = MappingProxyType({}),
 ) -> list[Candidate]:
-    """The best assignment, sorted, whatever the order of `candidates`. The tracks `begun` have a sample."""
+    """The best assignment, sorted, whatever the order of `candidates`. `begun` counts earlier samples."""
     merit = _shortlist(candidates, quota, seed)
     if not merit:
         return []
@@ -60,31 +73,37 @@ def select(
     # Any improvement is a chain of moves that passes each track at most once. So a goal outweighs
     # all lesser ones if it is worth more than they can lose along such a chain.
     chain = 2 * (len(tracks) + 1)
-    filling = chain * (_STRENGTH_STEPS + 1)
+    filling = chain * (_STRENGTH_STEPS + max(_CROWDING.values()) + 1)
     opening = chain * filling
     pinning = chain * opening
     gain = [merit[option] + filling + (pinning if option.pinned else 0) for option in options]
 
-    # Besides one variable for each option, each track has two that take in its samples: its first, and
-    # the rest of its quota.
+    # Besides one variable for each option, each track has some that take in its samples: its first, and
+    # the rest of its quota, in parts that cost more and more.
+    total = len(sources) + sum(begun.values())
+    limits = [1, *(max(int(share * total), _ALWAYS_FREE) for share in _CROWDING), np.inf]
+    worths = [opening, 0, *(-cost for cost in _CROWDING.values())]
+    rooms = [
+        np.diff(np.clip(np.subtract([0, *limits], begun.get(name, 0)), 0, quota[name])) for name in tracks
+    ]
     count, own = len(options), np.arange(len(options))
-    intake = count + np.arange(2 * len(tracks))
+    intake = count + np.arange(len(limits) * len(tracks))
     once = coo_array(
         (np.ones(count), ([sources[o.source] for o in options], own)), (len(sources), intake[-1] + 1)
     )
     balance = coo_array(
         (
             np.r_[np.ones(count), -np.ones(len(intake))],
-            (np.r_[[tracks[o.track] for o in options], (intake - count) // 2], np.r_[own, intake]),
+            (np.r_[[tracks[o.track] for o in options], (intake - count) // len(limits)], np.r_[own, intake]),
         )
     )
     result = linprog(
-        -np.r_[gain, [worth for name in tracks for worth in (0 if name in begun else opening, 0)]],
+        -np.r_[gain, worths * len(tracks)],
         A_ub=once,
         b_ub=np.ones(len(sources)),
         A_eq=balance,
         b_eq=np.zeros(len(tracks)),
-        bounds=[(0, 1)] * count + [(0, most) for name in tracks for most in (1, quota[name] - 1)],
+        bounds=[(0, 1)] * count + [(0, most) for most in np.concatenate(rooms)],
         method="highs-ds",
     )
     if not result.success:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -12,15 +13,17 @@ from reasonav.core.encodings import assumption
 from reasonav.core.errors import MediaError
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
+from reasonav.editbench.bench.shortcuts import Guess, Place, guesses
 from reasonav.editbench.evidence.bodies import Bodies
 from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
 from reasonav.editbench.evidence.voice import can_measure, voice_models
+from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.ingredients import Ingredients, open_row
 from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.inputs.transcripts import read_transcript
 from reasonav.editbench.tracks import TRACKS, is_legacy
-from reasonav.editbench.tracks.track import Track
+from reasonav.editbench.tracks.track import Proposal, Track
 from reasonav.editbench.tracks.writers import AnyWords
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window
@@ -29,9 +32,21 @@ _SPANS = 16
 
 
 @dataclass(frozen=True)
-class Fit:
-    span: Window
+class Option:
+    """A sample that a span could give. The selection weighs these, as `Candidate` says."""
+
     strength: float
+    aim: int | None
+    guesses: tuple[Guess, ...]
+    uses: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The first option is the test's own choice of target."""
+
+    span: Window
+    options: tuple[Option, ...]
 
 
 @dataclass(frozen=True)
@@ -45,8 +60,11 @@ class Survey:
     """The `unfit` sub-tracks that it might serve if its stems' kinds were known."""
 
 
-def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, known: Cache[Survey]) -> Survey:
+def survey(
+    row: CorpusRow, base: Path, settings: Settings, writer: Writer | None, known: Cache[Survey]
+) -> Survey:
     """A writer is not asked yet: only the rows that are chosen pay for it."""
+    stand_in = AnyWords(writer.any_language) if writer else None
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
     unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
     uses_models = (row.has_undeclared_stems or unaligned) and can_measure()
@@ -58,13 +76,13 @@ def survey(row: CorpusRow, base: Path, settings: Settings, has_writer: bool, kno
         settings.seed,
         settings.thresholds,
         voice,
-        has_writer,
+        stand_in,
         assumption().encoding,
     )
-    return known.fetch(key, lambda: _survey(key, row, base, settings, has_writer))
+    return known.fetch(key, lambda: _survey(key, row, base, settings, stand_in))
 
 
-def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer: bool) -> Survey:
+def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, writer: AnyWords | None) -> Survey:
     tracks = [TRACKS[row.sub_track]] if row.sub_track else [t for t in TRACKS.values() if not t.legacy]
     ingredients = open_row(row, base, settings.thresholds)
     if row.ref_image:
@@ -73,21 +91,52 @@ def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, has_writer
     unfit: dict[str, str] = {}
     needs_models: set[str] = set()
     for scene in _scenes(row, ingredients, spans_of(row, ingredients), settings):
-        scene = replace(scene, writer=AnyWords() if has_writer else None)
+        scene = replace(scene, writer=writer)
         for track in tracks:
             try:
                 need(scene.mix.any(), "its audio is all zeros where the other ingredients are")
-                strength = round(float(track.propose(scene).strength) * _weight(row, track), 3)
+                proposal = track.propose(scene)
             except NeedsModels as reason:  # of all its spans' reasons, the one that the user can act on
                 needs_models.add(track.name)
                 unfit[track.name] = str(reason)
             except Unfit as reason:
                 unfit.setdefault(track.name, str(reason))
             else:
-                if track.name not in fits or strength > fits[track.name].strength:
-                    fits[track.name] = Fit(scene.span, strength)
+                option = _option(scene, track, proposal)
+                if track.name not in fits or option.strength > fits[track.name].options[0].strength:
+                    fits[track.name] = Fit(scene.span, (option, *_other_targets(scene, track, proposal)))
     unfit = {name: reason for name, reason in unfit.items() if name not in fits}
     return Survey(key, fits, unfit, tuple(sorted(needs_models - fits.keys())))
+
+
+def _option(scene: Scene, track: Track, proposal: Proposal) -> Option:
+    instances, anchor, row = scene.instances, proposal.window.start_frame, scene.row
+    places = [
+        Place(
+            float(instances.area[n, anchor]),
+            tuple(instances.centre[n, anchor].tolist()),
+            n in proposal.targets,
+        )
+        for n in range(len(instances or ()))
+        if instances and instances.area[n, anchor]
+    ]
+    uses = [] if proposal.new_words else [proposal.instruction]
+    if track.needs_reference:
+        uses.append(row.ref_source_id or str(row.ref_image))
+    return Option(
+        strength=round(float(proposal.strength) * _weight(row, track), 3),
+        aim=scene.aim,
+        guesses=tuple(guesses(places, proposal.evidence, track.acoustic == "residual")),
+        uses=tuple(uses),
+    )
+
+
+def _other_targets(scene: Scene, track: Track, chosen: Proposal) -> Iterator[Option]:
+    if track.legacy or scene.row.instruction or not chosen.targets or "video" not in track.modalities:
+        return
+    for aim in set(scene.editable()).difference(chosen.targets):
+        with suppress(Unfit):
+            yield _option(aimed := replace(scene, aim=aim), track, track.propose(aimed))
 
 
 def _weight(row: CorpusRow, track: Track) -> float:

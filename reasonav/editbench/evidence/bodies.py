@@ -5,8 +5,8 @@ how much of it the mask covers.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -46,6 +46,7 @@ class Bodies:
 
     Where a tracker's identities are known, `numbers` has each body's, and no links are needed. `taken` is
     then where anything of any label is, and `unfollowed` are the sightings that may be of the bodies' kind.
+    `outside` has the box, in 0..1, of each instance that is not in the mask, by its number.
     """
 
     labels: Image
@@ -54,6 +55,7 @@ class Bodies:
     numbers: tuple[int, ...] | None = None
     taken: Image | None = None
     unfollowed: tuple[Box, ...] = ()
+    outside: Mapping[int, Box] = field(default_factory=dict)
 
 
 def mask_box(mask: np.ndarray) -> tuple[int, int, int, int]:
@@ -105,7 +107,12 @@ def identified_bodies(mask: Image, owners: Image, sightings: Iterable[tuple[Box,
         taken[top:bottom, left:right] = 255
         if alike:
             unfollowed.append(box)
-    return Bodies(labels, tuple(bodies), (), tuple(n - 1 for n in numbers), taken, tuple(unfollowed))
+    outside = {
+        number - 1: tuple(np.divide(mask_box(owners == number), (width, height, width, height)).tolist())
+        for number in np.flatnonzero(whole).tolist()
+        if number and number not in numbers
+    }
+    return Bodies(labels, tuple(bodies), (), tuple(n - 1 for n in numbers), taken, tuple(unfollowed), outside)
 
 
 def _cells(mask: Image) -> Image:

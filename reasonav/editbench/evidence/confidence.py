@@ -5,19 +5,28 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reasonav.editbench.annotation import CONFIDENCE, DOUBT, Evidence
+from reasonav.editbench.annotation import CONFIDENCE, DOUBT, Evidence, TimedBy
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.media.timeline import Window
 
 _PLAIN_AREA = 0.01
 _WORTH_NAMING = 0.97
+# What is left of the confidence if a check gives 0, and the doubt.
+_CHECKS = {
+    "description_score": (0.0, "the description may suit another, or not the target"),
+    "second_model_agreement": (0.3, "a second model, given the wording, did not always pick the target"),
+    "word_agreement": (0.3, "two passes did not hear the same sentence"),
+}
 
 
 def confidence(
-    scene: Scene, window: Window, targets: Sequence[int], found: Sequence[Evidence]
+    scene: Scene, window: Window, targets: Sequence[int], found: Sequence[Evidence], timed_by: TimedBy | None
 ) -> list[Evidence]:
     """The product of all factors, and then each that lowers it, with its reason."""
-    factors = sorted([*_of_picture(scene, window, targets), *_of_sound(scene), *_of_wording(found)])
+    factors = [*_of_picture(scene, window, targets), *_of_sound(scene), *_of_wording(found)]
+    if scene.identities and scene.identities.is_described:
+        factors += _of_description(scene, targets, timed_by)
+    factors.sort()
     doubts = [Evidence(DOUBT, round(f, 2), reason, "derived") for f, reason in factors if f < _WORTH_NAMING]
     return [Evidence(CONFIDENCE, round(math.prod(f for f, _ in factors), 2), None, "derived"), *doubts]
 
@@ -40,6 +49,21 @@ def _of_picture(scene: Scene, window: Window, targets: Sequence[int]) -> Iterato
             yield 1 - max(float(steps.max()) - 0.1, 0) / 2, "the target's mask changes size abruptly"
 
 
+def _of_description(
+    scene: Scene, targets: Sequence[int], timed_by: TimedBy | None
+) -> Iterator[tuple[float, str]]:
+    if instances := scene.instances:
+        plainness = sorted(instances.recognisable)
+        yield (
+            min((instances.recognisable[n] for n in targets), default=plainness[-1]),
+            "the target is hard to make out",
+        )
+        if targets and plainness[1:]:
+            yield 0.6 + 0.4 * plainness[-2], "the others of its kind are hard to make out"
+    if timed_by == "seconds":
+        yield 0.8, "its window is where the wording happens to hold, and matches no event"
+
+
 def _of_sound(scene: Scene) -> Iterator[tuple[float, str]]:
     if scene.row.target_confidence and (scene.stems or scene.words):
         yield scene.row.target_confidence, "who speaks was judged from the mouth's motion"
@@ -54,5 +78,8 @@ def _of_wording(found: Sequence[Evidence]) -> Iterator[tuple[float, str]]:
                 min(0.6 + 0.2 * evidence.value, 1),
                 "the position or size that names the target is a near thing",
             )
+        if evidence.name in _CHECKS and evidence.value is not None:
+            least, doubt = _CHECKS[evidence.name]
+            yield least + (1 - least) * evidence.value, doubt
         if evidence.name == "writer":
             yield 0.9, "nobody has read the new words"

@@ -4,25 +4,53 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
-from reasonav.core.schemas import read_record
+from reasonav.core.schemas import peek, read_record
 from reasonav.media.probe import MAX_PIXELS, VideoInfo
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
 from reasonav.models.detector import Box
 
+Turn = tuple[float, float]
+"""When an instance starts and ends to speak or call, in seconds."""
+SPEECH = "speech"
+BLUR = 0.25
+"""What is less `recognisable` than this is taken for nothing."""
+TraitKind = Literal["noun", "looks", "action"]
+
+
+@dataclass(frozen=True)
+class Trait:
+    """How well a `noun` such as "woman", or what may follow one, suits an instance: from 0 to 1."""
+
+    kind: TraitKind
+    phrase: str
+    score: float
+
 
 @dataclass(frozen=True)
 class Followed:
-    """One instance. `masks` has COCO's compressed run lengths for each picture, or None."""
+    """One instance. `masks` has COCO's compressed run lengths for each picture, or None.
+
+    Without `turns`, it is not known whether it sounds. With an empty list of them, it is known to be silent.
+    """
 
     label: str
     score: float
     masks: tuple[str | None, ...]
+    recognisable: float | UnsetType = UNSET
+    traits: tuple[Trait, ...] | UnsetType = UNSET
+    sound: str | UnsetType = UNSET
+    turns: tuple[Turn, ...] | UnsetType = UNSET
+
+    def suits(self, phrase: str) -> float | None:
+        return next((trait.score for trait in self.traits or () if trait.phrase == phrase), None)
 
 
 @dataclass(frozen=True)
@@ -37,11 +65,17 @@ class Sighting:
 
 @dataclass(frozen=True, kw_only=True)
 class Identities:
-    format_version: int = 1
+    format_version: int = 2
     width: int
     height: int
     instances: tuple[Followed, ...]
     sightings: tuple[Sighting, ...] = ()
+    setting: str | UnsetType = UNSET
+
+    @property
+    def is_described(self) -> bool:
+        """Whether models have said what its instances look like, as `annotate` has them do."""
+        return any(one.recognisable is not UNSET for one in self.instances)
 
     def __len__(self) -> int:
         return len(self.instances[0].masks)
@@ -96,6 +130,11 @@ def decode_mask(counts: str | None, height: int, width: int) -> NDArray[np.bool_
 
 def read_identities(path: Path) -> Identities:
     return read_record(path, "instances", Identities)
+
+
+def is_described(path: Path) -> bool:
+    """A file that cannot be read is not, and its row is rejected for that later."""
+    return bool((known := peek(path, Identities)) and known.is_described)
 
 
 def check_identities(found: Identities, video: VideoInfo, path: Path) -> None:

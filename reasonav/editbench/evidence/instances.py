@@ -1,14 +1,15 @@
 """The instances of a mask over a span: where each is in every frame, and its pixels."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import cv2
 import numpy as np
+from msgspec import UNSET
 from numpy.typing import NDArray
 
 from reasonav.editbench.evidence.bodies import Bodies
-from reasonav.editbench.evidence.identities import Identities
+from reasonav.editbench.evidence.identities import Followed, Identities
 from reasonav.editbench.evidence.tracking import as_tracked, follow, whole
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
@@ -16,6 +17,7 @@ from reasonav.media.video import Image
 # Less than this share of its usual area is a sliver, in which an instance cannot be made out.
 _SLIVER = 0.15
 _NEAR_POINT = 0.1
+_PLAIN = 0.5
 # A thing fills about this much of its box. With less than this share of another's area, it is background.
 _FILLED, _BYSTANDER = 0.6, 0.15
 
@@ -35,7 +37,11 @@ class Instances:
         self._frames, self._identities = frames, identities
         self._trails, self.identified = [trails[n] for n in self.numbers], identities is not None
         self.score = [identities.instances[n].score if identities else 1.0 for n in self.numbers]
+        self.followed = [identities.instances[n] for n in self.numbers] if identities else []
+        self.recognisable = [1.0 if one.recognisable is UNSET else one.recognisable for one in self.followed]
+        self.recognisable = self.recognisable or [1.0] * len(self.numbers)
         height, width = frames[0].labels.shape
+        self.aspect = width / height
         shape = (len(self._trails), len(frames))
         self.area = np.zeros(shape)
         self.centre = np.zeros((*shape, 2))
@@ -75,9 +81,23 @@ class Instances:
         left, _, right, _ = self.box[number, self.shows[number]].T
         return bool(np.mean((left <= 0.005) | (right >= 0.995)) > 0.5)
 
-    def counted(self, number: int) -> NDArray[np.bool_]:
+    def counted(self, number: int, share: float = _BYSTANDER) -> NDArray[np.bool_]:
         """The frames in which nothing without a mask could be counted with this instance, or taken for it."""
-        return self.unfollowed.max(axis=0, initial=0) <= _BYSTANDER * self.area[number]
+        return self.unfollowed.max(axis=0, initial=0) <= share * self.area[number]
+
+    def is_bystander(self, other: int, number: int) -> NDArray[np.bool_]:
+        """The frames in which `other` is too small beside this instance to be taken for it."""
+        return self.area[other] <= _BYSTANDER * self.area[number]
+
+    def landmarks(self) -> Iterator[tuple[Followed, NDArray[np.float64]]]:
+        """Each instance of another label that is the only one of it, with its centres; NaN where unseen."""
+        if not (known := self._identities):
+            return
+        labels = Counter(one.label for one in known.instances) + Counter(one.label for one in known.sightings)
+        for number, one in enumerate(known.instances):
+            if number not in self.numbers and labels[one.label] == 1 and (one.recognisable or 0) >= _PLAIN:
+                boxes = np.array([frame.outside.get(number, (np.nan,) * 4) for frame in self._frames])
+                yield one, (boxes[:, :2] + boxes[:, 2:]) / 2
 
     def at(self, x: float, y: float) -> list[int]:
         """The instances that are ever at this point, earliest first; else one that comes near it."""

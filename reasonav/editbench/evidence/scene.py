@@ -10,7 +10,8 @@ from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import seeded
 from reasonav.editbench.bench.origin import NewWords, VoiceScore
 from reasonav.editbench.evidence.bodies import Bodies
-from reasonav.editbench.evidence.identities import Identities
+from reasonav.editbench.evidence.grounding import Checks
+from reasonav.editbench.evidence.identities import Followed, Identities
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.editbench.evidence.stems import Stem, Stems
 from reasonav.editbench.evidence.voice import NEEDS_MODELS, VoiceScores
@@ -57,6 +58,9 @@ class Scene:
     rules: int = 2
     writer: Writer | None = None
     new_words: NewWords | None = None
+    checks: Checks = field(default_factory=Checks)
+    aim: int | None = None
+    """The instance that the selection wants as the target, of those that a picture edit may name."""
     chosen: int | None = None
     """The instance that a reviewer holds to be the target."""
     named: bool = False
@@ -116,6 +120,11 @@ class Scene:
         inside = [i for i, w in enumerate(self.words) if w.start >= 0 and w.end <= self.span.length / FPS]
         return slice(inside[0], inside[-1] + 1) if inside else slice(0, 0)
 
+    def turns(self, one: Followed) -> list[Window]:
+        """When it sounds, in frames. The first and the last may reach beyond the span."""
+        turns = (Window.covering(*turn).shifted(-self.span.start_frame) for turn in one.turns or ())
+        return [turn for turn in turns if (turn & self.whole).length]
+
     def chance(self, purpose: str) -> random.Random:
         return seeded(self.settings.seed, self.row.id, purpose)
 
@@ -174,5 +183,5 @@ class Scene:
     def editable(self) -> list[int]:
         """What a picture edit may name: any instance, unless a sound or a point singles one out."""
         if self.chosen is None and self.stems is None and (self.point is None or self.row.target_confidence):
-            return list(range(len(self.need_instances())))
+            return list(range(len(self.need_instances()))) if self.aim is None else [self.aim]
         return [self.target()]

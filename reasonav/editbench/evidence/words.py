@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Protocol
 
+from msgspec import UNSET, UnsetType
+
 from reasonav.core.errors import InputError
 from reasonav.media.timeline import Window
 
@@ -22,6 +24,7 @@ class Word:
     word: str
     start: float
     end: float
+    agreement: float | UnsetType = UNSET
 
     @property
     def bare(self) -> str:
@@ -36,6 +39,10 @@ class Writer(Protocol):
     @property
     def name(self) -> str:
         """Its models and their revisions."""
+
+    @property
+    def any_language(self) -> bool:
+        """Whether it writes more than English."""
 
     def propose(self, words: Sequence[Word], place: slice, chance: random.Random) -> str | None:
         """Other words for those at `place` in a sentence, or None if it has none that read well."""
@@ -61,6 +68,11 @@ def tidy(words: Iterable[Word], where: object) -> tuple[Word, ...]:
 
 def window_of(words: Sequence[Word]) -> Window:
     return Window.covering(words[0].start, max(word.end for word in words))
+
+
+def agreement_of(words: Iterable[Word]) -> float:
+    """Of the least sure. Words that nothing has checked are their owner's, and are believed."""
+    return min((word.agreement for word in words if word.agreement is not UNSET), default=1.0)
 
 
 def text_of(words: Iterable[Word]) -> str:

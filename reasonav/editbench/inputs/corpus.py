@@ -54,6 +54,7 @@ class CorpusRow:
     instances: str | UnsetType | None = UNSET
     target_confidence: float | UnsetType | None = UNSET
     ref_source_id: str | UnsetType | None = UNSET
+    language: str | UnsetType | None = UNSET
     goals: tuple[Goal, ...] | UnsetType | None = UNSET
 
     @property

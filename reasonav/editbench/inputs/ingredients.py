@@ -28,7 +28,7 @@ from reasonav.media.audio import Sound, read_sound
 from reasonav.media.geometry import Framing, Orientation
 from reasonav.media.masks import Mask, check_in_step, open_mask
 from reasonav.media.probe import VideoInfo, probe
-from reasonav.media.timeline import SAMPLE_RATE, Window, on_screen, to_frame
+from reasonav.media.timeline import Window, on_screen, to_frame
 from reasonav.media.video import Frame, Image, Normaliser, pictures
 
 STEMS = ("target_audio", "residual_audio")
@@ -111,16 +111,13 @@ class Ingredients:
             yield identified_bodies(mask, owners, sightings)
 
 
-def open_row(row: CorpusRow, base: Path, thresholds: Thresholds, may_be_silent: bool = False) -> Ingredients:
+def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
     """The row's own files. A `MediaError` says why they cannot make a sample."""
     files = row.files(base)
     video = probe(files["video"])
     _check_shape(video)
-    if may_be_silent and not video.has_audio:
-        mix = Sound(np.zeros(round(video.duration * SAMPLE_RATE), np.float32), video.start)
-    else:
-        mix = read_sound(video.path)
-    if not (may_be_silent or mix.samples.any()):
+    mix = read_sound(video.path)
+    if not mix.samples.any():
         raise MediaError(f"{video.path}: its audio is all zeros", "silent_audio")
     mix = mix.starting(mix.start - video.start)
     stems = {role: read_sound(files[role]) for role in STEMS if role in files}

@@ -29,6 +29,7 @@ class Thresholds:
     event_gap_frames: int = 7
     stem_error_db: float = -10.0
     least_area: float = 0.002
+    least_check: float = 0.5
 
 
 @dataclass(frozen=True)

@@ -7,29 +7,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from reasonav.core.hashing import digest, seeded
-from reasonav.editbench.evidence.scene import Unfit, need
+from reasonav.editbench.evidence.scene import need
 from reasonav.editbench.evidence.words import Word, window_of
 from reasonav.editbench.inputs.corpus import CorpusRow, Kind
-from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.mixing.library import Recording
-from reasonav.editbench.tracks.english import is_animal, is_person
+from reasonav.editbench.tracks.english import is_person
 from reasonav.media.audio import Samples, decibels, frame_power, read_sound
 from reasonav.media.timeline import FPS, SAMPLES_PER_FRAME, Window
 
-# A clip is a voice's stem if all else lies this far below, and a backdrop's if nothing rises this far.
-_CLEAN_DB, _STEADY_DB = 20, 10
+# A clip is a voice's stem if all else lies this far below.
+_CLEAN_DB = 20
+# What is laid over it is as often the louder as the quieter, by up to this much.
+_SPREAD_DB = 3
 _WORD_MARGIN, _FADE = 5, 160
 
 
 @dataclass(frozen=True)
 class Layers:
-    """The two stems, of which one is the clip's own sound and the other the `recording`."""
+    """The `residual` is the `recording`, as it is laid over the clip's own sound."""
 
     name: str
     recording: Recording
-    target: Samples
     residual: Samples
-    target_kind: Kind
     residual_kind: Kind
     residual_label: str | None = None
 
@@ -51,14 +50,7 @@ def layers(
 
     label, chance = row.label or "", seeded(seed, row.id, "mix")
     need(row.mask, "it has no mask")
-    if is_animal(label):
-        calls = [one for one in ordered(sounds, "calls") if label.split()[-1] in (one.label or "").split()]
-        need(calls, f"no sound is labelled {label.split()[-1]!r}")
-        return [_calls(own, calls, chance)]
-    need(
-        words and (row.target_kind == "voice" or is_person(label)),
-        "it shows neither a speaker with words nor an animal",
-    )
+    need(words and (row.target_kind == "voice" or is_person(label)), "it shows no speaker with words")
     need(row.target_point or not row.instances, "nobody in view was found to speak")
     speech = window_of(words) & Window(0, len(own) // SAMPLES_PER_FRAME)
     _check_clean(own, words, speech)
@@ -120,8 +112,8 @@ def _second_voice(
             other = _placed(_part(voice, said), start, len(own))
             if not _is_same(own, other):
                 both = speech & Window(start, start + said.length)
-                residual = _below(other, own, both, chance.uniform(0, 6))
-                yield Layers("voice", voice, own, residual, "voice", "voice")
+                residual = _below(other, own, both, chance.uniform(-_SPREAD_DB, _SPREAD_DB))
+                yield Layers("voice", voice, residual, "voice")
                 return
 
 
@@ -132,8 +124,13 @@ def _ambience(
     for sound in sounds:
         longest = max(sound.events, key=lambda event: event.length)
         if longest.length >= min(len(own) // SAMPLES_PER_FRAME, 4 * FPS):
-            bed = _below(np.resize(_part(sound, longest), len(own)), own, speech, chance.uniform(-2, 3))
-            yield Layers("ambience", sound, own, bed, "voice", "sound", sound.label)
+            bed = _below(
+                np.resize(_part(sound, longest), len(own)),
+                own,
+                speech,
+                chance.uniform(-_SPREAD_DB, _SPREAD_DB),
+            )
+            yield Layers("ambience", sound, bed, "sound", sound.label)
             return
 
 
@@ -148,23 +145,8 @@ def _offscreen(
             event = chance.choice(events)
             start = chance.randint(speech.start_frame, speech.end_frame - event.length)
             placed = _placed(_part(sound, event), start, len(own))
-            residual = _below(placed, own, Window(start, start + event.length), chance.uniform(0, 6))
-            yield Layers("offscreen", sound, own, residual, "voice", "sound", sound.label)
+            residual = _below(
+                placed, own, Window(start, start + event.length), chance.uniform(-_SPREAD_DB, _SPREAD_DB)
+            )
+            yield Layers("offscreen", sound, residual, "sound", sound.label)
             return
-
-
-def _calls(own: Samples, calls: Sequence[Recording], chance: random.Random) -> Layers:
-    """The animal's calls, apart from each other, over a clip in which nothing else stands out."""
-    levels, gap = decibels(frame_power(own)), Thresholds().event_gap_frames
-    rise = levels.max() - max(np.median(levels), Thresholds().silence_db)
-    need(rise <= _STEADY_DB, f"its own sound rises {rise:.0f} dB above its backdrop, and may be the animal's")
-    for call in calls:
-        if events := [event for event in call.events if 3 <= event.length <= FPS]:
-            target, start = np.zeros_like(own), chance.randint(3, 10)
-            while start + (event := chance.choice(events)).length < len(levels):
-                part = _part(call, event)
-                target += _placed(part / np.abs(part).max(), start, len(own))
-                start += event.length + gap + chance.randint(3, 12)
-            peak = max(0.3, 10 ** ((np.median(levels) + 25) / 20)) * chance.uniform(1, 1.5)
-            return Layers("calls", call, target * np.float32(peak), own, "sound", "sound")
-    raise Unfit("none of the animal's sounds has a call of a second or less")

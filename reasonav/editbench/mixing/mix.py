@@ -19,17 +19,17 @@ from reasonav.core.output import FolderKind, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.editbench.annotating.sources import safe_name
 from reasonav.editbench.evidence.scene import Unfit, need
-from reasonav.editbench.evidence.words import Word
 from reasonav.editbench.inputs.corpus import TABLE, CorpusRow, corpus_lines, read_corpus
 from reasonav.editbench.inputs.ingredients import open_row
 from reasonav.editbench.inputs.recipe import Thresholds
 from reasonav.editbench.mixing.layering import Layers, layers
 from reasonav.editbench.mixing.library import Library, Recording, read_library
+from reasonav.editbench.tracks.english import is_in_view
 from reasonav.media.assemble import Copied, NewPicture, NewSound, assemble, can_copy
-from reasonav.media.audio import to_pcm, write_wav
-from reasonav.media.excerpts import every_frame, sound_of, whole_window
-from reasonav.media.probe import VideoInfo, probe
-from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME
+from reasonav.media.audio import Samples, to_pcm, write_wav
+from reasonav.media.excerpts import every_frame, whole_window
+from reasonav.media.probe import VideoInfo
+from reasonav.media.timeline import SAMPLE_RATE
 
 _FOLDER = "mixed"
 
@@ -176,23 +176,20 @@ def _mix_row(
 ) -> Path:
     need(not (row.target_audio or row.residual_audio), "it has stems already")
     need(not (row.instruction or row.sub_track), "it is pinned, or has its own instruction")
-    video = probe(row.files(base.resolve())["video"])
-    whole = whole_window(video)
-    # A clip without sound cannot be built as it is, but an animal's calls can be laid over it.
-    own, words = np.zeros(whole.length * SAMPLES_PER_FRAME, np.float32), tuple[Word, ...]()
-    if video.has_audio and sound_of(video).any():
-        ingredients = open_row(row, base.resolve(), Thresholds())
-        own, words = ingredients.mix.cut(whole), ingredients.words
+    ingredients = open_row(row, base.resolve(), Thresholds())
+    own, words = ingredients.mix.cut(whole_window(ingredients.video)), ingredients.words
+    # Barks over a clip with a dog in it would be taken for that dog's.
+    sounds = [sound for sound in sounds if not is_in_view(sound.label, ingredients.identities)]
     staged = Path(mkdtemp(dir=scratch))
     found = layers(row, own, words, sounds, voices, seed)
-    rows = [_write(replace(row, words=words or None), video, one, staged) for one in found]
+    rows = [_write(replace(row, words=words or None), ingredients.video, own, one, staged) for one in found]
     write_file(staged / _part(row.id), corpus_lines(rows))
     return staged
 
 
-def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> CorpusRow:
+def _write(row: CorpusRow, video: VideoInfo, own: Samples, layered: Layers, staged: Path) -> CorpusRow:
     """The stems are rounded first and the clip's sound is stored as floats, so they add up to it exactly."""
-    stems = np.array([layered.target, layered.residual])
+    stems = np.array([own, layered.residual])
     overload = max(np.abs(stems).max() / 0.95, np.abs(stems.sum(axis=0)).max() / 0.95, 1)
     stems = to_pcm(stems / overload) / np.float32(2**15)
     suffix = next((suffix for suffix in (".mov", ".mkv") if can_copy(video.path, "video", suffix)), None)
@@ -210,10 +207,9 @@ def _write(row: CorpusRow, video: VideoInfo, layered: Layers, staged: Path) -> C
         video=clip,
         target_audio=target,
         residual_audio=residual,
-        target_kind=layered.target_kind,
+        target_kind="voice",
         residual_kind=layered.residual_kind,
         residual_label=layered.residual_label,
-        words=row.words if layered.target_kind == "voice" else None,
         stem_origin="mixed",
         mixed_in=layered.recording.credit,
     )

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from reasonav.core.templates import fill
 from reasonav.core.text import short_name
 from reasonav.editbench.annotation import LENGTHS, Annotation, MixedIn
+from reasonav.editbench.bench.shortcuts import find_shortcuts
 from reasonav.editbench.tracks import TRACKS
 from reasonav.media.timeline import FPS
 from reasonav.release.contents import Columns
@@ -48,6 +49,8 @@ def card_text(
         terms=sorted((_literal(text), count) for text, count in terms.items() if text),
         reviewed=reviewed,
         no_terms=terms[None],
+        shortcuts=list(find_shortcuts(annotations).lines()),
+        references=Counter(a.referred_by for a in annotations if a.referred_by).most_common(),
         stems=Counter(a.stem_origin for a in annotations),
         mixed_in=sorted({_credit(a.mixed_in) for a in annotations if a.mixed_in}),
     )

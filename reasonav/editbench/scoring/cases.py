@@ -82,13 +82,16 @@ def _of_sample(sample: Sample) -> Case:
     a = sample.annotation
     has_stem = a.acoustic_reasoning_kind in ("target", "residual")
     stems = {"stem_origin": a.stem_origin or "given"} if has_stem else {}
+    wording = {
+        name: kind for name, kind in (("referred_by", a.referred_by), ("timed_by", a.timed_by)) if kind
+    }
     partial = a.edit_window.length < a.num_frames
     return Case(
         id=a.id,
         instruction=a.instruction,
         source=a.source_id,
         track=a.sub_track,
-        groups={"category": a.category, "sub_track": a.sub_track, **stems},
+        groups={"category": a.category, "sub_track": a.sub_track, **stems, **wording},
         files={name: file for name, file in sample.files.items() if name != "reason_audio" or has_stem},
         roles=frozenset(needed_roles(goals_of(a), has_picture=True, has_stem=has_stem, partial=partial)),
         origin=sample,

@@ -33,6 +33,7 @@ def _places(scene: Scene) -> list[str]:
 def another(scene: Scene) -> Proposal:
     """The box is level with the instances that are there, so that the new one stands on their ground."""
     instances = scene.need_instances()
+    need(max(instances.recognisable) >= scene.limits.least_check, "no instance can be made out")
     boxes = instances.box[instances.shows]
     top, bottom = float(boxes[:, 1].mean()), float(boxes[:, 3].mean())
     grow = max(_LEAST_HEIGHT - (bottom - top), 0) / 2
@@ -50,14 +51,18 @@ def another(scene: Scene) -> Proposal:
     need(free, "no third of the frame stays free of instances")
     left, right, phrase = _PLACES[free[0]]
     room, noun = 1 - taken.mean(), english.subject(scene.row)
-    goal = Goal("video", "thing", new=f"another {noun}")
+    people = english.local_people(scene) if noun == "person" else []
+    goal = Goal(
+        "video", "thing", new=scene.chance("newcomer").choice(people) if people else f"another {noun}"
+    )
     return Proposal(
         float(room),
         scene.given_window or scene.whole,
-        english.phrase(scene, "another", goal, noun=noun, place=phrase),
+        english.phrase(scene, "newcomer" if people else "another", goal, noun=noun, place=phrase),
         (Evidence.measured("free_place", free[0]), Evidence.measured("free_width", room)),
         box=(left, top, right, bottom),
         goals=(goal,),
+        referred_by="place",
     )
 
 
@@ -73,4 +78,5 @@ def from_reference(scene: Scene) -> Proposal:
         (Evidence.declared("empty_scene", "true"),),
         box=(left, 0.1, right, 0.95),
         goals=(goal,),
+        referred_by="place",
     )

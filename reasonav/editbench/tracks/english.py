@@ -3,15 +3,24 @@
 import random
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
+from reasonav.editbench.evidence.identities import Followed, Identities, Sighting
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.inputs.corpus import CorpusRow, Kind
+from reasonav.editbench.tracks.name import Name
 from reasonav.language.goals import Goal
 from reasonav.language.lexicon import ANIMAL_LABELS, PERSON_LABELS
 
 LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 _PEERS = {noun: group["with"] for group in LEXICON["peers"] for noun in group["for"].split()}
+_COARSE = re.compile(
+    r"\*|\b(?:{})(?:e?s|e?d|ing?|ers?|y)?\b|{}".format(
+        *("|".join(LEXICON["coarse"][part].split()) for part in ("words", "parts"))
+    )
+)
+_SURE_NOUN = 0.9
 
 
 def phrase(scene: Scene, name: str, goal: Goal, **parts: str) -> str:
@@ -38,6 +47,27 @@ def subject(row: CorpusRow) -> str:
     return plain(row.label or ("speaker" if row.target_kind == "voice" or row.words else "subject"))
 
 
+def noun_for(scene: Scene, numbers: Iterable[int]) -> str:
+    """What all these instances surely are, such as `woman` where the label is `person`; else the label."""
+    label, followed = subject(scene.row), scene.need_instances().followed
+    if label != "person" or not followed:
+        return label
+    nouns = [
+        {
+            trait.phrase
+            for trait in followed[n].traits or ()
+            if trait.kind == "noun" and trait.score >= _SURE_NOUN
+        }
+        for n in numbers
+    ]
+    return min(set.intersection(*nouns), default=label)
+
+
+def is_coarse(text: str) -> bool:
+    """Whether it holds a slur, an insult or a profanity, or one that was starred out."""
+    return bool(_COARSE.search(text.lower()))
+
+
 def is_person(noun: str) -> bool:
     return _head(noun) in PERSON_LABELS
 
@@ -54,6 +84,12 @@ def look_alikes(noun: str) -> list[str]:
     """Other things of its kind, with their articles. People and animals have none, as one has many names."""
     peers = [] if is_person(noun) or is_animal(noun) else _PEERS.get(_head(noun), [])
     return [peer for peer in peers if _head(peer) != _head(noun)]
+
+
+def local_people(scene: Scene) -> list[str]:
+    """Who might be met in the scene's setting, where that is known."""
+    setting = LEXICON["settings"].get(scene.identities.setting) if scene.identities else None
+    return setting["people"] if setting else []
 
 
 def stand_in(noun: str, chance: random.Random, closely: bool = True) -> str:
@@ -73,14 +109,23 @@ def its_sound(row: CorpusRow) -> str:
     return f"{owner} {'voice' if row.target_kind == 'voice' else 'sound'}"
 
 
-def speaker(phrase: str, relation: str | None) -> str:
+def speaker(name: Name) -> str:
     """A lone speaker is the one on screen, as another may be heard."""
-    return phrase if relation else f"{phrase} on screen"
+    return f"{name.phrase} on screen" if name.kind == "label" else name.phrase
 
 
 def _residual(row: CorpusRow) -> str | None:
     label = plain(row.residual_label or "")
     return None if label in ("", "voice", "speech", "sound", "noise", subject(row)) else label
+
+
+def is_in_view(sound: str | None, identities: Identities | None) -> bool:
+    """Whether anything was seen that the sound's label names, as a dog is named by `dog bark`."""
+    seen: tuple[Followed | Sighting, ...] = (
+        (*identities.instances, *identities.sightings) if identities else ()
+    )
+    words = set(plain(sound or "").split())
+    return any(words.intersection(plain(label).split()) for label in {one.label for one in seen})
 
 
 def the_rest(row: CorpusRow, kind: Kind) -> str:
@@ -91,7 +136,7 @@ def the_rest(row: CorpusRow, kind: Kind) -> str:
 
 def offscreen_removal(scene: Scene) -> tuple[Goal, str]:
     row = scene.row
-    kept = f"the {'voice' if row.target_kind == 'voice' else 'sound'} of the {subject(row)} on screen"
+    kept = f"the {'voice' if row.target_kind == 'voice' else 'sound'} of the {noun_for(scene, [0])} on screen"
     if label := _residual(row):
         name, old = "offscreen", f"the sound of the off-screen {label}"
     elif row.residual_kind == "voice":

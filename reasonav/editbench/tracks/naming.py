@@ -1,18 +1,21 @@
-"""Phrases that pick out one instance, and the frames in which each is clearly true."""
+"""Naming one instance: by its position or size, and the choice among all its names."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reasonav.editbench.annotation import Evidence
-from reasonav.editbench.evidence.scene import Scene, Unfit
-from reasonav.editbench.tracks.english import subject
+from reasonav.editbench.annotation import ReferredBy
+from reasonav.editbench.evidence.scene import Scene, Unfit, need
+from reasonav.editbench.tracks.describing import described_names
+from reasonav.editbench.tracks.english import noun_for
+from reasonav.editbench.tracks.name import CLEAR, Name
 from reasonav.media.timeline import Window
 
-POSITIONS = ("left", "right", "middle", "top", "bottom")
-RELATIONS = (*POSITIONS, "larger", "smaller")
+ANY_KIND: tuple[ReferredBy, ...] = get_args(ReferredBy)
+MOST_CHECKED = 4
+NOT_CONFIRMED = "a second model, given the wording, does not pick the target"
 
 # With less than this share of a neighbour's area, an instance is not the one in the middle.
 _LEAST_MIDDLE_RATIO = 0.15
@@ -28,40 +31,24 @@ _WORDING = {
 }
 
 
-@dataclass(frozen=True)
-class Name:
-    """`margin` is how clearly the phrase holds in each frame, as a multiple of the recipe's least."""
-
-    phrase: str
-    margin: NDArray[np.float64]
-    relation: str | None = None
-
-    @property
-    def holds(self) -> NDArray[np.bool_]:
-        return self.margin >= 1
-
-    def clarity(self, window: Window) -> float:
-        """In 0..1: half at the least margin, and all at twice that."""
-        return min(float(self.margin[window.frames].min()) / 2, 1.0)
-
-    def evidence(self, window: Window) -> tuple[Evidence, ...]:
-        if self.relation is None:
-            return ()
-        least = self.margin[window.frames].min()
-        return Evidence.measured("relation", self.relation), Evidence.measured("relation_margin", least)
-
-
-def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> Iterator[Name]:
-    """Every way to name the target. Alone in its scene, it needs no more than its label."""
-    instances, noun = scene.need_instances(), subject(scene.row)
+def names(scene: Scene, target: int, kinds: Collection[ReferredBy] = ANY_KIND) -> Iterator[Name]:
+    """Every way of these kinds to name the target. Alone in its scene, it needs no more than its label."""
+    instances = scene.need_instances()
+    noun = noun_for(scene, range(len(instances)))
     if scene.named:
-        yield Name(f"the {noun}", np.where(instances.shows[target], 2.0, 0))
+        yield Name(f"the {noun}", np.where(instances.shows[target], CLEAR, 0))
         return
     if scene.rules > 1 and instances.usual_area[target] < scene.limits.least_area:
         return
     if len(instances) == 1:
-        yield Name(f"the {noun}", np.where(instances.apart[target] & instances.counted(target), 2.0, 0))
-        return
+        yield Name(f"the {noun}", np.where(instances.apart[target] & instances.counted(target), CLEAR, 0))
+    else:
+        yield from (name for name in _by_place(scene, target, noun) if name.kind in kinds)
+    yield from (name for name in described_names(scene, target) if name.kind in kinds)
+
+
+def _by_place(scene: Scene, target: int, noun: str) -> Iterator[Name]:
+    instances = scene.need_instances()
     # What was seen without a mask must be beaten too.
     others = np.delete(np.arange(len(instances)), target)
     shows = np.concatenate([instances.shows[others], instances.unfollowed > 0])
@@ -84,14 +71,35 @@ def names(scene: Scene, target: int, relations: Collection[str] = RELATIONS) -> 
         leads["middle"] = np.where(ratio >= _LEAST_MIDDLE_RATIO, leads["middle"], 0)
     comparable = instances.apart[target] & instances.shows[others].any(axis=0)
     many = len(instances) > 2 or not instances.counted(target).all()
-    for relation in relations:
+    for relation, wordings in _WORDING.items():
         margin = np.where(comparable, np.where(shows, leads[relation], np.inf).min(axis=0), 0)
-        yield Name(_WORDING[relation][1 if many else 0].format(noun), margin, relation)
+        kind: ReferredBy = "size" if relation in ("larger", "smaller") else "position"
+        yield Name(wordings[many].format(noun), margin, kind, relation)
+
+
+def checked(scene: Scene, name: Name, target: int, window: Window) -> Name | None:
+    """None if a second model, given the phrase, does not pick the target. A reviewer's choice stands."""
+    if scene.chosen is not None or scene.row.instruction:
+        return name
+    agreement = scene.checks.agreement(name.phrase, scene.need_instances(), target, window)
+    if agreement is not None and agreement < scene.limits.least_check:
+        return None
+    return replace(name, agreement=agreement)
 
 
 def name_over(scene: Scene, target: int, window: Window) -> Name:
     """A name for a target that is heard: among several it must hold throughout, alone only at the start."""
-    for name in names(scene, target):
-        if name.holds[window.frames if name.relation else window.start_frame].all():
-            return name
-    raise Unfit("the target is not in view, or cannot be named, while it sounds")
+    # "The speech of the person who is speaking" would name nobody.
+    found = [name for name in names(scene, target) if name.relation != "speaking"]
+    chance = scene.chance("name")
+    found.sort(key=lambda name: -chance.random() if name.takes_reasoning else 0)
+    found = [
+        name
+        for name in found
+        if name.holds[window.start_frame if name.kind == "label" else window.frames].all()
+    ]
+    need(found, "the target is not in view, or cannot be named, while it sounds")
+    for name in found[:MOST_CHECKED]:
+        if confirmed := checked(scene, name, target, window):
+            return confirmed
+    raise Unfit(NOT_CONFIRMED)

@@ -6,7 +6,7 @@ from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.stems import Stem
 from reasonav.editbench.inputs.corpus import Kind
-from reasonav.editbench.tracks import english
+from reasonav.editbench.tracks import english, timing
 from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.track import Proposal
 from reasonav.language.goals import WAYS, Goal
@@ -58,12 +58,14 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
     if scene.rules > 2:
         change = english.LEXICON["measurable_voices"].get(change, change)
-    speaker = english.speaker(name.phrase, name.relation)
+    speaker = english.speaker(name)
     rest = english.the_rest(scene.row, scene.kind("residual"))
     way = next((way for way in WAYS["voice"] if way in change), None)
     goal = Goal("audio", "voice", speaker, new=change, way=way)
     instruction, evidence = english.phrase(scene, "voice", goal, rest=rest), evidence + name.evidence(window)
-    return Proposal(strength, window, instruction, evidence, (scene.target(),), goals=(goal,))
+    return Proposal(
+        strength, window, instruction, evidence, (scene.target(),), goals=(goal,), referred_by=name.kind
+    )
 
 
 def overlapping_voices(scene: Scene) -> Proposal:
@@ -78,7 +80,14 @@ def offscreen_source(scene: Scene) -> Proposal:
     stems, instances = scene.need_stems(), scene.need_instances()
     need(len(instances) == 1, f"needs exactly 1 instance, not {len(instances)}")
     need(instances.counted(scene.target()).all(), "a second instance may be in view")
-    need(not _residual_shows(scene), "what makes the residual may be in view")
+    need(
+        not english.is_in_view(scene.row.residual_label, scene.identities),
+        "what makes the residual may be in view",
+    )
+    if scene.rules > 2:
+        need(
+            scene.row.stem_origin != "separated", "nothing shows that the rest of its own sound is off screen"
+        )
     need(stems.target.span, "the target is silent")
     window = _active(scene, stems.residual, "residual")
     ratio, limit = stems.level_ratio(window), scene.limits.audible_db
@@ -90,16 +99,16 @@ def offscreen_source(scene: Scene) -> Proposal:
         instruction,
         (Evidence.measured("instance_count", 1), Evidence.measured("level_ratio_db", ratio)),
         goals=(goal,),
+        referred_by="sound",
     )
 
 
-def _residual_shows(scene: Scene) -> bool:
-    if not scene.identities:
-        return False
-    labels = {found.label for found in scene.identities.instances}
-    labels |= {found.label for found in scene.identities.sightings}
-    named = set(english.plain(scene.row.residual_label or "").split())
-    return any(named & set(english.plain(label).split()) for label in labels)
+def _call(scene: Scene, target: int, events: list[Window]) -> str | None:
+    """Such as `bark`, if each event is a single one."""
+    if not (followed := scene.need_instances().followed):
+        return None
+    one = followed[target]
+    return (one.sound or None) if len(scene.turns(one)) == len(events) else None
 
 
 def one_event(scene: Scene) -> Proposal:
@@ -107,8 +116,7 @@ def one_event(scene: Scene) -> Proposal:
     events = scene.need_stems().target.events(scene.limits.event_gap_frames)
     need(len(events) >= 2, "needs 2 or more separate sounds from the target")
     target, given = scene.target(), scene.given_window
-    # Nobody counts far, so only the first few events and the last can be named.
-    ordinals = dict(enumerate(("first", "second", "third")[: len(events)])) | {len(events) - 1: "last"}
+    ordinals = timing.ordinals(events, scene)
     usable = [
         index
         for index in ordinals
@@ -121,7 +129,9 @@ def one_event(scene: Scene) -> Proposal:
     window, noun = given or events[index], english.subject(scene.row)
     name = name_over(scene, target, window)
     new = english.other_sound(noun, scene.chance("sound"))
-    goal = Goal("audio", "sound", old=f"the {ordinals[index]} burst of sound from {name.phrase}", new=new)
+    call = _call(scene, target, events)
+    old = f"the {ordinals[index]} {call} of" if call else f"the {ordinals[index]} burst of sound from"
+    goal = Goal("audio", "sound", old=f"{old} {name.phrase}", new=new)
     return Proposal(
         (1.0 if english.is_animal(noun) else 0.5) * min(len(events) / 3, 1),
         window,
@@ -134,4 +144,5 @@ def one_event(scene: Scene) -> Proposal:
         ),
         (target,),
         goals=(goal,),
+        referred_by=name.kind,
     )

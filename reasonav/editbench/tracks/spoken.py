@@ -7,7 +7,7 @@ from itertools import chain
 from reasonav.editbench.annotation import Evidence, Speech
 from reasonav.editbench.bench.origin import NewWords
 from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
-from reasonav.editbench.evidence.words import occurrences, sentences, text_of, window_of
+from reasonav.editbench.evidence.words import agreement_of, occurrences, sentences, text_of, window_of
 from reasonav.editbench.tracks import english, rewording
 from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.rewording import LEAST_REWRITE, WordChange
@@ -18,6 +18,7 @@ from reasonav.language.reader import read_goals
 from reasonav.media.timeline import FPS, Window
 
 _LEAST_FRAMES = 4
+_EDGE_FRAMES = 2
 
 
 def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -> WordChange | None:
@@ -45,6 +46,18 @@ def speech_of(scene: Scene, change: WordChange) -> Speech:
     return Speech(text_of(words[place]), change.new, text_of(words[heard]), " ".join(filter(None, wanted)))
 
 
+def _need_sound_words(scene: Scene, change: WordChange) -> None:
+    said, spoken = scene.words[change.place], window_of(scene.words[change.place])
+    inner = Window(_EDGE_FRAMES, scene.span.length - _EDGE_FRAMES)
+    need(inner.holds(spoken), "the words may be cut by the clip's start or end")
+    need(agreement_of(said) >= scene.limits.least_check, "two passes do not agree on the words")
+    sentence = next(found for found in sentences(scene.words) if change.place.stop <= found.stop)
+    need(
+        not english.is_coarse(" ".join(word.word for word in scene.words[sentence])),
+        "its sentence is offensive",
+    )
+
+
 def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Proposal:
     said, heard = scene.words[change.place], scene.heard
     need(heard.start <= change.place.start and change.place.stop <= heard.stop, "the words are cut off")
@@ -54,6 +67,8 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
         need(window.holds(spoken), "no words that can be changed lie within edit_frac")
         need(spoken.length >= _LEAST_FRAMES, "the words are too brief")
         need(len(occurrences(original, scene.words[heard])) == 1, "the words are said more than once")
+        if scene.rules > 2:
+            _need_sound_words(scene, change)
     need(
         not scene.stems or scene.stems.target.active[window.frames].any(), "the target is silent at its words"
     )
@@ -61,11 +76,13 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
     strength, evidence = (
         rivalry(scene, window) if rivalry else (min(spoken.length / (0.3 * FPS * len(said)), 1), ())
     )
-    speaker = english.speaker(name.phrase, name.relation)
+    speaker = english.speaker(name)
     rest = f", and leave {english.the_rest(scene.row, scene.kind('residual'))} unchanged" if rivalry else ""
     goal = Goal("audio", "words", speaker, old=original, new=change.new)
     instruction = english.phrase(scene, "words", goal, rest=rest)
     evidence += (Evidence.declared("words", original), Evidence.measured("word_count", len(said)))
+    if agreement_of(said) < 1:
+        evidence += (Evidence.measured("word_agreement", agreement_of(said)),)
     written = None
     if change.writer:
         written = NewWords(change.place.start, change.place.stop, change.new, change.writer)
@@ -79,6 +96,7 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
         speech=speech_of(scene, change),
         new_words=written,
         goals=(goal,),
+        referred_by=name.kind,
     )
 
 
@@ -103,6 +121,12 @@ def _first_that_fits(
         unfit = Unfit("its instruction must quote the old words, said once, and the new")
     else:
         unfit = Unfit("none of its words has a replacement that is sure to fit")
+        if (scene.row.language or "en") != "en" and not scene.new_words:
+            need(
+                scene.writer and scene.writer.any_language,
+                "only a chat model as --writer has words that are not English",
+            )
+            changes = (change for change in changes if not change.new)
         if kept := scene.new_words:
             changes = [WordChange(slice(kept.first, kept.last), kept.text, kept.writer)]
     for change in changes:

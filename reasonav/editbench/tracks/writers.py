@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from reasonav.core.errors import InputError
 from reasonav.editbench.evidence.words import Word, Writer, strip
+from reasonav.editbench.tracks.english import is_coarse
 from reasonav.editbench.tracks.rewording import FUNCTION_WORDS, is_speakable
 from reasonav.models.chat import ChatError, Request, open_chat
 from reasonav.models.chat.reading import final_answer
@@ -32,9 +33,6 @@ _SWAP_LOSS = 2.5
 _SAMPLES = 24
 _NUMBERS = re.compile(
     "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-)
-_COARSE = re.compile(
-    r"fuck|shit|bitch|cunt|nigg|fag|whore|slut|\b(?:ass|dick|cock|puss|rap[ei]|sex|porn|retard|kill|crap|menstr)"
 )
 _PLAIN = re.compile(r"(?:(?:[a-z]+|I)(?:'[a-z]+)?,? )*(?:[a-z]+|I)(?:'[a-z]+)?")
 
@@ -65,10 +63,12 @@ def open_writer(name: str) -> Writer | None:
     return ChatWriter(name)
 
 
+@dataclass(frozen=True)
 class AnyWords:
     """Stands for a writer while rows are only measured. It assumes that new words will be found."""
 
     name = "none yet"
+    any_language: bool
 
     def propose(self, words: Sequence[Word], place: slice, chance: random.Random) -> str:
         return "..."
@@ -86,6 +86,7 @@ class LocalWriter:
 
     masked: MaskedModel = MaskedModel()  # noqa: RUF009
     causal: CausalModel = CausalModel()  # noqa: RUF009
+    any_language = False
 
     @property
     def name(self) -> str:
@@ -118,7 +119,7 @@ class LocalWriter:
             and re.fullmatch("[a-z]{3,}", new)
             and new not in said | FUNCTION_WORDS
             and bool(_NUMBERS.fullmatch(new)) == bool(_NUMBERS.fullmatch(old))
-            and not _COARSE.search(new)
+            and not is_coarse(new)
             and new[:3] != old[:3]
             and is_speakable(new, old)
         ][:_CANDIDATES]
@@ -151,7 +152,7 @@ class LocalWriter:
         options = [
             new
             for new in options
-            if _PLAIN.fullmatch(new) and not _COARSE.search(new) and not _repeats(f"{before} {new}")
+            if _PLAIN.fullmatch(new) and not is_coarse(new) and not _repeats(f"{before} {new}")
         ]
         if not options:
             return None
@@ -174,6 +175,7 @@ def _repeats(sentence: str) -> bool:
 @dataclass(frozen=True)
 class ChatWriter:
     spec: str
+    any_language = True
 
     @property
     def name(self) -> str:
@@ -188,7 +190,8 @@ class ChatWriter:
             "Below is a spoken sentence with one part in brackets. Write other words for that part, in the "
             "same language and with about as many syllables. They must change what is said, differ in their "
             "first and last word, and leave a natural sentence. Name no person. Answer with those words "
-            f"alone, or with NONE if the brackets cut into a name or an idiom.\n\n{before} [{old}] {after}"
+            f"alone, or with NONE if the brackets cut into a name or an idiom, or hold an insult."
+            f"\n\n{before} [{old}] {after}"
         )
         new = strip(final_answer(open_chat(self.spec).ask(Request.of(prompt.strip())).text))
         if not new:
