@@ -2,7 +2,7 @@
 
     python -m benchmarks.contact_sheets BENCH OUT
 
-A sample is a row: frames across the clip with the target tinted, dimmed outside the window, and then the
+A sample is a row: frames across the clip with the target outlined, dimmed outside the window, and then the
 reference image. Below them are the clip's sound in gray and the acoustic truth in red. The sub-track and
 the confidence are left off, so that they do not sway the judge.
 """
@@ -33,7 +33,8 @@ def row(bench: Path, sample: Annotation) -> Image:
     for index, (frame, mask) in enumerate(zip(decoded(files["video"]), decoded(files["mask"]), strict=True)):
         if index in shown:
             picture = to_rgb(frame)
-            picture[luma(mask) > 127] = picture[luma(mask) > 127] // 2 + RED // 2
+            outlines, _ = cv2.findContours(np.uint8(luma(mask) > 127), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+            cv2.drawContours(picture, outlines, -1, RED.tolist(), picture.shape[1] // 150)
             cells.append(picture if window.start_frame <= index < window.end_frame else picture // 2)
     cells += [read_image(files["ref_image"])[..., :3]] if sample.has_reference else []
     for place, cell in enumerate(cells):

@@ -96,7 +96,9 @@ def test_a_clip_that_fails_late_gives_its_place_to_another(demo, tmp_path, monke
     (spare,) = build(tmp_path, rows, "a", recipe=recipe).rejected
     assert spare.code == "quota_full"
     render = module.render
-    monkeypatch.setattr(module, "render", lambda *job: render(*job) if job[1].row.id == spare.id else 1 / 0)
+    monkeypatch.setattr(
+        module, "render", lambda *job, **_: render(*job) if job[1].row.id == spare.id else 1 / 0
+    )
     (failed,) = build(tmp_path, rows, "b", recipe=recipe).rejected
     assert "ZeroDivisionError" in failed.reason
     assert [annotation.id for annotation in read_annotations(tmp_path / "b")] == [spare.id]

@@ -133,7 +133,7 @@ def test_reselect_gives_what_a_new_bench_would_have(project, tmp_path):
 
 
 def test_another_version_of_the_toolkit_does_not_reword_a_sample(project, monkeypatch):
-    def reworded(raw, origin, out, writer, render=making.render):
+    def reworded(raw, origin, out, writer, is_new, render=making.render):
         edit_json(out / f"annotations/{render(raw, origin, out).id}.json", instruction="New words.")
 
     before = project.samples()

@@ -80,6 +80,7 @@ PARTS |= {
     "place": "on the left side of the frame",
     "kept": "the voice of the man",
     "which": "first",
+    "call": "bark",
     "noun": "cat",
 }
 OWN_PARTS = {

@@ -23,7 +23,7 @@ QUESTIONS = read_toml(Path(__file__).with_name("questions.toml"))
 _SIDE, _GROUND, _CONTEXT = 224, 128, 0.15
 # A colour is an instance's if SigLIP gives it this chance, and this share of the pixels have it.
 _COLOUR_CHANCE, _COLOUR_SHARE = 0.4, 0.25
-_GARMENT_CHANCE, _SETTING_CHANCE = 0.5, 0.8
+_GARMENT_CHANCE, _SETTING_CHANCE = 0.5, 0.65
 _MOST_DOUBTS = 8
 # From this score a trait may name an instance, so every instance's score for it is kept.
 _NAMES, _RECOGNISABLE = 0.8, 0.5

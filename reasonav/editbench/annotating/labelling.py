@@ -31,7 +31,6 @@ from reasonav.editbench.annotating.speaking import (
 )
 from reasonav.editbench.annotating.transcribing import Spoken, Transcriber
 from reasonav.editbench.evidence.identities import SPEECH, Identities, read_identities
-from reasonav.editbench.evidence.words import window_of
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.tracks.english import LEXICON, is_person, plain
 from reasonav.media.audio import Samples, read_sound
@@ -208,11 +207,8 @@ class _Clip:
             for number in subject.numbers:
                 self._learn(number, sound=SPEECH, turns=tuple(turn.seconds for turn in turns.get(number, ())))
         for place, speaker in enumerate(sorted(speakers.found, key=lambda one: one.turns[0].start_frame), 1):
-            words = [
-                word
-                for word in spoken.words
-                if any(turn.holds(window_of([word]) & self._whole) for turn in speaker.turns)
-            ]
+            unsure = spoken.said_in(speaker.unsure)
+            words = [replace(w, agreement=0) if w in unsure else w for w in spoken.said_in(speaker.turns)]
             own = replace(
                 row,
                 id=row.id if place == 1 else f"{row.id}_speaker{place}",

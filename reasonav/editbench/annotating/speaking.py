@@ -34,9 +34,12 @@ _SAME_VOICE, _LEAST_HALF = 0.52, 3 * SAMPLE_RATE // 4
 
 @dataclass(frozen=True)
 class Speaker:
+    """The `unsure` turns are the speaker's only because the others are."""
+
     number: int
     turns: tuple[Window, ...]
     confidence: float
+    unsure: tuple[Window, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -130,7 +133,8 @@ def find_speakers(
         if in_turn and is_two_voices(turns) and not (turns := [t for t in turns if is_own(number, t)]):
             return Speakers(tuple(found), "two voices take turns")
         confidence = min(_LEAST_CONFIDENCE + 0.1 * min(best - IN_SYNC, lead - _LEAD), 1)
-        found.append(Speaker(number, tuple(turns), round(confidence, 2)))
+        unsure = tuple(turn for turn in turns if score(number, [turn]) < IN_SYNC / 2)
+        found.append(Speaker(number, tuple(turns), round(confidence, 2), unsure))
         left = [turn for turn in left if turn not in turns]
         del faces[number]
     return Speakers(tuple(found))

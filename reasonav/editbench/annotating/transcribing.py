@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from reasonav.editbench.evidence.words import Word, sentences, strip, window_of
 from reasonav.media.audio import Samples
-from reasonav.media.timeline import SAMPLE_RATE, Window
+from reasonav.media.timeline import FPS, SAMPLE_RATE, Window
 from reasonav.models.vad import Vad
 from reasonav.models.whisper import Whisper
 
@@ -23,6 +23,12 @@ class Spoken:
     words: tuple[Word, ...] = ()
     language: str | None = None
     files = ()
+
+    def said_in(self, turns: Sequence[Window]) -> list[Word]:
+        middles = ((word, (word.start + word.end) / 2 * FPS) for word in self.words)
+        return [
+            word for word, at in middles if any(turn.start_frame <= at < turn.end_frame for turn in turns)
+        ]
 
     def utterances(self, frames: int) -> list[Window]:
         found = (window_of(self.words[sentence]) & Window(0, frames) for sentence in sentences(self.words))

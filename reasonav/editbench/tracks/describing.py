@@ -15,7 +15,7 @@ from reasonav.editbench.tracks.name import CLEAR, Name
 from reasonav.media.timeline import FPS
 
 # A trait names an instance if it scores this much, and no other's scores more than that.
-_SUITS, _RULED_OUT = 0.8, 0.2
+_SUITS, _RULED_OUT = 0.8, 0.3
 # The nearest is at most this share of the next one's distance away.
 _NEARER = 0.6
 # What was seen without a mask, and has less than this share of the target's area, is not taken for it.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from reasonav.editbench.annotation import Evidence
+from reasonav.editbench.evidence.identities import SPEECH
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.stems import Stem
 from reasonav.editbench.inputs.corpus import Kind
@@ -103,17 +104,17 @@ def offscreen_source(scene: Scene) -> Proposal:
     )
 
 
-def _call(scene: Scene, target: int, events: list[Window]) -> str | None:
-    """Such as `bark`, if each event is a single one."""
-    if not (followed := scene.need_instances().followed):
-        return None
-    one = followed[target]
-    return (one.sound or None) if len(scene.turns(one)) == len(events) else None
+def _events(scene: Scene) -> tuple[list[Window], str | None]:
+    """The target's single calls and their name, such as `bark`, where those are known. Else its bursts."""
+    followed = scene.instances.followed if scene.instances else []
+    if len(followed) == 1 and followed[0].turns and followed[0].sound != SPEECH:
+        return scene.turns(followed[0]), followed[0].sound or None
+    return scene.need_stems().target.events(scene.limits.event_gap_frames), None
 
 
 def one_event(scene: Scene) -> Proposal:
     need(scene.row.target_kind != "voice", "needs target_kind sound, not voice")
-    events = scene.need_stems().target.events(scene.limits.event_gap_frames)
+    events, call = _events(scene)
     need(len(events) >= 2, "needs 2 or more separate sounds from the target")
     target, given = scene.target(), scene.given_window
     ordinals = timing.ordinals(events, scene)
@@ -129,13 +130,12 @@ def one_event(scene: Scene) -> Proposal:
     window, noun = given or events[index], english.subject(scene.row)
     name = name_over(scene, target, window)
     new = english.other_sound(noun, scene.chance("sound"))
-    call = _call(scene, target, events)
     old = f"the {ordinals[index]} {call} of" if call else f"the {ordinals[index]} burst of sound from"
     goal = Goal("audio", "sound", old=f"{old} {name.phrase}", new=new)
     return Proposal(
         (1.0 if english.is_animal(noun) else 0.5) * min(len(events) / 3, 1),
         window,
-        english.phrase(scene, "event", goal, which=ordinals[index], target=name.phrase),
+        english.phrase(scene, "event", goal, which=ordinals[index], call=call or "sound", target=name.phrase),
         (
             *_kinds(scene, target="sound"),
             Evidence.measured("event_count", len(events)),
