@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from math import inf
 
 from reasonav.agent.plan import PLACES, Criterion, Step
-from reasonav.agent.tools import colouring, effects, framing, objects, ordering, sounds, speech, timing
+from reasonav.agent.tools import (
+    blurring,
+    colouring,
+    effects,
+    framing,
+    objects,
+    ordering,
+    sounds,
+    speech,
+    subtitles,
+    timing,
+)
 from reasonav.agent.tools.call import Resources, ToolCall, ToolResult
 from reasonav.agent.tools.sources import needs_separation, stem_named
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a
@@ -30,15 +41,19 @@ _PLACED = {"place": PLACES}
 _LENGTH = {"length_right": "picture and sound have the length asked for"}
 _REST_SAID = {"other_words_kept": "the other words are still heard"}
 _SAID = {"words_heard": "the words {new!r} are heard"} | _REST_SAID
+_UNSAID = {"words_gone": "the words are no longer heard"} | _REST_SAID
 _GONE = {
     "source_gone": "the sound of the {target} is gone",
     "speech_kept": "as much speech is heard as before",
 }
 _HEARD = {"sound_heard": "the new sound is heard", "sound_named": "the new sound is that of {new}"}
+_STEADY = {"steady": "the edit holds from frame to frame"}
 _LEFT = {
     "object_gone": "the {target} is no longer seen where it was",
     "gap_filled": "no smear is left in its place",
-}
+} | _STEADY
+_BLURS = {"new": ("blur", "pixelate")}
+NEW_WORDS = ("replace_words", "insert_words")
 # The actions on sound that take no source out of the rest.
 _OF_ALL = ("mute", "denoise", "add_sound")
 _WAYS = {"new": ("in", "out")}
@@ -49,7 +64,8 @@ ACTIONS = {
         Action(objects.remove_object, "video", "erase target and fill in the background", ("target",),
                _LEFT),
         Action(colouring.recolour, "video", "change target's colour old, or its main one, to new",
-               ("target", "new"), {"colour_reached": "the {target} is {new}"},
+               ("target", "new"), {"colour_reached": "the {target} is {new}",
+               "colour_even": "none of its old colour is left"} | _STEADY,
                {"new": _SHADES, "old": _SHADES}),
         Action(objects.move_object, "video", "move target to place", ("target", "place"),
                {"object_placed": "the {target} is now at the {place}"} | _LEFT, _PLACED),
@@ -57,6 +73,12 @@ ACTIONS = {
                {"object_placed": "there is one more {target}"}, _PLACED),
         Action(objects.insert_image, "video", "paste target from the reference image at place, amount "
                "of the picture high", (), {"object_placed": "the reference is seen"}, _PLACED, (0.02, 1)),
+        Action(blurring.blur, "video", "blur or pixelate (new) target, or else everything", (),
+               {"detail_gone": "it can no longer be made out"}, _BLURS),
+        Action(blurring.blur_background, "video", "the same, of all but the people or animals", (),
+               {"detail_gone": "the background is blurred"} | _STEADY, _BLURS),
+        Action(subtitles.add_subtitles, "video", "write what is said along the bottom", (),
+               {"subtitles_right": "the subtitles are what is said"}),
         Action(framing.grade, "video", "give the picture the look new, amount times as strong as usual",
                ("new",), {"look_reached": "the picture looks {new}"}, {"new": framing.LOOKS}, (0.1, 3)),
         Action(framing.crop, "video", "crop to the aspect ratio amount, or to place or target", (),
@@ -87,8 +109,10 @@ ACTIONS = {
                {"voice_changed": "the voice is {new}"}, {"new": sounds.VOICE_CHANGES}, (0.5, 12)),
         Action(speech.replace_words, "speech", "have target say new instead of old, or of all they say",
                ("new",), _SAID),
-        Action(speech.delete_words, "speech", "silence the words old, or all words", (),
-               {"words_gone": "the words are no longer heard"} | _REST_SAID),
+        Action(speech.delete_words, "speech", "cut the words old out of sound and picture", ("old",),
+               _UNSAID | _LENGTH),
+        Action(speech.silence_words, "speech", "silence the words old, or all words", (), _UNSAID),
+        Action(speech.bleep_words, "speech", "put a tone over the words old", ("old",), _UNSAID),
         Action(speech.insert_words, "speech", "say new before or after (place) the words old, or at start",
                ("new",), _SAID, {"place": ("before", "after")}),
         Action(speech.generate_voice, "speech", "say target's words again in the voice that new describes",
@@ -104,6 +128,8 @@ ACTIONS = {
 
 def streams_of(step: Step) -> list[str]:
     """Which of `video` and `audio` it changes."""
+    if step.action == "delete_words":
+        return ["audio", "video"]
     return {"video": ["video"], "both": ["video", "audio"]}.get(ACTIONS[step.action].stream, ["audio"])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from reasonav.agent.checker import Checker, LocalChecker
 from reasonav.agent.clip import WorkingClip
 from reasonav.agent.generative.hosted import HostedGenerator
 from reasonav.agent.generative.protocol import CAPABILITIES, Generator
@@ -13,7 +14,6 @@ from reasonav.agent.generative.tools import Budget, GenerativeTools
 from reasonav.agent.loop import Result, Session
 from reasonav.agent.perception import AgentModels, LocalPerception, Perception
 from reasonav.agent.planning.planner import ChatPlanner, Planner
-from reasonav.agent.recognising import LocalRecogniser, Recogniser
 from reasonav.agent.tools.call import Resources
 from reasonav.agent.trace import Trace, write_trace
 from reasonav.core.devices import HUB_TOKEN, Needs
@@ -22,6 +22,7 @@ from reasonav.core.files import StrPath, drop_partials, temporary_folder
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.core.output import refuse_overwrite, refuse_taken
 from reasonav.editbench.annotating.separating import VoiceSeparator
+from reasonav.editbench.evidence.voice import can_measure
 from reasonav.media.assemble import MUXERS
 from reasonav.media.images import read_image
 from reasonav.models.chat import Chat, open_chat
@@ -29,10 +30,7 @@ from reasonav.models.chat.judge import Judge
 from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.reading import readable
 from reasonav.models.chat.spec import key_variables
-from reasonav.models.clap import Clap
-from reasonav.models.detector import Detector
 from reasonav.models.loading import available, prepare_workers
-from reasonav.models.siglip import Siglip
 
 
 def _user_cache() -> Path:
@@ -53,7 +51,6 @@ class Agent:
         reflect: try again, and repair, where a check fails.
         cache: where models' and tools' results are kept.
         perception: in place of the local models that find objects and words, and speak.
-        senses: another name for `perception`.
 
     Examples:
         >>> agent.Agent(reflect=False).max_spend
@@ -69,7 +66,6 @@ class Agent:
     reflect: bool = True
     cache: StrPath | None = None
     perception: Perception | None = None
-    senses: Perception | None = None
 
     def __post_init__(self) -> None:
         if not self.max_spend >= 0:
@@ -90,16 +86,16 @@ def identity_of(agent: Agent) -> str:
     chats = [chat and open_chat(chat).identity for chat in (agent.planner, agent.judge)]
     sounds = agent.sounds and content_digest(Path(agent.sounds))
     tools = {name: generator.identity for name, generator in generators.items()}
-    own = agent.perception or agent.senses
+    own = agent.perception
     perception = type(own).__name__ if own else (models, models.revisions())
-    code = code_digest("agent", "editbench/annotating", "language", "media", "metrics", "models")
+    code = code_digest("agent", "editbench/annotating", "language", "media", "metrics", "models", "scoring")
     return digest(code, chats, tools, perception, sounds, agent.reflect)
 
 
 def needs_of(agent: Agent, engine: str) -> Needs:
     """What a worker needs: the models that can be had, which this downloads, and the agent's keys."""
     generators, models = _tools(agent)
-    local = [] if agent.perception or agent.senses else available(models.all())
+    local = [] if agent.perception else available(models.all())
     needs = prepare_workers(local, models.device, engine)
     tools = (getattr(generator, "key", None) for generator in generators.values())
     hosted = (tool for tool in generators.values() if isinstance(tool, HostedGenerator))
@@ -114,18 +110,12 @@ def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resource
     if reference:
         read_image(reference)
     generative = GenerativeTools(generators, cache, Budget(ledger, agent.max_spend))
-    if perception := agent.perception or agent.senses:
-        own = perception if isinstance(perception, Recogniser) else None
+    if perception := agent.perception:
+        own = perception if isinstance(perception, Checker) else None
         return Resources(perception, generative, reference, sounds, own)
-    recogniser = LocalRecogniser(
-        Siglip(models.picture_checker, models.device),
-        Clap(models.sound_checker, models.device),
-        Detector(models.detector, models.device, fast=True),
-        cache,
-    )
-    return Resources(
-        LocalPerception(models, cache), generative, reference, sounds, recogniser, VoiceSeparator()
-    )
+    has_checker = models.checkers and can_measure()
+    checker = LocalChecker(str(models.checkers), models.device, cache) if has_checker else None
+    return Resources(LocalPerception(models, cache), generative, reference, sounds, checker, VoiceSeparator())
 
 
 def begin(agent: Agent, instruction: str, clip: WorkingClip, resources: Resources) -> Session:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from reasonav.agent.actions import NEW_WORDS
+from reasonav.agent.checker import Checker
 from reasonav.agent.clip import Soundtrack, WorkingClip
 from reasonav.agent.executor import Run
 from reasonav.agent.judge import Opinion, opinions_of, perceives
+from reasonav.agent.measures.scoring import lips_follow
 from reasonav.agent.plan import Plan
 from reasonav.agent.tools.spectra import amplified, level
 from reasonav.agent.trace import Check
@@ -42,9 +45,15 @@ def _limited(sound: Soundtrack) -> Soundtrack:
 
 
 def evaluate(
-    instruction: str, plan: Plan, source: WorkingClip, clip: WorkingClip, run: Run, judge: Judge | None
+    instruction: str,
+    plan: Plan,
+    source: WorkingClip,
+    clip: WorkingClip,
+    run: Run,
+    judge: Judge | None,
+    checker: Checker | None,
 ) -> list[Opinion]:
-    opinions = list(_measured(source.sound, clip.sound, run))
+    opinions = [*_measured(source.sound, clip.sound, run), *_lips(source, run, checker)]
     if judge:
         changed = {"video": clip.picture is not source.picture, "audio": clip.sound is not source.sound}
         kept = f" ({'; '.join(plan.keep)})" if plan.keep else ""
@@ -60,6 +69,14 @@ def evaluate(
         steps = [step for step in plan.steps if step.id in run.works]
         opinions += opinions_of(judge, statements, source, clip, list(changed), instruction, steps)
     return opinions
+
+
+def _lips(source: WorkingClip, run: Run, checker: Checker | None) -> Iterator[Opinion]:
+    for work in run.works.values():
+        if work.step.action in NEW_WORDS and (outcome := work.best.outcome):
+            passed, score, detail = lips_follow(source, run.in_step, work.step, outcome.spans, checker)
+            yield Opinion(Check("lips", "the lips follow the new words", passed, round(score, 3), detail))
+            return
 
 
 def prominence(sound: Soundtrack, step: str) -> float:

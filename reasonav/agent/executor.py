@@ -17,7 +17,7 @@ from reasonav.agent.trace import Attempt, Check, StepTrace, attempt_rank
 from reasonav.core.hashing import digest
 from reasonav.models.chat.judge import Judge
 
-VIDEO_ATTEMPTS, SOUND_ATTEMPTS = 2, 3
+ATTEMPTS = 3
 
 
 @dataclass(eq=False)
@@ -61,6 +61,8 @@ class Work:
 @dataclass(frozen=True)
 class Run:
     clip: WorkingClip
+    in_step: WorkingClip
+    """The clip before any step changed its time."""
     works: dict[str, Work]
     """By step id, for the steps that count: not the implied ones that were left out."""
     steps: tuple[StepTrace, ...]
@@ -79,7 +81,7 @@ class Executor:
 
     def run(self, plan: Plan, clip: WorkingClip) -> Run:
         """It stops at the first step that was asked for and gave nothing."""
-        works, traces = {}, []
+        works, traces, in_step, is_retimed = {}, [], clip, False
         for step in plan.steps:
             if missing := lack(step, self._resources, clip.sound.stems):
                 traces.append(StepTrace(step.id, left_out=missing))
@@ -98,9 +100,11 @@ class Executor:
                 works[step.id] = work
             if best.outcome:
                 clip = applied(clip, best.outcome, digest(work.key, best.tuning))
+                is_retimed |= len(streams_of(step)) > 1
+                in_step = in_step if is_retimed else clip
             elif not step.implied:
                 break
-        return Run(clip, works, tuple(traces))
+        return Run(clip, in_step, works, tuple(traces))
 
     def _work(self, step: Step, plan: Plan, clip: WorkingClip) -> Work:
         read = {
@@ -112,7 +116,7 @@ class Executor:
         picture = clip.picture.key if "video" in read else ""
         sound = clip.sound.key if "audio" in read or step.event else ""
         key = digest(replace(step, id="", after=()), picture, sound)
-        allowed = (VIDEO_ATTEMPTS if "video" in streams_of(step) else SOUND_ATTEMPTS) if self._reflect else 1
+        allowed = ATTEMPTS if self._reflect else 1
         return self._works.setdefault(key, Work(key, step, allowed))
 
     def _attempt(self, call: ToolCall, change: str) -> Tried:
@@ -129,6 +133,15 @@ class Executor:
         }
         if absent := [check for check in checks.values() if check.passed is False]:
             return Tried(call.tuning, None, Attempt(change, (), tuple(absent)))
+        if unnamed := [
+            c for c in checks.values() if c.passed is None and c.check in ("source_heard", "event_heard")
+        ]:
+            why = f"needs a stem (--stem), as {unnamed[0].detail} and another might be edited"
+            return Tried(
+                call.tuning,
+                None,
+                Attempt(change, (), (Check("lacking", "the tool gives a result", False, 0.0, why),)),
+            )
         notes = f"edited {', '.join(map(str, outcome.spans))}", *outcome.notes
         return Tried(call.tuning, outcome, Attempt(change, notes, tuple(self._checks(call, outcome, checks))))
 

@@ -37,10 +37,24 @@ def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any
                 "keyframes": now.keyframes * 2,
                 "margin": now.margin * 1.7,
             }
-        case "colour_reached" | "voice_changed" | "filter_heard":
+        case "gap_filled" if now.fill != "cloned":
+            return "take the texture from beside it", {"fill": "cloned"}
+        case "steady" if step.action in ("remove_object", "move_object") and now.fill == "shown":
+            return "hold one fill", {"fill": "held"}
+        case "steady":
+            return "track more closely", {"keyframes": now.keyframes * 2}
+        case "colour_even" if not now.whole:
+            return "recolour all of it", {"whole": True}
+        case "detail_gone":
+            return "track more closely, blur more widely", {
+                "keyframes": now.keyframes * 2,
+                "margin": now.margin * 1.7,
+                "strength": now.strength * 1.5,
+            }
+        case "colour_reached" | "voice_changed" | "filter_heard" | "look_reached":
             return "a stronger change", {"strength": now.strength * 1.5}
-        case "look_reached":
-            return "a stronger look", {"strength": now.strength * 1.5}
+        case "words_gone" | "other_words_kept" | "words_heard" if not now.search:
+            return "time the words with the careful model", {"search": 1, "seed": now.seed + 1}
         case "source_gone" | "noise_lower" | "words_gone":
             return "take out more", {"strength": now.strength * 2.5, "margin": now.margin * 1.6}
         case "speech_kept" | "foreground_kept":
@@ -49,8 +63,4 @@ def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any
             return "louder", {"level_db": now.level_db + 6}
         case "words_heard" if now.margin == 1:
             return "more room for the words, and louder", {"margin": 1.7, "level_db": now.level_db + 2}
-        case "words_heard" if not now.search:
-            return "time the words with the careful model", {"search": 1, "seed": now.seed + 1}
-        case "words_heard" if not now.other_voice:
-            return "the other voice", {"other_voice": True, "seed": now.seed + 1}
     return None

@@ -85,7 +85,9 @@ class Session:
             plan, run = self._plan, executor.run(self._plan, self._source)
             clip = self._mix.apply(run.clip)
             opinions = (
-                evaluate(self._instruction, plan, self._source, clip, run, self._judge)
+                evaluate(
+                    self._instruction, plan, self._source, clip, run, self._judge, self._resources.checker
+                )
                 if run.complete
                 else []
             )

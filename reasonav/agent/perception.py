@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,17 +15,16 @@ from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
-from reasonav.models.clap import Clap
 from reasonav.models.detector import Box, Detection, Detector
 from reasonav.models.loading import Packaged, Pretrained, available
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
-from reasonav.models.siglip import Siglip
 from reasonav.models.tts import Tts
 from reasonav.models.vad import CHUNK, Vad, speech_runs
 from reasonav.models.whisper import TimedWord, Whisper
+from reasonav.scoring.models import DEFAULTS, model_for, parse_spec
 
-_FAINTEST = 0.015
+_FAINTEST, _SURE_LANGUAGE = 0.015, 0.8
 
 
 class Perception(Protocol):
@@ -55,12 +54,22 @@ class AgentModels:
     low_voice: str = "en_US-john-medium"
     high_voice: str = "en_US-ljspeech-medium"
     device: str = "auto"
-    picture_checker: str = Siglip.name
-    sound_checker: str = Clap.name
+    picture_checker: str | None = None
+    sound_checker: str | None = None
+
+    @property
+    def checkers(self) -> str | None:
+        """The scorer's models as `--models` takes them: those of `REASONAV_MODELS`, and the two above."""
+        own = {"picture": self.picture_checker, "sound": self.sound_checker}
+        chosen = {role: name for role, name in own.items() if name}
+        if (usual := parse_spec("auto")) is None and not chosen:
+            return None
+        return ",".join(f"{role}={name}" for role, name in ((usual or {}) | chosen).items()) or "default"
 
     def all(self) -> list[Pretrained | Packaged]:
         whispers = Whisper(self.whisper), Whisper(self.careful_whisper)
-        checkers = Siglip(self.picture_checker), Clap(self.sound_checker)
+        names = DEFAULTS | (parse_spec(self.checkers) or {}) if self.checkers else {}
+        checkers = [model_for(role, name, self.device) for role, name in names.items() if name != "none"]
         return [Detector(self.detector), Sam2(self.segmenter), *whispers, *checkers, Vad(), Rnnoise()]
 
     def revisions(self) -> list[str | None]:
@@ -108,7 +117,13 @@ class LocalPerception:
 
     def words(self, samples: Samples, careful: bool) -> list[TimedWord]:
         model = Whisper(self.models.careful_whisper if careful else self.models.whisper, self.models.device)
-        return self._cached(list[TimedWord], lambda: model.time_words(samples), model, samples)
+
+        def timed() -> list[TimedWord]:
+            # Told that it hears English, Whisper would translate. A few words may leave it unsure.
+            language, chance = model.spoken_language(samples)
+            return replace(model, language=language if chance >= _SURE_LANGUAGE else "en").time_words(samples)
+
+        return self._cached(list[TimedWord], timed, model, samples)
 
     def speak(self, text: str, low: bool, rate: int) -> Samples:
         return Tts(self.models.low_voice if low else self.models.high_voice).speak(text, rate)

@@ -63,7 +63,7 @@ def split_event(text: str) -> tuple[str, EventPhrase | None]:
 
 
 def _heard(said: str) -> str | None:
-    if quoted := re.fullmatch(r".*\b(?:says?|said|saying) (?:the words? )?(<\d+>)", said):
+    if quoted := re.fullmatch(r"(?:.*\b(?:says?|said|saying) (?:the words? )?|the words? )(<\d+>)", said):
         return quoted[1]
     said = re.sub(
         r"^(?:you hear |there(?:'s| is) )?(?:(?:the|an?|each|every) )?(?:sound of (?:the )?)?", "", said

@@ -121,7 +121,7 @@ VERB = (
     rf"(?:{REMOVE}|{REPLACE}|{ADD}|{LESS}|{MORE}|make|have|let|give|take|apply|present|render|show|mute|"
     r"silence|move|shift|zoom|crop|trim|cut|reverse|speed|slow|recolou?r|colou?r(?= the| it)|paint|dye|"
     r"brighten|darken|desaturate|invert|denoise|clean|duplicate|copy|clone|double|halve|sync|dress|blur|"
-    r"rotate|flip|pan|fade)"
+    r"rotate|flip|pan|fade|bleep|pixell?ate)"
 )
 NO_VERB = (
     r"(?:\w+(?:ing|ed|ly|(?<!s)s)|with|in|on|at|by|of|to|for|from|as|like|near|behind|beside|above|below|"
@@ -168,7 +168,8 @@ def bare(phrase: str) -> str:
     after += (
         r"|when(?:ever)?|as|while|during|before|after|under|underneath|beneath|over|above|beside|to|for|into"
     )
-    after += r"|going|coming|we|you|i|\w{3,}ing(?= (?:overhead|past|by|around|away|across|along)\b)"
+    after += r"|nearest(?= the )|next to|going|coming|we|you|i"
+    after += r"|\w{3,}ing(?= (?:overhead|past|by|around|away|across|along)\b)"
     return re.split(rf" (?:{after}|\w{{3,}}ing (?:the|an?|his|her)) ", phrase)[0]
 
 

@@ -25,6 +25,8 @@ _PLACE = re.compile(
     rf"\b(?:(?:on|at|in|to|into|towards?) )the (?:far )?{_SIDE}\b(?:[ -]hand)?"
     rf"(?: (?:side|corner|half|part|edge))?(?: of {FRAME})?"
 )
+# A thing, how it stands to another, and that other.
+RELATION = re.compile(r"(.+?) (nearest|next to|to the left of|to the right of) (the .+)")
 # Where one of these is left in a thing's name, the rules have missed a time, an amount or a condition.
 _UNREAD = re.compile(
     r"(?<![\w-])\d[\d.,:]*(?![\w-])|\b(?:except|but|not|or|unless|if|when(?:ever)?|where|while|until|after|"
@@ -79,6 +81,9 @@ def split_place(text: str, last: bool = False) -> tuple[str, str | None]:
 
 def thing(phrase: str) -> Thing:
     """`the second bark of the leftmost dog in the video`: what it is, which, and which time."""
+    if (related := RELATION.fullmatch(phrase)) and not is_whole(thing(related[3]).name):
+        own = thing(related[1])
+        return replace(own, name=f"{own.name} {related[2]} {related[3]}", phrase=phrase.strip(" ,:"))
     text, which = split_place(phrase)
     if found := re.search(rf"(?:^|\bthe ){_SIDE}(?:-?most|-hand)? ", text):
         text, which = text.replace(found[0], "the ", 1), _side(found)

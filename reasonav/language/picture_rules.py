@@ -4,7 +4,19 @@ import re
 from dataclasses import replace
 
 from reasonav.language.clauses import Clause, Request, Requests
-from reasonav.language.lexicon import ADD, COLOUR, COLOURS, LESS, REMOVE, REPLACE, VERB, bare, is_whole
+from reasonav.language.lexicon import (
+    ADD,
+    COLOUR,
+    COLOURS,
+    LESS,
+    REMOVE,
+    REPLACE,
+    VERB,
+    VOICES,
+    bare,
+    is_a,
+    is_whole,
+)
 from reasonav.language.phrases import Thing, degree, factor, split_place, thing
 from reasonav.language.sound_rules import taken_out
 
@@ -88,6 +100,26 @@ def grading(clause: Clause) -> Requests:
     return [
         clause.asks("style", new=look, amount=amount) for look, amount in zip(looks, amounts, strict=True)
     ]
+
+
+def blurring(clause: Clause) -> Requests:
+    if not (found := re.fullmatch(r"(?:(blur)|pixell?ate)(?: out)? (.+?)(?: out)?", clause.text)):
+        return None
+    manner, what = "blur" if found[1] else "pixelate", thing(found[2])
+    done = "blurred" if found[1] else "pixelated"
+    if what.name == "background":
+        return [clause.asks("background", new=f"a {done} background", manner=manner)]
+    if is_whole(what.name):
+        return [clause.asks("style", new=done, manner=manner)]
+    return None if "background" in what.name else [clause.asks("look", what, new=done, manner=manner)]
+
+
+def subtitling(clause: Clause) -> Requests:
+    asked = rf"(?:{ADD}|burn(?: in)?|show|generate) (?:some |the )?(?:subtitles|captions)"
+    found = re.fullmatch(rf"{asked}(?: (?:to|for|of|on) (.+))?", clause.text)
+    if found and (is_whole(name := thing(found[1] or "").name) or is_a(name, VOICES)):
+        return [clause.asks("thing", new="subtitles", manner="subtitles")]
+    return None
 
 
 def removal(clause: Clause) -> Requests:

@@ -10,7 +10,15 @@ from reasonav.language.commands import UNCHANGED
 from reasonav.language.effect_rules import fading, filtering
 from reasonav.language.goals import Goal, Stream, matching_sound, with_consequences
 from reasonav.language.lexicon import CALLERS, KEEP, PEOPLE, TRANSLATE, VERB, is_a
-from reasonav.language.picture_rules import colouring, framing, grading, placing, removal
+from reasonav.language.picture_rules import (
+    blurring,
+    colouring,
+    framing,
+    grading,
+    placing,
+    removal,
+    subtitling,
+)
 from reasonav.language.sound_rules import level, sound, voice, words
 from reasonav.language.time_rules import length, pace
 
@@ -24,6 +32,8 @@ _RULES = (
     voice,
     framing,
     grading,
+    blurring,
+    subtitling,
     sound,
     level,
     removal,

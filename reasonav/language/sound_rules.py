@@ -41,7 +41,7 @@ _VOICES = {
 
 def _speaker(text: str) -> Thing | None:
     forms = (
-        r"^(?:make|have|let) (.+?) (?:also )?(?:say|speak)s?\b",
+        r"^(?:make|have|let) (whoever speaks \w+|.+?) (?:also )?(?:say|speak)s?\b",
         rf"(?:voice|{_SPEECH}) of (.+?)(?: (?:to|with|much|sound|\w+er)\b|$)",
         r"\bthe ([\w -]+)'s ",
     )
@@ -92,8 +92,9 @@ def words(clause: Clause) -> Requests:
     if found := re.search(rf"^(?:{ADD}\b.*?|say ){_Q}|\bsay {_Q} at the|\balso say {_Q}", text):
         first = re.search(r"start|beginning|before", text)
         return said(None, found[1] or found[2] or found[3], place="before" if first else "after")
-    if found := re.match(rf"(?:{REMOVE}|cut|mute|silence)\b(?:.*?(<\d+>)| the word (\w+))", text):
-        return said(found[1] or found[2], None)
+    going = rf"(?:{REMOVE}|cut|(mute|silence)|(bleep|beep|censor))\b(?:.*?(<\d+>)|(?: out)? the word (\w+))"
+    if (found := re.match(going, text)) and (asked := said(found[3] or found[4], None)):
+        return [replace(asked[0], manner="silence" if found[1] else "bleep" if found[2] else None)]
     rewritten = rf"(?:{_SPEECH}.*?\b(?:to|with)|\bsays?)(?: say)?:? (<\d+>)"
     if text.count("<") < 2 and (
         found := re.search(rf"{rewritten}|^(?:make|have|let) .+? (?:say|said) (.+)", text)

@@ -19,7 +19,7 @@ def talk(tmp_path_factory):
 
 @pytest.fixture
 def agent(tmp_path):
-    return Agent(senses=DrawnPerception(), cache=tmp_path / "cache")
+    return Agent(perception=DrawnPerception(), cache=tmp_path / "cache")
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from itertools import groupby
 import cv2
 import numpy as np
 
+from reasonav.agent.checker import Speaking
 from reasonav.agent.clip import Span
-from reasonav.agent.recognising import Speaking
 from reasonav.media.assemble import NewPicture, NewSound, assemble
 from reasonav.media.timeline import runs
 from reasonav.models.detector import Detection

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reasonav.agent.measures import picture, presence, sound, speech, timing
+from reasonav.agent.measures import picture, presence, scoring, sound, speech, timing
 from reasonav.agent.measures.reading import Reading
 from reasonav.agent.tools.call import ToolCall, ToolResult
 
@@ -24,7 +24,8 @@ MEASURES: dict[str, Measure] = PRESENCE | {
         picture.colour_reached, picture.look_reached, picture.view_closer, picture.shape_right,
         picture.picture_fades, timing.length_right, timing.runs_backwards, sound.level_right, sound.silent,
         sound.noise_lower, sound.source_gone, sound.foreground_kept, sound.sound_heard, sound.sound_named,
-        sound.sound_fades, sound.filter_heard, speech.speech_kept, speech.voice_changed, speech.words_heard,
-        speech.words_gone, speech.other_words_kept,
+        sound.sound_fades, sound.filter_heard, speech.speech_kept, speech.words_heard,
+        speech.words_gone, speech.other_words_kept, speech.subtitles_right, picture.colour_even,
+        picture.detail_gone, scoring.steady,
     )
-}  # fmt: skip
+} | {"voice_changed": scoring.content}  # fmt: skip

@@ -1,39 +1,33 @@
-"""Measurements of the picture, by `reasonav.metrics` and the scorer's check of content."""
+"""Measurements of the picture, beside the scorer's."""
 
 from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from reasonav.agent.measures.presence import SEEN, region_crops
+from reasonav.agent.measures.presence import looks_like, region_crops
 from reasonav.agent.measures.reading import (
-    NO_RECOGNISER,
-    Moments,
     Reading,
     at_least,
     at_most,
-    between,
     moments,
     new_picture,
 )
+from reasonav.agent.measures.scoring import content
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.colouring import lab
 from reasonav.agent.tools.filling import widened
+from reasonav.agent.tools.finding import sightings
 from reasonav.agent.tools.pictures import bounds, small
-from reasonav.language.lexicon import bare
+from reasonav.language.lexicon import WORN, is_a
 from reasonav.media.video import Image
 from reasonav.metrics import picture_change
-
-_MATCH = (0.1, 0.4)
-
-
-def _crops(seen: Moments) -> tuple[list[Image], list[Image]]:
-    return region_crops(seen.before, seen.masks), region_crops(seen.after, seen.masks)
+from reasonav.models.detector import FACE
 
 
 def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
-    """The detector sees none where it was, and no more elsewhere than before; SigLIP must agree."""
-    found, name, recogniser = outcome.found, str(call.step.target), call.resources.recogniser
+    """The detector sees none where it was, and no more elsewhere than before; the scorer must agree."""
+    found = outcome.found
     assert found is not None
     seen, left = moments(call, outcome, found), 0
     staying = found.others + 1 if call.step.action == "move_object" else found.others
@@ -53,36 +47,28 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
             1 - left / len(seen.after),
             f"the detector still sees it in {left} of {len(seen.after)} pictures",
         )
-    if recogniser is None:
-        return NO_RECOGNISER
-    before, after = _crops(seen)
-    if (lead := max(recogniser.picture_leads(after, name))) >= SEEN[1]:
-        return False, 0.5, f"SigLIP still takes its place for {name!r}, by {lead:+.3f}"
-    match = recogniser.picture_match(before, after, name, gone=True)
-    return between(match, *_MATCH, f"the content match is {match:.2f}")
+    return content(call, outcome)
 
 
 def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
     """What no picture shows behind an object is painted in, as a smear with far less detail than its rim."""
     seen, shares = moments(call, outcome, outcome.found), []
     for image, mask in zip(seen.after, seen.masks, strict=True):
-        detail = np.abs(cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F))
+        detail = _detail(image)
         rim = widened(mask, mask.shape, 0.1) & ~widened(mask, mask.shape, 0.05)
         shares.append((cv2.mean(detail, mask)[0] + 1) / (cv2.mean(detail, rim)[0] + 1))
     # Something detailed beside a clean gap lowers the share too, so only a very low one is a fault.
-    return between(float(min(shares)), 0.3, 0.5, f"the gap has {min(shares):.2f} of the detail around it")
+    return at_least(
+        float(np.median(shares)), 0.4, f"the gap has {np.median(shares):.2f} of the detail around it"
+    )
 
 
 def object_placed(call: ToolCall, outcome: ToolResult) -> Reading:
-    changed, name, recogniser = picture_changed(call, outcome), call.step.target, call.resources.recogniser
+    changed, name = picture_changed(call, outcome), call.step.target
     if not (changed[0] and name):
         return changed
-    if recogniser is None:
-        return NO_RECOGNISER
-    lead = float(np.median(recogniser.picture_leads(_crops(moments(call, outcome, outcome.track))[1], name)))
-    return between(
-        lead, *SEEN, f"there, SigLIP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival"
-    )
+    seen = moments(call, outcome, outcome.track)
+    return looks_like(call, region_crops(seen.after, seen.masks), name)
 
 
 def picture_changed(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -95,27 +81,60 @@ def picture_changed(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def colour_reached(call: ToolCall, outcome: ToolResult) -> Reading:
-    step, seen = call.step, moments(call, outcome, outcome.found)
+    seen, colour = moments(call, outcome, outcome.found), str(call.step.new)
     changed = [
         cv2.cvtColor(after, cv2.COLOR_RGB2LAB)[cv2.absdiff(before, after).max(axis=2) > 20]
         for before, after in zip(seen.before, seen.after, strict=True)
     ]
-    share = sum(map(len, changed)) / sum(map(np.count_nonzero, seen.masks))
-    if share < 0.1:
-        return False, 5 * share, f"only {share:.2f} of it changed"
+    if not len(pixels := np.concatenate(changed)):
+        return False, 0.0, "nothing changed"
     # Shading stays, so lightness counts for less.
-    distance = float(
-        np.linalg.norm((np.concatenate(changed).mean(axis=0) - lab(str(step.new))) * (0.5, 1, 1))
+    distance = float(np.linalg.norm((pixels.mean(axis=0) - lab(colour)) * (0.4, 1, 1)))
+    reached = at_most(distance, 30, f"what changed is {distance:.0f} from {colour} in Lab")
+    return content(call, outcome) if reached[0] else reached
+
+
+def colour_even(call: ToolCall, outcome: ToolResult) -> Reading:
+    """Of a garment nearly all must change. Other things have windows, wheels and eyes that stay."""
+    seen = moments(call, outcome, outcome.found)
+    changed = np.concatenate(
+        [
+            cv2.absdiff(before, after).max(axis=2)[cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0] > 12
+            for before, after, mask in zip(seen.before, seen.after, seen.masks, strict=True)
+        ]
     )
-    if not (reached := at_most(distance, 30, f"what changed is {distance:.0f} from {step.new} in Lab"))[0]:
-        return reached
-    if call.resources.recogniser is None:
-        return NO_RECOGNISER
-    text = f"a {step.new} {bare(str(step.target)).rpartition(' ')[2]}"
-    match = call.resources.recogniser.picture_match(*_crops(seen), text, gone=False)
-    return between(
-        match, *_MATCH, f"{share:.2f} of it changed, and its content match with {text!r} is {match:.2f}"
+    share = float(changed.mean()) if changed.size else 0.0
+    return at_least(share, 0.85 if is_a(call.step.target, WORN) else 0.15, f"{share:.2f} of it changed")
+
+
+def detail_gone(call: ToolCall, outcome: ToolResult) -> Reading:
+    """Where it was blurred, and for a face in more pictures: one that slips out is given away."""
+    seen, kept = moments(call, outcome, outcome.track, count=6), []
+    for before, after, mask in zip(seen.before, seen.after, seen.masks, strict=True):
+        old, new = (np.median(_detail(image)[mask > 0]) for image in (before, after))
+        kept.append(new / max(old, 1))
+    blurred = at_most(float(max(kept)), 0.6, f"{max(kept):.2f} of its detail is left")
+    if not (blurred[0] and outcome.found and outcome.found.name == FACE):
+        return blurred
+    left = sum(
+        _sharp_faces(call, *moment) > outcome.found.others
+        for moment in zip(seen.before, seen.after, strict=True)
     )
+    return (
+        not left,
+        1 - left / len(seen.after),
+        f"a face that was to go is sharp in {left} of {len(seen.after)} pictures",
+    )
+
+
+def _sharp_faces(call: ToolCall, before: Image, after: Image) -> int:
+    boxes = (np.rint(face.box).astype(int) for face in sightings(call, before, FACE))
+    changed = cv2.absdiff(before, after).max(axis=2) > 0
+    return sum(changed[top:bottom, left:right].mean() < 0.6 for left, top, right, bottom in boxes)
+
+
+def _detail(image: Image) -> np.ndarray:
+    return np.abs(cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F))
 
 
 def _warmth(image: Image) -> float:

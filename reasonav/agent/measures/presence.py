@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from reasonav.agent.measures.reading import NO_RECOGNISER, Reading, between, moments
+from reasonav.agent.checker import HEARD
+from reasonav.agent.measures.reading import NO_CHECKER, Reading, at_least, moments
 from reasonav.agent.measures.speech import speech_seconds, transcribe_again
 from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
 from reasonav.agent.tools.finding import named_person
@@ -13,11 +14,10 @@ from reasonav.agent.tools.spectra import during
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a, is_noise
 from reasonav.media.audio import Samples
 from reasonav.media.video import Image
-from reasonav.models.detector import Box
+from reasonav.models.detector import FACE, Box
 
-# The leads over the best rival below which a thing is something else, and from which it is itself.
-SEEN, HEARD = (-0.03, 0.0), (-0.1, 0.0)
-_SAID = (0.55, 0.8)
+# The least lead over the best rival at which a thing is itself, and the least likeness of words.
+_SEEN, _SAID = -0.015, 0.7
 
 
 def _crop(image: Image, box: Box) -> Image:
@@ -30,28 +30,34 @@ def region_crops(images: list[Image], masks: list[Image]) -> list[Image]:
     return [_crop(image, tuple(bounds(mask))) for image, mask in zip(images, masks, strict=True)]
 
 
-def _looks_like(call: ToolCall, crops: list[Image], name: str) -> Reading:
-    if call.resources.recogniser is None:
-        return NO_RECOGNISER
-    lead = float(np.median(call.resources.recogniser.picture_leads(crops, name)))
-    return between(lead, *SEEN, f"SigLIP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
+def looks_like(call: ToolCall, crops: list[Image], name: str) -> Reading:
+    if call.resources.checker is None:
+        return NO_CHECKER
+    lead = float(np.median(call.resources.checker.picture_leads(crops, name)))
+    return (
+        lead >= _SEEN,
+        float(lead >= _SEEN),
+        f"its likeness to {name!r} is {lead:+.3f} beside its likeliest rival",
+    )
 
 
 def object_seen(call: ToolCall, outcome: ToolResult) -> Reading:
     found, step = outcome.found, call.step
     assert found is not None and step.target
     seen = moments(call, outcome, found)
-    passed, score, detail = _looks_like(call, region_crops(seen.before, seen.masks), step.target)
+    name = "person" if found.name == FACE else step.target
+    passed, score, detail = looks_like(call, region_crops(seen.before, seen.masks), name)
     if passed and found.doubt:
         return None, score, found.doubt
     return passed, score, detail
 
 
-def sounds_like(call: ToolCall, samples: Samples, name: str, hint: str = "") -> Reading:
-    lead = call.resources.recogniser.sound_lead(samples, name) if call.resources.recogniser else None
-    if lead is None:
-        return None, 0.0, f"no model that knows sounds by name could be loaded{hint}"
-    return between(lead, *HEARD, f"CLAP's likeness to {name!r} is {lead:+.3f} beside its likeliest rival")
+def sounds_like(call: ToolCall, samples: Samples, name: str) -> Reading:
+    checker = call.resources.checker
+    if not (leads := checker.sound_leads([samples], name) if checker else None):
+        return None, 0.0, f"no model in use knows a sound like {name!r}"
+    is_so = leads[0] >= HEARD
+    return is_so, float(is_so), f"the sound model puts {name!r} at {leads[0]:+.1f} beside its likeliest rival"
 
 
 def source_heard(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -62,11 +68,11 @@ def source_heard(call: ToolCall, outcome: ToolResult) -> Reading:
         seconds = speech_seconds(call, sound, outcome.spans)
         words = transcribe_again(call, sound)
         detail = f"Silero hears {seconds:.1f} s of speech, and Whisper {len(words)} words"
-        return (True if seconds and words else None), float(bool(seconds)), detail
+        return bool(seconds and words), float(bool(seconds)), detail
     if is_noise(name):
         return True, 1.0, "it names no source, only what lies behind the main sound"
-    heard = sound.for_models(during(sound.bed, outcome.spans, sound.rate))
-    return sounds_like(call, heard, name, hint="; a stem (--stem) would tell")
+    taken = sound.bed if outcome.taken is None else outcome.taken
+    return sounds_like(call, sound.for_models(during(taken, outcome.spans, sound.rate)), name)
 
 
 def speaker_seen(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -86,9 +92,7 @@ def speaker_seen(call: ToolCall, outcome: ToolResult) -> Reading:
         return None, 0.0, str(missed)
     if not holds(person.box, speaking.face):
         return (False if step.which else None), 0.0, "another person's mouth moves with the speech"
-    passed, score, detail = _looks_like(
-        call, [_crop(small(call.clip.source.frames[index]), person.box)], name
-    )
+    passed, score, detail = looks_like(call, [_crop(small(call.clip.source.frames[index]), person.box)], name)
     return passed, score, f"the mouth moves with the speech, and {detail}"
 
 
@@ -96,7 +100,7 @@ def _said(call: ToolCall, phrase: str) -> Reading:
     words = transcribe_again(call, call.clip.sound)
     likeness = max((match.likeness for match in matches(words, phrase, 0)), default=0.0)
     heard = " ".join(word.word for word in words)
-    return between(likeness, *_SAID, f"another Whisper hears {heard!r}, {likeness:.2f} like {phrase!r}")
+    return at_least(likeness, _SAID, f"another Whisper hears {heard!r}, {likeness:.2f} like {phrase!r}")
 
 
 def words_said(call: ToolCall, outcome: ToolResult) -> Reading:

@@ -12,7 +12,7 @@ from reasonav.media.video import Image
 # Whether the criterion holds, or None if that cannot be told; how nearly, in 0..1; and the figures in words.
 Reading = tuple[bool | None, float, str]
 
-NO_RECOGNISER: Reading = None, 0.0, "the given perception recognises nothing"
+NO_CHECKER: Reading = None, 0.0, "the scorer's models are not in use"
 
 
 def at_least(value: float, least: float, words: str) -> Reading:
@@ -21,12 +21,6 @@ def at_least(value: float, least: float, words: str) -> Reading:
 
 def at_most(value: float, most: float, words: str) -> Reading:
     return bool(value <= most), float(most / max(value, most)), f"{words} (wanted {most:g} or less)"
-
-
-def between(value: float, no: float, yes: float, words: str) -> Reading:
-    """True from `yes` on, and false below `no`. Between them, the measurement cannot tell."""
-    passed = True if value >= yes else False if value < no else None
-    return passed, float(np.clip((value - no) / (yes - no), 0, 1)), f"{words} (wanted {yes:g} or more)"
 
 
 def new_picture(outcome: ToolResult) -> VideoStream:

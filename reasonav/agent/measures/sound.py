@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.signal import correlate, welch
 
-from reasonav.agent.measures.presence import HEARD, sounds_like
+from reasonav.agent.measures.presence import sounds_like
 from reasonav.agent.measures.reading import Reading, at_least, at_most, new_sound
 from reasonav.agent.measures.speech import speech_gone
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.effects import FILTER_BANDS, PEAK
 from reasonav.agent.tools.spectra import during, level
-from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a
+from reasonav.language.lexicon import HUMMERS, HUMS, PEOPLE, VOICES, is_a, is_noise
 from reasonav.media.audio import Samples, decibels
 from reasonav.media.timeline import SAMPLE_RATE, SAMPLES_PER_FRAME, to_frame
 from reasonav.metrics import sound_change, sound_gone
@@ -64,12 +64,12 @@ def source_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     sound, name, after = call.clip.sound, str(call.step.target), new_sound(outcome).bed
     if not outcome.stem and is_a(name, PEOPLE, VOICES):
         return speech_gone(call, outcome)
-    if not outcome.stem and call.resources.recogniser:
-        lead = call.resources.recogniser.sound_lead(
-            sound.for_models(during(after, outcome.spans, sound.rate)), name
-        )
-        if lead is not None and lead >= HEARD[1]:
-            return False, 0.5, f"CLAP still takes it for {name!r}, by {lead:+.3f}"
+    if not (outcome.stem or is_noise(name)):
+        # The model would name the last traces too, however faint.
+        left = sound.for_models(during(after, outcome.spans, sound.rate))
+        is_audible = level(left) > level(during(sound.bed, outcome.spans, sound.rate)) - 20
+        if is_audible and (heard := sounds_like(call, left, name))[0]:
+            return False, 0.5, f"it is still heard: {heard[2]}"
     if not outcome.stem and is_a(name, HUMMERS, HUMS):
         return noise_lower(call, outcome)
     gone = sound_gone(*map(sound.for_models, (sound.bed, after, outcome.taken)))

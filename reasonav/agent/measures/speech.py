@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from reasonav.agent.clip import Soundtrack, Span
-from reasonav.agent.measures.reading import Reading, at_least, at_most, between, new_sound
+from reasonav.agent.measures.reading import Reading, at_least, at_most, new_sound
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.speakers import speech_spans
-from reasonav.metrics.voice import pitch
-from reasonav.metrics.words import words_kept, words_match
+from reasonav.metrics.words import with_words, word_error_rate, words, words_match
 from reasonav.models.whisper import TimedWord
 
 
 def transcribe_again(call: ToolCall, sound: Soundtrack) -> list[TimedWord]:
-    """By the Whisper that the tool did not use."""
-    return call.resources.perception.words(sound.for_models(sound.mixed), careful=not call.tuning.search)
+    """By the careful Whisper, so that every attempt is held to the same ear."""
+    return call.resources.perception.words(sound.for_models(sound.mixed), careful=True)
 
 
 def _transcripts(call: ToolCall, outcome: ToolResult) -> list[str]:
@@ -47,9 +46,32 @@ def words_gone(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def other_words_kept(call: ToolCall, outcome: ToolResult) -> Reading:
+    """A word that is now heard as another is no loss, as Whisper guesses from its neighbours."""
     step, (before, after) = call.step, _transcripts(call, outcome)
-    kept = words_kept(before, after, step.new or "", "" if step.action == "insert_words" else step.old or "")
-    return between(kept, 0.5, 0.9, f"the other words are kept to {kept:.2f}")
+    old = None if step.action == "insert_words" else step.old
+    for _ in outcome.spans:
+        before = with_words(before, old, step.new, after)
+    wanted, heard = words(before), words(after)
+    edits = Levenshtein.editops(wanted, heard)
+    lost = [wanted[edit.src_pos] for edit in edits if edit.tag == "delete"]
+    changed = sum(edit.tag == "replace" for edit in edits)
+    is_kept = not lost and changed <= max(1, len(wanted) // 5)
+    detail = f"of {len(wanted)} words, {len(lost)} are lost and {changed} are heard as others"
+    return (
+        is_kept,
+        max(1 - len(edits) / max(len(wanted), 1), 0),
+        detail + (f": {' '.join(lost)!r}" if lost else ""),
+    )
+
+
+def subtitles_right(call: ToolCall, outcome: ToolResult) -> Reading:
+    sound = call.clip.sound
+    again = call.resources.perception.words(sound.for_models(sound.mixed), careful=bool(call.tuning.search))
+    heard = " ".join(word.word for word in again)
+    errors = word_error_rate(heard, outcome.text)
+    return at_most(
+        errors, 0.2, f"another Whisper hears {heard!r}, which differs in {errors:.2f} of the words"
+    )
 
 
 def speech_gone(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -66,20 +88,3 @@ def speech_kept(call: ToolCall, outcome: ToolResult) -> Reading:
         return True, 1.0, "there was no speech"
     share = sum(span.seconds for span in speech_spans(call, new_sound(outcome))) / before
     return at_least(share, 0.85, f"{share:.2f} as much speech is heard")
-
-
-def voice_changed(call: ToolCall, outcome: ToolResult) -> Reading:
-    assert outcome.taken is not None
-    sound, kind = call.clip.sound, call.step.new
-    voices = outcome.taken, outcome.taken + new_sound(outcome).bed - sound.bed
-    old, new = (pitch(sound.for_models(voice)) for voice in voices)
-    if kind == "whispered":
-        return new is None, float(new is None), "it has no pitch" if new is None else "it still has a pitch"
-    if kind == "robotic":
-        alike = abs(float(np.corrcoef(voices[0].ravel(), voices[1].ravel())[0, 1]))
-        detail = f"only that its waveform is {alike:.2f} like the old was measured"
-        return (None if alike <= 0.3 else False), 1 - alike, detail
-    if not old or not new:
-        return False, 0.0, "it has no pitch to measure"
-    shift = 12 * np.log2(new / old) * (1 if kind == "higher" else -1)
-    return at_least(shift, (call.step.amount or 4) / 2, f"it is {shift:.1f} semitones {kind}")

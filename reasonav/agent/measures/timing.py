@@ -10,7 +10,7 @@ def length_right(call: ToolCall, outcome: ToolResult) -> Reading:
     picture, sound, wanted = new_picture(outcome), new_sound(outcome), outcome.expected_seconds
     lengths = float(picture.length / picture.rate), len(sound.bed) / sound.rate
     frames = max(abs(length - wanted) for length in lengths) * float(picture.rate)
-    allowed = 1 + 1 / min(call.step.amount or 1, 1)
+    allowed = len(outcome.spans) + 1 / min(call.step.amount or 1, 1)
     return at_most(frames, allowed, f"it lasts {lengths[0]:.2f} s, {frames:.1f} frames from {wanted:.2f} s")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reasonav.agent.actions import ACTIONS, streams_of
+from reasonav.agent.actions import ACTIONS, NEW_WORDS, streams_of
 from reasonav.agent.plan import ClipFacts, Criterion, Plan, Step
 from reasonav.agent.planning.checking import read_plan
 from reasonav.agent.planning.steps import steps_for
@@ -18,7 +18,7 @@ from reasonav.language.reader import read
 # Checking a plan takes time that grows faster than its length.
 MOST_GOALS = 50
 _ANY_SOUND = r"voice|speaker|sound|noise|music|audio"
-_LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "reverse": 3}
+_LATE = {"lip_sync": 1, "speed": 2, "trim": 2, "cut": 2, "delete_words": 3, "reverse": 4}
 
 
 def plan_by_rules(instruction: str, facts: ClipFacts) -> Plan:
@@ -73,6 +73,8 @@ def _keeping(step: Step, kept: str, facts: ClipFacts) -> Step:
     """The step, adjusted for what the instruction says must stay."""
     if step.action == "generate_video" and kept:
         return replace(step, new=f"{step.new}; {kept}")
+    if step.action == "delete_words" and re.search("picture|video|visual|length|timing|duration", kept):
+        step = replace(step, action="silence_words")
     # No measurement can tell whether a sound beneath the voice survived.
     under_voice = ACTIONS[step.action].stream == "speech" and re.search(_ANY_SOUND, kept)
     keeps_sound = any(is_a(word, CALLS, HUMS, INSTRUMENTS) for word in kept.split())
@@ -95,9 +97,7 @@ def _implied(following: Sequence[Goal], steps: Sequence[Step], kept: str, facts:
         if goal.kind == "sound" and goal.removes and any(step.action == "remove_object" for step in steps):
             old = thing(goal.old or "")
             implied.append(Step("", "remove_sound", old.name, old.which, start=goal.start, end=goal.end))
-    speaks = any(step.action.endswith("_words") for step in steps) and not re.search(
-        "visual|picture|video", kept
-    )
+    speaks = any(step.action in NEW_WORDS for step in steps) and not re.search("visual|picture|video", kept)
     if speaks and any(goal.kind == "lips" and goal.follows == "may" for goal in following):
         implied.append(Step("", "lip_sync"))
     return [replace(step, implied=True) for step in implied]

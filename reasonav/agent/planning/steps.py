@@ -40,6 +40,12 @@ def _exact(request: Request) -> Iterator[Action]:
     goal, manner = request.goal, request.manner
     amount, place = {"amount": request.amount}, {"place": request.place}
     match goal.kind:
+        case _ if manner in ("blur", "pixelate"):
+            yield "blur_background" if goal.kind == "background" else "blur", {"new": manner}
+        case "thing" if manner == "subtitles":
+            yield "add_subtitles", {}
+        case "words" if goal.removes and manner:
+            yield f"{manner}_words", {"old": goal.old, "occurrence": request.occurrence}
         case "thing" if goal.removes:
             yield "remove_object", {}
         case "thing":

@@ -1,15 +1,15 @@
 """What a tool is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
+from reasonav.agent.checker import Checker
 from reasonav.agent.clip import Soundtrack, Span, VideoStream, WorkingClip
 from reasonav.agent.generative.tools import GenerativeTools
 from reasonav.agent.perception import Perception
 from reasonav.agent.plan import Step
-from reasonav.agent.recognising import Recogniser
 from reasonav.core.errors import ReasonAVError
 from reasonav.media.audio import Samples
 from reasonav.media.video import Image
@@ -23,7 +23,7 @@ class Resources:
     generative: GenerativeTools
     reference: Path | None = None
     sounds: Path | None = None
-    recogniser: Recogniser | None = None
+    checker: Checker | None = None
     separate: Callable[[Samples], Samples | None] | None = None
     """The voice in 16 kHz mono, if it can be parted from the rest."""
 
@@ -41,7 +41,10 @@ class Tuning:
     strength: float = 1.0
     level_db: float = 0.0
     """For what is added, against the level that it was matched to."""
-    other_voice: bool = False
+    fill: Literal["shown", "held", "cloned"] = "shown"
+    """Behind an object: what other pictures show, one fill that is held, or a patch from beside it."""
+    whole: bool = False
+    """Whether to recolour all of an object, and not one of its colours."""
     guidance: str = ""
     """Added to a generative tool's prompt."""
     seed: int = 0
@@ -117,9 +120,13 @@ class ToolResult:
     """The user's file that the new sound was taken from, if its name has every word that was asked for."""
     taken: Samples | None = None
     """The source that the step took out or changed."""
+    text: str = ""
+    """What was written on the picture."""
     notes: tuple[str, ...] = ()
     expected_seconds: float = 0.0
     """How long the clip should last, after a step that changes time."""
+    metrics: dict[str, float] = field(default_factory=dict)
+    """The scorer's, once a check has asked for them."""
 
 
 class Missed(ReasonAVError):

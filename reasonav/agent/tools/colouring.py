@@ -10,6 +10,8 @@ from reasonav.agent.tools.filling import blend, softened
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
 from reasonav.agent.tools.pictures import small
+from reasonav.language.lexicon import bare
+from reasonav.media.colours import HUES, has_colour
 from reasonav.media.video import Image
 from reasonav.metrics.scales import Floats, ramp
 
@@ -66,6 +68,18 @@ def _likeness(colours: np.ndarray, colour: np.ndarray) -> Floats:
     return ramp(chroma / own_chroma, 0.25, 0.5) * (1 - ramp(apart, *_SAME_HUE))
 
 
+def _passes_for(call: ToolCall, track: ObjectTrack, colour: str) -> bool:
+    """Coloured light turns every pixel, and people still name the thing's own colour. So does the checker."""
+    checker, index = call.resources.checker, int(np.count_nonzero(track.masks, axis=(1, 2)).argmax())
+    return bool(
+        checker
+        and colour
+        in checker.colours(
+            small(call.clip.picture.frames[index]), bare(str(call.step.target)).rpartition(" ")[2]
+        )
+    )
+
+
 def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     """The mean of the object's pixels that have the colour which is to go."""
     frames, step = call.clip.picture.frames, call.step
@@ -80,10 +94,14 @@ def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     chroma = _polar(pixels)[1]
     if name := step.old or next((word for word in str(step.target).split() if word in COLOURS), None):
         named = lab(name)
-        # A real colour is paler than its name, and its hue is a little off.
+        # A real colour is paler than its name, and its hue is off: people call olive green, and rust red.
         weights = _likeness(pixels, named + (128 - named) * np.array([0, 0.5, 0.5]))
+        if (plain := name.split()[-1].replace("gray", "grey")) in (*HUES, "black", "white", "grey"):
+            weights = np.maximum(weights, has_colour(cv2.cvtColor(pixels[None], cv2.COLOR_LAB2RGB)[0], plain))
         if weights.mean() < _PRESENT:
-            raise Missed("colour", f"nothing of the {step.target} is {name}")
+            if not _passes_for(call, track, name):
+                raise Missed("colour", f"nothing of the {step.target} is {name}")
+            weights = np.ones(len(pixels))
     else:
         hued, gray = (
             [_likeness(pixels, one) for one in part[:: len(part) // 60 + 1]]
@@ -107,7 +125,8 @@ def recolour(call: ToolCall) -> ToolResult:
         if not alpha.any():
             return frame
         colours = cv2.cvtColor(frame, cv2.COLOR_RGB2LAB)
-        alpha = (alpha * _likeness(cv2.blur(colours, (3, 3)), old)).astype(np.uint8)
+        if not call.tuning.whole:
+            alpha = (alpha * _likeness(cv2.blur(colours, (3, 3)), old)).astype(np.uint8)
         return blend(frame, cv2.cvtColor(cv2.transform(colours, change), cv2.COLOR_LAB2RGB), alpha)
 
     return replace(repainted(call, paint), track=track, found=track)

@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from reasonav.agent.tools.pictures import bounds, gray
 from reasonav.media.video import Image
 
-_DONORS = 24
+_DONORS, _HELD_FRAMES = 24, 25
 _PAINTED_SIDE = 160
 
 
@@ -41,15 +41,35 @@ def _swept(masks: Image) -> list[Image]:
 
 
 class Background:
-    """The clip without the object. The camera is taken to turn and zoom, but not to travel far."""
+    """The clip without the object. The camera is taken to turn and zoom, but not to travel far.
 
-    def __init__(self, frames: Image, masks: Image, reach: float) -> None:
+    Pictures are asked for in order. What had to be painted in is carried on to the next, so it holds still.
+    """
+
+    def __init__(self, frames: Image, masks: Image, reach: float, fill: str = "shown") -> None:
         self._frames, self._masks, self._reach = frames, _swept(masks), reach
         self._holes = [widened(mask, mask.shape, 1.5 * reach) for mask in self._masks]
         self._shrink = np.diag([*np.divide(masks.shape[:0:-1], frames.shape[2:0:-1]), 1])
         self._grays = [gray(frame, masks.shape[1:]) for frame in frames]
         moves = (self._camera(index, index - 1) for index in range(1, len(frames)))
         self._to_first = list(accumulate(moves, np.matmul, initial=np.eye(3)))
+        self._fill, self._filled = fill, dict[int, Image]()
+        self._is_fixed = self._stays_in_place()
+
+    def _stays_in_place(self) -> bool:
+        """Then no picture shows what is behind it: where it seems gone, something stands before it."""
+        areas = np.count_nonzero(self._holes, axis=(1, 2))
+        largest, shape = int(areas.argmax()), self._holes[0].shape
+        shown = np.flatnonzero(areas)[:: max(len(areas) // _DONORS, 1)]
+        inside = (
+            _fetch(self._holes[largest], self._between(index, largest), shape) & self._holes[index]
+            for index in shown
+        )
+        return bool(np.percentile([np.count_nonzero(part) for part in inside] / areas[shown], 10) > 0.8)
+
+    def _between(self, index: int, other: int) -> NDArray[np.float64]:
+        """The map from one small picture to another, however far apart."""
+        return np.linalg.inv(self._to_first[other]) @ self._to_first[index]
 
     def _camera(self, source: int, target: int) -> NDArray[np.float64]:
         """The map from one small picture's background to another's."""
@@ -75,20 +95,34 @@ class Background:
         patch, missing = frame[area].copy(), alpha > 0
         rim = ~missing
         corner = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
-        for donor in self._donors(index):
-            small = np.linalg.inv(self._to_first[donor]) @ self._to_first[index] @ self._shrink @ corner
-            clear = _fetch(~self._holes[donor], small, missing.shape) == 255
+        shown = (
+            []
+            if self._is_fixed
+            else [(donor, self._frames[donor], ~self._holes[donor]) for donor in self._donors(index)]
+        )
+        earlier = [(donor, image, np.full_like(self._holes[0], 255)) for donor, image in self._filled.items()]
+        for donor, image, usable_there in earlier + shown if self._fill == "held" else shown + earlier:
+            small = self._between(index, donor) @ self._shrink @ corner
+            clear = _fetch(usable_there, small, missing.shape) == 255
             if (usable := clear & missing).any():
-                view = _fetch(self._frames[donor], np.linalg.inv(self._shrink) @ small, missing.shape)
-                if (shared := (clear & rim).astype(np.uint8)).any():  # the exposure may have changed
+                view = _fetch(image, np.linalg.inv(self._shrink) @ small, missing.shape)
+                if (shared := clear & rim).any():  # the exposure may have changed
                     view = cv2.add(
-                        view, tuple(np.subtract(cv2.mean(frame[area], shared), cv2.mean(view, shared)))
+                        view,
+                        (*np.median(frame[area][shared][::5] - view[shared][::5].astype(float), axis=0), 0),
                     )
                 cv2.copyTo(view, usable.astype(np.uint8), patch)
                 missing &= ~usable
             if not missing.any():
                 break
-        frame[area] = blend(frame[area], _painted(patch, missing) if missing.any() else patch, alpha)
+        is_painted = missing.any()
+        if is_painted:
+            patch = _painted(patch, missing)
+        if is_painted and self._fill == "cloned":
+            patch = _cloned(frame, patch, missing, widened(self._holes[index], frame.shape, 0))
+        frame[area] = blend(frame[area], patch, alpha)
+        if is_painted or index - max(self._filled, default=-_HELD_FRAMES) >= _HELD_FRAMES:
+            self._filled = {index: frame.copy()}
         return frame
 
     def _donors(self, index: int) -> list[int]:
@@ -116,3 +150,17 @@ def _painted(patch: Image, missing: NDArray[np.bool_]) -> Image:
     )
     filled = cv2.resize(cv2.inpaint(small, hole, 3, cv2.INPAINT_TELEA), missing.shape[::-1])
     return np.where(missing[..., None], filled, patch)
+
+
+def _cloned(frame: Image, painted: Image, missing: NDArray[np.bool_], hole: Image) -> Image:
+    """The painted patch, with the fine detail of the part of the picture whose rim is most like its own."""
+    height, width = missing.shape
+    rim = np.dstack([~missing] * 3).astype(np.float32)
+    unlike = cv2.matchTemplate(frame.astype(np.float32), painted.astype(np.float32), cv2.TM_SQDIFF, mask=rim)
+    overlaps = cv2.matchTemplate((hole > 0).astype(np.float32), missing.astype(np.float32), cv2.TM_CCORR)
+    if (overlaps > 1).all():
+        return painted
+    top, left = np.unravel_index(np.where(overlaps > 1, np.inf, unlike).argmin(), unlike.shape)
+    other = frame[top : top + height, left : left + width]
+    detail = other.astype(np.int16) - _painted(other, missing)
+    return (painted + detail).clip(0, 255).astype(np.uint8)

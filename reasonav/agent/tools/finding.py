@@ -1,5 +1,6 @@
 """Finding the object that a step names, and following it through the clip."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -11,13 +12,18 @@ from reasonav.agent.plan import PLACES
 from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall
 from reasonav.agent.tools.pictures import bounds, small
 from reasonav.agent.tools.speakers import holds, who_speaks
+from reasonav.editbench.evidence.grounding import related_to
 from reasonav.language.lexicon import PEOPLE, bare, instrument_of, is_a, is_plural
+from reasonav.language.phrases import RELATION, thing
 from reasonav.media.video import Image
-from reasonav.models.detector import Detection, box_area, common_area
+from reasonav.models.detector import FACE, Detection, box_area, common_area
 
 # The least score that counts as a sighting, by how hard we look.
 _SCORES = (0.08, 0.03, 0.015)
 _RIVAL = 0.4
+_FACES = re.compile(r"(?:(.+?)'s? )?faces?(?: of (?:the )?(.+))?")
+# All of a kind, which the detector knows in the singular.
+_KINDS = ("persons", "animals", "vehicles")
 
 
 def sightings(call: ToolCall, image: Image, name: str) -> list[Detection]:
@@ -48,6 +54,8 @@ class Located:
     name: str
     others: int
     doubt: str | None = None
+    is_told: bool = False
+    """Whether its name tells it from the others."""
 
 
 def locate(call: ToolCall, indices: Sequence[int]) -> Located:
@@ -58,8 +66,12 @@ def locate(call: ToolCall, indices: Sequence[int]) -> Located:
         if (face := speaking.face) is None:
             raise Missed("speaker", f"it cannot be told who speaks: {speaking.doubt}")
         indices = [index]
+    if owner := _FACES.fullmatch(target):
+        return _faces(call, indices, owner[1] or owner[2])
+    if related := RELATION.fullmatch(target):
+        return _related(call, indices, *related.groups())
     # A detector that misses a long description often knows its noun, and any man or woman as a person.
-    names = [target]
+    names = [target.removesuffix("s") if target in _KINDS else target]
     if call.tuning.search:
         names += [bare(target), "person"] if is_a(target, PEOPLE) else [bare(target)]
     # Asked for a guitarist, it finds the guitar.
@@ -77,6 +89,30 @@ def locate(call: ToolCall, indices: Sequence[int]) -> Located:
                     doubt = f"only a {name} was found, and nothing checks the rest of {target!r}"
                 return Located(index, chosen, name, len(found) - len(chosen), doubt)
     raise Missed("object", f"no {target} was found in the picture")
+
+
+def _faces(call: ToolCall, indices: Sequence[int], owner: str | None) -> Located:
+    """With an `owner`, the faces within whoever that is."""
+    for index in indices:
+        faces = sightings(call, image := small(call.clip.picture.frames[index]), FACE)
+        own = faces
+        if owner and faces:
+            people = locate(call.with_step(target=owner), [index]).boxes
+            own = [face for face in faces if any(holds(person.box, face.box) for person in people)]
+        if own:
+            every = str(call.step.target).endswith("faces") and not call.step.which
+            chosen = own if every else [choose(own, None if owner else call.step.which, image.shape)]
+            return Located(index, chosen, FACE, len(faces) - len(chosen), is_told=bool(owner))
+    raise Missed("object", f"no {call.step.target} was found in the picture")
+
+
+def _related(call: ToolCall, indices: Sequence[int], kind: str, relation: str, other: str) -> Located:
+    mark = thing(other)
+    beside = locate(call.with_step(target=mark.name, which=mark.which), indices)
+    found = {one.box: one for one in sightings(call, small(call.clip.picture.frames[beside.index]), kind)}
+    for box in related_to(list(found), relation, beside.boxes[0].box):
+        return Located(beside.index, [found[box]], kind, len(found) - 1, beside.doubt, is_told=True)
+    raise Missed("object", f"no {call.step.target} was found in the picture")
 
 
 def named_person(call: ToolCall, index: int) -> Detection:
@@ -112,7 +148,7 @@ def follow(call: ToolCall) -> ObjectTrack:
     if not masks[inside].any():
         raise Missed("object", f"the {call.step.target} could not be outlined")
     doubt = found.doubt
-    if found.others and not (doubt or call.step.which or instrument_of(call.step.target)):
+    if found.others and not (doubt or found.is_told or call.step.which or instrument_of(call.step.target)):
         doubt = f"the detector sees {found.others + 1} of them, and the instruction does not say which"
     return ObjectTrack(masks, found.boxes[0].score, found.others, found.name, doubt)
 

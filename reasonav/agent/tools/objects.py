@@ -20,14 +20,18 @@ _REACH = 0.012
 
 def remove_object(call: ToolCall) -> ToolResult:
     track = follow(call)
-    background = Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin)
+    background = Background(
+        call.clip.picture.frames, track.masks, _REACH * call.tuning.margin, call.tuning.fill
+    )
     return replace(repainted(call, lambda index, _: background[index]), track=track, found=track)
 
 
 def move_object(call: ToolCall) -> ToolResult:
     track = follow(call)
     return _pasted(
-        call, track, Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin)
+        call,
+        track,
+        Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin, call.tuning.fill),
     )
 
 

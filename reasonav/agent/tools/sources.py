@@ -1,6 +1,6 @@
 """Telling one source from the rest: by its stem, by a separator, or by how it behaves in time.
 
-No tool here knows what a sound is. The name says only which behaviour to look for.
+The name says which behaviour to look for, and the sound model which of several events has that name.
 """
 
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import maximum_filter, uniform_filter, uniform_filter1d
 
+from reasonav.agent.checker import HEARD
 from reasonav.agent.clip import Span
 from reasonav.agent.plan import Step
 from reasonav.agent.tools.call import Lacking, Missed, ToolCall
@@ -163,10 +164,26 @@ def _bursts(levels: Grid, depth: float, floor: float) -> Flags:
     return flags
 
 
+def _named(call: ToolCall, spectrum: Spectrum, loudness: Grid) -> Flags:
+    """The loud moments that are the target's. Without a model, or where it finds none, all are."""
+    levels, sound, checker = decibels(loudness), call.clip.sound, call.resources.checker
+    bursts = (
+        spectrum.spans(_bursts(levels, 25, float(np.percentile(levels[loudness > 0], 20))))
+        if loudness.any()
+        else []
+    )
+    parts = [
+        sound.for_models(sound.bed[burst.padded(0.05, call.clip.seconds).at(sound.rate)]) for burst in bursts
+    ]
+    leads = checker.sound_leads(parts, str(call.step.target)) if checker and len(parts) > 1 else None
+    named = [burst for burst, lead in zip(bursts, leads or (), strict=False) if lead >= HEARD]
+    return spectrum.within(named) if named else np.ones(len(loudness), bool)
+
+
 def _events(call: ToolCall, spectrum: Spectrum, speech: Flags) -> tuple[Grid, list[Span]]:
     """Events are heard through the loudest one's spectrum, so that those of another timbre stay."""
     loudness = uniform_filter1d(spectrum.power.sum(axis=0), 9) * ~speech
-    peak = int(loudness.argmax())
+    peak = int((loudness * _named(call, spectrum, loudness)).argmax())
     timbre = spectrum.smooth[:, max(peak - 6, 0) : peak + 7].mean(axis=1)
     envelope = timbre @ spectrum.smooth / (timbre @ timbre)
     levels = decibels(envelope)

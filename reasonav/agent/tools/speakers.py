@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from reasonav.agent.checker import Speaking
 from reasonav.agent.clip import Soundtrack, Span
-from reasonav.agent.recognising import Speaking
 from reasonav.agent.tools.call import ToolCall
 from reasonav.agent.tools.pictures import small
 from reasonav.media.timeline import FPS, SAMPLE_RATE
@@ -22,7 +22,7 @@ def speech_spans(call: ToolCall, sound: Soundtrack | None = None) -> list[Span]:
 def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     """The index of a picture of the source, and the speaker's face in it at the small size."""
     picture, sound, spoken = call.clip.source, call.clip.sound, speech_spans(call)
-    if call.resources.recogniser is None:
+    if call.resources.checker is None:
         return 0, Speaking(doubt="the given perception recognises nobody")
     if picture.length != call.clip.picture.length:
         return 0, Speaking(doubt="an earlier step has changed the clip's time")
@@ -30,7 +30,7 @@ def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     span = Span(start, min(start + _MOST_SECONDS, call.clip.seconds))
     indices = [picture.index(time) for time in np.arange(span.start, span.end, 1 / FPS)]
     voice = sound.for_models(sound.bed)[span.at(SAMPLE_RATE)]
-    return indices[0], call.resources.recogniser.speaker(
+    return indices[0], call.resources.checker.speaker(
         [small(picture.frames[index]) for index in indices], voice
     )
 

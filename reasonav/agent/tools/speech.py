@@ -21,6 +21,7 @@ from reasonav.agent.tools.spectra import (
     placed,
     sounding,
 )
+from reasonav.agent.tools.timing import cut
 from reasonav.media.audio import Samples
 from reasonav.media.native import stretched
 from reasonav.metrics.voice import pitch
@@ -29,7 +30,9 @@ from reasonav.models.whisper import TimedWord
 # How like the phrase a place must sound, by how hard we look.
 _LIKENESS = (0.85, 0.75, 0.55)
 _FASTEST, _SLOWEST = 1.7, 1.25
-_LOW_VOICE_HERTZ = 160
+_LOW_VOICE_HERTZ, _BLEEP_HERTZ = 160, 1000
+# In seconds, of the pause that is cut with a word.
+_BREATH = 0.04
 
 
 class _Speaker:
@@ -69,17 +72,17 @@ class _Speaker:
         return Span(max(before, default=0.0), min(after, default=self.call.clip.seconds))
 
     def taken(self, spans: Sequence[Span]) -> Samples:
-        """The voice in these spans, and its onset and decay where there is a pause. The background stays."""
+        """The voice in these spans. The background stays."""
         call, voice = self.call, self.samples
         if not self._apart:
             spectrum = Spectrum(voice, self.sound.rate)
             voice = spectrum.part(spectrum.above(spectrum.background(spectrum.within(speech_spans(call)))))
-        seconds, margin = call.clip.seconds, call.tuning.margin
-        reach = (
-            span.padded(0.05 * margin, seconds) & self.room(span).padded(0.03 * (margin - 1), seconds)
-            for span in spans
-        )
-        return voice * gates(reach, len(voice), self.sound.rate)
+        return voice * gates(map(self.with_edges, spans), len(voice), self.sound.rate)
+
+    def with_edges(self, span: Span) -> Span:
+        """With the words' onset and decay, as far as there is a pause."""
+        seconds, margin = self.call.clip.seconds, self.call.tuning.margin
+        return span.padded(0.05 * margin, seconds) & self.room(span).padded(0.03 * (margin - 1), seconds)
 
     def say(self, text: str, seconds: float, style: str = "") -> Samples:
         """As loud as the speaker, in the voice nearer to theirs."""
@@ -89,7 +92,7 @@ class _Speaker:
         else:
             spoken = during(self.samples, [Span(word.start, word.end) for word in self.words], rate)
             low = (pitch(self.sound.for_models(spoken)) or 0) < _LOW_VOICE_HERTZ if len(spoken) else True
-            said = call.resources.perception.speak(text, low != call.tuning.other_voice, rate)[:, None]
+            said = call.resources.perception.speak(text, low, rate)[:, None]
         if not len(said := sounding(said, rate)):
             raise Missed("generator", f"the voice made no sound for {text!r}")
         return said
@@ -113,12 +116,48 @@ def find_words(call: ToolCall, phrase: str) -> list[Span]:
 
 
 def delete_words(call: ToolCall) -> ToolResult:
-    """The words fall silent. The clip keeps its length, so the picture stays in step."""
+    """Picture and sound are cut together. Of the pauses around the words, the longer stays."""
+    speaker, clip = _Speaker(call), call.clip
+    spans = [speaker.with_edges(span) for span in speaker.find(call.step.old)]
+    for span in reversed(spans):
+        room = speaker.room(span)
+        is_before_shorter = span.start - room.start < room.end - span.end
+        start, end = (
+            (room.start + _BREATH, span.end) if is_before_shorter else (span.start, room.end - _BREATH)
+        )
+        # Silence at the clip's ends is no pause between words, and stays.
+        start, end = (
+            min(start, span.start) if room.start else span.start,
+            max(end, span.end) if room.end < call.clip.seconds else span.end,
+        )
+        done = cut(replace(call, clip=clip, event=None).with_step(start=start, end=end))
+        assert done.picture and done.sound
+        clip = replace(clip, picture=done.picture, sound=done.sound)
+    return replace(
+        speaker.result(clip.sound, spans), picture=clip.picture, expected_seconds=done.expected_seconds
+    )
+
+
+def silence_words(call: ToolCall) -> ToolResult:
+    """The clip keeps its length."""
     speaker = _Speaker(call)
     spans = speaker.find(call.step.old)
     taken = speaker.taken(spans)
     sound = replace(speaker.sound, bed=speaker.sound.bed - taken)
     return speaker.result(sound, spans, taken)
+
+
+def bleep_words(call: ToolCall) -> ToolResult:
+    """Nothing is left under the tone."""
+    speaker, sound = _Speaker(call), call.clip.sound
+    spans = [speaker.with_edges(span) for span in speaker.find(call.step.old)]
+    inside = gates(spans, len(sound.bed), sound.rate)
+    tone = np.sin(2 * np.pi * _BLEEP_HERTZ * np.arange(len(sound.bed)) / sound.rate).astype(np.float32)[
+        :, None
+    ]
+    layer = amplified(tone, level(during(sound.bed, spans, sound.rate)) - level(tone)) * inside
+    changed = sound.adding(call.step.id, np.broadcast_to(layer, sound.bed.shape), sound.bed * (1 - inside))
+    return speaker.result(changed, spans, sound.bed * inside)
 
 
 def replace_words(call: ToolCall) -> ToolResult:

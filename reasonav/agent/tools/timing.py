@@ -63,6 +63,13 @@ def _retimed(
         first, last = sample(inside.start), sample(inside.stop)
         part = resound(samples[first:last], sample(len(middle)))
         whole = np.concatenate([samples[:first], part, samples[last:]]) if keep_rest else part
+        if keep_rest and not len(part) and 0 < first < len(whole):  # a join would click
+            whole = (
+                whole
+                * np.minimum(abs(np.arange(len(whole), dtype=np.float32) - first) / (0.004 * sound.rate), 1)[
+                    :, None
+                ]
+            )
         return fitted(whole, sample(len(order)))
 
     moved = VideoStream.of((picture.frames[index] for index in order), picture.rate)

@@ -33,7 +33,7 @@ _COVERED, _BRIGHT, _SHARP = 0.8, 55, 0.06
 _PHOTOGRAPHIC, _FRONTAL, _RECOGNISABLE = 0.8, 0.5, 0.8
 # The same person may be in several sources. So of this many, a row takes the first whose colours overlap
 # its own by less than this, or else the least alike.
-_CHOICES, _ALIKE = 6, 0.5
+_CHOICES, _ALIKE = 6, 0.7
 
 
 @dataclass(frozen=True)

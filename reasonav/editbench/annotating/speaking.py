@@ -19,7 +19,7 @@ from reasonav.models.detector import Box, Detector
 from reasonav.models.speaker import SpeakerEncoder
 
 # The `synchrony` that a speaker needs, and by how much it must beat every other face's.
-IN_SYNC, _LEAD = 4.8, 1.0
+IN_SYNC, _LEAD = 4.4, 1.0
 _LEAST_CONFIDENCE = 0.7
 # Footage is often out of sync by this much.
 _LAGS = range(-MOST_LAG, MOST_LAG + 1)

@@ -10,7 +10,7 @@ import numpy as np
 from reasonav.editbench.bench.origin import Check
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.language.lexicon import ANIMAL_LABELS, PEOPLE
-from reasonav.language.phrases import thing
+from reasonav.language.phrases import RELATION, thing
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
 from reasonav.models.detector import Box, Detection, Detector, box_area, box_iou, distinct
@@ -21,7 +21,6 @@ _FRAMES = 3
 # A box is an instance if it scores this much, and this share of the best one's score.
 _LEAST_SCORE, _SHARE_OF_BEST = 0.02, 0.25
 _SAME_BOX = 0.3
-_RELATION = re.compile(r"(.+?) (nearest|next to|to the left of|to the right of) (the .+)")
 _HEARD = re.compile(r"whoever .+|.+? (?:who|that) .+")
 _HEIGHTS = {
     "top": re.compile(r" that is high\w+ in the frame"),
@@ -60,12 +59,10 @@ def _picks_target(phrase: str, frame: Image, boxes: np.ndarray, target: int) -> 
 
 def _picks(phrase: str, frame: Image) -> list[Box]:
     """The one box that the phrase means. A detector cannot hear, so a phrase of sound may mean any."""
-    if related := _RELATION.fullmatch(phrase):
+    if related := RELATION.fullmatch(phrase):
         marks = _picks(related[3], frame)
-        others = [
-            one.box for one in _candidates(related[1], frame) if marks and box_iou(one.box, marks[0]) < 0.5
-        ]
-        return list(_related(others, related[2], marks[0])) if others else []
+        others = [one.box for one in _candidates(related[1], frame)]
+        return list(related_to(others, related[2], marks[0])) if marks else []
     if _HEARD.fullmatch(phrase) and "in the frame" not in phrase:
         return [one.box for one in _candidates(f"the {_head(phrase)}", frame)]
     which = next((side for side, words in _HEIGHTS.items() if words.search(phrase)), thing(phrase).which)
@@ -112,7 +109,9 @@ def _head(name: str) -> str:
     return next((word for word in words if word in ANIMAL_LABELS), name)
 
 
-def _related(boxes: list[Box], relation: str, mark: Box) -> Iterator[Box]:
+def related_to(boxes: list[Box], relation: str, mark: Box) -> Iterator[Box]:
+    """The one that stands so to the mark, if any does."""
+    boxes = [box for box in boxes if box_iou(box, mark) < 0.5]
     if side := {"to the left of": -1, "to the right of": 1}.get(relation):
         boxes = [box for box in boxes if side * (_centre(box)[0] - _centre(mark)[0]) > 0]
     if boxes:

@@ -13,6 +13,8 @@ from reasonav.media.timeline import FPS, Window
 # Both the window and the rest of the clip last this long.
 _LEAST_FRAMES = FPS
 _LEAST_LETTERS = 4
+# An edit has no need of such a word, so it takes only one whose whole sentence was heard twice.
+_SURE = 0.95
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def _words(scene: Scene) -> Iterator[tuple[str, Window]]:
         return
     for word in scene.words[scene.heard]:
         is_plain = len(word.bare) >= _LEAST_LETTERS and word.bare.isalpha() and not is_coarse(word.bare)
-        is_sure = agreement_of([word]) >= scene.limits.least_check
+        is_sure = agreement_of([word]) >= _SURE
         is_once = len(occurrences(word.bare, scene.words)) == 1
         if is_plain and is_sure and is_once and word.bare.lower() not in FUNCTION_WORDS:
             yield f'the word "{word.bare}"', window_of([word])
