@@ -113,7 +113,8 @@ class Session:
             if work := now.run.works.get(fault.step or ""):
                 work.blame(fault.verdict)
         for step, work in now.run.works.items():
-            if not work.redone and work.next_try:
+            # A step that failed only its own checks has had its attempts.
+            if not work.redone and any(fault.step == step for fault in faults) and work.next_try:
                 work.redone, work.allowed = True, len(work.tried) + 1
                 return "redo", f"{step} is at fault"
         return self._replan(now, faults)

@@ -121,7 +121,7 @@ VERB = (
     rf"(?:{REMOVE}|{REPLACE}|{ADD}|{LESS}|{MORE}|make|have|let|give|take|apply|present|render|show|mute|"
     r"silence|move|shift|zoom|crop|trim|cut|reverse|speed|slow|recolou?r|colou?r(?= the| it)|paint|dye|"
     r"brighten|darken|desaturate|invert|denoise|clean|duplicate|copy|clone|double|halve|sync|dress|blur|"
-    r"rotate|flip|pan|fade|bleep|pixell?ate)"
+    r"rotate|flip|pan|fade|pixell?ate)"
 )
 NO_VERB = (
     r"(?:\w+(?:ing|ed|ly|(?<!s)s)|with|in|on|at|by|of|to|for|from|as|like|near|behind|beside|above|below|"

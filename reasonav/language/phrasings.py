@@ -179,7 +179,7 @@ _VERBS = (
     (r"^(?:(?:throw|drop|bring|slip|work|mix|blend|pop|sneak|dub|edit|toss) in|layer(?: in| on)?|"
      r"dub(?! (?:the|this|it|him|her|his|into)\b)|"
      r"overdub|introduce|drop(?= an? .*\b(?:onto|into|on) ))\b", "add"),
-    (r"^(?:bleep(?: out)?|censor(?= the word))", "silence"),
+    (r"^(?:bleep out|beep out|censor(?= the word))", "bleep"),
     (r"^(?:slide|nudge|drag|reposition|relocate|scoot|transport|teleport|transfer)\b|"
      r"^put(?= the .+ the [\w ]*(?:corner|side)$)(?!.*reference)", "move"),
     (r"^lighten(?: up)?", "brighten"),

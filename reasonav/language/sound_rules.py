@@ -92,7 +92,7 @@ def words(clause: Clause) -> Requests:
     if found := re.search(rf"^(?:{ADD}\b.*?|say ){_Q}|\bsay {_Q} at the|\balso say {_Q}", text):
         first = re.search(r"start|beginning|before", text)
         return said(None, found[1] or found[2] or found[3], place="before" if first else "after")
-    going = rf"(?:{REMOVE}|cut|(mute|silence)|(bleep|beep|censor))\b(?:.*?(<\d+>)|(?: out)? the word (\w+))"
+    going = rf"(?:{REMOVE}|cut|(mute|silence)|(bleep|censor))\b(?:.*?(<\d+>)|(?: out)? the word (\w+))"
     if (found := re.match(going, text)) and (asked := said(found[3] or found[4], None)):
         return [replace(asked[0], manner="silence" if found[1] else "bleep" if found[2] else None)]
     rewritten = rf"(?:{_SPEECH}.*?\b(?:to|with)|\bsays?)(?: say)?:? (<\d+>)"
@@ -135,7 +135,7 @@ def sound(clause: Clause) -> Requests:
     ):
         return taken_out(clause, Thing("noise"))
     hushed = (
-        r"(?:mute|silence)\b(.*)|make (.+?) (?:(?:fall|go) )?(?:\w+ly )?(?:silent|quiet|"
+        r"(?:mute|silence|bleep)\b(.*)|make (.+?) (?:(?:fall|go) )?(?:\w+ly )?(?:silent|quiet|"
         r"stop (?:bark|talk|speak)ing)"
     )
     if (found := re.fullmatch("cut (.+)", text)) and (cut := clause.source(found[1])):

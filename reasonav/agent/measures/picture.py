@@ -15,7 +15,7 @@ from reasonav.agent.measures.reading import (
 )
 from reasonav.agent.measures.scoring import content
 from reasonav.agent.tools.call import ToolCall, ToolResult
-from reasonav.agent.tools.colouring import lab
+from reasonav.agent.tools.colouring import is_coloured
 from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.finding import sightings
 from reasonav.agent.tools.pictures import bounds, small
@@ -29,13 +29,13 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     """The detector sees none where it was, and no more elsewhere than before; the scorer must agree."""
     found = outcome.found
     assert found is not None
-    seen, left = moments(call, outcome, found), 0
+    seen, left = moments(call, outcome, found, count=5), 0
     staying = found.others + 1 if call.step.action == "move_object" else found.others
     for image, mask in zip(seen.after, seen.masks, strict=True):
         boxes = [
             one.box
             for one in call.resources.perception.detect(image, found.name)
-            if one.score > found.score / 2
+            if one.score > found.score / 3
         ]
         x0, y0, x1, y1 = bounds(mask)
         there = any(x0 < (box[0] + box[2]) / 2 < x1 and y0 < (box[1] + box[3]) / 2 < y1 for box in boxes)
@@ -51,15 +51,23 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
-    """What no picture shows behind an object is painted in, as a smear with far less detail than its rim."""
-    seen, shares = moments(call, outcome, outcome.found), []
+    """What no picture shows behind an object is painted in. That suits only an even ground."""
+    seen, shares, plain = moments(call, outcome, outcome.found), [], []
     for image, mask in zip(seen.after, seen.masks, strict=True):
-        detail = _detail(image)
-        rim = widened(mask, mask.shape, 0.1) & ~widened(mask, mask.shape, 0.05)
-        shares.append((cv2.mean(detail, mask)[0] + 1) / (cv2.mean(detail, rim)[0] + 1))
-    # Something detailed beside a clean gap lowers the share too, so only a very low one is a fault.
+        detail, rim = _detail(image), (widened(mask, mask.shape, 0.06) & ~widened(mask, mask.shape, 0.03)) > 0
+        if not rim.any():
+            return False, 0.0, "it fills the picture, so nothing shows what is behind it"
+        shares.append((np.median(detail[mask > 0]) + 2) / (np.median(detail[rim]) + 2))
+        colours = cv2.blur(image, (9, 9))[rim]
+        plain.append(np.mean(np.abs(colours - np.median(colours, axis=0)).max(axis=1) < 35))
+    if outcome.invented > 0.02 and np.median(plain) < 0.65:
+        return (
+            False,
+            0.0,
+            f"{outcome.invented:.0%} of the picture was painted in, on a ground that is not even",
+        )
     return at_least(
-        float(np.median(shares)), 0.4, f"the gap has {np.median(shares):.2f} of the detail around it"
+        float(np.median(shares)), 0.45, f"the gap has {np.median(shares):.2f} of the detail around it"
     )
 
 
@@ -82,15 +90,15 @@ def picture_changed(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def colour_reached(call: ToolCall, outcome: ToolResult) -> Reading:
     seen, colour = moments(call, outcome, outcome.found), str(call.step.new)
-    changed = [
-        cv2.cvtColor(after, cv2.COLOR_RGB2LAB)[cv2.absdiff(before, after).max(axis=2) > 20]
-        for before, after in zip(seen.before, seen.after, strict=True)
-    ]
-    if not len(pixels := np.concatenate(changed)):
+    pairs = zip(seen.before, seen.after, strict=True)
+    if not len(
+        pixels := np.concatenate(
+            [after[cv2.absdiff(before, after).max(axis=2) > 12] for before, after in pairs]
+        )
+    ):
         return False, 0.0, "nothing changed"
-    # Shading stays, so lightness counts for less.
-    distance = float(np.linalg.norm((pixels.mean(axis=0) - lab(colour)) * (0.4, 1, 1)))
-    reached = at_most(distance, 30, f"what changed is {distance:.0f} from {colour} in Lab")
+    share = float(is_coloured(pixels, colour).mean())
+    reached = at_least(share, 0.6, f"{share:.2f} of what changed is {colour}")
     return content(call, outcome) if reached[0] else reached
 
 

@@ -25,7 +25,7 @@ from reasonav.scoring.task import ScoringTask, read_footage
 
 _ENCODER = Encoder("ultrafast", 14)
 # The least of each metric that passes.
-_CONTENT, _STEADY, _LIPS = 0.3, 0.8, 0.6
+_CONTENT, _STEADY, _LIPS = 0.15, 0.92, 0.6
 
 
 def goal_of(step: Step) -> Goal:

@@ -7,7 +7,9 @@ from rapidfuzz.distance import Levenshtein
 from reasonav.agent.clip import Soundtrack, Span
 from reasonav.agent.measures.reading import Reading, at_least, at_most, new_sound
 from reasonav.agent.tools.call import ToolCall, ToolResult
+from reasonav.agent.tools.phrases import matches
 from reasonav.agent.tools.speakers import speech_spans
+from reasonav.agent.tools.spectra import during, level
 from reasonav.metrics.words import with_words, word_error_rate, words, words_match
 from reasonav.models.whisper import TimedWord
 
@@ -42,7 +44,16 @@ def words_heard(call: ToolCall, outcome: ToolResult) -> Reading:
 def words_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     if call.step.old is None:
         return speech_gone(call, outcome)
-    return _words_changed(call, outcome, None, call.step.old)
+    gone = _words_changed(call, outcome, None, call.step.old)
+    if gone[0] or outcome.picture:
+        return gone
+    # Whisper fills in a word that it expects, so look at where it was instead.
+    sound, left = call.clip.sound, new_sound(outcome).bed
+    said = call.step.picks(matches(transcribe_again(call, sound), call.step.old, 0.7))
+    if not (spans := [match.span for match in said if (match.span & call.span).seconds]):
+        return gone
+    fall = level(during(sound.bed, spans, sound.rate)) - level(during(left, spans, sound.rate))
+    return at_least(fall, 18, f"where another Whisper heard them, the sound fell by {fall:.0f} dB")
 
 
 def other_words_kept(call: ToolCall, outcome: ToolResult) -> Reading:

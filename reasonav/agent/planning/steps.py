@@ -83,6 +83,8 @@ def _exact(request: Request) -> Iterator[Action]:
 def _of_sound(request: Request) -> Iterator[Action]:
     goal, name = request.goal, request.thing.name if request.thing else ""
     nth = {"occurrence": request.thing.occurrence if request.thing else None}
+    if request.clause.text.startswith("bleep"):  # it takes words, and silence would be another edit
+        return
     if goal.way == "silent" or name == "all sound":
         yield "mute", {}
     elif re.fullmatch(NOISE, name) and not (goal.new or request.amount):

@@ -10,11 +10,10 @@ from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall, ToolResult
 from reasonav.agent.tools.filling import blend, softened, widened
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
-from reasonav.agent.tools.pictures import bounds
 from reasonav.media.video import Image
 
-# What stays sharp before a blurred background: all of the first of these that shows.
-_SUBJECTS = ("persons", "animals", "vehicles")
+# What stays sharp before a blurred background: the people and animals or, without any, the vehicles.
+_SUBJECTS = (("persons", "animals"), ("vehicles",))
 # As shares of the picture's long side, and of a hidden thing's.
 _OF_PICTURE, _OF_THING = 0.012, 0.12
 
@@ -23,7 +22,9 @@ def blur(call: ToolCall) -> ToolResult:
     if not call.step.target:
         return repainted(call, lambda _, frame: _blurred(call, frame, _OF_PICTURE * max(frame.shape)))
     found = follow(call)
-    size = np.percentile([np.ptp(bounds(mask).reshape(2, 2), axis=0).max() for mask in found.masks], 90)
+    size = np.percentile(
+        [cv2.connectedComponentsWithStats(mask)[2][1:, 2:4].max(initial=0) for mask in found.masks], 90
+    )
     share = size / max(found.masks.shape[1:])
     # A mask is a little late on what moves, so each takes in its neighbours'.
     near = (found.masks[max(index - 2, 0) : index + 3].max(axis=0) for index in range(len(found.masks)))
@@ -51,9 +52,13 @@ def blur_background(call: ToolCall) -> ToolResult:
 
 
 def _subjects(call: ToolCall) -> ObjectTrack:
-    for kind in _SUBJECTS:
-        with suppress(Missed):
-            return follow(call.with_step(target=kind))
+    for kinds in _SUBJECTS:
+        masks = []
+        for kind in kinds:
+            with suppress(Missed):
+                masks.append(follow(call.with_step(target=kind)).masks)
+        if masks:
+            return ObjectTrack(np.max(masks, axis=0))
     raise Missed("object", "no person, animal or vehicle stands before the background")
 
 

@@ -36,7 +36,7 @@ class Tuning:
     """How hard to look for an object, a sound or a word."""
     margin: float = 1.0
     """How far beyond what was found the edit reaches, in space or time."""
-    keyframes: float = 5.0
+    keyframes: float = 3.0
     """Pictures a second that the segmenter sees."""
     strength: float = 1.0
     level_db: float = 0.0
@@ -120,6 +120,8 @@ class ToolResult:
     """The user's file that the new sound was taken from, if its name has every word that was asked for."""
     taken: Samples | None = None
     """The source that the step took out or changed."""
+    invented: float = 0.0
+    """The share of the picture that was painted in, as no other picture showed it."""
     text: str = ""
     """What was written on the picture."""
     notes: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from reasonav.agent.tools.filling import blend, softened
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
 from reasonav.agent.tools.pictures import small
-from reasonav.language.lexicon import bare
+from reasonav.language.lexicon import WORN, bare, is_a
 from reasonav.media.colours import HUES, has_colour
 from reasonav.media.video import Image
 from reasonav.metrics.scales import Floats, ramp
@@ -41,6 +41,7 @@ COLOURS = {
 _HUED, _SAME_HUE, _SAME_LIGHTNESS = 14, (20, 35), (35, 60)
 # Windows, tyres and shadows are gray, so a hue dominates from this share of the object.
 _DOMINANT, _PRESENT = 0.15, 0.04
+_BLACK = np.array([0, 128, 128])
 
 
 def lab(colour: str) -> np.ndarray:
@@ -68,6 +69,16 @@ def _likeness(colours: np.ndarray, colour: np.ndarray) -> Floats:
     return ramp(chroma / own_chroma, 0.25, 0.5) * (1 - ramp(apart, *_SAME_HUE))
 
 
+def is_coloured(pixels: Image, colour: str) -> Floats:
+    """From 0 to 1, for RGB pixels. A real colour is paler than its name, and people call olive green."""
+    named = lab(colour)
+    like = _likeness(
+        cv2.cvtColor(pixels[None], cv2.COLOR_RGB2LAB)[0], named + (128 - named) * np.array([0, 0.5, 0.5])
+    )
+    plain = colour.split()[-1].replace("gray", "grey")
+    return np.maximum(like, has_colour(pixels, plain)) if plain in (*HUES, "black", "white", "grey") else like
+
+
 def _passes_for(call: ToolCall, track: ObjectTrack, colour: str) -> bool:
     """Coloured light turns every pixel, and people still name the thing's own colour. So does the checker."""
     checker, index = call.resources.checker, int(np.count_nonzero(track.masks, axis=(1, 2)).argmax())
@@ -93,11 +104,7 @@ def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     pixels = pixels[:: len(pixels) // 4000 + 1]
     chroma = _polar(pixels)[1]
     if name := step.old or next((word for word in str(step.target).split() if word in COLOURS), None):
-        named = lab(name)
-        # A real colour is paler than its name, and its hue is off: people call olive green, and rust red.
-        weights = _likeness(pixels, named + (128 - named) * np.array([0, 0.5, 0.5]))
-        if (plain := name.split()[-1].replace("gray", "grey")) in (*HUES, "black", "white", "grey"):
-            weights = np.maximum(weights, has_colour(cv2.cvtColor(pixels[None], cv2.COLOR_LAB2RGB)[0], plain))
+        weights = is_coloured(cv2.cvtColor(pixels[None], cv2.COLOR_LAB2RGB)[0], name)
         if weights.mean() < _PRESENT:
             if not _passes_for(call, track, name):
                 raise Missed("colour", f"nothing of the {step.target} is {name}")
@@ -113,12 +120,19 @@ def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     return np.average(pixels, axis=0, weights=weights)
 
 
+def _in_this_light(colour: str, frames: Image) -> np.ndarray:
+    """In a dim scene, a red coat is a dark red."""
+    white = np.percentile(small(frames[len(frames) // 2]).max(axis=2), 98)
+    return (lab(colour) - _BLACK) * np.clip(white / 255, 0.55, 1) + _BLACK
+
+
 def recolour(call: ToolCall) -> ToolResult:
     """It keeps its shading, and its other colours."""
-    track, wanted = follow(call), lab(str(call.step.new))
-    old, share = _old_colour(call, track), min(0.85 * call.tuning.strength, 1.0)
-    kept = np.array([0.7, 1 - share, 1 - share])
-    change = np.column_stack([np.diag(kept), old + share * (wanted - old) - kept * old])
+    track, wanted = follow(call), _in_this_light(str(call.step.new), call.clip.picture.frames)
+    old, share = _old_colour(call, track), min(0.9 * call.tuning.strength, 1.0)
+    # What is dark stays rather dark, as too few levels are left to shade a bright thing with.
+    lightness = min(wanted[0], 2 * old[0] + 25) if _polar(wanted)[1] >= _HUED else wanted[0]
+    is_worn = is_a(call.step.target, WORN)
 
     def paint(index: int, frame: Image) -> Image:
         alpha = softened(track.masks[index], frame)
@@ -126,7 +140,15 @@ def recolour(call: ToolCall) -> ToolResult:
             return frame
         colours = cv2.cvtColor(frame, cv2.COLOR_RGB2LAB)
         if not call.tuning.whole:
-            alpha = (alpha * _likeness(cv2.blur(colours, (3, 3)), old)).astype(np.uint8)
-        return blend(frame, cv2.cvtColor(cv2.transform(colours, change), cv2.COLOR_LAB2RGB), alpha)
+            own = _likeness(blurred := cv2.blur(colours, (3, 3)), old)
+            if is_worn:  # its folds are too dark to have a hue
+                own = np.maximum(own, 1 - ramp(blurred[..., 0] / max(old[0], 1), 0.7, 1.0))
+            alpha = (alpha * own).astype(np.uint8)
+        shade = ((colours[..., :1] + np.float32(8)) / (old[0] + 8)) ** 0.8
+        tint = (wanted[1:] - 128) * np.minimum(shade * (lightness / max(wanted[0], 1)) ** 0.6, 1.1)
+        new = np.dstack(
+            [lightness * shade, 128 + share * tint + (1 - share) * (colours[..., 1:] - np.float32(128))]
+        )
+        return blend(frame, cv2.cvtColor(new.clip(0, 255).astype(np.uint8), cv2.COLOR_LAB2RGB), alpha)
 
     return replace(repainted(call, paint), track=track, found=track)

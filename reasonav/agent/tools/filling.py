@@ -12,6 +12,9 @@ from reasonav.media.video import Image
 
 _DONORS, _HELD_FRAMES = 24, 25
 _PAINTED_SIDE = 160
+# Other pictures are used if they show this share of what is behind an object. Less would only give seams.
+_SHOWN = 0.5
+_SAME_COLOUR, _IN_FRONT = 35, 0.4
 
 
 def widened(mask: Image, shape: tuple[int, ...], reach: float) -> Image:
@@ -55,17 +58,18 @@ class Background:
         self._to_first = list(accumulate(moves, np.matmul, initial=np.eye(3)))
         self._fill, self._filled = fill, dict[int, Image]()
         self._is_fixed = self._stays_in_place()
+        self.invented = 0.0
+        """The largest share of a picture that had to be painted in."""
 
     def _stays_in_place(self) -> bool:
-        """Then no picture shows what is behind it: where it seems gone, something stands before it."""
-        areas = np.count_nonzero(self._holes, axis=(1, 2))
-        largest, shape = int(areas.argmax()), self._holes[0].shape
-        shown = np.flatnonzero(areas)[:: max(len(areas) // _DONORS, 1)]
-        inside = (
-            _fetch(self._holes[largest], self._between(index, largest), shape) & self._holes[index]
-            for index in shown
-        )
-        return bool(np.percentile([np.count_nonzero(part) for part in inside] / areas[shown], 10) > 0.8)
+        """Then little of what is behind it ever shows: where it seems gone, something stands before it."""
+        largest = int(np.count_nonzero(self._holes, axis=(1, 2)).argmax())
+        hole = self._holes[largest]
+        shown = [
+            _fetch(~self._holes[donor], self._between(largest, donor), hole.shape) == 255
+            for donor in self._donors(largest)
+        ]
+        return bool((np.sum(shown, axis=0)[hole > 0] >= 2).mean() < _SHOWN)
 
     def _between(self, index: int, other: int) -> NDArray[np.float64]:
         """The map from one small picture to another, however far apart."""
@@ -117,6 +121,7 @@ class Background:
                 break
         is_painted = missing.any()
         if is_painted:
+            self.invented = max(self.invented, np.count_nonzero(missing) / frame[..., 0].size)
             patch = _painted(patch, missing)
         if is_painted and self._fill == "cloned":
             patch = _cloned(frame, patch, missing, widened(self._holes[index], frame.shape, 0))
@@ -142,25 +147,35 @@ def _fetch(image: Image, to_source: NDArray[np.float64], shape: tuple[int, ...])
 
 
 def _painted(patch: Image, missing: NDArray[np.bool_]) -> Image:
-    """Diffusion gives only a blur, so it is done at a small size."""
+    """Diffusion gives only a blur, so it is done at a small size.
+
+    Where most of the rim has one colour, the rest of it is things in front, which are not spread inwards.
+    """
     scale = min(_PAINTED_SIDE / max(missing.shape), 1.0)
     small, hole = (
         cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         for image in (patch, missing.astype(np.uint8) * 255)
     )
-    filled = cv2.resize(cv2.inpaint(small, hole, 3, cv2.INPAINT_TELEA), missing.shape[::-1])
-    return np.where(missing[..., None], filled, patch)
+    rim = (cv2.dilate(hole, np.ones((7, 7), np.uint8)) > 0) & (hole == 0)
+    if rim.any():
+        unlike = np.abs(small - np.median(small[rim], axis=0)).max(axis=2) > _SAME_COLOUR
+        hole = hole | unlike * np.uint8(255) if unlike[rim].mean() < _IN_FRONT else hole
+    filled = cv2.inpaint(small, hole, 3, cv2.INPAINT_TELEA)
+    depth = np.minimum(cv2.distanceTransform(hole, cv2.DIST_L2, 3) / 6, 1) * 255
+    filled = blend(filled, cv2.GaussianBlur(filled, (0, 0), 5), depth)
+    return np.where(missing[..., None], cv2.resize(filled, missing.shape[::-1]), patch)
 
 
 def _cloned(frame: Image, painted: Image, missing: NDArray[np.bool_], hole: Image) -> Image:
-    """The painted patch, with the fine detail of the part of the picture whose rim is most like its own."""
+    """The painted patch, with the fine detail of the part of the picture that is most like it."""
     height, width = missing.shape
-    rim = np.dstack([~missing] * 3).astype(np.float32)
-    unlike = cv2.matchTemplate(frame.astype(np.float32), painted.astype(np.float32), cv2.TM_SQDIFF, mask=rim)
+    unlike = cv2.matchTemplate(frame, painted, cv2.TM_SQDIFF)
     overlaps = cv2.matchTemplate((hole > 0).astype(np.float32), missing.astype(np.float32), cv2.TM_CCORR)
     if (overlaps > 1).all():
         return painted
     top, left = np.unravel_index(np.where(overlaps > 1, np.inf, unlike).argmin(), unlike.shape)
     other = frame[top : top + height, left : left + width]
-    detail = other.astype(np.int16) - _painted(other, missing)
+    detail = (other.astype(np.int16) - cv2.GaussianBlur(other, (0, 0), max(frame.shape) / 80)) * missing[
+        ..., None
+    ]
     return (painted + detail).clip(0, 255).astype(np.uint8)

@@ -23,7 +23,8 @@ def remove_object(call: ToolCall) -> ToolResult:
     background = Background(
         call.clip.picture.frames, track.masks, _REACH * call.tuning.margin, call.tuning.fill
     )
-    return replace(repainted(call, lambda index, _: background[index]), track=track, found=track)
+    done = repainted(call, lambda index, _: background[index])
+    return replace(done, track=track, found=track, invented=background.invented)
 
 
 def move_object(call: ToolCall) -> ToolResult:
