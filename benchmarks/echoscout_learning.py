@@ -24,13 +24,9 @@ import msgspec
 from benchmarks.echoscout_scenes import write_scenes
 from reasonav import echoscout
 from reasonav.core.runner import Failure, Runner
-from reasonav.echoscout.episodes import TASKS
-from reasonav.echoscout.evaluating.baselines import Listener
 from reasonav.echoscout.evaluating.evaluate import Player
 from reasonav.echoscout.evaluating.score import replay
 from reasonav.echoscout.files import write_lines
-from reasonav.echoscout.sound.head import load_head
-from reasonav.echoscout.sound.locating import Locator
 from reasonav.echoscout.train.config import read_config
 from reasonav.report.intervals import estimate
 from reasonav.report.pages import interval
@@ -38,18 +34,18 @@ from reasonav.report.pages import interval
 BOXES = Path(__file__).with_name("echoscout_boxes.csv")
 MEDIA = Path(__file__).resolve().parents[2] / "shared/media"
 HRTF = MEDIA / "hrtf/MIT_KEMAR_normal_pinna.sofa"
-SEED, PRESET = 20, "compact-whisper"
-SCENES = {"train": 600, "validation": 60, "test": 30}
+SEED = 20
+TEST_SCENES = 30
 CONDITIONS: dict[str, dict[str, Any]] = {"clean": {}, "hard": {"echo": 0.6, "snr": 15, "vary_head": True}}
 RECORDINGS = {"drawn": 3, "real": 12}
 TESTS = [f"{scenes}-{condition}" for scenes in RECORDINGS for condition in CONDITIONS]
 SEEDS = [f"trained-{seed}" for seed in range(3)]
-ROWS = ["no-sft", *reversed(SEEDS), "no-alignment", "listener"]
+ROWS = ["no-sft", *reversed(SEEDS), "no-alignment"]
 _build = partial(echoscout.build, sounds=MEDIA / "sounds", hrtf=HRTF, seed=SEED)
 Played = dict[str, dict[str, Any]]
 
 
-def build(folder: Path) -> None:
+def build(folder: Path, count: int) -> None:
     scenes, root = folder / "scenes", folder / "to_train"
 
     def table(name: str, rows: Iterable[dict[str, Any]]) -> Path:
@@ -58,12 +54,15 @@ def build(folder: Path) -> None:
 
     if not root.exists():
         clips = sorted([*MEDIA.glob("plain/*.mp4"), *MEDIA.glob("video/*.mp4")])
-        rows = [write_scenes(scenes, split, SCENES[split], SEED, clips) for split in ("train", "validation")]
+        rows = [
+            write_scenes(scenes, split, n, SEED, clips)
+            for split, n in (("train", count), ("validation", count // 10))
+        ]
         _build(table("to_train", chain(*rows)), root, recordings=6, clean_share=0.15, **CONDITIONS["hard"])
     known = _origins(root, "train") | _origins(root, "validation")
     real = csv.DictReader(BOXES.read_text().splitlines())
     tables = {
-        "drawn": list(write_scenes(scenes, "test", SCENES["test"], SEED, [])),
+        "drawn": list(write_scenes(scenes, "test", TEST_SCENES, SEED, [])),
         "real": [row | {"panorama": str(BOXES.parent / row["panorama"]), "split": "test"} for row in real],
     }
     for test in TESTS:
@@ -81,10 +80,10 @@ def _origins(root: Path, split: str) -> set[str]:
     return {name for e in episodes for name in (e.scene, *(event.source_id for event in e.events))}
 
 
-def trained(folder: Path, row: str) -> Any:
+def trained(folder: Path, preset: str, row: str) -> Any:
     """Without SFT, AV-IDM gets its steps. Alignment is simply left out."""
     kind, _, detail = row.partition("-")
-    config = read_config(PRESET, ablation=row == "no-sft", seed=int(detail) if kind == "trained" else 0)
+    config = read_config(preset, ablation=row == "no-sft", seed=int(detail) if kind == "trained" else 0)
     if row != "no-sft":
         config = replace(config, stages=tuple(stage for stage in config.stages if stage.name != detail))
     (folder / f"{row}.toml").write_bytes(_toml(config))
@@ -102,18 +101,18 @@ def _toml(config: Any) -> bytes:
     ).encode()
 
 
-def play(folder: Path, row: str) -> Played:
+def play(folder: Path, preset: str, row: str) -> Played:
     """Each episode's scene, chance and success, by row and then by test and task. It is kept in a file."""
     import torch
 
     torch.set_num_threads(1)
     if (kept := folder / f"{row}.json").exists():
         return dict(json.loads(kept.read_text()))
-    policy = Listener(Locator(load_head(HRTF)), 0) if row == "listener" else trained(folder, row)
+    policy = trained(folder, preset, row)
     found: Played = {}
     for name, mute in ({row: False} | ({"muted": True} if row == SEEDS[0] else {})).items():
         for test in TESTS:
-            every = echoscout.read_episodes(folder / test, "test", TASKS[1:])
+            every = echoscout.read_episodes(folder / test, "test", read_config(preset).tasks)
             episodes = [e for index, e in enumerate(every) if index % 4 == index // 4 % 4]
             episodes.sort(key=lambda episode: str(episode.audio))
             for episode, said in zip(episodes, Player(folder / test, policy, mute)(episodes), strict=True):
@@ -129,17 +128,17 @@ def report(found: Played) -> bool:
     def mean(row: str, cell: str, metric: str = "success") -> float:
         return fmean(episode[metric] for episode in found[row][cell])
 
-    others = [row for row in found if row not in SEEDS]
+    others, seeds = [row for row in found if row not in SEEDS], [row for row in SEEDS if row in found]
     print("| test | n | chance | trained, 95% over scenes | by seed |", " | ".join(others), "|")
     means = {}
     for cell, episodes in sorted(found[SEEDS[0]].items()):
-        pooled = [episode for seed in SEEDS for episode in found[seed][cell]]
+        pooled = [episode for seed in seeds for episode in found[seed][cell]]
         whole = estimate([episode["success"] for episode in pooled], [episode["scene"] for episode in pooled])
         means[cell] = whole.mean or 0
         print(
             f"| {cell} | {len(episodes)} | {mean(SEEDS[0], cell, 'chance'):.2f} |",
             f"{whole.mean:.2f} {interval(whole)} |",
-            ", ".join(f"{mean(seed, cell):.2f}" for seed in SEEDS),
+            ", ".join(f"{mean(seed, cell):.2f}" for seed in seeds),
             *(f"| {mean(row, cell):.2f}" for row in others),
             "|",
         )
@@ -150,11 +149,17 @@ def report(found: Played) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, help="keep the roots, runs and results here, and resume")
+    parser.add_argument("--preset", default="compact-whisper")
+    parser.add_argument("--scenes", type=int, default=600, help="to train on")
+    parser.add_argument("--once", action="store_true", help="one seed, and no ablation")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Runner(2, timeout=4 * 3600) as runner:
-        folder = (parser.parse_args().output or Path(scratch)).absolute()
-        build(folder)
+        folder = (given.output or Path(scratch)).absolute()
+        build(folder, given.scenes)
         found: Played = {}
-        for _, outcome in runner.map(partial(play, folder), ROWS, "Runs"):
+        for _, outcome in runner.map(
+            partial(play, folder, given.preset), SEEDS[:1] if given.once else ROWS, "Runs"
+        ):
             if isinstance(outcome, Failure):
                 raise SystemExit(outcome.message)
             found |= outcome

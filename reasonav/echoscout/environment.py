@@ -1,6 +1,5 @@
 """`reasonav/EchoScout-v0`, the search as a Gymnasium environment."""
 
-import string
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, cast
@@ -16,16 +15,7 @@ from reasonav.echoscout.geometry import VIEW_HEIGHT, VIEW_WIDTH
 from reasonav.echoscout.observations import Observation, Observer
 from reasonav.echoscout.protocol import INVALID, MAX_DECISIONS, Search, SearchAction, submit
 from reasonav.echoscout.sound.recording import SAMPLES
-
-
-class _AnyText(spaces.Text):
-    """Holds every string, whatever its alphabet or length. It samples short ASCII ones."""
-
-    def __init__(self) -> None:
-        super().__init__(4096, min_length=0, charset=string.printable)
-
-    def contains(self, x: Any) -> bool:
-        return isinstance(x, str)
+from reasonav.echoscout.spaces import AnyText, History
 
 
 def _sight() -> dict[str, spaces.Space[Any]]:
@@ -65,11 +55,11 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
     ) -> None:
         self.episodes = require_episodes(root, split, tasks)
         self.render_mode = render_mode
-        self.action_space = _AnyText()
+        self.action_space = AnyText()
         observed = {
-            "instruction": _AnyText(),
+            "instruction": AnyText(),
             "audio": spaces.Box(-1, 1, (SAMPLES, 2), np.float32),
-            "history": spaces.Sequence(spaces.Dict({**_sight(), "action": _AnyText()})),
+            "history": History(spaces.Dict({**_sight(), "action": AnyText()})),
             "decisions": spaces.Discrete(MAX_DECISIONS + 1),
         }
         self.observation_space = cast(spaces.Space[Observation], spaces.Dict(observed | _sight()))

@@ -30,6 +30,18 @@ class Pose:
         """The shortest whole rotation that faces a direction."""
         return int(wrap180(round(yaw) - self.yaw)), round(pitch) - self.pitch
 
+    def toward(self, column: float, row: float) -> tuple[float, float]:
+        """The yaw and pitch of a pixel of the view from this pose."""
+        aside, up, tilt = (
+            (column - VIEW_WIDTH / 2) / FOCAL,
+            (VIEW_HEIGHT / 2 - row) / FOCAL,
+            math.radians(self.pitch),
+        )
+        ahead, above = math.cos(tilt) - up * math.sin(tilt), math.sin(tilt) + up * math.cos(tilt)
+        return self.yaw + math.degrees(math.atan2(aside, ahead)), math.degrees(
+            math.atan2(above, math.hypot(aside, ahead))
+        )
+
     def shows(self, yaw: float, pitch: float) -> bool:
         """Whether the direction lies in the view from this pose."""
         aside, up, tilt = map(math.radians, (yaw - self.yaw, pitch, self.pitch))

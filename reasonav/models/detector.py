@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, loader
+from reasonav.models.loading import Pretrained, loader, lowered
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
@@ -54,12 +55,40 @@ class Detector(Pretrained):
 
     def scores(self, image: Image, labels: Sequence[str]) -> tuple[list[Box], NDArray[np.float32]]:
         """Every box that it considers, and their scores, indexed `[box, label]`."""
-        model, processor = _load(self.name, self.device, self.fast)
-        queries = [f"a photo of a {label}" for label in labels]
-        inputs = processor(text=[queries], images=image, truncation=True, return_tensors="pt")
-        output = model(**inputs.to(model.device))
-        (found,) = processor.post_process_grounded_object_detection(output, -1, [image.shape[:2]])
-        return _boxes(found, image), output.logits[0].float().sigmoid().cpu().numpy()
+        model, _ = _load(self.name, self.device, self.fast)
+        features, corners = _looked_at(self, image.tobytes(), image.shape)
+        with lowered(model):
+            logits, _ = model.class_predictor(features, _queries(self, tuple(labels)))
+        return _boxes(corners, image), logits[0].float().sigmoid().cpu().numpy()
+
+
+@lru_cache(16)
+def _looked_at(detector: Detector, pixels: bytes, shape: tuple[int, ...]) -> tuple[Any, Any]:
+    """A picture's features and boxes, which do not depend on what is asked of it."""
+    model, processor = _load(detector.name, detector.device, detector.fast)
+    from transformers.image_transforms import center_to_corners_format
+
+    image = np.frombuffer(pixels, np.uint8).reshape(shape).copy()
+    inputs = processor.image_processor(image, input_data_format="channels_last", return_tensors="pt").to(
+        model.device
+    )
+    with lowered(model):
+        grid, _ = model.image_embedder(inputs.pixel_values)
+        boxes = model.box_predictor(features := grid.flatten(1, 2), grid)[0].float()
+    # OWLv2 pads a picture to a square, and OWL-ViT stretches it.
+    size = (max(shape[:2]),) * 2 if getattr(processor.image_processor, "do_pad", False) else shape[1::-1]
+    return features, center_to_corners_format(boxes) * boxes.new_tensor(size * 2)
+
+
+@lru_cache(64)
+def _queries(detector: Detector, labels: tuple[str, ...]) -> Any:
+    model, processor = _load(detector.name, detector.device, detector.fast)
+    tokens = processor(
+        text=[f"a photo of a {label}" for label in labels], truncation=True, return_tensors="pt"
+    ).to(model.device)
+    with lowered(model):
+        owl = model.owlv2 if hasattr(model, "owlv2") else model.owlvit
+        return owl.get_text_features(**tokens).pooler_output[None]
 
 
 @dataclass(frozen=True)
@@ -79,12 +108,12 @@ class CommonDetector(Pretrained):
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         (found,) = processor.post_process_object_detection(output, threshold, [image.shape[:2]])
         labels = [model.config.id2label[number] for number in found["labels"].tolist()]
-        detections = map(Detection, labels, found["scores"].tolist(), _boxes(found, image))
+        detections = map(Detection, labels, found["scores"].tolist(), _boxes(found["boxes"], image))
         return sorted(detections, key=lambda one: -one.score)
 
 
-def _boxes(found: Any, image: Image) -> list[Box]:
-    return list(map(tuple, found["boxes"].float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()))
+def _boxes(corners: Any, image: Image) -> list[Box]:
+    return list(map(tuple, corners.float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()))
 
 
 def distinct(detections: Iterable[Detection]) -> list[Detection]:

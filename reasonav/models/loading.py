@@ -129,6 +129,14 @@ def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: An
     return model
 
 
+def lowered(model: Any) -> Any:
+    """A context in which to call a part of a model that may have been loaded `fast`."""
+    import torch
+
+    is_halved = any(weight.dtype == torch.bfloat16 for weight in model.parameters())
+    return torch.autocast(model.device.type, torch.bfloat16, is_halved)
+
+
 def loader(model_class: str, processor_class: str, purpose: str, *modules: str) -> Callable[..., Any]:
     """A function that loads a model and its processor, of these transformers classes, once in a process."""
 

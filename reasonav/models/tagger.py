@@ -109,6 +109,15 @@ class Tagger(Pretrained):
         weights = scipy.special.softmax(self._cosines(names) / _TEMPERATURE, axis=1)
         return np.log(np.add(heard, _LEAST)) @ weights.T
 
+    @property
+    def width(self) -> int:
+        return len(_load(self._file).labels)
+
+    def logits(self, sound: Samples) -> NDArray[np.float64]:
+        """Indexed `[window, label]`, for windows that overlap by half."""
+        network = _load(self._file)
+        return network.read(sound, network.logits, 2)
+
     def features(self, sound: Samples) -> NDArray[np.float64]:
         """What its last layer is given, for windows that overlap by half."""
         network = _load(self._file)

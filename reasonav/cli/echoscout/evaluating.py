@@ -52,13 +52,13 @@ def evaluate(
     results: Results,
     policy: Annotated[
         str,
-        option("NAME|RUN|SPEC", "random, oracle, listener, a trained run or a chat model."),
+        option("NAME|RUN|SPEC", "random, oracle, listener, scout, a trained run or a chat model."),
     ],
     split: Split = "test",
     tasks: Tasks = None,
     method: Method = None,
     hrtf: Annotated[
-        Path | None, option("FILE", "The SOFA head that listener assumes; else a sphere.")
+        Path | None, option("FILE", "The SOFA head that listener and scout assume; else a sphere.")
     ] = None,
     mute: Annotated[bool, flag("--mute", "Give the policy silence.")] = False,
     max_calls: MaxCalls = None,

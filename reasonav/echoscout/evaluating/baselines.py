@@ -1,6 +1,7 @@
 """The policies that need no model. Each is a function of one observation, and keeps nothing between calls."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -9,9 +10,8 @@ from reasonav.echoscout.geometry import Box
 from reasonav.echoscout.observations import Observation, pose_of
 from reasonav.echoscout.protocol import SearchAction, approach, submit
 from reasonav.echoscout.questions import WORDING, pick
-from reasonav.echoscout.sound.locating import Locator
-from reasonav.echoscout.sound.recording import stretches
-from reasonav.media.timeline import SAMPLES_PER_FRAME
+from reasonav.echoscout.sound.locating import Hearing, Locator
+from reasonav.echoscout.sound.recording import Stretch
 
 _ASKS = {instruction: asks for asks, instruction in WORDING.items()}
 
@@ -40,7 +40,7 @@ class RandomTurn:
 
 @dataclass(frozen=True)
 class Listener:
-    """Cuts the recording into sounds, picks the one asked for, and faces where its phase says it is.
+    """Cuts the recording into sounds, picks the one asked for, and faces where it comes from.
 
     It does not look, and knows no sound by name: asked for a category it picks any of the sounds,
     and in silence it turns at random.
@@ -50,15 +50,21 @@ class Listener:
     seed: int
 
     def __call__(self, seen: Observation) -> str:
-        if seen["decisions"] or not (sounds := stretches(seen["audio"])):
+        if (
+            seen["decisions"]
+            or not seen["audio"].any()
+            or not (sounds := (heard := Hearing(seen["audio"])).sounds())
+        ):
             return RandomTurn(self.seed)(seen)
         asks = _ASKS.get(seen["instruction"])
-        sound = sounds[pick(asks, sounds)] if asks else _random_for(seen, self.seed).choice(sounds)
-        yaw, pitch = self.locate(
-            seen["audio"][sound.onset * SAMPLES_PER_FRAME : sound.offset * SAMPLES_PER_FRAME]
-        )
-        thought = f"Of {len(sounds)} sounds, number {sounds.index(sound) + 1} comes from yaw {yaw:.0f}."
+        which = pick(asks, sounds) if asks else self.named(seen, sounds)
+        yaw, pitch = self.locate(heard, sounds, which)
+        thought = f"Of {len(sounds)} sounds, number {which + 1} comes from yaw {yaw:.0f}."
         return approach(pose_of(seen), yaw, pitch).response(thought)
+
+    def named(self, seen: Observation, sounds: Sequence[Stretch]) -> int:
+        """Which of the sounds the instruction names."""
+        return _random_for(seen, self.seed).randrange(len(sounds))
 
 
 def _random_for(seen: Observation, seed: int) -> Random:

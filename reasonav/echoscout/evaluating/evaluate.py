@@ -1,7 +1,7 @@
 """`reasonav echoscout eval`: run a policy, record its responses and score them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from reasonav.echoscout.evaluating.baselines import Listener, Oracle, RandomTurn
 from reasonav.echoscout.evaluating.chatting import ChatPolicy
 from reasonav.echoscout.evaluating.responses import RESPONSES, Recorded
 from reasonav.echoscout.evaluating.score import data_digest, replay, report
+from reasonav.echoscout.evaluating.scout import Scout
 from reasonav.echoscout.observations import Observer, Policy
 from reasonav.echoscout.protocol import Search
 from reasonav.echoscout.sound.head import load_head
@@ -27,9 +28,13 @@ from reasonav.models.chat.metered import Metered
 from reasonav.models.chat.protocol import CapReached
 from reasonav.models.chat.reading import readable
 from reasonav.models.chat.spec import parse_spec
+from reasonav.models.loading import require_models
+from reasonav.models.weights import short_name
 from reasonav.report.results import FAILED_SAMPLES, Results, results_folder
+from reasonav.scoring.models import DEFAULTS, model_for
+from reasonav.scoring.models import parse_spec as parse_models
 
-BASELINES = ("random", "oracle", "listener")
+BASELINES = ("random", "oracle", "listener", "scout")
 _BATCH = 64
 Outcome = tuple[str, ...] | Failure
 
@@ -81,17 +86,18 @@ def evaluate(
     Args:
         root: an EchoScout root.
         results: the folder of results to write or bring up to date.
-        policy: `random`, `oracle`, `listener`, a trained run's folder, a chat model's spec, or a function
-            from an observation to a response.
+        policy: `random`, `oracle`, `listener`, `scout`, a trained run's folder, a chat model's spec, or a
+            function from an observation to a response.
         split: `train`, `validation`, `test` or `all`.
         tasks: only these tasks; by default, all.
         method: its name on a leaderboard; by default, the policy's.
-        hrtf: the head that `listener` assumes, as a SOFA file; by default, a sphere.
+        hrtf: the head that `listener` and `scout` assume, as a SOFA file; by default, a sphere.
         mute: replace every recording with silence.
         max_calls: the most calls to the chat model; by default, no limit.
         concurrency: the most calls in flight at once.
         seed: of every random choice.
-        workers: processes. A function runs in this one unless it is given, and a trained policy always does.
+        workers: processes. A function or `scout` runs in this one unless it is given, and a trained
+            policy always does.
         engine: `local`, or `ray` for a Ray cluster.
 
     Returns:
@@ -105,8 +111,8 @@ def evaluate(
     """
     folder, replies = Path(root).absolute(), Path(results, STATE, "replies").absolute()
     episodes = require_episodes(root, split, tasks)
-    if hrtf and policy != "listener":
-        raise InputError("an HRTF is the head that `listener` assumes; no other policy takes one")
+    if hrtf and policy not in ("listener", "scout"):
+        raise InputError("an HRTF is the head that `listener` and `scout` assume; no other policy takes one")
     details: dict[str, Any] = {"split": split, "muted": mute}
     chosen: Policy | None
     chat = None
@@ -116,6 +122,10 @@ def evaluate(
         head = load_head(hrtf)
         chosen, name = Listener(Locator(head), seed), f"listener ({head.name})"
         details["assumed_head"] = head.name
+    elif policy == "scout":
+        head, tasks_played = load_head(hrtf), {episode.task for episode in episodes}
+        chosen, details["models"] = scout_for(Locator(head), seed, tasks_played)
+        name, details["assumed_head"], workers = f"scout ({head.name})", head.name, workers or 0
     elif policy in BASELINES:
         chosen, name = RandomTurn(seed) if policy == "random" else None, str(policy)
     elif not isinstance(policy, str) or Path(policy).is_dir():
@@ -149,6 +159,22 @@ def evaluate(
             data_digest=data,
             details=details | ({"model": chat.identity, "usage": chat.usage} if chat else {}),
         )
+
+
+def scout_for(locator: Locator, seed: int, tasks: Collection[str]) -> tuple[Scout, dict[str, str]]:
+    """With the revision of each model that these tasks need. One that cannot be had stops the run."""
+    scout, used = Scout(locator, seed), list[Any]()
+    if "hos" in tasks:
+        used += [scout.detector, scout.matcher]
+    if "sound_category" in tasks:
+        if (name := (parse_models("auto") or {}).get("sound", DEFAULTS["sound"])) == "none":
+            raise InputError("scout names sounds with the sound model, which REASONAV_MODELS sets to none")
+        used.append(model_for("sound", name, "auto"))
+        scout = replace(scout, sound=used[-1])
+    for model in used:
+        require_models("scout")
+        model.fetch()
+    return scout, {short_name(model.name): model.revision for model in used}
 
 
 def _open(spec: str, with_sound: bool, cache: Path, max_calls: int | None) -> Metered:

@@ -30,7 +30,7 @@ class StageConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """`model` is `compact`, or a vision-language model's Hub name or folder. `sound_model` is a Whisper's."""
+    """`model` is `compact`, or a vision-language model's Hub name or folder. `sound_model` names sounds."""
 
     format_version: int = 1
     model: str = COMPACT

@@ -10,10 +10,16 @@ from scipy.special import expit
 
 from reasonav.core.cache import Cache
 from reasonav.core.hashing import digest
+from reasonav.echoscout.sound.locating import Hearing
 from reasonav.echoscout.sound.recording import QUIETEST_PERCENT
-from reasonav.echoscout.train.features import BANDS, Features, binaural_features, onset_bands
+from reasonav.echoscout.train.features import BANDS, FRAMES_PER_STEP, Features, binaural_features, onset_bands
 from reasonav.media.audio import Samples
+from reasonav.media.timeline import SAMPLES_PER_FRAME, Window
+from reasonav.metrics.which_sound import at_usual_level
+from reasonav.models.tagger import SUFFIX, Tagger
+from reasonav.models.weights import short_name
 from reasonav.models.whisper import Whisper
+from reasonav.scoring.models import parse_spec
 
 Planes = NDArray[np.float32]
 
@@ -25,14 +31,14 @@ _WHISPER_STEPS, _WHISPER_GAIN = 4, 4
 
 @dataclass(frozen=True)
 class Cues:
-    """Version 1 takes out no noise and knows no onsets. A `sound_model`, a Whisper, gives the timbre."""
+    """Version 1 takes out no noise and knows no onsets. A `sound_model` gives the timbre."""
 
     version: int = 2
     sound_model: str | None = None
 
     @property
     def widths(self) -> list[int]:
-        timbre = Whisper(self.sound_model).width if self.sound_model else 2 * BANDS
+        timbre = sound_model(self.sound_model).width if self.sound_model else 2 * BANDS
         return [3 * BANDS if self.version == 1 else len(_MIRRORED), 2, timbre]
 
     def __call__(self, samples: Samples) -> Features:
@@ -46,7 +52,7 @@ class Cues:
         envelope = [np.maximum(1 + loudness / 4, 0), expit(4 * (loudness + 2.5))]
         timbre = [_centred(level), np.abs(_centred(np.diff(level, axis=0, prepend=level[:1])))]
         if self.sound_model:
-            timbre = [_embedded(Whisper(self.sound_model), samples)[: len(level)]]
+            timbre = [_embedded(sound_model(self.sound_model), samples)[: len(level)]]
         return np.concatenate([*place, *envelope, *timbre], axis=1).astype(np.float16)
 
 
@@ -88,18 +94,38 @@ def _above_noise(
     return np.log10(1 + both * clear**2), place
 
 
-def _embedded(model: Whisper, samples: Samples) -> NDArray[np.float16]:
+def sound_model(name: str) -> Tagger | Whisper:
+    """A tagger's file, such as the scorer's `yamnet.tflite`, or else a Whisper."""
+    if name == Tagger.name:  # REASONAV_MODELS may say where it lies
+        own = (parse_spec("auto") or {}).get("sound", name)
+        name = own if own.endswith(SUFFIX) else name
+    return Tagger(name) if name.endswith(SUFFIX) else Whisper(name)
+
+
+def _embedded(model: Tagger | Whisper, samples: Samples) -> NDArray[np.float16]:
     """Kept on disk, as every run on a root needs the same."""
     from huggingface_hub import cached_assets_path
 
     def compute() -> bytes:
+        if isinstance(model, Tagger):
+            return _labels(model, samples.mean(axis=1)).astype(np.float16).tobytes()
         fine = model.sound_features(samples.mean(axis=1) * _WHISPER_GAIN)
         steps = fine[: len(fine) // _WHISPER_STEPS * _WHISPER_STEPS].reshape(-1, _WHISPER_STEPS, model.width)
         return uniform_filter1d(steps.mean(axis=1), 3, axis=0).astype(np.float16).tobytes()
 
-    key = digest(model.name, model.revision, hashlib.sha256(samples.tobytes()).hexdigest())
+    key = digest(short_name(model.name), model.revision, hashlib.sha256(samples.tobytes()).hexdigest())
     kept = Cache(cached_assets_path("reasonav", "echoscout", "timbres-1"), bytes).fetch(key, compute)
     return np.frombuffer(kept, np.float16).reshape(-1, model.width)
+
+
+def _labels(model: Tagger, mono: Samples) -> Planes:
+    """Its logit for every label, of the sound that each step lies in."""
+    steps = np.zeros((len(mono) // SAMPLES_PER_FRAME // FRAMES_PER_STEP, model.width), np.float32)
+    sounds = Hearing(np.column_stack([mono, mono])).sounds() if mono.any() else []
+    for sound in reversed(sounds):
+        part = at_usual_level(mono[Window(max(sound.onset - 1, 0), sound.offset + 6).samples])
+        steps[: sound.offset // FRAMES_PER_STEP + 2] = model.logits(part).mean(axis=0)
+    return steps
 
 
 def _centred(bands: Planes) -> Planes:
