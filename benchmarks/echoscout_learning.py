@@ -26,7 +26,6 @@ from reasonav import echoscout
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.evaluating.evaluate import Player
 from reasonav.echoscout.evaluating.score import replay
-from reasonav.echoscout.files import write_lines
 from reasonav.echoscout.train.config import read_config
 from reasonav.report.intervals import estimate
 from reasonav.report.pages import interval
@@ -49,7 +48,7 @@ def build(folder: Path, count: int) -> None:
     scenes, root = folder / "scenes", folder / "to_train"
 
     def table(name: str, rows: Iterable[dict[str, Any]]) -> Path:
-        write_lines(folder / f"{name}.jsonl", rows)
+        (folder / f"{name}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(rows))
         return folder / f"{name}.jsonl"
 
     if not root.exists():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 
 from reasonav.echoscout.evaluating.baselines import Listener
 from reasonav.echoscout.geometry import Pose

@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import msgspec
+
 from benchmarks.echoscout_baselines import BOXES, HRTF, MEDIA
 from reasonav import echoscout
 from reasonav.core.runner import Failure
@@ -18,7 +20,6 @@ from reasonav.echoscout.episodes import TASKS
 from reasonav.echoscout.evaluating.baselines import Listener
 from reasonav.echoscout.evaluating.evaluate import Player, scout_for
 from reasonav.echoscout.evaluating.score import replay
-from reasonav.echoscout.files import write_lines
 from reasonav.echoscout.sound.head import load_head
 from reasonav.echoscout.sound.locating import Locator
 from reasonav.report.intervals import estimate
@@ -30,10 +31,9 @@ CONDITIONS = {"clean": {}, "hard": {"echo": 0.6, "snr": 15, "vary_head": True}}
 
 def main(seed: int, folder: Path) -> None:
     rows = csv.DictReader(BOXES.read_text().splitlines())
-    write_lines(
-        table := folder / "boxes.jsonl",
-        (row | {"panorama": str(BOXES.parent / row["panorama"]), "split": "train"} for row in rows),
-    )
+    boxes = [row | {"panorama": str(BOXES.parent / row["panorama"]), "split": "train"} for row in rows]
+    table = folder / "boxes.jsonl"
+    table.write_bytes(msgspec.json.Encoder().encode_lines(boxes))
     locator = Locator(load_head(HRTF))
     policies = {"scout": scout_for(locator, seed, TASKS)[0], "listener": Listener(locator, seed)}
     for condition, options in CONDITIONS.items():
