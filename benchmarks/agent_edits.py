@@ -79,7 +79,7 @@ def make(number: int, row: dict[str, str], work: Path) -> None:
         ends["reflect" if reflect else "plain"]["version"] = version
         if version == name:
             edited = WorkingClip.open(output.rename(folder / f"{name}.mp4"))
-            sheet([WorkingClip.open(source), edited], folder / f"{name}.jpg")
+            sheet([WorkingClip.open(source), edited], folder / f"{name}.png")
             evidence.append(
                 f"{name}: lasts {edited.seconds:.2f} s" + (f"; {gains(parts, edited)}" if parts else "")
             )

@@ -37,12 +37,12 @@ def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any
                 "keyframes": now.keyframes * 2,
                 "margin": now.margin * 1.7,
             }
-        case "gap_filled" if now.fill != "cloned":
-            return "take the texture from beside it", {"fill": "cloned"}
         case "steady" if step.action in ("remove_object", "move_object") and now.fill == "shown":
             return "hold one fill", {"fill": "held"}
         case "steady":
             return "track more closely", {"keyframes": now.keyframes * 2}
+        case "colour_stays" if not now.by_colour:
+            return "follow it by its colour too", {"by_colour": True}
         case "colour_even" if not now.whole:
             return "recolour all of it", {"whole": True}
         case "detail_gone":

@@ -15,16 +15,19 @@ from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
 from reasonav.media.video import Image
+from reasonav.metrics.words import words as spelled
+from reasonav.models.aligner import Aligner
 from reasonav.models.detector import Box, Detection, Detector
 from reasonav.models.loading import Packaged, Pretrained, available
 from reasonav.models.rnnoise import Rnnoise
 from reasonav.models.sam2 import Sam2
 from reasonav.models.tts import Tts
 from reasonav.models.vad import CHUNK, Vad, speech_runs
-from reasonav.models.whisper import TimedWord, Whisper
+from reasonav.models.whisper import TimedWord, Whisper, passages
 from reasonav.scoring.models import DEFAULTS, model_for, parse_spec
 
-_FAINTEST, _SURE_LANGUAGE = 0.015, 0.8
+_FAINTEST = 0.015
+_UNSURE_LANGUAGE = 0.5
 
 
 class Perception(Protocol):
@@ -51,6 +54,7 @@ class AgentModels:
     segmenter: str = "facebook/sam2.1-hiera-tiny"
     whisper: str = "openai/whisper-base"
     careful_whisper: str = "openai/whisper-small"
+    aligner: str = Aligner.name
     low_voice: str = "en_US-john-medium"
     high_voice: str = "en_US-ljspeech-medium"
     device: str = "auto"
@@ -67,10 +71,10 @@ class AgentModels:
         return ",".join(f"{role}={name}" for role, name in ((usual or {}) | chosen).items()) or "default"
 
     def all(self) -> list[Pretrained | Packaged]:
-        whispers = Whisper(self.whisper), Whisper(self.careful_whisper)
+        listeners = Whisper(self.whisper), Whisper(self.careful_whisper), Aligner(self.aligner)
         names = DEFAULTS | (parse_spec(self.checkers) or {}) if self.checkers else {}
         checkers = [model_for(role, name, self.device) for role, name in names.items() if name != "none"]
-        return [Detector(self.detector), Sam2(self.segmenter), *whispers, *checkers, Vad(), Rnnoise()]
+        return [Detector(self.detector), Sam2(self.segmenter), *listeners, *checkers, Vad(), Rnnoise()]
 
     def revisions(self) -> list[str | None]:
         """Of those that can be had, so that work without one is done again with it."""
@@ -121,9 +125,27 @@ class LocalPerception:
         def timed() -> list[TimedWord]:
             # Told that it hears English, Whisper would translate. A few words may leave it unsure.
             language, chance = model.spoken_language(samples)
-            return replace(model, language=language if chance >= _SURE_LANGUAGE else "en").time_words(samples)
+            if language != "en" and chance >= _UNSURE_LANGUAGE:
+                return replace(model, language=language).time_words(samples)
+            return _retimed(model.time_words(samples), samples, aligner)
 
-        return self._cached(list[TimedWord], timed, model, samples)
+        aligner = Aligner(self.models.aligner, self.models.device)
+        return self._cached(list[TimedWord], timed, model, aligner.name, samples)
 
     def speak(self, text: str, low: bool, rate: int) -> Samples:
         return Tts(self.models.low_voice if low else self.models.high_voice).speak(text, rate)
+
+
+def _retimed(words: list[TimedWord], samples: Samples, aligner: Aligner) -> list[TimedWord]:
+    """Whisper's times may be a syllable off, which is too much to cut by."""
+    timed = []
+    for part in passages(samples):
+        offset = part.start / SAMPLE_RATE
+        own = [
+            word for word in words if offset <= word.start < part.stop / SAMPLE_RATE and spelled(word.word)
+        ]
+        times = own and aligner.times(samples[part], [" ".join(spelled(word.word)) for word in own])
+        for word, (start, end) in zip(own, times or [], strict=False):
+            timed.append(TimedWord(word.word, offset + start, offset + end))
+        timed += [] if times else own
+    return timed

@@ -19,6 +19,7 @@ _MAX_SAMPLES = 30 * SAMPLE_RATE  # what Whisper takes at once
 _SHORTEST = 2 * SAMPLE_RATE
 _STEP = 320  # samples to each of the encoder's positions
 _TOKENS_A_SECOND = 12
+_LEAD_STEPS = 3  # the decoder turns to a word this much before it is said
 _LOOP_COMPRESSION = 2.4
 _SOUND_LAYERS = 2
 
@@ -153,8 +154,7 @@ class Whisper(Pretrained):
     ) -> Iterator[TimedWord]:
         """Share the voiced steps among the tokens, by where the decoder attends as it predicts each.
 
-        The word times of transformers give the pauses to the words beside them. On the clips of
-        `benchmarks/word_times.py` they are 231 ms off on average, and these 74 ms.
+        The word times of transformers give the pauses to the words beside them.
         """
         _, processor = _load(self.name, self.device)
         text = [token for token in tokens if token < processor.tokenizer.eos_token_id]
@@ -170,6 +170,7 @@ class Whisper(Pretrained):
         if not spoken:
             return
         owner = np.array(spoken)[monotonic_path(likeness[spoken])]
+        owner = owner[np.searchsorted(voiced, _within_run(voiced, _LEAD_STEPS))]
         firsts = [index for index, piece in enumerate(pieces) if not index or piece.startswith("Ġ")]
         for first, last in zip(firsts, [*firsts[1:], len(text)], strict=True):
             steps = voiced[(owner >= first) & (owner < last)]
@@ -196,6 +197,12 @@ class Whisper(Pretrained):
         finally:
             model.set_attn_implementation(quick)
         return torch.stack([output.cross_attentions[layer][0, head] for layer, head in heads]).cpu().numpy()
+
+
+def _within_run(steps: NDArray[np.intp], earlier: int) -> NDArray[np.intp]:
+    """For each step, the one so much earlier, or else the first of its unbroken run."""
+    firsts = np.maximum.accumulate(np.where(np.diff(steps, prepend=-2) > 1, steps, 0))
+    return np.maximum(steps - earlier, firsts)
 
 
 def passages(samples: Samples) -> Iterator[slice]:

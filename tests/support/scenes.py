@@ -11,12 +11,13 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from reasonav.agent.checker import Speaking
+from reasonav.agent.checker import Speaking, scored
 from reasonav.agent.clip import Span
 from reasonav.media.assemble import NewPicture, NewSound, assemble
 from reasonav.media.timeline import runs
 from reasonav.models.detector import Detection
 from reasonav.models.whisper import TimedWord
+from reasonav.scoring.models import ScoringModels
 
 RATE, FPS, SECONDS = 32000, 20, 2
 KINDS = {"dog": (220, 30, 30), "cup": (30, 200, 30), "person": (30, 30, 220)}
@@ -118,20 +119,22 @@ class DrawnPerception:
             0.05 if any(where(image, kind).mean() > 0.05 for kind in kinds) else -0.05 for image in images
         ]
 
-    def picture_match(self, before, after, text, gone):
-        """The share of the thing's drawn colour that went. Any other wish is met by any change."""
-        if not gone:
-            return float(any((one != other).any() for one, other in zip(before, after, strict=True)))
-        kind = next(kind for kind in KINDS if kind in text)
-        had, has = (sum(where(image, kind).sum() for image in images) for images in (before, after))
-        return 1 - has / max(had, 1)
+    def score(self, task, output):
+        """The scorer's metrics without models. Any wish is met, and no face is seen."""
+        return {**scored(task, output, ScoringModels()), "content_match": 1.0}
 
-    def sound_lead(self, samples, name):
+    def colours(self, image, noun):
+        return []
+
+    def sound_leads(self, sounds, name):
+        return [2.0 if self._is_heard(sound, name) else -2.0 for sound in sounds]
+
+    def _is_heard(self, samples, name):
         """It knows the dog's pitch. Any other sound is what it is said to be, but for a `cat`."""
         if not re.search("dog|bark", name):
-            return -0.2 if "cat" in name or np.abs(samples).max(initial=0) < 0.05 else 0.2
+            return "cat" not in name and np.abs(samples).max(initial=0) >= 0.05
         powers, hertz = np.abs(np.fft.rfft(samples)) ** 2, np.fft.rfftfreq(len(samples), 1 / 16000)
-        return 0.2 if powers[(hertz > 250) & (hertz < 500)].sum() > 0.3 * powers.sum() else -0.2
+        return powers[(hertz > 250) & (hertz < 500)].sum() > 0.3 * powers.sum()
 
     def speaker(self, frames, voice):
         return Speaking(doubt="the drawn scene has no faces")

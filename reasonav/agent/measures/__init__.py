@@ -26,6 +26,6 @@ MEASURES: dict[str, Measure] = PRESENCE | {
         sound.noise_lower, sound.source_gone, sound.foreground_kept, sound.sound_heard, sound.sound_named,
         sound.sound_fades, sound.filter_heard, speech.speech_kept, speech.words_heard,
         speech.words_gone, speech.other_words_kept, speech.subtitles_right, picture.colour_even,
-        picture.detail_gone, scoring.steady,
+        picture.colour_stays, picture.detail_gone, scoring.steady,
     )
 } | {"voice_changed": scoring.content}  # fmt: skip

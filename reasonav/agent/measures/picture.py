@@ -15,7 +15,7 @@ from reasonav.agent.measures.reading import (
 )
 from reasonav.agent.measures.scoring import content
 from reasonav.agent.tools.call import ToolCall, ToolResult
-from reasonav.agent.tools.colouring import is_coloured
+from reasonav.agent.tools.colouring import is_coloured, own_colours
 from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.finding import sightings
 from reasonav.agent.tools.pictures import bounds, small
@@ -23,6 +23,9 @@ from reasonav.language.lexicon import WORN, is_a
 from reasonav.media.video import Image
 from reasonav.metrics import picture_change
 from reasonav.models.detector import FACE
+
+# The share of a picture that may be painted in anywhere, and the levels within which a ground is even.
+_SPECK, _EVEN = 0.003, 30
 
 
 def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -52,20 +55,16 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
     """What no picture shows behind an object is painted in. That suits only an even ground."""
-    seen, shares, plain = moments(call, outcome, outcome.found), [], []
+    seen, shares, spreads = moments(call, outcome, outcome.found), [], []
     for image, mask in zip(seen.after, seen.masks, strict=True):
         detail, rim = _detail(image), (widened(mask, mask.shape, 0.06) & ~widened(mask, mask.shape, 0.03)) > 0
         if not rim.any():
             return False, 0.0, "it fills the picture, so nothing shows what is behind it"
         shares.append((np.median(detail[mask > 0]) + 2) / (np.median(detail[rim]) + 2))
-        colours = cv2.blur(image, (9, 9))[rim]
-        plain.append(np.mean(np.abs(colours - np.median(colours, axis=0)).max(axis=1) < 35))
-    if outcome.invented > 0.02 and np.median(plain) < 0.65:
-        return (
-            False,
-            0.0,
-            f"{outcome.invented:.0%} of the picture was painted in, on a ground that is not even",
-        )
+        ground = cv2.blur(image, (5, 5))[widened(mask, mask.shape, 0.06) > 0]
+        spreads.append(np.ptp(np.percentile(ground, [3, 97], axis=0), axis=0).max())
+    if outcome.invented > _SPECK and np.median(spreads) > _EVEN:
+        return False, 0.0, f"it was painted in, on a ground that varies by {np.median(spreads):.0f} levels"
     return at_least(
         float(np.median(shares)), 0.45, f"the gap has {np.median(shares):.2f} of the detail around it"
     )
@@ -113,6 +112,20 @@ def colour_even(call: ToolCall, outcome: ToolResult) -> Reading:
     )
     share = float(changed.mean()) if changed.size else 0.0
     return at_least(share, 0.85 if is_a(call.step.target, WORN) else 0.15, f"{share:.2f} of it changed")
+
+
+def colour_stays(call: ToolCall, outcome: ToolResult) -> Reading:
+    """What has a colour that was mostly changed, and kept it, slipped out of the outline."""
+    assert outcome.found is not None
+    if outcome.found.others:
+        return True, 1.0, "others of its kind may have its old colour"
+    seen = moments(call, outcome, None, count=12)
+    pairs = zip(seen.before, seen.after, strict=True)
+    changed = [(cv2.absdiff(before, after).max(axis=2) > 12) * np.uint8(255) for before, after in pairs]
+    size = max(np.mean([np.count_nonzero(mask) for mask in changed]), 1)
+    kept = [own & ~mask for own, mask in zip(own_colours(seen.before, changed), changed, strict=True)]
+    share = max(np.count_nonzero(cv2.medianBlur(mask, 3)) for mask in kept) / size
+    return at_most(share, 0.02, f"at worst, {share:.2f} of its size has the old colour")
 
 
 def detail_gone(call: ToolCall, outcome: ToolResult) -> Reading:

@@ -1,14 +1,16 @@
 """Whether what a step names was in the clip and is what the tool took, by another model than the tool's."""
 
+import cv2
 import numpy as np
 
 from reasonav.agent.checker import HEARD
 from reasonav.agent.measures.reading import NO_CHECKER, Reading, at_least, moments
 from reasonav.agent.measures.speech import speech_seconds, transcribe_again
 from reasonav.agent.tools.call import Missed, ToolCall, ToolResult
+from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.finding import named_person
 from reasonav.agent.tools.phrases import matches
-from reasonav.agent.tools.pictures import bounds, small
+from reasonav.agent.tools.pictures import small
 from reasonav.agent.tools.speakers import holds, who_speaks
 from reasonav.agent.tools.spectra import during
 from reasonav.language.lexicon import PEOPLE, VOICES, is_a, is_noise
@@ -27,7 +29,14 @@ def _crop(image: Image, box: Box) -> Image:
 
 
 def region_crops(images: list[Image], masks: list[Image]) -> list[Image]:
-    return [_crop(image, tuple(bounds(mask))) for image, mask in zip(images, masks, strict=True)]
+    """Around the largest piece of each mask, as what lies between several things is none of them."""
+    return [_crop(image, _largest_piece(mask)) for image, mask in zip(images, masks, strict=True)]
+
+
+def _largest_piece(mask: Image) -> Box:
+    pieces = cv2.connectedComponentsWithStats(widened(mask, mask.shape, 0.01))[2]
+    left, top, width, height, _ = max(pieces[1:], key=lambda piece: piece[-1], default=pieces[0])
+    return left, top, left + width, top + height
 
 
 def looks_like(call: ToolCall, crops: list[Image], name: str) -> Reading:
@@ -45,7 +54,7 @@ def object_seen(call: ToolCall, outcome: ToolResult) -> Reading:
     found, step = outcome.found, call.step
     assert found is not None and step.target
     seen = moments(call, outcome, found)
-    name = "person" if found.name == FACE else step.target
+    name = "person's face" if found.name == FACE else step.target
     passed, score, detail = looks_like(call, region_crops(seen.before, seen.masks), name)
     if passed and found.doubt:
         return None, score, found.doubt

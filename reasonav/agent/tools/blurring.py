@@ -12,8 +12,8 @@ from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
 from reasonav.media.video import Image
 
-# What stays sharp before a blurred background: the people and animals or, without any, the vehicles.
-_SUBJECTS = (("persons", "animals"), ("vehicles",))
+# What stays sharp before a blurred background: the first group that is seen.
+_SUBJECTS = (("persons", "animals", "musical instruments"), ("vehicles",))
 # As shares of the picture's long side, and of a hidden thing's.
 _OF_PICTURE, _OF_THING = 0.012, 0.12
 

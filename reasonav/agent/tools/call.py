@@ -41,10 +41,12 @@ class Tuning:
     strength: float = 1.0
     level_db: float = 0.0
     """For what is added, against the level that it was matched to."""
-    fill: Literal["shown", "held", "cloned"] = "shown"
-    """Behind an object: what other pictures show, one fill that is held, or a patch from beside it."""
+    fill: Literal["shown", "held"] = "shown"
+    """Behind an object: what other pictures show, or one fill that is held."""
     whole: bool = False
     """Whether to recolour all of an object, and not one of its colours."""
+    by_colour: bool = False
+    """Whether to recolour also what has the object's own colours outside its outline."""
     guidance: str = ""
     """Added to a generative tool's prompt."""
     seed: int = 0

@@ -14,6 +14,8 @@ _DONORS, _HELD_FRAMES = 24, 25
 _PAINTED_SIDE = 160
 # Other pictures are used if they show this share of what is behind an object. Less would only give seams.
 _SHOWN = 0.5
+# How many other pictures are asked what a place looks like, and the gray levels by which they may differ.
+_WITNESSES, _UNLIKE = 7, 10
 _SAME_COLOUR, _IN_FRONT = 35, 0.4
 
 
@@ -58,6 +60,9 @@ class Background:
         self._to_first = list(accumulate(moves, np.matmul, initial=np.eye(3)))
         self._fill, self._filled = fill, dict[int, Image]()
         self._is_fixed = self._stays_in_place()
+        if not self._is_fixed:
+            self._masks = [mask | self._moves_with_it(index) for index, mask in enumerate(self._masks)]
+            self._holes = [widened(mask, mask.shape, 1.5 * reach) for mask in self._masks]
         self.invented = 0.0
         """The largest share of a picture that had to be painted in."""
 
@@ -70,6 +75,29 @@ class Background:
             for donor in self._donors(largest)
         ]
         return bool((np.sum(shown, axis=0)[hole > 0] >= 2).mean() < _SHOWN)
+
+    def _moves_with_it(self, index: int) -> Image:
+        """Its shadow and what it carries: small things beside it that most other pictures do not show."""
+        own, mask = self._grays[index], self._masks[index]
+        if not mask.any():
+            return mask
+        seen, unlike = np.zeros((2, *own.shape), int)
+        for donor in self._donors(index)[:_WITNESSES]:
+            move = self._between(index, donor)
+            is_clear = _fetch(~self._holes[donor], move, own.shape) == 255
+            other, square = _fetch(self._grays[donor], move, own.shape), np.ones((5, 5), np.uint8)
+            beyond = np.maximum(
+                cv2.subtract(own, cv2.dilate(other, square)), cv2.subtract(cv2.erode(other, square), own)
+            )
+            seen += is_clear
+            unlike += is_clear & (beyond > _UNLIKE)
+        moving = ((unlike >= 2) & (unlike > 0.7 * seen) & (mask == 0)) * np.uint8(255)
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(widened(moving, own.shape, 0.008))
+        beside = np.unique(pieces[widened(mask, own.shape, 0.04) > 0])
+        carried = [
+            piece for piece in beside if piece and stats[piece, cv2.CC_STAT_AREA] < np.count_nonzero(mask)
+        ]
+        return np.isin(pieces, carried) * np.uint8(255)
 
     def _between(self, index: int, other: int) -> NDArray[np.float64]:
         """The map from one small picture to another, however far apart."""
@@ -123,8 +151,6 @@ class Background:
         if is_painted:
             self.invented = max(self.invented, np.count_nonzero(missing) / frame[..., 0].size)
             patch = _painted(patch, missing)
-        if is_painted and self._fill == "cloned":
-            patch = _cloned(frame, patch, missing, widened(self._holes[index], frame.shape, 0))
         frame[area] = blend(frame[area], patch, alpha)
         if is_painted or index - max(self._filled, default=-_HELD_FRAMES) >= _HELD_FRAMES:
             self._filled = {index: frame.copy()}
@@ -164,18 +190,3 @@ def _painted(patch: Image, missing: NDArray[np.bool_]) -> Image:
     depth = np.minimum(cv2.distanceTransform(hole, cv2.DIST_L2, 3) / 6, 1) * 255
     filled = blend(filled, cv2.GaussianBlur(filled, (0, 0), 5), depth)
     return np.where(missing[..., None], cv2.resize(filled, missing.shape[::-1]), patch)
-
-
-def _cloned(frame: Image, painted: Image, missing: NDArray[np.bool_], hole: Image) -> Image:
-    """The painted patch, with the fine detail of the part of the picture that is most like it."""
-    height, width = missing.shape
-    unlike = cv2.matchTemplate(frame, painted, cv2.TM_SQDIFF)
-    overlaps = cv2.matchTemplate((hole > 0).astype(np.float32), missing.astype(np.float32), cv2.TM_CCORR)
-    if (overlaps > 1).all():
-        return painted
-    top, left = np.unravel_index(np.where(overlaps > 1, np.inf, unlike).argmin(), unlike.shape)
-    other = frame[top : top + height, left : left + width]
-    detail = (other.astype(np.int16) - cv2.GaussianBlur(other, (0, 0), max(frame.shape) / 80)) * missing[
-        ..., None
-    ]
-    return (painted + detail).clip(0, 255).astype(np.uint8)

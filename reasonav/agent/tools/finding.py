@@ -23,7 +23,7 @@ _SCORES = (0.08, 0.03, 0.015)
 _RIVAL = 0.4
 _FACES = re.compile(r"(?:(.+?)'s? )?faces?(?: of (?:the )?(.+))?")
 # All of a kind, which the detector knows in the singular.
-_KINDS = ("persons", "animals", "vehicles")
+_KINDS = ("persons", "animals", "vehicles", "musical instruments")
 
 
 def sightings(call: ToolCall, image: Image, name: str) -> list[Detection]:
