@@ -32,5 +32,5 @@ nav:
   - AVE-Agent: [agent.md, agent-tools.md]
   - EchoScout: [echoscout.md, echoscout-data.md, echoscout-training.md]
   - Reference: [commands.md, api.md, bench.md, sub-tracks.md, metrics.md, limits.md]
-  - Measurements: [agreement.md, performance.md]
+  - Measurements: [figures.md, agreement.md, performance.md]
   - Contribute: [architecture.md, extending.md, contributing.md]

@@ -50,6 +50,11 @@ def shared():
     return SHARED
 
 
+@pytest.fixture
+def sound_model(shared, monkeypatch):
+    monkeypatch.setenv("REASONAV_MODELS", f"sound={shared / 'models/yamnet.tflite'}")
+
+
 @pytest.fixture(scope="session")
 def demo(once):
     """The demo's folder, with `corpus`, `bench` and `release`. Tests only read it."""

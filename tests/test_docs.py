@@ -25,8 +25,8 @@ from tests.support.commands import COMMANDS, options
 from tests.support.hub import loopback_hub
 from tests.support.manual import PAGES, arguments_of, blocks, command_of, shell_lines, spans
 from tests.support.paths import ROOT, write_lines
-from tests.support.surface import MODULES
 
+PUBLIC = [f"reasonav{name}" for name in ("", ".agent", ".compass", ".echoscout", ".metrics", ".models.chat")]
 # Shell lines that are only parsed, by how they start. So is a synopsis, which has a placeholder in capitals.
 NOT_RUN = {
     "reasonav annotate": "its models need real footage; test_annotate.py runs them",
@@ -188,7 +188,7 @@ def without_figures(text):
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in map(importlib.import_module, MODULES)
+    for module in map(importlib.import_module, PUBLIC)
     for name in module.__all__
     if inspect.isfunction(getattr(module, name)) or inspect.isclass(getattr(module, name))
 }

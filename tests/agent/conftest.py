@@ -34,3 +34,9 @@ def edited(agent, scene, tmp_path):
         return trace, WorkingClip.open(out) if trace.delivered else None
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_sound_model(monkeypatch):
+    """It would be downloaded. A test that needs it asks for `sound_model`."""
+    monkeypatch.setenv("REASONAV_MODELS", "sound=none")

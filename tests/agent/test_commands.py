@@ -12,13 +12,14 @@ import pytest
 
 from benchmarks.agent_dog import dog_figures
 from reasonav.agent import Agent, edit, run
+from reasonav.agent.perception import AgentModels, LocalPerception
 from reasonav.agent.tools.sounds import sound_files
 from reasonav.agent.tools.spectra import level
 from reasonav.core.errors import InputError
 from reasonav.core.files import walk, write_file
 from reasonav.core.hashing import content_digest
 from reasonav.core.tables import csv_text
-from reasonav.media.audio import read_wav
+from reasonav.media.audio import read_sound, read_wav
 from reasonav.media.images import read_image
 from tests.support.scenes import frames, where
 
@@ -88,10 +89,10 @@ def test_the_agent_sees_only_clips_instructions_and_references(demo, agent, tmp_
 def test_a_run_resumes_and_outlives_a_bad_sample(small_bench, agent, tmp_path):
     out = tmp_path / "out"
     run(small_bench, out, agent=agent, workers=0)
-    first, agent.senses.calls = contents(out), []
+    first, agent.perception.calls = contents(out), []
     (out / "videos/c.mp4").unlink()
     assert run(small_bench, out, agent=agent, workers=0).resumed == 2
-    assert contents(out) == first and agent.senses.calls == []
+    assert contents(out) == first and agent.perception.calls == []
     (small_bench / "videos/007.mp4").write_text("broken")
     report = run(small_bench, out, agent=replace(agent, reflect=False), workers=0)
     assert (report.resumed, report.samples["007"].status) == (0, "error")
@@ -130,15 +131,28 @@ def test_real_words_are_replaced(shared, tmp_path):
     trace = edit(
         shared / "media/video/grid_swwp2s.mpg", 'Change "white" to "purple"', out, agent=Agent(cache=tmp_path)
     )
-    assert trace.status == "passed" and "purple" in trace.rounds[-1].steps[0].attempts[-1].verdicts[0].detail
+    assert "purple" in trace.rounds[-1].steps[0].attempts[-1].verdicts[0].detail
+    assert trace.status == "flawed" and ["lips" in reason for reason in trace.reasons] == [True]
 
 
 @pytest.mark.slow
-def test_the_real_dog_goes_with_its_barks(shared, tmp_path):
+def test_real_words_are_timed_as_people_timed_them(shared, tmp_path):
+    pytest.importorskip("torch")
+    clip = shared / "media/video/grid_swwp2s.mpg"
+    lines = (line.split() for line in clip.with_suffix(".align").read_text().splitlines())
+    true = {word: (int(start) / 25000, int(end) / 25000) for start, end, word in lines}
+    heard = LocalPerception(AgentModels(), tmp_path).words(read_sound(clip).samples, careful=False)
+    timed = {word.word.lower(): (word.start, word.end) for word in heard}
+    assert [timed["white"], timed["with"]] == [
+        pytest.approx(true[word], abs=0.06) for word in ("white", "with")
+    ]
+
+
+@pytest.mark.slow
+def test_the_real_dog_goes_with_its_barks(shared, sound_model, tmp_path):
     pytest.importorskip("torch")
     figures = dog_figures(shared / "corpus/dog_barks", tmp_path / "out.mp4", Agent(cache=tmp_path))
-    # Only CLAP could confirm that the sound was a dog's.
-    assert figures.status in ("passed", "unverified")
+    assert figures.status == "passed"
     assert figures.dog_changed > 0.8 and figures.rest_changed < 0.02
     assert figures.barks_fell_db > 20 and figures.rest_kept > 0.9
 

@@ -109,7 +109,7 @@ def test_retries_stop_at_the_cap(edited):
 
 def test_a_local_step_that_fails_is_handed_to_the_video_tool(edited, made):
     trace, _ = edited("Remove the giraffe", tools={"video": (tool := Fixed(made, 0))})
-    assert [one.decision for one in trace.rounds] == ["redo", "replan", "stop"] and trace.delivered
+    assert [one.decision for one in trace.rounds] == ["replan", "stop"] and trace.delivered
     assert "the giraffe is no longer seen" in tool.orders[0].prompt
 
 

@@ -44,7 +44,7 @@ class Blinkered(DrawnPerception):
 def test_the_improver_changes_what_the_failure_points_to(edited):
     trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered())
     (step,) = trace.rounds[0].steps
-    assert [a.verdicts[0].passed for a in step.attempts] == [False, True] and step.kept == 1
+    assert [a.verdicts[0].passed for a in step.attempts] == [False, False, True] and step.kept == 2
     assert "track more closely" in step.attempts[1].change and not where(clip.picture.frames[9], "dog").any()
     trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered(), reflect=False)
     assert trace.status == "flawed" and where(clip.picture.frames[9], "dog").any()
@@ -57,7 +57,7 @@ def test_the_best_attempt_is_kept_not_the_last(edited, talk):
             return super().speak("green" if self.calls.count("speak") == 1 else "now", low, rate)
 
     trace, clip = edited('Change "blue" to "very green"', talk, perception=Worsening())
-    assert trace.status == "flawed" and decisions(trace) == ["redo", "stop"]
+    assert trace.status == "flawed" and decisions(trace) == ["stop"]
     assert [word.word for word in DrawnPerception().words(clip.sound.for_models(clip.sound.bed), False)][
         1
     ] == "green"

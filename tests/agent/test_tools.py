@@ -1,5 +1,7 @@
 """Each tool, judged from the file that the agent writes."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from reasonav.agent.tools.spectra import during, level
 from reasonav.core.errors import InputError
 from reasonav.core.schemas import check
 from reasonav.core.text import read_json
+from reasonav.media.assemble import NewPicture, assemble
 from reasonav.media.audio import write_wav
 from reasonav.media.images import write_image
 from reasonav.media.native import stretched
@@ -91,7 +94,7 @@ def test_a_plural_takes_every_instance(edited):
 
     trace, clip = edited("Remove the cups", perception=Counting())
     assert not where(clip.picture.frames[9], "cup").any()
-    # They never move, so no picture shows the ground behind them.
+    # They never move, so no picture shows the uneven ground behind them.
     assert trace.status == "flawed" and ["no smear" in reason for reason in trace.reasons] == [True]
 
 
@@ -111,16 +114,86 @@ def test_without_a_recogniser_the_trace_says_why_it_is_unverified(edited):
         picture_leads = None
 
     trace, _ = edited("Make the dog blue", perception=Unrecognising())
-    assert trace.status == "unverified" and "the given perception recognises nothing" in trace.reasons[0]
+    assert trace.status == "unverified" and "models are not in use" in trace.reasons[0]
 
 
-def test_what_no_model_can_name_is_unverified(edited):
+def test_a_sound_that_no_model_can_name_is_left_alone(edited):
     class Deaf(DrawnPerception):
-        def sound_lead(self, samples, name):
+        def sound_leads(self, sounds, name):
             return None
 
-    trace, _ = edited("Mute the rooster", perception=Deaf())
-    assert trace.status == "unverified" and "that of the rooster" in trace.reasons[0]
+    trace, clip = edited("Mute the rooster", perception=Deaf())
+    assert trace.status == "refused" and clip is None and "--stem" in trace.reasons[0]
+
+
+def test_a_colour_that_slips_out_of_its_outline_is_followed(edited):
+    class Forgetful(DrawnPerception):
+        def segment(self, images, box, stride=1):
+            masks = super().segment(images, box)
+            masks[14:20] = 0
+            return masks
+
+    trace, clip = edited("Make the dog blue", perception=Forgetful(), reflect=False)
+    assert trace.status == "flawed" and where(clip.picture.frames[17], "dog").any()
+    trace, clip = edited("Make the dog blue", perception=Forgetful())
+    assert trace.status == "passed" and not any(where(frame, "dog").any() for frame in clip.picture.frames)
+
+
+def test_a_shadow_goes_with_what_casts_it(edited, tmp_path):
+    frames = np.array(list(scenes.frames()))
+    for index, frame in enumerate(frames):
+        frame[56:64, 12 + 2 * index : 24 + 2 * index] = 0
+    assemble(path := tmp_path / "in.mp4", NewPicture(frames, Fraction(scenes.FPS)), None)
+    _, clip = edited("Remove the dog", path)
+    assert np.abs(clip.picture.frames[20, 57:64, 52:64].astype(int) - ground()[57:64, 52:64]).mean() < 12
+
+
+def test_what_is_painted_in_holds_still(edited):
+    _, clip = edited("Remove the left cup")
+    gap = clip.picture.frames[:, 6:18, 8:18].astype(int)
+    assert not where(clip.picture.frames[0], "cup")[12, 13] and np.abs(gap - gap[0]).mean() < 2
+
+
+def test_a_blur_keeps_to_its_target(edited):
+    def detail(frame, area):
+        return np.abs(np.diff(frame[area].astype(int), axis=1)).max()
+
+    source, dog, far = next(scenes.frames()), np.s_[42:54, 6:34], np.s_[24:36, 70:120]
+    frame = edited("Blur the dog")[1].picture.frames[0]
+    assert detail(frame, np.s_[44:52, 9:31]) < detail(source, dog) / 2
+    assert np.abs(frame[far].astype(int) - source[far]).mean() < 3
+
+
+@pytest.mark.parametrize("verb", ["Cut out", "Delete the word"])
+def test_cutting_a_word_cuts_picture_and_sound_together(edited, talk, verb):
+    trace, clip = edited(f'{verb} "blue"', talk)
+    assert trace.status == "passed" and clip.seconds == pytest.approx(1.6, abs=0.06)
+    assert [(word.word, word.start) for word in heard(clip)] == [
+        ("set", pytest.approx(0.2, abs=0.04)),
+        ("now", pytest.approx(0.5, abs=0.06)),
+    ]
+    assert np.flatnonzero(where(clip.picture.frames[10], "dog")[48])[0] == pytest.approx(46, abs=2)
+
+
+def test_a_bleep_covers_the_word_and_keeps_the_length(edited, talk):
+    trace, clip = edited('Bleep out the word "blue"', talk)
+    spectrum = np.abs(np.fft.rfft(clip.sound.bed[Span(0.55, 0.85).at(RATE), 0], RATE))
+    assert trace.delivered and clip.seconds == 2 and spectrum[1200] < spectrum[1000] / 100
+
+
+def test_subtitles_show_while_their_words_are_said(edited, talk):
+    trace, clip = edited("Add subtitles", talk)
+    changed = np.abs(clip.picture.frames.astype(int) - list(scenes.frames()))[:, 58:].max(axis=(1, 2, 3)) > 90
+    assert trace.status == "passed" and changed[[1, 12, 39]].tolist() == [False, True, False]
+
+
+def test_new_words_under_old_lips_are_a_flaw(edited, talk):
+    class SeeingLips(DrawnPerception):
+        def score(self, task, output):
+            return {"lip_sync": 0.1}
+
+    trace, _ = edited('Change "blue" to "green"', talk, perception=SeeingLips())
+    assert trace.status == "flawed" and "lip_sync tool" in trace.reasons[0]
 
 
 def test_a_quiet_stem_is_measured_alone(edited, tmp_path):

@@ -30,6 +30,28 @@ def started(root, name="s-0-0"):
     return env, env.reset(options={"id": name})[0]
 
 
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_environments_run_side_by_side(scout, mode):
+    options = {"root": scout / "root", "split": "train"}
+    together = gymnasium.make_vec("reasonav/EchoScout-v0", 2, vectorization_mode=mode, **options)
+    together.reset(seed=[3, 4])
+    seen, *_ = together.step([say("rotate(90,0)")] * 2)
+    together.close()
+    alone = gymnasium.make("reasonav/EchoScout-v0", **options)
+    alone.reset(seed=4)
+    own, *_ = alone.step(say("rotate(90,0)"))
+    assert seen["instruction"][1] == own["instruction"] and (seen["view"][1] == own["view"]).all()
+    assert data_equivalence(seen["history"][1], own["history"])
+
+
+@given(poses, st.integers(0, 639), st.integers(0, 359))
+def test_a_pixel_lies_toward_where_it_was_drawn_from(pose, column, row):
+    x, y = (place[row, column] + 0.5 for place in source_pixels(pose.yaw, pose.pitch, 3600, 1800))
+    yaw, pitch = pose.toward(column + 0.5, row + 0.5)
+    assert pitch == pytest.approx(90 - y / 10, abs=0.2)
+    assert abs(wrap180(yaw - (x / 10 - 180))) * np.cos(np.radians(pitch)) < 0.2
+
+
 def test_the_known_answers(shared):
     vectors = json.loads((shared / "vectors/search_geometry.json").read_text())
     for case in vectors["success"]:

@@ -12,11 +12,13 @@ from reasonav import echoscout
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.echoscout import read_episodes
 from reasonav.echoscout.evaluating.baselines import RandomTurn
+from reasonav.echoscout.evaluating.scout import Scout
 from reasonav.echoscout.geometry import Box, Pose, wrap180
 from reasonav.echoscout.protocol import parse_response
-from reasonav.echoscout.sound.head import read_sofa
-from reasonav.echoscout.sound.locating import Locator
+from reasonav.echoscout.sound.head import load_head, read_sofa
+from reasonav.echoscout.sound.locating import Hearing, Locator
 from reasonav.media.audio import read_wav
+from reasonav.media.images import write_image
 from reasonav.report.results import read_results
 from tests.support.browser import fits_width, visiting
 from tests.support.chat import ChatServer, Status
@@ -74,8 +76,33 @@ def test_phase_tells_front_from_back_on_a_measured_head(shared):
     noise, locate = np.random.default_rng(0).normal(size=(1, 4000)), Locator(head)
     for yaw in (40, 140, 220, 320):
         stereo = fftconvolve(noise, head.toward(yaw, 20), axes=1).T
-        found = locate(stereo / stereo.std(axis=0))
+        heard = Hearing(np.pad(stereo, ((16000, 16000), (0, 0))).astype(np.float32) / 10)
+        found = locate(heard, heard.sounds(), 0)
         assert abs(wrap180(found[0] - yaw)) <= 5 and found[1] == 20
+
+
+def test_scout_faces_what_the_detector_saw_best(hstar, tmp_path):
+    class RedThings:
+        def scores(self, view, names):
+            rows, columns = np.nonzero((view[..., 0] > 200) & (view[..., 1] < 50))
+            box = (columns.min(), rows.min(), columns.max(), rows.max()) if len(rows) else (0, 0, 9, 9)
+            return [box], np.array([[min(len(rows) / 1000, 1) * (names == ["lamp"])]])
+
+    folder = hstar("s", [{"task": "Find the lamp.", "yaw": [220, 230], "pitch": [-45, -35]}])
+    panorama = np.full((180, 360, 3), 100, np.uint8)
+    panorama[125:135, 40:50] = 255, 0, 0
+    write_image(folder / "s/pano.png", panorama)
+    echoscout.import_hstar(folder, tmp_path / "root", workers=0)
+    indifferent = Mock(images=lambda crops: np.zeros((len(crops), 1)), texts=lambda _: np.zeros((1, 1)))
+    policy = Scout(Locator(load_head(None)), 0, detector=RedThings(), matcher=indifferent)
+    played = echoscout.evaluate(tmp_path / "root", tmp_path / "out", policy=policy)
+    assert played.summary.metrics["success"].mean == 1
+
+
+def test_scout_names_no_sound_without_its_model(scout, tmp_path, monkeypatch):
+    monkeypatch.setenv("REASONAV_MODELS", "sound=none")
+    with pytest.raises(InputError, match="sound model"):
+        echoscout.evaluate(scout / "root", tmp_path, policy="scout", tasks=["sound_category"])
 
 
 def test_scoring_what_people_record(hstar, tmp_path):

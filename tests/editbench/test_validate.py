@@ -214,3 +214,12 @@ def test_results_are_known_by_their_names_but_a_corpus_may_be_called_samples(dem
     for name in (*names, "annotate_report.json", "clean.csv.leakage.json", "echoscout.json"):
         (tmp_path / name).write_text('{"format_version": 99}')
         assert rules(tmp_path / name) == {"schema" if name == "samples.jsonl" else "version"}
+
+
+def test_a_valid_bench_is_told_its_shortcuts(demo, cli):
+    pairs = [a for a in read_annotations(demo / "bench") if a.category == "where" and len(a.instances) > 1]
+    largest = [max(a.instances, key=lambda one: one.area_fraction).is_target for a in pairs]
+    found = json.loads(cli("validate", demo / "bench", "--json")[1])["shortcuts"][str(demo / "bench")]
+    (rule,) = [one for one in found["rules"] if (one["category"], one["rule"]) == ("where", "largest")]
+    assert (rule["samples"], rule["right"]) == (len(pairs), pytest.approx(np.mean(largest), abs=1e-3))
+    assert f"largest {rule['right']:.0%} of {len(pairs)}" in (demo / "release/README.md").read_text()

@@ -104,9 +104,10 @@ def test_no_rule_is_given_a_long_text(piece, monkeypatch):
 ACTIONS_OF = {
     "thing": "remove_object copy_object insert_image", "colour": "recolour", "place": "move_object",
     "style": "grade", "camera": "crop zoom", "time": "speed reverse trim cut", "lips": "lip_sync",
-    "fade": "fade_picture fade_sound", "words": "replace_words delete_words insert_words",
+    "fade": "fade_picture fade_sound",
+    "words": "replace_words delete_words insert_words silence_words bleep_words",
     "voice": "change_voice generate_voice", "level": "gain mute denoise", "effect": "filter_sound",
-    "sound": "remove_sound replace_sound add_sound denoise",
+    "other": "blur blur_background add_subtitles", "sound": "remove_sound replace_sound add_sound denoise",
 }  # fmt: skip
 
 
