@@ -30,7 +30,9 @@ def annotate(
     ] = "facebook/detr-resnet-50",
     tracker: Annotated[str, option("MODEL", "The SAM2 that follows them.")] = "facebook/sam2.1-hiera-tiny",
     whisper: Annotated[str, option("MODEL", "The Whisper that times words.")] = WHISPER,
-    language: Annotated[str, option("CODE", "What is spoken, or auto.")] = "auto",
+    language: Annotated[
+        str | None, option("CODE", "What is spoken. By default, or with auto, it is found.")
+    ] = None,
     sound_model: Annotated[
         str | None, option("MODEL", "What names sounds, or none. By default, the scorer's.")
     ] = None,

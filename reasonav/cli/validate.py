@@ -19,7 +19,10 @@ def validate(
     engine: Engine = "local",
     as_json: Json = False,
 ) -> None:
-    """List every fault in a bench, a release, a corpus or a file, and the shortcuts in a valid bench."""
+    """List every fault in a bench, a release, a corpus or a file.
+
+    Of a valid bench, it gives the shortcuts.
+    """
     from reasonav.editbench.bench.layout import annotation_files
 
     findings = reasonav.validate(*paths, deep=deep, workers=workers, engine=engine, encoding=encoding)

@@ -1,5 +1,6 @@
 import json
 
+import msgspec
 import pytest
 from praatio import textgrid
 
@@ -9,7 +10,7 @@ from reasonav.editbench.inputs.transcripts import Transcript, aligned, check_tim
 from reasonav.media.audio import read_sound
 
 WORDS = (Word("Buy", 0.5, 0.8), Word("2", 0.8, 1.2), Word("chairs.", 1.2, 1.75))
-TIMED = [vars(word) for word in WORDS]
+TIMED = [msgspec.to_builtins(word) for word in WORDS]
 PADDED = [word | {"word": f" {word['word']}", "probability": 0.9} for word in TIMED]
 UNTIMED = [TIMED[0], {"word": "2"}, TIMED[2]]
 SEGMENT = {"start": 0.5, "end": 1.75, "text": " Buy 2 chairs."}

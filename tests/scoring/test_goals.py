@@ -107,7 +107,8 @@ ACTIONS_OF = {
     "fade": "fade_picture fade_sound",
     "words": "replace_words delete_words insert_words silence_words bleep_words",
     "voice": "change_voice generate_voice", "level": "gain mute denoise", "effect": "filter_sound",
-    "other": "blur blur_background add_subtitles", "sound": "remove_sound replace_sound add_sound denoise",
+    "look": "blur", "background": "blur_background", "other": "add_subtitles",
+    "sound": "remove_sound replace_sound add_sound denoise",
 }  # fmt: skip
 
 
