@@ -95,7 +95,7 @@ class LocalPerception:
         return Cache(self.cache / "found", record).fetch(key, compute)
 
     def detect(self, image: Image, name: str) -> list[Detection]:
-        model = Detector(self.models.detector, self.models.device, fast=True)
+        model = Detector(self.models.detector, self.models.device)
         return self._cached(
             list[Detection], lambda: model.detect(image, [name], _FAINTEST), model, image, name
         )

@@ -11,6 +11,7 @@ import typer
 
 import reasonav
 from reasonav.core.errors import ReasonAVError
+from reasonav.core.garbage import collect_seldom
 from reasonav.core.progress import SHOWN
 
 # Each module has an `app` with its commands.
@@ -60,6 +61,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit. An expected failure prints its cause, never a traceback."""
+    if arguments is None:
+        collect_seldom()
     shown = SHOWN.set(True)
     try:
         app(arguments, prog_name="reasonav")

@@ -4,6 +4,7 @@ import importlib.util
 import inspect
 import pkgutil
 import sys
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.hashing import content_digest, digest
 
 
+@cache
 def is_registered(name: str, group: str) -> bool:
     return bool(entry_points(group=group, name=name))
 

@@ -28,6 +28,10 @@ def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), str(threads))
 
 
+# glibc would give each large array back to the system, and then fault its pages in again for the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
+
+
 class Process:
     """One worker. It has a session of its own, so that Ctrl-C reaches only the parent."""
 
@@ -36,7 +40,7 @@ class Process:
             [sys.executable, "-c", _START, str(os.getpid()), *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **variables},
+            env={**_KEEP_MEMORY, **os.environ, **variables},
             start_new_session=True,
         )
         self._timed_out = False

@@ -14,6 +14,8 @@ from contextlib import suppress
 import cloudpickle
 import psutil
 
+from reasonav.core.garbage import collect_seldom
+
 
 def end_with_children(pid: int) -> None:
     """A worker leads its process group, which also holds the children whose own parents have ended."""
@@ -46,6 +48,7 @@ def _answer(task: bytes) -> bytes:
 
 
 def serve(parent: int) -> None:
+    collect_seldom()
     threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What the work reads or prints must not mix with those two.

@@ -8,8 +8,8 @@ from typing import Any
 
 import av
 import numpy as np
+import scipy
 from av.video.reformatter import Interpolation
-from scipy.signal import resample_poly
 
 from reasonav.core.errors import MediaError
 from reasonav.media.audio import GAP_SECONDS, Samples, read_sound
@@ -88,7 +88,7 @@ def fitted(samples: Samples, length: int) -> Samples:
 
 
 def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
-    return resample_poly(samples, new_rate, rate, axis=0).astype(np.float32)
+    return scipy.signal.resample_poly(samples, new_rate, rate, axis=0).astype(np.float32)
 
 
 def transposed(samples: Samples, rate: int, semitones: float) -> Samples:

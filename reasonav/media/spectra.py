@@ -9,8 +9,6 @@ from reasonav.media.audio import Samples
 
 def short_time_spectra(samples: Samples, window: NDArray[np.floating], hop: int) -> NDArray[np.complex64]:
     """(..., samples) as (..., windows, frequencies), neither padded nor scaled."""
-    # `ShortTimeFFT` loops over the windows in Python, and takes nine times as long.
-    *_, spectra = scipy.signal.stft(
-        samples, window=window, nperseg=len(window), noverlap=len(window) - hop, boundary=None, padded=False
-    )
-    return np.ascontiguousarray(spectra.swapaxes(-1, -2) * float(window.sum()), np.complex64)
+    # `scipy.signal` takes a second to import, which every worker would pay.
+    windows = np.lib.stride_tricks.sliding_window_view(samples, len(window), axis=-1)[..., ::hop, :]
+    return scipy.fft.rfft(windows * window.astype(samples.dtype)).astype(np.complex64, copy=False)

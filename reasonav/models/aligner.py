@@ -15,7 +15,7 @@ _STEP_SECONDS = 0.02
 # A letter is given one step. Beside a pause, its word sounds for this many seconds before and after it.
 _ONSET, _DECAY = 0.12, 0.2
 
-_load = loader("Wav2Vec2ForCTC", "Wav2Vec2Processor", "timing words")
+_load = loader("Wav2Vec2ForCTC", "Wav2Vec2Processor", "timing words", halved="wav2vec2.encoder.layers.*")
 
 
 @dataclass(frozen=True)

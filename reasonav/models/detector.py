@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, loader, lowered
+from reasonav.models.loading import Pretrained, loader
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
@@ -20,8 +20,10 @@ _SAME_OBJECT = 0.7
 _COMMON_SIZE = {"shortest_edge": 480, "longest_edge": 854}
 
 _NEEDS = "finding objects", "torchvision", "PIL"
-_load = loader("AutoModelForZeroShotObjectDetection", "AutoProcessor", *_NEEDS)
-_load_common = loader("AutoModelForObjectDetection", "AutoImageProcessor", *_NEEDS, "timm")
+_load = loader(
+    "AutoModelForZeroShotObjectDetection", "AutoProcessor", *_NEEDS, halved="*.vision_model.encoder.*"
+)
+_load_common = loader("AutoModelForObjectDetection", "AutoImageProcessor", *_NEEDS, "timm", halved="model.*")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,6 @@ class Detection:
 @dataclass(frozen=True)
 class Detector(Pretrained):
     name: str = "google/owlvit-base-patch32"
-    fast: bool = False
 
     def detect(self, image: Image, labels: Sequence[str], threshold: float = 0.1) -> list[Detection]:
         """One detection for each instance of each label in an RGB image, the surest first."""
@@ -55,26 +56,24 @@ class Detector(Pretrained):
 
     def scores(self, image: Image, labels: Sequence[str]) -> tuple[list[Box], NDArray[np.float32]]:
         """Every box that it considers, and their scores, indexed `[box, label]`."""
-        model, _ = _load(self.name, self.device, self.fast)
+        model, _ = _load(self.name, self.device)
         features, corners = _looked_at(self, image.tobytes(), image.shape)
-        with lowered(model):
-            logits, _ = model.class_predictor(features, _queries(self, tuple(labels)))
-        return _boxes(corners, image), logits[0].float().sigmoid().cpu().numpy()
+        logits, _ = model.class_predictor(features, _queries(self, tuple(labels)))
+        return _boxes(corners, image), logits[0].sigmoid().cpu().numpy()
 
 
 @lru_cache(16)
 def _looked_at(detector: Detector, pixels: bytes, shape: tuple[int, ...]) -> tuple[Any, Any]:
     """A picture's features and boxes, which do not depend on what is asked of it."""
-    model, processor = _load(detector.name, detector.device, detector.fast)
+    model, processor = _load(detector.name, detector.device)
     from transformers.image_transforms import center_to_corners_format
 
     image = np.frombuffer(pixels, np.uint8).reshape(shape).copy()
     inputs = processor.image_processor(image, input_data_format="channels_last", return_tensors="pt").to(
         model.device
     )
-    with lowered(model):
-        grid, _ = model.image_embedder(inputs.pixel_values)
-        boxes = model.box_predictor(features := grid.flatten(1, 2), grid)[0].float()
+    grid, _ = model.image_embedder(inputs.pixel_values)
+    boxes = model.box_predictor(features := grid.flatten(1, 2), grid)[0]
     # OWLv2 pads a picture to a square, and OWL-ViT stretches it.
     size = (max(shape[:2]),) * 2 if getattr(processor.image_processor, "do_pad", False) else shape[1::-1]
     return features, center_to_corners_format(boxes) * boxes.new_tensor(size * 2)
@@ -82,13 +81,12 @@ def _looked_at(detector: Detector, pixels: bytes, shape: tuple[int, ...]) -> tup
 
 @lru_cache(64)
 def _queries(detector: Detector, labels: tuple[str, ...]) -> Any:
-    model, processor = _load(detector.name, detector.device, detector.fast)
+    model, processor = _load(detector.name, detector.device)
     tokens = processor(
         text=[f"a photo of a {label}" for label in labels], truncation=True, return_tensors="pt"
     ).to(model.device)
-    with lowered(model):
-        owl = model.owlv2 if hasattr(model, "owlv2") else model.owlvit
-        return owl.get_text_features(**tokens).pooler_output[None]
+    owl = model.owlv2 if hasattr(model, "owlv2") else model.owlvit
+    return owl.get_text_features(**tokens).pooler_output[None]
 
 
 @dataclass(frozen=True)
@@ -99,13 +97,12 @@ class CommonDetector(Pretrained):
 
     @property
     def classes(self) -> set[str]:
-        return set(_load_common(self.name, self.device, fast=True)[0].config.id2label.values())
+        return set(_load_common(self.name, self.device)[0].config.id2label.values())
 
     def detect(self, image: Image, threshold: float) -> list[Detection]:
         """Scores are probabilities. The surest come first."""
-        model, processor = _load_common(self.name, self.device, fast=True)
+        model, processor = _load_common(self.name, self.device)
         output = model(**processor(images=image, size=_COMMON_SIZE, return_tensors="pt").to(model.device))
-        output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         (found,) = processor.post_process_object_detection(output, threshold, [image.shape[:2]])
         labels = [model.config.id2label[number] for number in found["labels"].tolist()]
         detections = map(Detection, labels, found["scores"].tolist(), _boxes(found["boxes"], image))
@@ -113,7 +110,7 @@ class CommonDetector(Pretrained):
 
 
 def _boxes(corners: Any, image: Image) -> list[Box]:
-    return list(map(tuple, corners.float().cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()))
+    return list(map(tuple, corners.cpu().numpy().clip(0, image.shape[1::-1] * 2).tolist()))
 
 
 def distinct(detections: Iterable[Detection]) -> list[Detection]:

@@ -14,7 +14,9 @@ from reasonav.models.loading import Pretrained, loader, unit
 PATCH_MODEL = "facebook/dinov2-small"
 _PATCHES = 160
 
-_load = loader("AutoModel", "AutoImageProcessor", "embedding pictures", "torchvision", "PIL")
+_load = loader(
+    "AutoModel", "AutoImageProcessor", "embedding pictures", "torchvision", "PIL", halved="encoder.*"
+)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from reasonav.models.loading import Pretrained, loader
 
-_load_masked = loader("AutoModelForMaskedLM", "AutoTokenizer", "proposing words")
-_load_causal = loader("AutoModelForCausalLM", "AutoTokenizer", "proposing words")
+_load_masked = loader("AutoModelForMaskedLM", "AutoTokenizer", "proposing words", halved="*")
+_load_causal = loader("AutoModelForCausalLM", "AutoTokenizer", "proposing words", halved="*")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class MaskedModel(Pretrained):
 
     def fill(self, before: str, after: str, count: int) -> dict[str, float]:
         """The likeliest whole words between two texts, and their probabilities. `after` has its own space."""
-        model, tokenizer = _load_masked(self.name, self.device, fast=True)
+        model, tokenizer = _load_masked(self.name, self.device)
         tokens = tokenizer(f"{before} {tokenizer.mask_token}{after}", return_tensors="pt").to(model.device)
         gap = tokens.input_ids[0].tolist().index(tokenizer.mask_token_id)
         chances, ids = model(**tokens).logits[0, gap].float().softmax(-1).topk(count)
@@ -32,7 +32,7 @@ class CausalModel(Pretrained):
 
     def surprise(self, start: str, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """For each text, minus the log probability of each of its tokens, after `start`."""
-        model, tokenizer = _load_causal(self.name, self.device, fast=True)
+        model, tokenizer = _load_causal(self.name, self.device)
         import torch
 
         known = len(tokenizer.encode(start))
@@ -44,7 +44,7 @@ class CausalModel(Pretrained):
 
     def continuations(self, start: str, unlike: str, count: int, tokens: int, seed: int) -> list[str]:
         """Sampled, of up to this many `tokens`. None opens as the text `unlike` does."""
-        model, tokenizer = _load_causal(self.name, self.device, fast=True)
+        model, tokenizer = _load_causal(self.name, self.device)
         import torch
 
         prompt = tokenizer(start, return_tensors="pt").to(model.device)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import version
 from typing import Any, ClassVar
 
 from reasonav.core.devices import DEVICE, HUB_TOKEN, Needs
 from reasonav.core.errors import InputError, MissingExtra, require_extra
+from reasonav.models.precision import halve, halved_attention, uses_bfloat16
 from reasonav.models.weights import folder_of, loading, needs_token, revision, weight_bytes
 
 
@@ -103,81 +105,53 @@ def prepare_workers(models: Iterable[Pretrained | Packaged], device: str, engine
     return Needs(device, max(weights, 1), variables=[HUB_TOKEN] if private else [])
 
 
-def load(kind: Any, name: str, device: str, *, fast: bool = False, **options: Any) -> Any:
+def load(kind: Any, name: str, device: str, *, halved: str | None = None, **options: Any) -> Any:
     """A model of the transformers class `kind`, ready for inference on `device`.
 
-    If `fast`, it multiplies in bfloat16 where the device can, which takes about a third of the time.
+    `halved` is a pattern for the names of its parts that may multiply in bfloat16.
     """
     import torch
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    place = torch.device(torch_device(device))
-    halved = fast and has_bfloat16(place.type)
-    if halved and place.type == "cpu":  # torch's fused attention gains nothing from bfloat16 there
-        options["attn_implementation"] = _plain_attention()
+    place = torch_device(device)
+    halved = halved if uses_bfloat16(place) else None
+    if halved and place == "cpu":
+        options["attn_implementation"] = halved_attention()
     with loading(name):
-        model = (
-            kind.from_pretrained(folder_of(name), **options).to(place).float().eval().requires_grad_(False)
-        )
-    if halved:
-        for layer in model.modules():
-            if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
-                layer.bfloat16()
-        model.forward = torch.autocast(place.type, torch.bfloat16)(model.forward)
+        model = kind.from_pretrained(folder_of(name), dtype=torch.float32, **options)
+    model.to(place).eval().requires_grad_(False)
+    for path, layer in model.named_modules():
+        if halved and fnmatchcase(path, halved):
+            halve(layer)
     return model
 
 
-def lowered(model: Any) -> Any:
-    """A context in which to call a part of a model that may have been loaded `fast`."""
-    import torch
-
-    is_halved = any(weight.dtype == torch.bfloat16 for weight in model.parameters())
-    return torch.autocast(model.device.type, torch.bfloat16, is_halved)
-
-
-def loader(model_class: str, processor_class: str, purpose: str, *modules: str) -> Callable[..., Any]:
+def loader(
+    model_class: str, processor_class: str, purpose: str, *modules: str, halved: str | None = None
+) -> Callable[[str, str], tuple[Any, Any]]:
     """A function that loads a model and its processor, of these transformers classes, once in a process."""
 
     @cache
-    def load_both(name: str, device: str, fast: bool = False) -> tuple[Any, Any]:
+    def load_both(name: str, device: str) -> tuple[Any, Any]:
         require_models(purpose, *modules)
         import transformers
 
-        model = load(getattr(transformers, model_class), name, device, fast=fast)
-        with loading(name):
-            return model, getattr(transformers, processor_class).from_pretrained(folder_of(name))
+        return load(getattr(transformers, model_class), name, device, halved=halved), processor_of(
+            processor_class, name
+        )
 
     return load_both
 
 
 @cache
-def _plain_attention() -> str:
-    """Registers attention as two products. Unlike transformers' eager one, it stays in bfloat16."""
-    from transformers import AttentionInterface, AttentionMaskInterface
-    from transformers.masking_utils import eager_mask
+def processor_of(kind: str, name: str) -> Any:
+    """A model's processor or tokenizer, of this transformers class."""
+    import transformers
 
-    def attend(
-        _: Any, query: Any, key: Any, value: Any, attention_mask: Any, scaling: float, **__: Any
-    ) -> Any:
-        if (groups := query.shape[1] // key.shape[1]) > 1:
-            key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
-        scores = (query * scaling) @ key.mT
-        scores = scores if attention_mask is None else scores + attention_mask
-        return (scores.softmax(-1) @ value).transpose(1, 2).contiguous(), None
-
-    AttentionInterface.register("plain", attend)
-    AttentionMaskInterface.register("plain", eager_mask)
-    return "plain"
-
-
-def has_bfloat16(device: str) -> bool:
-    import torch
-
-    if device == "cpu":
-        return torch.cpu._is_avx512_bf16_supported()
-    return device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    with loading(name):
+        return getattr(transformers, kind).from_pretrained(folder_of(name))
 
 
 def unit(embeddings: Any) -> Any:

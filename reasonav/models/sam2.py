@@ -39,7 +39,7 @@ def _load(name: str, device: str, size: int, fast: bool) -> tuple[Any, Any]:
     config.image_size = config.prompt_encoder_config.image_size = processor.target_size = size
     config.vision_config.backbone_feature_sizes = [[size // step] * 2 for step in (4, 8, 16)]
     config.memory_attention_rope_feat_sizes = [size // 16] * 2
-    model = load(Sam2VideoModel, name, device, fast=fast, config=config)
+    model = load(Sam2VideoModel, name, device, halved="*" if fast else None, config=config)
     if fast:
         model.num_maskmem = _FAST_MEMORIES
     return model, processor

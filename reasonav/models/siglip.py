@@ -9,12 +9,13 @@ import scipy
 from numpy.typing import NDArray
 
 from reasonav.media.video import Image
-from reasonav.models.loading import Pretrained, loader, unit
+from reasonav.models.loading import Pretrained, loader, processor_of, unit
 
 _TOKENS = 64  # it was trained on lower-case texts that were padded to this length
 _SCALE = 112  # and learnt to multiply cosines by this
 
-_load = loader("AutoModel", "AutoProcessor", "matching pictures with texts", "torchvision", "PIL")
+_NEEDS = "matching pictures with texts", "torchvision", "PIL"
+_load = loader("AutoModel", "AutoImageProcessor", *_NEEDS, halved="vision_model.encoder.*")
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,7 @@ class Siglip(Pretrained):
     def images(self, images: Sequence[Image]) -> NDArray[np.float32]:
         """One unit vector for each RGB image."""
         model, processor = _load(self.name, self.device)
-        pixels = processor.image_processor(
-            list(images), input_data_format="channels_last", return_tensors="pt"
-        )
+        pixels = processor(list(images), input_data_format="channels_last", return_tensors="pt")
         return unit(model.get_image_features(**pixels.to(model.device)).pooler_output)
 
     def chances(self, pictures: NDArray[np.float32], things: Sequence[str]) -> NDArray[np.float64]:
@@ -34,9 +33,9 @@ class Siglip(Pretrained):
         return scipy.special.softmax(_SCALE * pictures @ _photos(self, tuple(things)).T, axis=-1)
 
     def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        model, processor = _load(self.name, self.device)
+        model, _ = _load(self.name, self.device)
         options = {"padding": "max_length", "max_length": _TOKENS, "truncation": True, "return_tensors": "pt"}
-        tokens = processor.tokenizer([text.lower() for text in texts], **options)
+        tokens = processor_of("AutoTokenizer", self.name)([text.lower() for text in texts], **options)
         return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
 
 

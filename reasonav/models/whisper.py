@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from reasonav.core.errors import MissingExtra
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
-from reasonav.models.loading import Pretrained, has_bfloat16, loader
+from reasonav.models.loading import Pretrained, loader
 from reasonav.models.vad import Vad
 
 _MAX_SAMPLES = 30 * SAMPLE_RATE  # what Whisper takes at once
@@ -23,7 +24,9 @@ _LEAD_STEPS = 3  # the decoder turns to a word this much before it is said
 _LOOP_COMPRESSION = 2.4
 _SOUND_LAYERS = 2
 
-_load = loader("WhisperForConditionalGeneration", "WhisperProcessor", "Whisper")
+_load = loader(
+    "WhisperForConditionalGeneration", "WhisperProcessor", "Whisper", halved="model.encoder.layers.*"
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,6 @@ class Whisper(Pretrained):
         Later layers keep less of what is not speech, and a longer context mixes one sound with the next.
         """
         model, processor = _load(self.name, self.device)
-        import torch
         from torch.nn.functional import gelu
 
         encoder, seconds = model.get_encoder(), np.pad(samples, (0, -len(samples) % SAMPLE_RATE))
@@ -74,12 +76,11 @@ class Whisper(Pretrained):
             seconds, sampling_rate=SAMPLE_RATE, padding="do_not_pad", truncation=False, return_tensors="pt"
         ).input_features
         chunks = mel.to(model.device).unflatten(1, (len(seconds) // SAMPLE_RATE, -1)).transpose(0, 1)
-        with torch.autocast(model.device.type, torch.bfloat16, has_bfloat16(model.device.type)):
-            hidden = gelu(encoder.conv2(gelu(encoder.conv1(chunks)))).mT
-            hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
-            for layer in encoder.layers[:_SOUND_LAYERS]:
-                hidden = output[0] if isinstance(output := layer(hidden, None), tuple) else output
-        return hidden.flatten(0, 1).float().cpu().numpy()
+        hidden = gelu(encoder.conv2(gelu(encoder.conv1(chunks)))).mT
+        hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
+        for layer in encoder.layers[:_SOUND_LAYERS]:
+            hidden = output[0] if isinstance(output := layer(hidden, None), tuple) else output
+        return hidden.flatten(0, 1).cpu().numpy()
 
     def _first_logits(self, samples: Samples) -> Any:
         model, _ = _load(self.name, self.device)
@@ -134,9 +135,7 @@ class Whisper(Pretrained):
             yield from self._read(samples, slice(middle, part.stop))
 
     def _encode(self, samples: Samples) -> Any:
-        model, processor = _load(self.name, self.device)
-        features = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
-        return model.get_encoder()(features.to(model.device))
+        return _encoded(self.name, self.device, samples.astype(np.float32).tobytes())
 
     def _decode(self, encoded: Any, length: int) -> list[int] | None:
         """The prompt and the text; None if the text repeats itself, or is more than anyone could say."""
@@ -197,6 +196,14 @@ class Whisper(Pretrained):
         finally:
             model.set_attn_implementation(quick)
         return torch.stack([output.cross_attentions[layer][0, head] for layer, head in heads]).cpu().numpy()
+
+
+@lru_cache(4)
+def _encoded(name: str, device: str, sound: bytes) -> Any:
+    """A sound's language and its words are read from one encoding."""
+    model, processor = _load(name, device)
+    features = processor(np.frombuffer(sound, np.float32), sampling_rate=SAMPLE_RATE, return_tensors="pt")
+    return model.get_encoder()(features.input_features.to(model.device))
 
 
 def _within_run(steps: NDArray[np.intp], earlier: int) -> NDArray[np.intp]:

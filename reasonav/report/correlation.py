@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.stats import kendalltau, rankdata
+import scipy
 
 from reasonav.report.intervals import Estimate, estimate, estimate_statistic
 
@@ -55,8 +55,8 @@ def correlation(rated: Sequence[Rated], min_gap: float = 0.0) -> Correlation:
     ]
     right = [(1 + float(np.sign(a.score - b.score) * np.sign(a.rating - b.rating))) / 2 for a, b in pairs]
     return Correlation(
-        spearman=of(lambda x, y: np.corrcoef(rankdata(x), rankdata(y))[0, 1]),
-        kendall=of(lambda x, y: kendalltau(x, y).statistic),
+        spearman=of(lambda x, y: np.corrcoef(scipy.stats.rankdata(x), scipy.stats.rankdata(y))[0, 1]),
+        kendall=of(lambda x, y: scipy.stats.kendalltau(x, y).statistic),
         pairwise=estimate(right, [a.source for a, _ in pairs]),
     )
 

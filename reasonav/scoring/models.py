@@ -22,7 +22,8 @@ from reasonav.core.text import fold, suggestion
 from reasonav.models.clap import Clap
 from reasonav.models.detector import Detector
 from reasonav.models.dino import PATCH_MODEL, Dino
-from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models
+from reasonav.models.loading import Packaged, Pretrained, prepare_workers, require_models, torch_device
+from reasonav.models.precision import uses_bfloat16
 from reasonav.models.siglip import Siglip
 from reasonav.models.speaker import SpeakerEncoder
 from reasonav.models.tagger import SUFFIX, Tagger
@@ -118,6 +119,7 @@ class ScoringModels:
         key = digest(
             code_digest("models"),
             self.settings[role],
+            uses_bfloat16(torch_device(self.device)),
             compute.__name__,
             settings,
             content.shape,

@@ -42,7 +42,7 @@ class Scout(Listener):
     """In a search by sight, it remembers what it found in this episode's views."""
 
     sound: SoundModel | None = None
-    detector: Detector = Detector(fast=True)  # noqa: RUF009
+    detector: Detector = Detector()  # noqa: RUF009
     matcher: Siglip = Siglip()  # noqa: RUF009
     _finds: list[_Find] = field(default_factory=list)
 

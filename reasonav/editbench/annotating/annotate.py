@@ -115,7 +115,7 @@ def annotate(
     _check(options)
     require_models("annotating", "torchvision", "timm", "silero_vad", "pyrnnoise")
     detector, common_detector, tracker, whisper = map(pinned, (detector, common_detector, tracker, whisper))
-    detectors = Detector(detector, device, fast=True), CommonDetector(common_detector, device)
+    detectors = Detector(detector, device), CommonDetector(common_detector, device)
     finder = Finder(options.labels, *detectors, Siglip(device=device), threshold)
     masker = Masker(finder, Sam2(tracker, device, size, fast=True), stride)
     speech = Transcriber.of(Whisper(whisper, device, language))

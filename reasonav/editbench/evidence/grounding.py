@@ -16,7 +16,7 @@ from reasonav.media.video import Image
 from reasonav.models.detector import Box, Detection, Detector, box_area, box_iou, distinct
 from reasonav.models.weights import short_name
 
-CHECKER = Detector(fast=True)
+CHECKER = Detector()
 _FRAMES = 3
 # A box is an instance if it scores this much, and this share of the best one's score.
 _LEAST_SCORE, _SHARE_OF_BEST = 0.02, 0.25

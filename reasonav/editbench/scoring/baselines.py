@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import StrPath, temporary_folder, write_file
@@ -250,7 +250,7 @@ def _sound(a: Annotation, mix: Samples, edit: _Edit) -> Samples:
     # The tone follows the loudness of what it replaces or, if it is added, of the clip.
     level = np.repeat(np.sqrt(frame_power(edit.source if edit.source.any() else mix)), SAMPLES_PER_FRAME)
     phase = 2 * np.pi * np.arange(len(mix)) / SAMPLE_RATE
-    level = uniform_filter1d(
+    level = scipy.ndimage.uniform_filter1d(
         level * np.repeat(edit.when, SAMPLES_PER_FRAME), SAMPLES_PER_FRAME // 4
     )  # no clicks
     tone = level * sum(np.sin(pitch * phase) for pitch in (660, 1320, 1980, 2640))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
@@ -75,7 +75,7 @@ def _echo(sound: Samples) -> Samples:
 
 
 def _compress(sound: Samples) -> Samples:
-    level = np.abs(uniform_filter1d(sound**2, SAMPLE_RATE // 10)) ** 0.5 / (sound.std() + 1e-9)
+    level = np.abs(scipy.ndimage.uniform_filter1d(sound**2, SAMPLE_RATE // 10)) ** 0.5 / (sound.std() + 1e-9)
     return sound / np.maximum(level, 0.3) ** 0.5
 
 

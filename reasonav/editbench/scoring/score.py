@@ -25,6 +25,7 @@ from reasonav.media.animations import as_video, is_animation
 from reasonav.metrics.constants import constants_digest
 from reasonav.models.chat import Chat
 from reasonav.models.loading import prepare_workers
+from reasonav.models.precision import asked_precision
 from reasonav.report.clips import ClipCopier
 from reasonav.report.explorer import results_page
 from reasonav.report.results import (
@@ -249,7 +250,7 @@ def _measure_all(
     cache: Cache[MeasuredEdit],
     runner: Runner,
 ) -> list[MeasuredEdit | Failure]:
-    code = code_digest(*CODE, "editbench"), constants_digest()
+    code = code_digest(*CODE, "editbench"), constants_digest(), asked_precision()
     outcomes: dict[str, MeasuredEdit | Failure] = dict(refused)
     keys = {}
     for job, sample_digest in zip(jobs, digests, strict=True):

@@ -1,7 +1,7 @@
 """Metrics of the sound alone, on 16 kHz mono samples."""
 
 import numpy as np
-from scipy.signal import stft
+import scipy
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.media.audio import Samples
@@ -33,7 +33,9 @@ def audio_similarity(source: Samples, edited: Samples) -> float:
 
 def _magnitudes(samples: Samples) -> Samples:
     samples = np.pad(samples, (0, max(_WINDOW - len(samples), 0)))
-    return np.ascontiguousarray(np.abs(stft(samples, nperseg=_WINDOW, noverlap=_WINDOW - _HOP)[2]).T)
+    return np.ascontiguousarray(
+        np.abs(scipy.signal.stft(samples, nperseg=_WINDOW, noverlap=_WINDOW - _HOP)[2]).T
+    )
 
 
 def _pearson(first: Samples, second: Samples) -> float:

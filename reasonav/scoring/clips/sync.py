@@ -6,9 +6,8 @@ from math import ceil
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import stft
 
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
@@ -37,9 +36,9 @@ def _rises(samples: Samples, times: Signal) -> Callable[[float], Signal]:
         raise Unmeasurable("the clip is too short")
     if is_silent(samples):
         raise Unmeasurable("the clip is silent")
-    hertz, seconds, spectrum = stft(samples, SAMPLE_RATE, nperseg=640, noverlap=480)
+    hertz, seconds, spectrum = scipy.signal.stft(samples, SAMPLE_RATE, nperseg=640, noverlap=480)
     power = np.square(np.abs(spectrum[(_BAND[0] < hertz) & (hertz < _BAND[1])])).sum(axis=0)
-    loudness = gaussian_filter1d((power.astype(float) + 1e-10) ** 0.15, 2)
+    loudness = scipy.ndimage.gaussian_filter1d((power.astype(float) + 1e-10) ** 0.15, 2)
     middles = times + np.median(np.diff(times)) / 2
     return lambda lag: np.diff(np.interp(middles + lag, seconds, loudness))
 
