@@ -6,18 +6,24 @@ import tempfile
 from pathlib import Path
 
 import reasonav
-from benchmarks import full_size, media_speed, release_speed, startup_speed
+from benchmarks import every_command, full_size, media_speed, release_speed, startup_speed
 from benchmarks.harness import HEADER
 
 RATIOS = {
     "build": media_speed.build,
     "rebuild": media_speed.rebuild,
     "score": media_speed.score,
-    "models": media_speed.score_with_models,
     "shard": release_speed.shard,
     "validate": startup_speed.validate,
     "help": startup_speed.help_page,
+    "loader": media_speed.data_loader,
+    "score-release": every_command.score,
+    "score-edit": every_command.score_edit,
+    "annotate": every_command.annotate,
+    "agent": every_command.agent,
+    "agreement": every_command.agreement,
 }
+COMMANDS = {"commands": every_command.table}
 SIZES = {
     "full": full_size.whole_way,
     "metadata": full_size.metadata,
@@ -26,11 +32,12 @@ SIZES = {
 }
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or [*RATIOS, *SIZES]
-    if unknown := set(wanted) - {*RATIOS, *SIZES}:
-        sys.exit(f"no benchmark is named {', '.join(unknown)}; there are {', '.join([*RATIOS, *SIZES])}")
+    names = [*RATIOS, *COMMANDS, *SIZES]
+    wanted = sys.argv[1:] or names
+    if unknown := set(wanted) - set(names):
+        sys.exit(f"no benchmark is named {', '.join(unknown)}; there are {', '.join(names)}")
     compileall.compile_dir(reasonav.__path__[0], quiet=1)  # as pip has done for every peer
-    for header, benchmarks in ((HEADER, RATIOS), (full_size.HEADER, SIZES)):
+    for header, benchmarks in ((HEADER, RATIOS), (every_command.HEADER, COMMANDS), (full_size.HEADER, SIZES)):
         if names := [name for name in benchmarks if name in wanted]:
             print(f"\n{header}")
         for name in names:

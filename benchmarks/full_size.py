@@ -5,17 +5,11 @@ Each step runs at a tenth of the size too. Time is linear if the whole takes abo
 
 import json
 import random
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
-from benchmarks.harness import SHARED, Command, ffmpeg, run, tool
+from benchmarks.harness import SHARED, Cost, cost, ffmpeg, run, tool
 from reasonav.core.runner import Runner
 from reasonav.editbench.building.selection import Candidate, select
 from reasonav.editbench.demo.corpus import draw_corpus
@@ -27,30 +21,10 @@ _BROWSE = (sys.executable, "-m", "benchmarks.browsing")
 _LOAD = "import datasets; assert sum(1 for _ in datasets.load_dataset('me/bench', split='test')) == {}"
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def _cost(command: Command) -> Cost:
-    """The wall time of a command, and the most that any of its processes held in memory."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            for member in (process, *process.children(recursive=True)):
-                peak = max(peak, member.memory_info().rss)
-        time.sleep(0.1)
-    if process.returncode:
-        run(command)  # to show why
-    return Cost(time.perf_counter() - start, peak / 1e6)
-
-
 def _rows(size: str, tenth: dict[str, Cost], whole: dict[str, Cost]) -> Iterator[str]:
-    for work, cost in whole.items():
-        growth = f"{cost.seconds / tenth[work].seconds:.1f}" if tenth else ""
-        yield f"| {work} | {size} | {cost.seconds:.1f} s | {growth} | {cost.megabytes:.0f} MB |"
+    for work, own in whole.items():
+        growth = f"{own.seconds / tenth[work].seconds:.1f}" if tenth else ""
+        yield f"| {work} | {size} | {own.seconds:.1f} s | {growth} | {own.megabytes:.0f} MB |"
 
 
 def _corpus(work: Path, share: float) -> tuple[Path, int]:
@@ -79,7 +53,7 @@ def _whole_way(work: Path, share: float) -> dict[str, Cost]:
             "`review`, accepting 50 samples in Chromium": [*_BROWSE, "review", bench],
             "`view`, opening 50 samples in Chromium": [*_BROWSE, "view", work / "results"],
         }
-        return {name: _cost(command) for name, command in steps.items()}
+        return {name: cost(command) for name, command in steps.items()}
 
 
 def whole_way(work: Path) -> Iterator[str]:
@@ -109,7 +83,7 @@ def _metadata(work: Path, seed: Path, count: int) -> dict[str, Cost]:
         "`verify`": tool("reasonav", "verify", release),
         "`diff`": tool("reasonav", "diff", release, release),
     }
-    return {name: _cost(command) for name, command in steps.items()}
+    return {name: cost(command) for name, command in steps.items()}
 
 
 def metadata(work: Path) -> Iterator[str]:
@@ -134,7 +108,7 @@ def select_among(count: int) -> None:
 
 def selection(work: Path) -> Iterator[str]:
     code = "from benchmarks.full_size import select_among; select_among({})"
-    costs = ({"selection": _cost([sys.executable, "-c", code.format(count)])} for count in (10_000, 100_000))
+    costs = ({"selection": cost([sys.executable, "-c", code.format(count)])} for count in (10_000, 100_000))
     yield from _rows("100,000 rows", *costs)
 
 
@@ -170,11 +144,11 @@ def long_source(work: Path) -> Iterator[str]:
         "label": "person",
     }
     (work / "corpus.json").write_text(json.dumps([row | {"target_kind": "sound", "residual_kind": "sound"}]))
-    cost = _cost(tool("reasonav", "build", work / "corpus.json", "-o", work / "bench"))
+    spent = cost(tool("reasonav", "build", work / "corpus.json", "-o", work / "bench"))
     kept, given = (
         sum(path.stat().st_size for path in paths)
         for paths in (work.glob("bench/raw/*/*"), map(work.joinpath, ("clip.mp4", "mask.mp4", "target.flac")))
     )
     yield from _rows(
-        "10 min at 1080p", {}, {f"`build`, keeping {kept / given:.1%} of the source in `raw/`": cost}
+        "10 min at 1080p", {}, {f"`build`, keeping {kept / given:.1%} of the source in `raw/`": spent}
     )

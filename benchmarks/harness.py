@@ -3,11 +3,16 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CORES = os.cpu_count() or 1
@@ -26,7 +31,9 @@ class Figure:
 
     def __str__(self) -> str:
         ratio = self.ours / self.theirs
-        target = "" if self.target is None else f"≤ {self.target:g}" + ", **missed**" * (ratio > self.target)
+        target = (
+            "" if self.target is None else f"≤ {self.target:.2g}" + ", **missed**" * (ratio > self.target)
+        )
         cells = (self.work, f"{self.ours:.2f} s", self.peer, f"{self.theirs:.2f} s", f"{ratio:.2f}", target)
         return f"| {' | '.join(cells)} |"
 
@@ -38,6 +45,35 @@ def run(command: Command) -> None:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))[:300]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The wall time, the CPU time of all its processes, and the most that any one of them held in memory."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    printed: str
+
+
+def cost(command: Command, **options: Any) -> Cost:
+    """Exit status 1 is a verdict, such as a flawed edit, and no failure to run."""
+    start, before, peak = time.perf_counter(), os.times(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                for member in (process, *process.children(recursive=True)):
+                    peak = max(peak, member.memory_info().rss)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.1)
+        output.seek(0)
+        printed = output.read()
+    if process.returncode > 1 or "Traceback" in printed or "\nerror: " in f"\n{printed}":
+        sys.exit(f"{' '.join(map(str, command))[:300]} failed:\n{printed[-2000:]}")
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return Cost(time.perf_counter() - start, cpu, peak / 1e6, printed)
 
 
 def tool(name: str, *arguments: object) -> Command:

@@ -1,11 +1,17 @@
 """`build` and `score` on real 720p footage."""
 
+import io
 import json
 import shutil
-import time
+from collections import deque
 from collections.abc import Iterator
-from itertools import cycle, islice
+from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
 
 import reasonav
 from benchmarks.harness import SHARED, Command, Figure, ffmpeg, on_all_cores, run, seconds, tool
@@ -139,31 +145,29 @@ def score(work: Path) -> Iterator[Figure]:
     command = tool("reasonav", "score", bench, method, "-o", work / "results", "--models", "none")
     ours = seconds(command, 2, lambda: shutil.rmtree(work / "results", ignore_errors=True))
     name = f"`score --models none`, {2 * CLIPS} clips"
-    yield Figure(name, "only decoding source, output and mask", ours, seconds(decode, 2), 2)
+    yield Figure(name, "only decoding source, output and mask", ours, seconds(decode, 2), 1.5)
 
 
-def score_with_models(work: Path) -> Iterator[Figure]:
-    """In one process, whose models are loaded. The forward passes are timed as the scorer makes them."""
-    from torch.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
+def _bare_arrays(rows: list[dict[str, Any]]) -> list[np.ndarray]:
+    """The video and the mask, as anyone would decode them with PyAV."""
+    arrays = []
+    for row, (column, form) in product(rows, (("video", "rgb24"), ("mask", "gray"))):
+        with av.open(io.BytesIO(row[column]["bytes"])) as container:
+            arrays.append(np.stack([frame.to_ndarray(format=form) for frame in container.decode(video=0)]))
+    return arrays
 
-    bench, method, clips = _edited(work, len(_FOOTAGE))
-    starts, passes = list[float](), list[float]()
 
-    def ended(*_: object) -> None:
-        took = time.perf_counter() - starts.pop()
-        if not starts:  # an inner layer's time is part of its model's
-            passes.append(took)
+def data_loader(work: Path) -> Iterator[Figure]:
+    """Ours also decodes the sounds and the pictures."""
+    from datasets import load_dataset
+    from torch.utils.data import DataLoader
 
-    def scoring(name: str) -> None:
-        reasonav.score(bench, method, work / name, cache=work / f"{name}-embeddings", workers=0)
-
-    scoring("warm")
-    with (
-        register_module_forward_pre_hook(lambda *_: starts.append(time.perf_counter())),
-        register_module_forward_hook(ended),
-    ):
-        ours = seconds(lambda: scoring("timed"))
-    theirs = seconds(lambda: list(map(_decode, clips))) + sum(passes)
-    yield Figure(
-        f"`score`, {len(_FOOTAGE)} clips", "decoding, and the bare forward passes", ours, theirs, 1.3
-    )
+    reasonav.build(_write(work / "corpus.jsonl", _corpus(work)), work / "bench")
+    reasonav.shard(work / "bench", work / "release")
+    rows = load_dataset(str(work / "release"), split="test", cache_dir=str(work / "cache"))
+    for workers in (0, 2):
+        ours, theirs = (
+            seconds(partial(deque, DataLoader(rows, collate_fn=collate, num_workers=workers), 0), 2)
+            for collate in (reasonav.collate_rows, _bare_arrays)
+        )
+        yield Figure(f"`DataLoader`, {CLIPS} rows, {workers} workers", "plain PyAV", ours, theirs, 1)

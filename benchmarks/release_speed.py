@@ -58,8 +58,8 @@ def shard(work: Path) -> Iterator[Figure]:
     }
     ours = seconds(tool("reasonav", "shard", "--plain", media, "-o", out), 3, empty)
     for peer, theirs in peers.items():
-        yield Figure("`shard --plain`, 2 GB in 6,000 files", peer, ours, theirs, 0.6)
+        yield Figure("`shard --plain`, 2 GB in 6,000 files", peer, ours, theirs, 0.5)
     hashing = seconds(["openssl", "dgst", "-sha256", *out.glob("archives/*")], 3)
     yield Figure(
-        "`verify`, the same", "one core's SHA-256", seconds(tool("reasonav", "verify", out), 3), hashing, 0.7
+        "`verify`, the same", "one core's SHA-256", seconds(tool("reasonav", "verify", out), 3), hashing, 0.6
     )

@@ -94,7 +94,7 @@ class LocalChecker:
         models = self._models("picture")
 
         def texts(names: Sequence[str]) -> np.ndarray:
-            return models.once("picture", models.picture.texts, list(map(_photo, names)))
+            return models.picture.texts(list(map(_photo, names)))
 
         seen = models.once("picture", models.picture.images, np.array(list(map(on_square, images))))
         every = [rival for group in _RIVALS["seen"].values() for rival in group]

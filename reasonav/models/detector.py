@@ -20,9 +20,8 @@ _SAME_OBJECT = 0.7
 _COMMON_SIZE = {"shortest_edge": 480, "longest_edge": 854}
 
 _NEEDS = "finding objects", "torchvision", "PIL"
-_load = loader(
-    "AutoModelForZeroShotObjectDetection", "AutoProcessor", *_NEEDS, halved="*.vision_model.encoder.*"
-)
+_OPEN = "AutoModelForZeroShotObjectDetection", "AutoProcessor"
+_load_exact, _load_fast = loader(*_OPEN, *_NEEDS), loader(*_OPEN, *_NEEDS, halved="*.vision_model.encoder.*")
 _load_common = loader("AutoModelForObjectDetection", "AutoImageProcessor", *_NEEDS, "timm", halved="model.*")
 
 
@@ -36,6 +35,8 @@ class Detection:
 @dataclass(frozen=True)
 class Detector(Pretrained):
     name: str = "google/owlvit-base-patch32"
+    fast: bool = True
+    """Whether it may multiply in bfloat16, which moves a box by a fraction of a pixel."""
 
     def detect(self, image: Image, labels: Sequence[str], threshold: float = 0.1) -> list[Detection]:
         """One detection for each instance of each label in an RGB image, the surest first."""
@@ -56,16 +57,20 @@ class Detector(Pretrained):
 
     def scores(self, image: Image, labels: Sequence[str]) -> tuple[list[Box], NDArray[np.float32]]:
         """Every box that it considers, and their scores, indexed `[box, label]`."""
-        model, _ = _load(self.name, self.device)
+        model, _ = _load(self)
         features, corners = _looked_at(self, image.tobytes(), image.shape)
         logits, _ = model.class_predictor(features, _queries(self, tuple(labels)))
         return _boxes(corners, image), logits[0].sigmoid().cpu().numpy()
 
 
+def _load(detector: Detector) -> tuple[Any, Any]:
+    return (_load_fast if detector.fast else _load_exact)(detector.name, detector.device)
+
+
 @lru_cache(16)
 def _looked_at(detector: Detector, pixels: bytes, shape: tuple[int, ...]) -> tuple[Any, Any]:
     """A picture's features and boxes, which do not depend on what is asked of it."""
-    model, processor = _load(detector.name, detector.device)
+    model, processor = _load(detector)
     from transformers.image_transforms import center_to_corners_format
 
     image = np.frombuffer(pixels, np.uint8).reshape(shape).copy()
@@ -81,7 +86,7 @@ def _looked_at(detector: Detector, pixels: bytes, shape: tuple[int, ...]) -> tup
 
 @lru_cache(64)
 def _queries(detector: Detector, labels: tuple[str, ...]) -> Any:
-    model, processor = _load(detector.name, detector.device)
+    model, processor = _load(detector)
     tokens = processor(
         text=[f"a photo of a {label}" for label in labels], truncation=True, return_tensors="pt"
     ).to(model.device)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reasonav.media.video import Image
 from reasonav.models.loading import Pretrained, loader, processor_of, unit
+from reasonav.models.phrases import kept_embeddings
 
 _TOKENS = 64  # it was trained on lower-case texts that were padded to this length
 _SCALE = 112  # and learnt to multiply cosines by this
@@ -33,9 +34,12 @@ class Siglip(Pretrained):
         return scipy.special.softmax(_SCALE * pictures @ _photos(self, tuple(things)).T, axis=-1)
 
     def texts(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return kept_embeddings(self.name, [text.lower() for text in texts], self._texts)
+
+    def _texts(self, texts: list[str]) -> NDArray[np.float32]:
         model, _ = _load(self.name, self.device)
         options = {"padding": "max_length", "max_length": _TOKENS, "truncation": True, "return_tensors": "pt"}
-        tokens = processor_of("AutoTokenizer", self.name)([text.lower() for text in texts], **options)
+        tokens = processor_of("AutoTokenizer", self.name)(texts, **options)
         return unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
 
 

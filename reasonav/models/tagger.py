@@ -6,7 +6,7 @@ A name stands for the labels that mean most nearly the same, to a model of sente
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from reasonav.core.errors import MissingModel
 from reasonav.media.audio import Samples
 from reasonav.models.loading import Pretrained, loader, require_models, unit
+from reasonav.models.phrases import kept_embeddings
 from reasonav.models.weights import PINNED_FILES, pinned_file, weight_bytes
 
 SUFFIX = ".tflite"
@@ -131,6 +132,10 @@ class Tagger(Pretrained):
 
 @lru_cache(64)
 def _sentences(texts: tuple[str, ...], device: str) -> NDArray[np.float32]:
+    return kept_embeddings(SENTENCE_MODEL, texts, partial(_embed_sentences, device))
+
+
+def _embed_sentences(device: str, texts: list[str]) -> NDArray[np.float32]:
     model, tokenizer = _load_sentences(SENTENCE_MODEL, device)
-    tokens = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt").to(model.device)
+    tokens = tokenizer(texts, padding=True, truncation=True, return_tensors="pt").to(model.device)
     return unit((model(**tokens).last_hidden_state * tokens.attention_mask[..., None]).sum(dim=1))

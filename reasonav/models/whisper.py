@@ -24,9 +24,8 @@ _LEAD_STEPS = 3  # the decoder turns to a word this much before it is said
 _LOOP_COMPRESSION = 2.4
 _SOUND_LAYERS = 2
 
-_load = loader(
-    "WhisperForConditionalGeneration", "WhisperProcessor", "Whisper", halved="model.encoder.layers.*"
-)
+# Not in bfloat16: a small change may turn one word into another, and so a score into its opposite.
+_load = loader("WhisperForConditionalGeneration", "WhisperProcessor", "Whisper")
 
 
 @dataclass(frozen=True)

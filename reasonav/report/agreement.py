@@ -108,7 +108,10 @@ def agreement(
 
 def _by_rater(ratings: Sequence[Rating]) -> dict[str | None, float]:
     """A rater who saw an output twice counts once."""
-    return {one.rater: fmean(other.value for other in ratings if other.rater == one.rater) for one in ratings}
+    given = defaultdict(list)
+    for rating in ratings:
+        given[rating.rater].append(rating.value)
+    return {rater: sum(values) / len(values) for rater, values in given.items()}
 
 
 def _between_raters(

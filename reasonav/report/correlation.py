@@ -1,15 +1,14 @@
 """How well one set of verdicts puts outputs in the order of another."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import scipy
 
-from reasonav.report.intervals import Estimate, estimate, estimate_statistic
+from reasonav.report.intervals import Estimate, estimate_of_sums, estimate_statistic
 
 
 @dataclass(frozen=True)
@@ -44,27 +43,35 @@ def correlation(rated: Sequence[Rated], min_gap: float = 0.0) -> Correlation:
 
         return estimate_statistic(held, [one.source for one in rated])
 
-    by_sample = defaultdict(list)
-    for one in rated:
-        by_sample[one.sample].append(one)
-    pairs = [
-        (a, b)
-        for outputs in by_sample.values()
-        for a, b in combinations(outputs, 2)
-        if abs(a.rating - b.rating) > max(min_gap - 1e-9, 1e-9)
-    ]
-    right = [(1 + float(np.sign(a.score - b.score) * np.sign(a.rating - b.rating))) / 2 for a, b in pairs]
     return Correlation(
         spearman=of(lambda x, y: np.corrcoef(scipy.stats.rankdata(x), scipy.stats.rankdata(y))[0, 1]),
         kendall=of(lambda x, y: scipy.stats.kendalltau(x, y).statistic),
-        pairwise=estimate(right, [a.source for a, _ in pairs]),
+        pairwise=_pairwise(rated, scores, ratings, min_gap),
     )
+
+
+def _pairwise(rated: Sequence[Rated], scores: np.ndarray, ratings: np.ndarray, min_gap: float) -> Estimate:
+    numbers: dict[Hashable, int] = {}
+    samples = np.array([numbers.setdefault(one.sample, len(numbers)) for one in rated])
+    names, sources = np.unique([one.source for one in rated], return_inverse=True)
+    order = np.argsort(samples, kind="stable")
+    right, counts = np.zeros(len(names)), np.zeros(len(names), int)
+    for apart in range(1, np.bincount(samples).max()):
+        a, b = order[:-apart], order[apart:]
+        is_pair = (samples[a] == samples[b]) & (abs(ratings[a] - ratings[b]) > max(min_gap - 1e-9, 1e-9))
+        a, b = a[is_pair], b[is_pair]
+        agrees = np.sign(scores[a] - scores[b]) * np.sign(ratings[a] - ratings[b])
+        right += np.bincount(sources[a], (1 + agrees) / 2, len(names))
+        counts += np.bincount(sources[a], minlength=len(names))
+    return estimate_of_sums(right, counts)
 
 
 def krippendorff_alpha(outputs: Sequence[Sequence[float]], sources: Sequence[str]) -> Estimate:
     """For interval ratings. Each output has two or more."""
     counts = np.array([len(ratings) for ratings in outputs])
-    means, spreads = np.array([[np.mean(ratings), np.var(ratings)] for ratings in outputs]).T
+    values, owner = np.fromiter(chain.from_iterable(outputs), float), np.arange(len(outputs)).repeat(counts)
+    means = np.bincount(owner, values) / counts
+    spreads = np.bincount(owner, (values - means[owner]) ** 2) / counts
 
     def alpha(at: Any) -> float | None:
         n, total = counts[at], counts[at].sum()

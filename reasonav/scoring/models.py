@@ -55,7 +55,7 @@ _OPTIONAL = ("face", "sound", "whisper", "speaker")
 _BUILT_IN: dict[str, Callable[[str, str], Pretrained]] = {
     "picture": Siglip,
     "scene": Dino,
-    "face": Detector,
+    "face": partial(Detector, fast=False),
     "sound": Clap,
     "whisper": partial(Whisper, language=None),
 }

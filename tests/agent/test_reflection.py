@@ -1,10 +1,16 @@
 """The chat planner, the judge, the improver and the evaluator's repairs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from reasonav.agent.clip import Span
+from reasonav.agent.executor import Tried, Work
+from reasonav.agent.plan import Step
+from reasonav.agent.tools.call import ToolResult, Tuning
 from reasonav.agent.tools.spectra import during, level
+from reasonav.agent.trace import Attempt, Check
 from reasonav.media.audio import write_wav
 from reasonav.models.chat import ChatError
 from tests.support.chat import ChatServer, Status
@@ -32,35 +38,28 @@ def judge(*faults):
     return ChatServer(script)
 
 
-class Blinkered(DrawnPerception):
-    """Outlines only a strip of the object unless it is shown most pictures."""
-
-    def segment(self, images, box, stride=1):
-        masks = super().segment(images, box)
-        masks[:, 44 if stride > 2 else 72 :] = 0
-        return masks
+class Doubtful(DrawnPerception):
+    def detect(self, image, name):
+        return [replace(found, score=0.05) for found in super().detect(image, name)]
 
 
 def test_the_improver_changes_what_the_failure_points_to(edited):
-    trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered())
+    trace, clip = edited("Make the dog blue", perception=Doubtful())
     (step,) = trace.rounds[0].steps
-    assert [a.verdicts[0].passed for a in step.attempts] == [False, False, True] and step.kept == 2
-    assert "track more closely" in step.attempts[1].change and not where(clip.picture.frames[9], "dog").any()
-    trace, clip = edited("Remove the dog but keep its barks", perception=Blinkered(), reflect=False)
-    assert trace.status == "flawed" and where(clip.picture.frames[9], "dog").any()
+    assert [a.change for a in step.attempts] == ["", "look harder"] and step.kept == 1
+    assert not where(clip.picture.frames[9], "dog").any()
+    assert edited("Make the dog blue", perception=Doubtful(), reflect=False)[0].status == "failed"
 
 
-def test_the_best_attempt_is_kept_not_the_last(edited, talk):
-    class Worsening(DrawnPerception):
-        def speak(self, text, low, rate):
-            self.calls.append("speak")
-            return super().speak("green" if self.calls.count("speak") == 1 else "now", low, rate)
+def test_the_best_attempt_is_kept_not_the_last():
+    def tried(strength, passed, score):
+        verdict = Check("look_reached", "it is warmer", passed, score, "")
+        return Tried(Tuning(strength=strength), ToolResult(), Attempt("", (), (verdict,)))
 
-    trace, clip = edited('Change "blue" to "very green"', talk, perception=Worsening())
-    assert trace.status == "flawed" and decisions(trace) == ["stop"]
-    assert [word.word for word in DrawnPerception().words(clip.sound.for_models(clip.sound.bed), False)][
-        1
-    ] == "green"
+    work = Work(
+        "key", Step(id="a", action="grade", new="warmer"), 3, [tried(1, False, 0.8), tried(1.5, False, 0.4)]
+    )
+    assert work.best.tuning.strength == 1
 
 
 def test_clipping_is_remixed_and_a_removed_sound_stays_away(edited, agent):

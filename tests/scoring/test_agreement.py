@@ -98,3 +98,14 @@ def test_alpha_is_that_of_its_definition(outputs):
 
 def test_a_tie_in_the_metric_is_half_right():
     assert correlation([Rated(0.5, 1, "a", "a"), Rated(0.5, 2, "a", "a")]).pairwise.mean == 0.5
+
+
+def test_with_many_sources_the_jackknife_is_as_wide_as_the_bootstrap(monkeypatch):
+    chance = np.random.default_rng(0)
+    scores = chance.random(1200)
+    rated = [Rated(x, x + chance.normal(0, 0.3), n // 2, str(n // 2)) for n, x in enumerate(scores)]
+    quick = correlation(rated).spearman
+    monkeypatch.setattr("reasonav.report.intervals._MANY_SOURCES", 10**6)
+    monkeypatch.setattr("reasonav.report.intervals.RESAMPLES", 400)
+    slow = correlation(rated).spearman
+    assert quick.mean == slow.mean and quick.high - quick.low == pytest.approx(slow.high - slow.low, rel=0.25)

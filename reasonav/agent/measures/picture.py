@@ -1,6 +1,6 @@
 """Measurements of the picture, beside the scorer's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from reasonav.agent.measures.reading import (
 )
 from reasonav.agent.measures.scoring import content
 from reasonav.agent.tools.call import ToolCall, ToolResult
-from reasonav.agent.tools.colouring import is_coloured, own_colours
+from reasonav.agent.tools.colouring import is_coloured
 from reasonav.agent.tools.filling import widened
 from reasonav.agent.tools.finding import sightings
 from reasonav.agent.tools.pictures import bounds, small
@@ -26,6 +26,7 @@ from reasonav.models.detector import FACE
 
 # The share of a picture that may be painted in anywhere, and the levels within which a ground is even.
 _SPECK, _EVEN = 0.003, 30
+_MOSTLY = 0.6
 
 
 def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
@@ -123,9 +124,25 @@ def colour_stays(call: ToolCall, outcome: ToolResult) -> Reading:
     pairs = zip(seen.before, seen.after, strict=True)
     changed = [(cv2.absdiff(before, after).max(axis=2) > 12) * np.uint8(255) for before, after in pairs]
     size = max(np.mean([np.count_nonzero(mask) for mask in changed]), 1)
-    kept = [own & ~mask for own, mask in zip(own_colours(seen.before, changed), changed, strict=True)]
+    kept = [own & ~mask for own, mask in zip(_own_colours(seen.before, changed), changed, strict=True)]
     share = max(np.count_nonzero(cv2.medianBlur(mask, 3)) for mask in kept) / size
     return at_most(share, 0.02, f"at worst, {share:.2f} of its size has the old colour")
+
+
+def _own_colours(images: Sequence[Image], masks: Sequence[Image]) -> list[Image]:
+    """In each small picture, what lies on the masks' path and has a colour that is mostly found in them."""
+    colours = [cv2.cvtColor(image, cv2.COLOR_RGB2LAB) for image in images]
+    channels, bins, ranges = [0, 1, 2], [6, 32, 32], [0, 256] * 3
+    everywhere = sum(cv2.calcHist([one], channels, None, bins, ranges) for one in colours)
+    within = sum(
+        cv2.calcHist([one], channels, mask, bins, ranges) for one, mask in zip(colours, masks, strict=True)
+    )
+    is_own = np.asarray(within > _MOSTLY * everywhere, np.uint8) * 255
+    path = widened(np.max(masks, axis=0), masks[0].shape, 0.02)
+    return [
+        path & is_own[one[..., 0].astype(int) * bins[0] // 256, one[..., 1] // 8, one[..., 2] // 8]
+        for one in colours
+    ]
 
 
 def detail_gone(call: ToolCall, outcome: ToolResult) -> Reading:

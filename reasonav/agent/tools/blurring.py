@@ -28,7 +28,7 @@ def blur(call: ToolCall) -> ToolResult:
     share = size / max(found.masks.shape[1:])
     # A mask is a little late on what moves, so each takes in its neighbours'.
     near = (found.masks[max(index - 2, 0) : index + 3].max(axis=0) for index in range(len(found.masks)))
-    masks = np.array([widened(_filled(mask), mask.shape, 0.08 * share * call.tuning.margin) for mask in near])
+    masks = np.array([widened(_filled(mask), mask.shape, 0.08 * share) for mask in near])
 
     def paint(index: int, frame: Image) -> Image:
         radius = min(_OF_THING * share, 0.04) * max(frame.shape)
@@ -73,7 +73,7 @@ def _filled(mask: Image) -> Image:
 
 def _blurred(call: ToolCall, image: np.ndarray, radius: float) -> np.ndarray:
     """Shrinking does most of the work."""
-    size, scale = image.shape[1::-1], 1 / max(radius * call.tuning.strength, 2)
+    size, scale = image.shape[1::-1], 1 / max(radius, 2)
     if call.step.new == "pixelate":
         blocks = cv2.resize(
             image, np.ceil(np.multiply(size, scale)).astype(int).tolist(), interpolation=cv2.INTER_AREA

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from reasonav.agent.checker import Checker
 from reasonav.agent.clip import Soundtrack, Span, VideoStream, WorkingClip
@@ -35,18 +35,12 @@ class Tuning:
     search: int = 0
     """How hard to look for an object, a sound or a word."""
     margin: float = 1.0
-    """How far beyond what was found the edit reaches, in space or time."""
-    keyframes: float = 3.0
-    """Pictures a second that the segmenter sees."""
+    """How far beyond the sound that was found the edit reaches."""
     strength: float = 1.0
     level_db: float = 0.0
     """For what is added, against the level that it was matched to."""
-    fill: Literal["shown", "held"] = "shown"
-    """Behind an object: what other pictures show, or one fill that is held."""
     whole: bool = False
     """Whether to recolour all of an object, and not one of its colours."""
-    by_colour: bool = False
-    """Whether to recolour also what has the object's own colours outside its outline."""
     guidance: str = ""
     """Added to a generative tool's prompt."""
     seed: int = 0

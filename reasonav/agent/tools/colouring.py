@@ -1,13 +1,12 @@
 """Recolouring an object: only the colour that is named, or that dominates it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from reasonav.agent.tools.call import Missed, ObjectTrack, ToolCall, ToolResult
-from reasonav.agent.tools.filling import blend, softened, widened
+from reasonav.agent.tools.filling import blend, softened
 from reasonav.agent.tools.finding import follow
 from reasonav.agent.tools.framing import repainted
 from reasonav.agent.tools.pictures import small
@@ -42,7 +41,7 @@ COLOURS = {
 _HUED, _SAME_HUE, _SAME_LIGHTNESS = 14, (20, 35), (35, 60)
 # Windows, tyres and shadows are gray, so a hue dominates from this share of the object.
 _DOMINANT, _PRESENT = 0.15, 0.04
-_MOSTLY = 0.6
+_NEW_TINT = 0.9
 _BLACK = np.array([0, 128, 128])
 
 
@@ -128,35 +127,16 @@ def _in_this_light(colour: str, frames: Image) -> np.ndarray:
     return (lab(colour) - _BLACK) * np.clip(white / 255, 0.55, 1) + _BLACK
 
 
-def own_colours(images: Sequence[Image], masks: Sequence[Image]) -> list[Image]:
-    """In each small picture, what lies on the masks' path and has a colour that is mostly found in them."""
-    colours = [cv2.cvtColor(image, cv2.COLOR_RGB2LAB) for image in images]
-    channels, bins, ranges = [0, 1, 2], [6, 32, 32], [0, 256] * 3
-    everywhere = sum(cv2.calcHist([one], channels, None, bins, ranges) for one in colours)
-    within = sum(
-        cv2.calcHist([one], channels, mask, bins, ranges) for one, mask in zip(colours, masks, strict=True)
-    )
-    is_own = np.asarray(within > _MOSTLY * everywhere, np.uint8) * 255
-    path = widened(np.max(masks, axis=0), masks[0].shape, 0.02)
-    return [
-        path & is_own[one[..., 0].astype(int) * bins[0] // 256, one[..., 1] // 8, one[..., 2] // 8]
-        for one in colours
-    ]
-
-
 def recolour(call: ToolCall) -> ToolResult:
     """It keeps its shading, and its other colours."""
     track, wanted = follow(call), _in_this_light(str(call.step.new), call.clip.picture.frames)
-    old, share = _old_colour(call, track), min(0.9 * call.tuning.strength, 1.0)
+    old = _old_colour(call, track)
     # What is dark stays rather dark, as too few levels are left to shade a bright thing with.
     lightness = min(wanted[0], 2 * old[0] + 25) if _polar(wanted)[1] >= _HUED else wanted[0]
-    is_worn, masks = is_a(call.step.target, WORN), track.masks
-    if call.tuning.by_colour:
-        keyed = own_colours([small(frame) for frame in call.clip.picture.frames], list(masks))
-        masks = masks | np.array([widened(cv2.medianBlur(mask, 3), mask.shape, 0.004) for mask in keyed])
+    is_worn = is_a(call.step.target, WORN)
 
     def paint(index: int, frame: Image) -> Image:
-        alpha = softened(masks[index], frame)
+        alpha = softened(track.masks[index], frame)
         if not alpha.any():
             return frame
         colours = cv2.cvtColor(frame, cv2.COLOR_RGB2LAB)
@@ -168,7 +148,10 @@ def recolour(call: ToolCall) -> ToolResult:
         shade = ((colours[..., :1] + np.float32(8)) / (old[0] + 8)) ** 0.8
         tint = (wanted[1:] - 128) * np.minimum(shade * (lightness / max(wanted[0], 1)) ** 0.6, 1.1)
         new = np.dstack(
-            [lightness * shade, 128 + share * tint + (1 - share) * (colours[..., 1:] - np.float32(128))]
+            [
+                lightness * shade,
+                128 + _NEW_TINT * tint + (1 - _NEW_TINT) * (colours[..., 1:] - np.float32(128)),
+            ]
         )
         return blend(frame, cv2.cvtColor(new.clip(0, 255).astype(np.uint8), cv2.COLOR_LAB2RGB), alpha)
 

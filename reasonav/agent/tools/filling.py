@@ -51,14 +51,14 @@ class Background:
     Pictures are asked for in order. What had to be painted in is carried on to the next, so it holds still.
     """
 
-    def __init__(self, frames: Image, masks: Image, reach: float, fill: str = "shown") -> None:
+    def __init__(self, frames: Image, masks: Image, reach: float) -> None:
         self._frames, self._masks, self._reach = frames, _swept(masks), reach
         self._holes = [widened(mask, mask.shape, 1.5 * reach) for mask in self._masks]
         self._shrink = np.diag([*np.divide(masks.shape[:0:-1], frames.shape[2:0:-1]), 1])
         self._grays = [gray(frame, masks.shape[1:]) for frame in frames]
         moves = (self._camera(index, index - 1) for index in range(1, len(frames)))
         self._to_first = list(accumulate(moves, np.matmul, initial=np.eye(3)))
-        self._fill, self._filled = fill, dict[int, Image]()
+        self._filled: dict[int, Image] = {}
         self._is_fixed = self._stays_in_place()
         if not self._is_fixed:
             self._masks = [mask | self._moves_with_it(index) for index, mask in enumerate(self._masks)]
@@ -133,7 +133,7 @@ class Background:
             else [(donor, self._frames[donor], ~self._holes[donor]) for donor in self._donors(index)]
         )
         earlier = [(donor, image, np.full_like(self._holes[0], 255)) for donor, image in self._filled.items()]
-        for donor, image, usable_there in earlier + shown if self._fill == "held" else shown + earlier:
+        for donor, image, usable_there in shown + earlier:
             small = self._between(index, donor) @ self._shrink @ corner
             clear = _fetch(usable_there, small, missing.shape) == 255
             if (usable := clear & missing).any():

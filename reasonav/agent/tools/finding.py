@@ -21,6 +21,7 @@ from reasonav.models.detector import FACE, Detection, box_area, common_area
 # The least score that counts as a sighting, by how hard we look.
 _SCORES = (0.08, 0.03, 0.015)
 _RIVAL = 0.4
+_KEYFRAMES = 3  # pictures a second that the segmenter sees
 _FACES = re.compile(r"(?:(.+?)'s? )?faces?(?: of (?:the )?(.+))?")
 # All of a kind, which the detector knows in the singular.
 _KINDS = ("persons", "animals", "vehicles", "musical instruments")
@@ -140,7 +141,7 @@ def follow(call: ToolCall) -> ObjectTrack:
     picture = call.clip.picture
     inside = range(picture.length)[call.span.at(picture.rate)]
     found = locate(call, inside[:: max(len(inside) // (2 + 2 * call.tuning.search), 1)])
-    stride, seed = max(round(picture.rate / call.tuning.keyframes), 1), found.index
+    stride, seed = max(round(picture.rate / _KEYFRAMES), 1), found.index
     images = [small(frame) for frame in picture.frames]
     masks = _masks(call, images[seed:], found.boxes, stride)
     if seed:

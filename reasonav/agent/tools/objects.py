@@ -20,9 +20,7 @@ _REACH = 0.012
 
 def remove_object(call: ToolCall) -> ToolResult:
     track = follow(call)
-    background = Background(
-        call.clip.picture.frames, track.masks, _REACH * call.tuning.margin, call.tuning.fill
-    )
+    background = Background(call.clip.picture.frames, track.masks, _REACH)
     done = repainted(call, lambda index, _: background[index])
     return replace(done, track=track, found=track, invented=background.invented)
 
@@ -32,7 +30,7 @@ def move_object(call: ToolCall) -> ToolResult:
     return _pasted(
         call,
         track,
-        Background(call.clip.picture.frames, track.masks, _REACH * call.tuning.margin, call.tuning.fill),
+        Background(call.clip.picture.frames, track.masks, _REACH),
     )
 
 

@@ -81,8 +81,7 @@ class _Speaker:
 
     def with_edges(self, span: Span) -> Span:
         """With the words' onset and decay, as far as there is a pause."""
-        seconds, margin = self.call.clip.seconds, self.call.tuning.margin
-        return span.padded(0.05 * margin, seconds) & self.room(span).padded(0.03 * (margin - 1), seconds)
+        return span.padded(0.05, self.call.clip.seconds) & self.room(span)
 
     def say(self, text: str, seconds: float, style: str = "") -> Samples:
         """As loud as the speaker, in the voice nearer to theirs."""
@@ -179,9 +178,8 @@ def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") 
     said, layer, filled = speaker.say(text, spans[0].seconds, style), np.zeros_like(sound.bed), []
     natural = len(said) / sound.rate
     for span in spans:
-        room = speaker.room(span).padded(0.03 * (call.tuning.margin - 1), call.clip.seconds)
-        fastest = max(_FASTEST / call.tuning.margin, 1)
-        seconds = min(float(np.clip(span.seconds, natural / fastest, natural * _SLOWEST)), room.seconds)
+        room = speaker.room(span)
+        seconds = min(float(np.clip(span.seconds, natural / _FASTEST, natural * _SLOWEST)), room.seconds)
         start = min(span.start, room.end - seconds)
         layer += speaker.matched(said, Span(start, start + seconds), [span])
         filled.append(Span(start, max(start + seconds, span.end)))
