@@ -31,7 +31,8 @@ def main() -> None:
     for name in METRICS:
         gaps = [b[name] - a[name] for a, b in zip(*runs, strict=True) if a.get(name) is not None]
         print(
-            f"{name}: the mean moves by {abs(sum(gaps)) / len(gaps):.4f}, and one by {max(map(abs, gaps)):.3f};",
+            f"{name}: the mean moves by {abs(sum(gaps)) / len(gaps):.4f},",
+            f"and one by {max(map(abs, gaps)):.3f};",
             f"{sum(abs(gap) > 0.01 for gap in gaps)} of {len(gaps)} move by more than 0.01",
         )
 

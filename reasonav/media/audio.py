@@ -86,7 +86,7 @@ class _Agreement:
 
 
 def _decoded(path: Path, rate: int, agreement: _Agreement, opposed: bool) -> Sound:
-    with opened(path) as container:
+    with opened(path, quickly=True) as container:
         parts: list[Samples] = []
         start, length = None, 0
         for time, chunks in _stretches(agreement.watching(sound_frames(container, path)), rate, opposed):

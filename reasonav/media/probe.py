@@ -3,7 +3,7 @@
 import errno
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -55,13 +55,17 @@ def check_still(content: bytes, where: object) -> None:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    """The file's container. Whatever FFmpeg cannot do with it becomes a `MediaError`."""
+def opened(path: Path, *, quickly: bool = False) -> Iterator[Any]:
+    """The file's container. Whatever FFmpeg cannot do with it becomes a `MediaError`.
+
+    FFmpeg decodes some pictures to learn their format. `quickly` spares that where the header has their size.
+    """
     require_file(path)
+    options = _OPTIONS | ({"skip_frame": "all"} if quickly and _is_mp4(path) else {})
     sizeless = False
     try:
         # An absolute path is never taken for a URL.
-        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
             sizeless = not all(stream.width for stream in _streams(container, "video"))
             yield container
     except av.FFmpegError as error:
@@ -69,6 +73,12 @@ def opened(path: Path) -> Iterator[Any]:
             raise
         cause = _DAMAGED_OR_TOO_LARGE if sizeless or error.errno == errno.EINVAL else error.strerror
         raise MediaError(f"{path}: cannot be decoded: {cause}") from error
+
+
+def _is_mp4(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:  # opening it says why
+        return file.read(8)[4:] == b"ftyp"
+    return False
 
 
 def _streams(container: Any, kind: str) -> list[Any]:
@@ -91,7 +101,7 @@ def main_stream(container: Any, kind: str) -> Any:
 
 
 def has_stream(path: Path, kind: str) -> bool:
-    with opened(path) as container:
+    with opened(path, quickly=True) as container:
         return main_stream(container, kind) is not None
 
 
@@ -223,7 +233,7 @@ def codecs(path: Path) -> Codecs:
 
 def converted_from(path: Path) -> str | None:
     """The main audio stream in words, if reading it changes its rate or its channels."""
-    with opened(path) as container:
+    with opened(path, quickly=True) as container:
         stream = main_stream(container, "audio")
         return None if (stream.rate, stream.channels) == (SAMPLE_RATE, 1) else _sound_format(stream)
 

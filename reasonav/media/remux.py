@@ -48,7 +48,7 @@ def copy_streams(
 
     `part` is in seconds on the source's clock. Its picture starts at the keyframe before it.
     """
-    with opened(source) as container:
+    with opened(source, quickly=True) as container:
         family = container.format.name
     stem.parent.mkdir(parents=True, exist_ok=True)
     # A FLAC file cannot start in the middle, as its frames are numbered.

@@ -29,7 +29,7 @@ _MATRIX_NAMES = {BT709: "bt709", BT601: "smpte170m", BT2020: "bt2020"}
 
 
 def _timed(info: VideoInfo) -> Iterator[tuple[float, Frame]]:
-    with opened(info.path) as container:
+    with opened(info.path, quickly=True) as container:
         stream = video_stream(container, info.path)
         for index, frame in enumerate(container.decode(stream)):
             if stamped(stream) and frame.time is not None:
@@ -137,7 +137,7 @@ def to_mask(brightness: Image) -> Image:
 
 def decoded(path: Path) -> Iterator[Frame]:
     """Every stored picture as it is: for files that we wrote, which need no normalising."""
-    with opened(path) as container:
+    with opened(path, quickly=True) as container:
         yield from container.decode(video_stream(container, path))
 
 

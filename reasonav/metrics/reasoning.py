@@ -34,9 +34,8 @@ def visual_iou(predicted: Region, truth: Region) -> float:
     """
     if predicted.shape != truth.shape:
         raise ValueError(f"the regions differ in shape: {predicted.shape} and {truth.shape}")
-    predicted, truth = predicted != 0, truth != 0
-    union = int((predicted | truth).sum())
-    return int((predicted & truth).sum()) / union if union else 1.0
+    union = int(np.count_nonzero(np.logical_or(predicted, truth)))
+    return int(np.count_nonzero(np.logical_and(predicted, truth))) / union if union else 1.0
 
 
 def is_silent(samples: Samples) -> bool:

@@ -33,7 +33,7 @@ def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate
     return estimate_of_sums(np.bincount(cluster, [value for _, value in pairs]), np.bincount(cluster))
 
 
-def estimate_of_sums(sums: NDArray[np.floating], sizes: NDArray[np.integer]) -> Estimate:
+def estimate_of_sums(sums: np.ndarray, sizes: np.ndarray) -> Estimate:
     """The same, from each source's sum and number of values."""
     count = int(sizes.sum())
     if not count:

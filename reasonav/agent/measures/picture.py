@@ -123,9 +123,9 @@ def colour_stays(call: ToolCall, outcome: ToolResult) -> Reading:
     seen = moments(call, outcome, None, count=12)
     pairs = zip(seen.before, seen.after, strict=True)
     changed = [(cv2.absdiff(before, after).max(axis=2) > 12) * np.uint8(255) for before, after in pairs]
-    size = max(np.mean([np.count_nonzero(mask) for mask in changed]), 1)
+    size = max(int(np.count_nonzero(changed)) / len(changed), 1)
     kept = [own & ~mask for own, mask in zip(_own_colours(seen.before, changed), changed, strict=True)]
-    share = max(np.count_nonzero(cv2.medianBlur(mask, 3)) for mask in kept) / size
+    share = max(cv2.countNonZero(cv2.medianBlur(mask, 3)) for mask in kept) / size
     return at_most(share, 0.02, f"at worst, {share:.2f} of its size has the old colour")
 
 
