@@ -26,11 +26,11 @@ nav:
   - installing.md
   - glossary.md
   - CHANGELOG.md
-  - Use a benchmark: [release.md, running.md, scoring.md, tables.md, goals.md, viewing.md, leakage.md]
+  - Use a benchmark: [release.md, running.md, scoring.md, tables.md, goals.md, viewing.md, agreement.md, leakage.md]
   - Make a benchmark: [walkthroughs.md, annotating.md, corpus.md, mixing.md, building.md, reviewing.md, hub.md, importing.md]
   - AVE-Compass: [compass.md, judges.md]
   - AVE-Agent: [agent.md, agent-tools.md]
   - EchoScout: [echoscout.md, echoscout-data.md, echoscout-training.md]
   - Reference: [commands.md, api.md, bench.md, sub-tracks.md, metrics.md, limits.md]
-  - Measurements: [figures.md, agreement.md, performance.md]
+  - Measurements: [figures.md, performance.md]
   - Contribute: [architecture.md, extending.md, contributing.md]

@@ -1,4 +1,4 @@
-"""Cheats and faults beside the real edits that they imitate: the tables of `docs/agreement.md`.
+"""Cheats and faults beside the real edits that they imitate: the tables of `docs/figures.md`.
 
     python -m benchmarks.cheats [KIND...]
 

@@ -51,7 +51,7 @@ _COMMANDS = {
     "baseline": "baseline bench oracle -o oracle",
     "run": "run bench -o gray --editor {editor}:edit",
     "score --models none": "score bench oracle -o oracle-results --models none",
-    "score, a second method": "score bench gray -o gray-results --models none",
+    "score --models none, another method": "score bench gray -o gray-results --models none",
     "compare": "compare oracle-results gray-results -o board",
     "leakage": "leakage bench train.jsonl",
     "compass score --metrics light": "compass score compass -o compass-results --metrics light",

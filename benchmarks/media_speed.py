@@ -149,11 +149,13 @@ def score(work: Path) -> Iterator[Figure]:
 
 
 def _bare_arrays(rows: list[dict[str, Any]]) -> list[np.ndarray]:
-    """The video and the mask, as anyone would decode them with PyAV."""
+    """The video and the mask, by plain PyAV. With its scaler's threads, a forked worker hangs."""
     arrays = []
     for row, (column, form) in product(rows, (("video", "rgb24"), ("mask", "gray"))):
         with av.open(io.BytesIO(row[column]["bytes"])) as container:
-            arrays.append(np.stack([frame.to_ndarray(format=form) for frame in container.decode(video=0)]))
+            arrays.append(
+                np.stack([frame.to_ndarray(format=form, threads=1) for frame in container.decode(video=0)])
+            )
     return arrays
 
 

@@ -1,4 +1,4 @@
-"""The scores of real editors' outputs against their ratings: the tables of `docs/agreement.md`.
+"""The scores of real editors' outputs against their ratings: the tables of `docs/figures.md`.
 
     python -m benchmarks.real_edits [SCORES.jsonl]
 

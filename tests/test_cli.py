@@ -87,7 +87,7 @@ def test_an_absent_input_is_named_with_status_2_and_nothing_is_written(line, cli
     with loopback_hub(tmp_path / "hub"):
         status, out, error = cli(*line.split())
     assert (status, out) == (2, "") and error.startswith("error: ") and error.count("\n") == 1
-    assert "absent" in error or "pip install" in error
+    assert "absent" in error
     assert list((tmp_path / "here").iterdir()) == []
 
 

@@ -26,7 +26,7 @@ from tests.support.hub import loopback_hub
 from tests.support.manual import PAGES, arguments_of, blocks, command_of, shell_lines, spans
 from tests.support.paths import ROOT, write_lines
 
-PUBLIC = [f"reasonav{name}" for name in ("", ".agent", ".compass", ".echoscout", ".metrics", ".models.chat")]
+MODULES = [f"reasonav{name}" for name in ("", ".agent", ".compass", ".echoscout", ".metrics", ".models.chat")]
 # Shell lines that are only parsed, by how they start. So is a synopsis, which has a placeholder in capitals.
 NOT_RUN = {
     "reasonav annotate": "its models need real footage; test_annotate.py runs them",
@@ -169,8 +169,8 @@ def test_a_page_runs_from_top_to_bottom(page, desk, cli):
             outputs = [output_of(line, cli) for line in filter(runs, shell_lines(text))]
             printed = "".join(outputs) if outputs else None
         elif language == "text" and printed is not None:
-            shown = filter(None, map(without_figures, re.split(r"\.\.\.|\n", text)))
-            assert [part for part in shown if part not in without_figures(printed)] == [], printed
+            shown = filter(str.strip, re.split(r"\.\.\.|\n", text))
+            assert [part for part in shown if not is_printed(part, printed)] == [], printed
 
 
 def output_of(line, cli):
@@ -181,14 +181,26 @@ def output_of(line, cli):
     return out
 
 
-def without_figures(text):
-    """They vary with the codecs and the models."""
-    return " ".join(re.sub(r"[\d.]+", "0", text).split())
+def is_printed(part, printed):
+    """Counts must match. A decimal may differ by 0.02, as it varies with the codecs."""
+    decimal, part = r"(-?\d+\.\d+)", " ".join(part.split())
+    pattern = decimal.join(map(re.escape, re.split(decimal, part)[::2]))
+    figures = list(map(float, re.findall(decimal, part)))
+    return any(
+        list(map(float, found.groups())) == pytest.approx(figures, abs=0.02)
+        for found in re.finditer(pattern, " ".join(printed.split()))
+    )
+
+
+def test_a_wrong_figure_in_the_manual_is_seen():
+    printed = "Scored 26 samples: 0.512"
+    assert is_printed("26 samples:  0.50", printed)
+    assert not is_printed("25 samples: 0.512", printed) and not is_printed("26 samples: 0.9", printed)
 
 
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
-    for module in map(importlib.import_module, PUBLIC)
+    for module in map(importlib.import_module, MODULES)
     for name in module.__all__
     if inspect.isfunction(getattr(module, name)) or inspect.isclass(getattr(module, name))
 }

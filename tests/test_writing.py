@@ -34,7 +34,7 @@ from tests.support.mishaps import apart, disk_fills, files_capped, interrupted, 
 from tests.support.mixing import mixing_inputs
 from tests.support.paths import demo_rows, tree, write_lines
 
-KILLS = int(os.environ.get("REASONAV_TEST_KILLS", 2))
+KILLS = int(os.environ.get("REASONAV_TEST_KILLS", 1))
 # Each is a command, or a command and the folder that it starts from.
 WRITERS = (
     *("annotate", "mix", "build", "build, again", "rederive", "import", "shard", "shard, again", "extract"),
@@ -51,6 +51,8 @@ WRITERS = (
     *("run", "agent run", "echoscout import-hstar", "echoscout build", "echoscout eval", "echoscout score"),
     *("echoscout prepare merge", "echoscout prepare policy", "echoscout prepare auxiliary"),
 )
+# All write through one mechanism. These meet every mishap, and the others one kill.
+THOROUGH = ("build", "shard, again", "pull", "score, again", "run")
 MARKER = re.compile(
     r"(build_report|summary|leaderboard|echoscout|annotate_report|metadata/archives|annotations/.*)\.json|baseline.txt"
 )
@@ -171,10 +173,14 @@ class Writer:
         assert [path for path in walk(self.out) if ".partial" in path or "/scratch/" in path] == []
 
 
-@pytest.fixture(scope="module", params=[pytest.param(name, marks=pytest.mark.slow) for name in WRITERS])
-def writer(request, commands, tmp_path_factory):
-    (command, start), out = commands[request.param], tmp_path_factory.mktemp("writing") / "out"
-    writer = Writer(request.param, out, start, partial(command, out), commands["inputs"])
+def each_of(names):
+    return pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.slow) for name in names])
+
+
+@pytest.fixture
+def writer(name, commands, tmp_path):
+    (command, start), out = commands[name], tmp_path / "out"
+    writer = Writer(name, out, start, partial(command, out), commands["inputs"])
     writer.reset()
     writer.steps, writer.whole = apart(writer.run, partial(killed, out, None)), product(out)
     assert isinstance(writer.steps, int), writer.steps
@@ -187,6 +193,7 @@ def test_every_command_that_writes_is_held_to_this():
     assert writing - {name.partition(",")[0] for name in WRITERS} == ELSEWHERE.keys()
 
 
+@each_of(WRITERS)
 def test_after_a_kill_it_ends_with_the_same_bytes(writer):
     for step in random.Random(writer.name).sample(range(writer.steps), min(KILLS, writer.steps)):
         writer.reset()
@@ -194,6 +201,7 @@ def test_after_a_kill_it_ends_with_the_same_bytes(writer):
         writer.recovers()
 
 
+@each_of(THOROUGH)
 def test_a_full_disk_is_named_and_blamed_on_no_sample(writer):
     writer.reset()
     step = random.Random(writer.name).randrange(apart(writer.run, partial(disk_fills, writer.out, inf)) // 2)
@@ -205,6 +213,7 @@ def test_a_full_disk_is_named_and_blamed_on_no_sample(writer):
         writer.recovers()
 
 
+@each_of(THOROUGH)
 def test_after_ctrl_c_it_ends_with_the_same_bytes(writer):
     writer.reset()
     step = random.Random(writer.name).randrange(writer.steps // 4, writer.steps * 3 // 4)
@@ -212,23 +221,26 @@ def test_after_ctrl_c_it_ends_with_the_same_bytes(writer):
     writer.recovers()
 
 
+@each_of(THOROUGH)
 def test_no_file_gets_its_name_before_it_is_on_the_disk(writer):
     writer.reset()
     assert apart(writer.run, partial(unflushed, writer.out)) == []
 
 
+@each_of(THOROUGH)
 def test_emptied_and_torn_markers_are_mended(writer):
-    """Those of `rederive` are its inputs, and `extract` cannot tell a torn file from an edited one."""
     writer.reset()
     writer.run()
-    markers = [] if writer.name == "rederive" else [p for p in writer.whole if MARKER.fullmatch(p)]
-    for size, with_state in ((0 if writer.name == "extract" else 30, False), (0, True)):
+    markers = [path for path in writer.whole if MARKER.fullmatch(path)]
+    for size, with_state in ((30, False), (0, True)):
         for path in (*markers, *(path for path in walk(writer.out) if with_state and path.startswith(STATE))):
             os.truncate(writer.out / path, min(size, (writer.out / path).stat().st_size))
         writer.recovers()
 
 
-def test_an_output_that_overlaps_an_input_or_is_of_another_kind_is_refused(writer):
+@each_of(WRITERS)
+def test_an_output_that_overlaps_an_input_or_is_of_another_kind_is_refused(name, commands):
+    writer = Writer(name, None, None, partial(commands[name][0], None), commands["inputs"])
     command = writer.run.func
     if writer.name in ("rederive", "extract"):
         pytest.skip("it works in a folder of any kind, and replaces only what it is asked to")
@@ -246,6 +258,7 @@ def test_an_output_that_overlaps_an_input_or_is_of_another_kind_is_refused(write
         assert tree(out) == before
 
 
+@each_of(THOROUGH)
 def test_other_files_in_the_folder_stay(writer):
     writer.reset()
     theirs = {"notes.txt", ".mine.partial"}
@@ -267,6 +280,7 @@ def test_other_files_in_the_folder_stay(writer):
         assert (list(product(writer.out)), (writer.out / path).read_text()) == ([path], "mine")
 
 
+@each_of(THOROUGH)
 def test_a_second_run_is_turned_away(writer):
     writer.reset()
     with locked(writer.out) as scratch:

@@ -50,10 +50,9 @@ def score(
     concurrency: Concurrency = 8,
     cache: Annotated[Path | None, option("DIR", "Where answers are kept; by default, in RESULTS.")] = None,
     device: Device = "auto",
-    # Upstream's own flags, so that its command lines run unchanged. `name` has no effect.
+    # Upstream's own flags, so that its command lines run unchanged.
     input_root: Annotated[Path | None, typer.Option("--input_root", hidden=True)] = None,
     config: Annotated[Path | None, typer.Option(hidden=True)] = None,
-    name: Annotated[str | None, typer.Option(hidden=True)] = None,
     workers: Workers = None,
     engine: Engine = "local",
     strict: Strict = False,

@@ -80,10 +80,6 @@ class Server:
         self._thread.join()
         self._socket.close()
 
-    def server_close(self) -> None:
-        """The name that programs written for version 0.1 may call."""
-        self.shutdown()
-
     def __enter__(self) -> Self:
         return self
 

@@ -62,7 +62,7 @@ def test_upstreams_flags_give_upstreams_numbers(vectors, root, tmp_path, cli):
     status, _, _ = cli(
         *("compass", "score", "--upstream-compatible", "--answers", root / "answers.jsonl"),
         *("--input_root", root, "--model_name", "m", "--output_path", tmp_path / "out"),
-        *("--name", "run", "--device", "cpu", "--config", tmp_path / "path.yml"),
+        *("--device", "cpu", "--config", tmp_path / "path.yml"),
     )
     results = read_results(tmp_path / "out")
     assert (status, results.summary.method) == (0, "m")

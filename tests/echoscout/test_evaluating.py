@@ -77,7 +77,7 @@ def test_phase_tells_front_from_back_on_a_measured_head(shared):
     for yaw in (40, 140, 220, 320):
         stereo = fftconvolve(noise, head.toward(yaw, 20), axes=1).T
         heard = Hearing(np.pad(stereo, ((16000, 16000), (0, 0))).astype(np.float32) / 10)
-        found = locate(heard, heard.sounds(), 0)
+        (found,) = locate(heard, heard.sounds())
         assert abs(wrap180(found[0] - yaw)) <= 5 and found[1] == 20
 
 

@@ -240,3 +240,45 @@ def test_a_bench_without_raw_takes_all_but_corrections(bench, decide):
     )
     assert (done.accepted, done.removed) == ((W1,), (W2,)) and "no raw/" in reasons(done)[H1]
     assert json.loads((bench / "decisions.json").read_text())["format_version"] == 3
+
+
+def test_a_wording_that_names_the_old_target_is_refused(bench, decide):
+    before = sample(bench, W1)
+    decision = {"id": W1, "action": "correct", "target": box(before, is_target=False)}
+    done = decide([decision | {"instruction": f"{before.instruction} Keep the rest."}])
+    assert [why.code for why in done.unapplied] == ["refused"] and sample(bench, W1) == before
+
+
+def test_an_own_wording_must_be_given_again_with_a_new_target(demo, tmp_path):
+    (row,) = demo_rows(demo, "W1")
+    corpus = write_lines(tmp_path / "corpus.jsonl", [row | {"instruction": "Make the taller one blue."}])
+    reasonav.build(corpus, bench := tmp_path / "own", workers=0)
+    other = box(sample(bench, W1), is_target=False)
+    is_left = other["bbox"][0] < box(sample(bench, W1), is_target=True)["bbox"][0]
+
+    def changed(**wording):
+        decisions = [{"id": W1, "action": "correct", "target": other, **wording}]
+        file = write_lines(tmp_path / "d.json", [{"decisions": decisions}])
+        return reasonav.rederive(bench, decisions=file, workers=0).changed
+
+    assert not changed()
+    assert not changed(instruction=f"Remove the person on the {'right' if is_left else 'left'}.")
+    assert changed(instruction="Make the taller one blue.") == (W1,)
+
+
+def test_a_window_may_not_leave_the_quoted_word(bench, decide):
+    before = sample(bench, "synthetic_T1")
+    window = {"start_frame": before.edit_window.end_frame, "end_frame": before.num_frames}
+    done = decide([{"id": before.id, "action": "correct", "window": window}])
+    assert "is said outside" in reasons(done)[before.id] and sample(bench, before.id) == before
+
+
+def test_two_rejections_of_one_sample_keep_both_names_and_notes(bench, decide):
+    files = [
+        [{"id": W1, "action": "reject", "reviewer": name, "note": note}]
+        for name, note in (("first", "blurred"), ("second", "too dark"))
+    ]
+    for _ in range(2):
+        decide(*files)
+        (kept,) = json.loads((bench / "decisions.json").read_text())["decisions"]
+        assert (kept["reviewer"], kept["note"]) == ("first; second", "blurred; too dark")

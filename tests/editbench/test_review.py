@@ -147,10 +147,8 @@ def test_the_command_serves_until_it_is_interrupted(demo):
             process.kill()
 
 
-@pytest.mark.parametrize("calls", [["server_close"], ["shutdown", "server_close"]])
-def test_server_close_frees_the_port(bench, calls):
+def test_shutting_down_frees_the_port(bench):
     server = reasonav.review(bench, port=0)
-    for name in calls:
-        getattr(server, name)()
+    server.shutdown()
     with pytest.raises(ConnectionRefusedError):
         fetch(server.url, "/review.html")

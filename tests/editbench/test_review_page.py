@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import reasonav
+from reasonav.editbench.annotation import read_annotation
 from reasonav.editbench.bench.layout import read_annotations
 from reasonav.media.encode import from_mask, from_rgb, write_video
 from reasonav.media.timeline import Window
@@ -307,3 +308,66 @@ def test_the_page_works_as_a_file(demo, tmp_path):
     with visiting((shutil.copytree(demo / "bench", tmp_path / "a #bench") / "review.html").as_uri()) as page:
         find(page, "synthetic_l11")
         assert shown_frames(page) == [6] and not page.inner_text(".faults")
+
+
+def pending(bench):
+    return json.loads((bench / "review.json").read_text("utf-8"))["decisions"]
+
+
+def test_a_window_is_typed_end_after_end_and_its_note_outlasts_a_nudge(bench):
+    start, end = read_annotation(bench / "annotations/synthetic_C3.json").edit_window.bounds
+    with reasonav.review(bench, port=0) as server, visiting(server.url) as page:
+        find(page, "tic_c3")
+        page.fill("[name=start]", str(end + 1))
+        press(page, "Tab", *str(end + 5))
+        page.fill("[name=note]", "late")
+        saved(page, 1)
+        page.fill("[name=start]", str(start))
+        expect(page.locator("[name=end]")).to_have_value(str(end + 5))
+        page.fill("[name=end]", str(end))
+        saved(page, 0)
+        page.fill("[name=end]", str(end - 1))
+        saved(page, 1)
+        assert [(one["window"]["end_frame"], one["note"]) for one in pending(bench)] == [(end - 1, "late")]
+
+
+def test_the_mouse_decides_once(bench):
+    with reasonav.review(bench, port=0) as server, visiting(server.url) as page:
+        press(page)
+        page.dblclick("[name=accept]")
+        page.click("[name=reject]")
+        press(page, "Space")
+        page.wait_for_function("form.player.frame > 0")
+        saved(page, 2)
+    assert [one["action"] for one in pending(bench)] == ["accept", "reject"]
+
+
+def test_accept_settles_a_conflict_and_an_applied_rejection_is_one(bench, tmp_path):
+    def file(name, *decisions):
+        made = [{"reviewer": name, "time": "2030-01-01T00:00:00Z", **one} for one in decisions]
+        return write_lines(tmp_path / f"{name}.json", [{"decisions": made}])
+
+    gone = write_lines(tmp_path / "d.json", [{"decisions": [{"id": "synthetic_W2", "action": "reject"}]}])
+    reasonav.rederive(bench, decisions=gone, workers=0)
+    first = file("first", {"id": "synthetic_W1", "action": "reject"})
+    second = file("second", *({"id": f"synthetic_{code}", "action": "accept"} for code in ("W1", "W2")))
+    with reasonav.review(bench, port=0) as server, visiting(server.url) as page:
+        saved(page, 0)
+        page.set_input_files("#files", [first, second])
+        expect(page.locator("#progress")).to_contain_text("2 conflict")
+        press(page, "a")
+        expect(page.locator("#progress")).to_contain_text("1 accepted")
+        expect(page.locator("#progress")).to_contain_text("1 conflict")
+
+
+def test_a_tab_that_was_left_open_saves_nothing_in_another_bench(bench, tmp_path):
+    other = shutil.copytree(bench, tmp_path / "other")
+    with reasonav.review(bench, port=0) as server, visiting(server.url) as page:
+        saved(page, 0)
+        server.shutdown()
+        with reasonav.review(other, port=server.server_address[1]) as later:
+            (second := page.context.new_page()).goto(later.url)
+            saved(second, 0)
+            press(page, "x")
+            expect(page.locator("#unsaved")).to_contain_text("another bench")
+    assert not (other / "review.json").exists()

@@ -147,8 +147,6 @@ def test_a_window_is_the_same_however_it_is_written(start, length):
         {"edit_frames": [start, end - 1]},
         {"edit_window": {"start_sec": start / 25, "end_sec": end / 25}},
         {"edit_frac": f"[{start / 121:.4f}, {end / 121:.4f}]"},
-        {"edit_window": [start, end]},
-        {"window": {"start": start / 25, "end": end / 25}},
     ):
         assert stated_window(Fields(document, names_for({})), 121, window) == window
 
@@ -159,3 +157,9 @@ def test_a_window_of_unknown_unit_is_not_guessed():
     assert stated_window(
         Fields({"edit_window": [1, 3]}, names_for({"seconds": "edit_window"})), 121, None
     ) == Window(25, 75)
+
+
+@pytest.mark.parametrize("document", [{"edit_window": [25, 75]}, {"start_sec": "0:01", "end_sec": "0:03"}])
+def test_a_published_time_is_never_swapped_for_the_heard_one(document):
+    with pytest.raises(reasonav.InputError, match="--map"):
+        stated_window(Fields(document, names_for({})), 121, Window(25, 75))

@@ -3,7 +3,10 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
+
+import numpy as np
 
 from reasonav.core.hashing import seeded
 from reasonav.echoscout.geometry import Box
@@ -50,15 +53,14 @@ class Listener:
     seed: int
 
     def __call__(self, seen: Observation) -> str:
-        if (
-            seen["decisions"]
-            or not seen["audio"].any()
-            or not (sounds := (heard := Hearing(seen["audio"])).sounds())
-        ):
+        if seen["decisions"] or not seen["audio"].any():
+            return RandomTurn(self.seed)(seen)
+        sounds, directions = _located(self.locate, seen["audio"].tobytes())
+        if not sounds:
             return RandomTurn(self.seed)(seen)
         asks = _ASKS.get(seen["instruction"])
         which = pick(asks, sounds) if asks else self.named(seen, sounds)
-        yaw, pitch = self.locate(heard, sounds, which)
+        yaw, pitch = directions[which]
         thought = f"Of {len(sounds)} sounds, number {which + 1} comes from yaw {yaw:.0f}."
         return approach(pose_of(seen), yaw, pitch).response(thought)
 
@@ -71,3 +73,11 @@ def _random_for(seen: Observation, seed: int) -> Random:
     """The same for the same observation, however the episodes are shared among workers."""
     media = [zlib.crc32(array.tobytes()) for array in (seen["view"], seen["audio"])]
     return seeded(seed, seen["instruction"], seen["pose"], media)
+
+
+@lru_cache(16)
+def _located(locate: Locator, recording: bytes) -> tuple[list[Stretch], list[tuple[float, float]]]:
+    """Every question and start of a recording has the same sounds."""
+    heard = Hearing(np.frombuffer(recording, np.float32).reshape(-1, 2))
+    sounds = heard.sounds()
+    return sounds, locate(heard, sounds) if sounds else []

@@ -90,10 +90,15 @@ class Locator:
         self._expected = _products(ears[:, :, 0], ears[:, :, 1]).astype(np.float32)
         self._directions = head.directions
 
-    def __call__(self, heard: Hearing, sounds: Sequence[Stretch], which: int) -> tuple[float, float]:
-        """The yaw and pitch that are likeliest to face one sound. The others help to tell the head's size."""
-        yaws, pitches = self._directions.T
+    def __call__(self, heard: Hearing, sounds: Sequence[Stretch]) -> list[tuple[float, float]]:
+        """For each sound, the yaw and pitch that are likeliest to face it."""
+        pitches = self._directions[:, 1]
         fits = np.array([self._fit(heard, sound) for sound in sounds]) - (pitches / _USUAL_PITCH) ** 2 / 2
+        return [self._direction(fits, which) for which in range(len(sounds))]
+
+    def _direction(self, fits: Floats, which: int) -> tuple[float, float]:
+        """The other sounds help to tell the head's size."""
+        yaws, pitches = self._directions.T
         of_size = np.delete(scipy.special.logsumexp(fits, axis=2), which, axis=0).sum(axis=0)
         chances = scipy.special.softmax(fits[which] + of_size[:, None]).sum(axis=0)
         likely = np.argsort(-chances)[:50]

@@ -25,7 +25,7 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
     )
     speech, evidence = built.speech, built.evidence
     if window != built.window:
-        if fault := _window_fault(scene, track, built, window):
+        if fault := _window_fault(scene, track, built, window) or _misses_words(scene, instruction, window):
             raise ReasonAVError(f"window {_text(window)}: {fault}", REFUSED)
         evidence += (Evidence("built_window", None, _text(built.window), "derived"),)
     if instruction != built.instruction and track.operation == "replace_words":
@@ -49,6 +49,13 @@ def _window_fault(scene: Scene, track: Track, built: Proposal, window: Window) -
     kind = track.acoustic_kind(scene.stems is not None)
     if kind != "null_anchor" and not track.legacy and not to_pcm(scene.sound(kind)[window.samples]).any():
         return f"the {kind} is all zeros there, which would leave no acoustic truth"
+    return None
+
+
+def _misses_words(scene: Scene, instruction: str, window: Window) -> str | None:
+    change = quoted_change(scene, instruction, None) if scene.words else None
+    if change and not quoted_change(scene, instruction, window):
+        return f"{text_of(scene.words[change.place])!r} is said outside it; correct the wording too"
     return None
 
 

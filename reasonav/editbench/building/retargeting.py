@@ -13,6 +13,9 @@ from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.scene import Scene, Unfit
 from reasonav.editbench.reviewing.ledger import WRONG_INSTANCES
 from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.language.phrases import thing
+from reasonav.language.reader import read_goals
+from reasonav.media.timeline import FPS
 from reasonav.media.video import Image
 from reasonav.models.detector import box_iou
 
@@ -39,6 +42,8 @@ def retargeted(
         new_words=built.new_words,
     )
     proposal = _propose(scene, track, reworded=bool(correction.instruction))
+    if correction.target and targets != set(built.targets):
+        _check_wording(scene, built, proposal, correction.instruction)
     evidence = [Evidence("struck_instances", len(struck), None, "derived")] if struck else []
     if box := correction.target:
         evidence.append(
@@ -60,6 +65,31 @@ def _propose(scene: Scene, track: Track, reworded: bool) -> Proposal:
             "no position or size picks out this target; give a wording that does", WRONG_INSTANCES
         )
     return proposal
+
+
+def _check_wording(scene: Scene, built: Proposal, proposal: Proposal, given: str | None) -> None:
+    """Only a generated wording follows a new target by itself."""
+    if given is None:
+        if scene.row.instruction:
+            fault = "its wording was written for the old target; give the wording too, changed or not"
+            raise ReasonAVError(fault, WRONG_INSTANCES)
+        return
+    instances, anchor = scene.need_instances(), proposal.window.start_frame
+    across = instances.centre[:, anchor, 0]
+    own, shown = across[list(proposal.targets)].mean(), across[instances.shows[:, anchor]]
+    seconds = scene.span.length / FPS
+    old_names = _named(built.instruction, seconds) - _named(proposal.instruction, seconds)
+    for phrase in _named(given, seconds):
+        side = thing(phrase).which
+        is_other_side = (side == "left" and own > shown.min()) or (side == "right" and own < shown.max())
+        if is_other_side or phrase in old_names:
+            raise ReasonAVError(f"the wording says {phrase!r}, which is not the new target", WRONG_INSTANCES)
+
+
+def _named(instruction: str, seconds: float) -> set[str]:
+    """The phrases for what the picture's edit is done to."""
+    goals = (goal for goal in read_goals(instruction, None, seconds) if goal.stream == "video")
+    return {phrase for goal in goals if (phrase := goal.old or goal.target)}
 
 
 def _number(scene: Scene, box: InstanceBox, masks: Sequence[Image]) -> int:

@@ -11,6 +11,18 @@ from reasonav.media.audio import Samples, frame_power
 from reasonav.media.timeline import FPS, Window, to_frame
 
 Pair = tuple[float, float]
+_TIMES = (
+    "frames",
+    "start_frame",
+    "end_frame",
+    "seconds",
+    "start_sec",
+    "end_sec",
+    "edit_frac",
+    "window",
+    "start",
+    "end",
+)
 
 
 def number(value: Any) -> float | None:
@@ -44,7 +56,7 @@ def sounding(truth: Samples | None) -> Window | None:
 
 
 def stated_window(fields: Fields, length: int, heard: Window | None) -> Window | None:
-    """The window that the fields give, if any. `heard` settles what their names leave open."""
+    """The window that the fields give, if any. `heard` settles whether its last frame is included."""
     whole = Window(0, length)
 
     def in_frames(start: float, end: float) -> Window:
@@ -68,21 +80,25 @@ def stated_window(fields: Fields, length: int, heard: Window | None) -> Window |
     if pair := fields.take("edit_frac", _pair):
         return in_fractions(*pair)
     if (pair := _take(fields, "window", "start", "end")) is None:
+        _refuse_unread(fields)
         return None
-    readings = {in_seconds(*pair), in_fractions(*pair)}
-    if all(float(end).is_integer() for end in pair):
-        readings.add(in_frames(*pair))
-    fitting = [w for w in readings if w.length > 0 and whole.holds(w) and (heard is None or w.holds(heard))]
-    if heard and fitting:
-        return min(fitting, key=lambda window: window.length)
-    if len(fitting) == 1:
-        return fitting[0]
     in_unit = {"window": "seconds", "start": "start_sec", "end": "end_sec"}
     example = " ".join(
         f"--map {in_unit[name]}={fields.taken[name]}" for name in in_unit if name in fields.taken
     )
     raise InputError(
-        f"the media do not say whether its window, {pair[0]:g} to {pair[1]:g}, is in frames, seconds or "
+        f"nothing says whether its window, {pair[0]:g} to {pair[1]:g}, is in frames, seconds or "
         f"fractions; map it to the fields of its unit, as in {example}",
         "window",
     )
+
+
+def _refuse_unread(fields: Fields) -> None:
+    """A time that was published is never swapped for a derived one."""
+    for name in _TIMES:
+        if (value := fields.take(name, lambda given: given)) is not None:
+            raise InputError(
+                f"no window can be read from its {fields.taken[name]}, {value!r}; give two numbers, as in "
+                "--map start_sec=COLUMN --map end_sec=COLUMN",
+                "window",
+            )

@@ -8,6 +8,7 @@ import numpy as np
 from reasonav.core.files import temporary_folder
 from reasonav.media.audio import read_wav
 from reasonav.media.images import read_image
+from reasonav.media.probe import probe
 from reasonav.media.video import Image, decoded, luma, to_rgb
 
 
@@ -55,7 +56,11 @@ def collate_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """
     rows = decode_row(rows)
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    return {name: np.stack(cells) if _are_alike(cells) else cells for name, cells in columns.items()}
+    return {name: _stacked(cells) if _are_alike(cells) else cells for name, cells in columns.items()}
+
+
+def _stacked(cells: list[np.ndarray]) -> np.ndarray:
+    return cells[0][None] if len(cells) == 1 else np.stack(cells)
 
 
 def _are_alike(cells: list[Any]) -> bool:
@@ -72,7 +77,11 @@ def _video(content: bytes, as_mask: bool = False) -> np.ndarray:
     with temporary_folder() as folder:
         path = folder / "row.mp4"
         path.write_bytes(content)
-        return np.stack([luma(frame) > 127 if as_mask else to_rgb(frame) for frame in decoded(path)])
+        info = probe(path)
+        images = (luma(frame) > 127 if as_mask else to_rgb(frame) for frame in decoded(path))
+        # Each goes straight to its place, as a clip is too large to hold twice.
+        each = (bool, (info.height, info.width)) if as_mask else (np.uint8, (info.height, info.width, 3))
+        return np.fromiter(images, np.dtype(each), len(info.times))
 
 
 def _colour(content: bytes) -> Image:

@@ -102,6 +102,8 @@ class Ledger:
             reason = "the sample is rejected; withdraw that first"
             self._unapplied.add(Rejection(decision.id, reason, code=REFUSED))
             return last
+        if last and last.action == decision.action == "reject":
+            decision = _seconded(last, decision)
         if last and last.action == "correct" and not last.outdated_by(decision.sample):
             if decision.action == "accept":
                 last = self._history[decision.id][-1] = _vouching_for(last, decision.sample)
@@ -177,7 +179,7 @@ class Ledger:
     def refuse(self, sample_id: str, code: str, reason: str) -> None:
         """Set aside the part of the latest correction that is at fault: its window, or its struck instances.
 
-        A new target takes all with it, as the wording may name it.
+        If the new target is at fault, the whole correction is set aside, as its wording may name that target.
         """
         history = self._history[sample_id]
         latest = history[-1]
@@ -246,6 +248,20 @@ def _vouching_for(decision: Decision, seen: Seen | None) -> Decision:
     if not (decision.sample and seen and seen.fingerprint) or decision.outdated_by(seen):
         return decision
     return replace(decision, sample=replace(decision.sample, fingerprint=seen.fingerprint))
+
+
+def _seconded(earlier: Decision, later: Decision) -> Decision:
+    """With both reviewers' names and notes. One reviewer's later note replaces the earlier."""
+    if not earlier.reviewer or earlier.reviewer == later.reviewer:
+        return later
+
+    def both(first: str | None, second: str | None) -> str | None:
+        parts = (part for text in (first, second) if text for part in text.split("; "))
+        return "; ".join(dict.fromkeys(parts)) or None
+
+    return replace(
+        later, reviewer=both(earlier.reviewer, later.reviewer), note=both(earlier.note, later.note)
+    )
 
 
 def _combined(earlier: Decision, later: Decision) -> Decision:

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from reasonav.core.errors import InputError
+from reasonav.core.hashing import digest
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.goals import goals_of
@@ -57,8 +58,14 @@ def review_page(
         "rejected": layout.rejected_folder(bench),
         "rows": rows,
         "served": served,
+        "folder": served and folder_name(bench),
     }
     return page("review.html", __package__, data=data, charts=_composition(annotations))
+
+
+def folder_name(bench: Path) -> str:
+    """By which a page that was left open knows its own bench from another on the same port."""
+    return digest(str(bench))[:16]
 
 
 def in_turn(annotations: Iterable[Annotation]) -> list[Annotation]:

@@ -11,7 +11,7 @@ from reasonav.core.schemas import parse
 from reasonav.editbench.bench import layout
 from reasonav.editbench.building.rederive import Rederived, rederive, try_decision
 from reasonav.editbench.reviewing.decisions import Decision, Decisions
-from reasonav.editbench.reviewing.page import SAMPLES, review_page
+from reasonav.editbench.reviewing.page import SAMPLES, folder_name, review_page
 from reasonav.editbench.reviewing.pending import read_pending, save_pending
 from reasonav.report.server import Server, action_route, files_route, page_route
 
@@ -90,12 +90,19 @@ def _load(bench: Path, known_stamp: object) -> dict[str, object]:
     """The pending decisions are left out if the page has them already."""
     stamp = _stamp(bench / layout.PENDING)
     decisions = None if known_stamp == stamp else read_pending(bench)
-    return {"bench": _bench_stamp(bench), "stamp": stamp, "decisions": decisions}
+    return {
+        "folder": folder_name(bench),
+        "bench": _bench_stamp(bench),
+        "stamp": stamp,
+        "decisions": decisions,
+    }
 
 
 def _save(bench: Path, change: Any) -> None:
     if not isinstance(change, dict):
         raise InputError("a change needs the lists remove and add")
+    if change.get("folder") not in (None, folder_name(bench)):
+        raise InputError("this port now serves another bench")
     save_pending(bench, _decisions(change.get("remove")), _decisions(change.get("add")))
 
 

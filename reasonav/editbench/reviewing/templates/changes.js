@@ -22,6 +22,7 @@ function showVerdict({ id, standing }, pending) {
     standing && el("p", { className: "faint" }, `Applied: ${STATES[standing.action]}${byWhom(standing)}`),
     refusal && el("p", { className: "alarm" }, `Refused: ${refusal}. Correct that again, or accept the sample as it is.`),
     own.length > 0 && agree(own) && (own[0].action !== "accept" || refusalOf(own[0])) && [el("p", { className: "faint" }, "Once applied:"), el("ul", {}, changeLines(own[0]))],
+    own.length > 1 && agree(own) && el("ul", { id: "agreed" }, own.map((decision) => el("li", {}, `${STATES[decision.action]}${byWhom(decision)}`))),
     !agree(own) && [
       el("p", { className: "alarm" }, "These decisions disagree. None is applied until you keep one, or decide anew."),
       el("ul", { id: "conflict" }, own.map((decision) => el("li", {}, `${describe(decision).join("; ")}${byWhom(decision)} `, choose(decision)))),

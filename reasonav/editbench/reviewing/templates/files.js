@@ -20,7 +20,7 @@ function importDecisions(text, pending) {
     if (String(kept.map(keyOf)) !== String(pending.of(id).map(keyOf))) changes.set(id, kept);
   }
   if (changes.size) pending.change(changes);
-  const conflicts = [...changes.values()].filter((held) => !agree(held)).length;
+  const conflicts = [...changes.values()].filter((held) => !agree(held) || held.some(opposesRejection)).length;
   const others = given.length - own.length;
   return `new decisions on ${counted(changes.size, "sample")}, with ${counted(conflicts, "conflict")}.` +
     (others ? ` Left out ${counted(others, "decision")} on samples that this bench lacks, or that have changed.` : "");

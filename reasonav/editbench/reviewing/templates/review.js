@@ -91,13 +91,16 @@ filters.track.append(
   el("optgroup", { label: "Sub-tracks" }, options(DATA.samples.map(({ track }) => track).filter(Boolean))),
   el("optgroup", { label: "Categories" }, options(annotations.map(({ category }) => category))),
 );
-form.fields.accept.onclick = acceptAndGoOn;
+// The second click of a double click would fall on the next sample.
+form.fields.accept.onclick = ({ detail }) => detail > 1 || acceptAndGoOn();
+// A button that was clicked gives up the focus, so that Space plays and does not press it again.
+byId("decision").addEventListener("click", ({ target, detail }) => detail && target.matches("button, [type=checkbox]") && target.blur());
 form.fields.undo.onclick = () => undo("undo");
 form.fields.redo.onclick = () => undo("redo");
 byId("reviewer").value = remembered.get("reviewer") ?? "";
 byId("reviewer").oninput = ({ target }) => remembered.set("reviewer", target.value);
 byId("open-changes").onclick = () => openChanges(pending, openSample);
-byId("export").onclick = () => exportDecisions(pending.all, byId("reviewer").value.trim());
+byId("export").onclick = () => exportDecisions(pending.all, reviewerName());
 byId("import").onclick = () => byId("files").click();
 byId("files").onchange = async ({ target }) => {
   const said = [];

@@ -1,6 +1,11 @@
+const reviewerName = () => byId("reviewer").value.trim() || null;
+const isMine = ({ reviewer }) => (reviewer ?? null) === reviewerName();
+
 /** The open sample's form. It shows the pending decision, and each change of it makes a new one. */
 class SampleForm {
   accepted = new Set();
+  /** By sample, the note of a correction that for the moment changes nothing. */
+  notes = new Map();
   beforeTyping = {};
 
   constructor(pending) {
@@ -13,20 +18,27 @@ class SampleForm {
     note.oninput = () => this.decide({ note: note.value.trim() }, "note");
     for (const field of [instruction, start, end, note]) {
       field.onfocus = () => (this.beforeTyping = this.draft);
-      field.onblur = () => this.leave();
+      // Between its two ends, a window may be invalid for a moment.
+      field.onblur = ({ relatedTarget }) => (this.isWindow(field) && this.isWindow(relatedTarget)) || this.leave();
     }
     reject.onclick = () => this.toggle("reject");
     withdraw.onclick = () => this.toggle("withdraw");
     clear.onclick = () => {
       this.accepted.delete(this.sample.id);
+      this.notes.delete(this.sample.id);
       pending.change(new Map([[this.sample.id, []]]));
     };
+  }
+
+  isWindow(field) {
+    return field === this.fields.start || field === this.fields.end;
   }
 
   /** The pending decision, unless there are several that disagree, or its sample has changed. */
   get draft() {
     const own = this.pending.of(this.sample.id);
-    return (agree(own) && own.find(isAboutThisBench)) || {};
+    const current = agree(own) ? own.filter(isAboutThisBench) : [];
+    return current.find(isMine) ?? current[0] ?? {};
   }
 
   open(sample) {
@@ -57,7 +69,7 @@ class SampleForm {
   /** A rejection keeps any corrections, so that they are there again if it is lifted. */
   decide(changes, run = null) {
     const { id, seen, annotation } = this.sample;
-    const asked = { ...this.draft, ...changes };
+    const asked = { note: this.notes.get(id), ...this.draft, ...changes };
     if (!annotation && !["withdraw", null].includes(asked.action)) return;
     let { action } = asked;
     if (this.draft.action === "accept") this.accepted.add(id);
@@ -65,17 +77,18 @@ class SampleForm {
       if (hasChanges(asked)) action = "correct";
       else if (action !== "accept") action = this.accepted.has(id) ? "accept" : null;
     }
+    this.notes.set(id, !action && this.draft.action !== "reject" ? asked.note : null);
     const kept = [...(action === "withdraw" ? [] : CHANGES), "note"].filter((name) => asked[name]);
-    const reviewer = byId("reviewer").value.trim() || null;
-    const decision = { id, action, ...Object.fromEntries(kept.map((name) => [name, asked[name]])), reviewer, time: now(), sample: seen };
-    if (action || this.pending.of(id).length) this.pending.change(new Map([[id, action ? [decision] : []]]), run && `${run} ${id}`);
+    const decision = { id, action, ...Object.fromEntries(kept.map((name) => [name, asked[name]])), reviewer: reviewerName(), time: now(), sample: seen };
+    const seconded = this.pending.of(id).filter((other) => other.reviewer && !isMine(other) && agree([other, decision]));
+    if (action || this.pending.of(id).length) this.pending.change(new Map([[id, action ? [...seconded, decision] : []]]), run && `${run} ${id}`);
   }
 
-  /** It leaves a correction, a withdrawal and a conflict as they are. */
+  /** It settles a conflict, and leaves a correction or a withdrawal as it is. */
   accept() {
     const state = stateOf(this.sample, this.pending);
     const { action } = this.draft;
-    const open = state === "unseen" || state === "refused" || action === "reject";
+    const open = ["unseen", "refused", "conflict"].includes(state) || action === "reject";
     if (open && !["correct", "withdraw"].includes(action)) this.decide({ action: "accept" });
   }
 
@@ -90,7 +103,8 @@ class SampleForm {
 
   /** Each keystroke is saved. So while a field is invalid, what it had before the typing is saved again. */
   reword(text) {
-    const changed = text === this.sample.annotation.instruction.trim() ? null : text;
+    // With a new target, typing the old wording again confirms it.
+    const changed = text === this.sample.annotation.instruction.trim() && !this.draft.target ? null : text;
     this.decide({ instruction: text ? changed : this.beforeTyping.instruction }, "wording");
     say(byId("invalid"), !text && "The wording must not be empty, so it stays as it was.");
   }
@@ -131,7 +145,8 @@ class SampleForm {
     const built = (!a || draft.action === "withdraw") && seen?.instruction;
     const instruction = built || (draft.instruction ?? a?.instruction ?? "");
     for (const [name, value] of Object.entries({ instruction, start, end, note: draft.note ?? "" })) {
-      if (fields[name] !== typing) fields[name].value = value;
+      const isTyped = fields[name] === typing || (this.isWindow(fields[name]) && this.isWindow(typing));
+      if (!isTyped) fields[name].value = value;
       fields[name].disabled = name === "note" ? !draft.action : !this.editable;
     }
     const reworded = instruction !== a?.instruction;

@@ -5,16 +5,21 @@ const trials = new Map();
 
 function stateOf({ id, standing }, pending) {
   const own = pending.of(id);
-  if (!agree(own)) return "conflict";
+  if (!agree(own) || own.some(opposesRejection)) return "conflict";
   if (own.length ? own.some(refusalOf) : LAST_APPLIED.get(id)?.refusal) return "refused";
   const outweighed = own[0]?.action === "accept" && standing;
   return STATES[(outweighed ? standing : own[0] ?? standing)?.action] ?? "unseen";
+}
+
+function opposesRejection({ id, action }) {
+  return SAMPLES.get(id)?.standing?.action === "reject" && ["accept", "correct"].includes(action);
 }
 
 /** Why it cannot be applied: as the server found on trying it, or as the last build did. */
 function refusalOf(decision) {
   if (!isAboutThisBench(decision)) return "the sample has changed or gone since this was decided";
   if (decision.time < (LAST_APPLIED.get(decision.id)?.time ?? "")) return "a later decision about the sample has been applied";
+  if (opposesRejection(decision)) return "the sample is rejected; take that back, or clear this decision";
   const trial = trials.get(keyOf(decision));
   if (!trial) return OUTCOMES.get(keyOf(decision))?.refusal;
   return [...trial.unapplied, ...trial.failed].map(({ reason }) => reason).join("; ");

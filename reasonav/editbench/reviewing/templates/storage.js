@@ -6,14 +6,15 @@ class ServerStorage {
   stamp = null;
 
   async load() {
-    const { bench, stamp, decisions } = await ask("load", this.stamp);
+    const { folder, bench, stamp, decisions } = await ask("load", this.stamp);
+    if (folder !== DATA.folder) throw new Error("this port now serves another bench");
     byId("outdated").hidden = bench === DATA.served;
     this.stamp = stamp;
     return decisions;
   }
 
   async save(remove, add) {
-    await ask("save", { remove, add });
+    await ask("save", { remove, add, folder: DATA.folder });
     this.stamp = null;
   }
 }
