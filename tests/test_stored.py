@@ -13,7 +13,8 @@ import reasonav
 from reasonav import compass, echoscout
 from reasonav.core.schemas import check
 from reasonav.core.text import read_json
-from tests.support.paths import tree
+from reasonav.editbench.bench.layout import read_annotations
+from tests.support.paths import tree, write_lines
 
 ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
 
@@ -71,11 +72,31 @@ def test_a_sample_loads_is_derived_again_and_is_built_again():
         "corpus/corpus.jsonl", "again", recipe="recipe.toml", decisions="decisions.json", workers=0
     )
     # Words that a model wrote are stored with their bench, and a new bench gets the lexicon's.
-    written = read_json(Path("bench/raw/synthetic_T1/origin.json")).get("new_words")
+    written = any(found["name"] == "writer" for found in annotation["evidence"])
     for bench in ("bench",) if written else ("bench", "again"):
         found = read_json(Path(bench, "annotations/synthetic_T1.json"))
         assert [found[key] == annotation[key] for key in ("instruction", "edit_window")] == [True, True]
     assert reasonav.validate("annotated/corpus.jsonl", workers=0) == []
+
+
+def test_a_stored_sample_keeps_its_edit_through_a_correction_and_its_withdrawal():
+    def edits():
+        return [
+            (a.instruction, a.edit_window, a.instances, a.speech) for a in read_annotations(Path("bench"))
+        ]
+
+    def truths():
+        return {path: sha256 for path, sha256 in tree(Path("bench")).items() if path.startswith("reason_")}
+
+    before, records = edits(), tree(Path("bench/annotations"))
+    reasonav.rederive("bench", workers=0)
+    assert tree(Path("bench/annotations")) == records
+    names = [a.id for a in read_annotations(Path("bench")) if a.id != "synthetic_T1"]
+    drawn = truths()
+    for decision in ({"action": "correct", "instruction": "Wave."}, {"action": "withdraw"}):
+        file = write_lines(Path("new.json"), [{"decisions": [{"id": name, **decision} for name in names]}])
+        assert reasonav.rederive("bench", decisions=file, workers=0).changed == tuple(names) != ()
+    assert (edits(), truths()) == (before, drawn) and reasonav.validate("bench", workers=0) == []
 
 
 def test_results_rank_and_are_reproduced():

@@ -82,6 +82,23 @@ def _or_null(field: Schema) -> Schema:
     return field | {"enum": [*field["enum"], None]} if "enum" in field else field
 
 
+def _proposal(annotation: Schema, new_words: Schema) -> Schema:
+    """It shares most of its fields with the annotation."""
+    fields = {name: annotation[name] for name in ("instruction", "evidence", "speech", "referred_by", "timed_by")}
+    fields |= {
+        "strength": {"type": "number"},
+        "window": annotation["edit_window"],
+        "targets": {"type": "array", "items": {"type": "integer", "minimum": 0}},
+        "box": {"type": ["array", "null"], "minItems": 4, "maxItems": 4, "items": {"type": "number"}},
+        "new_words": _or_null(new_words),
+        "goals": {"type": "array", "items": annotation["goals"]["items"]},
+        "untimed": {"type": ["string", "null"], "minLength": 1},
+        "when": {"type": ["string", "null"], "minLength": 1},
+        "is_given": {"type": "boolean"},
+    }
+    return {"type": "object", "required": list(fields), "additionalProperties": False, "properties": fields}
+
+
 def _dumps(value: Any, indent: str = "", room: int = 110) -> str:
     """JSON in which whatever fits on its line stays there."""
     flat = json.dumps(value)
@@ -120,6 +137,7 @@ def generated() -> dict[Path, str]:
     origin["settings"]["properties"] = {
         name: f for name, f in recipe.items() if name not in ("format_version", "quota")
     }
+    schemas["origin"]["$defs"] = {"proposal": _proposal(annotation, origin["new_words"])}
 
     builder = ROOT / "ReasonAVEditBench.py"
     names = "SUB_TRACKS = (\n" + "".join(f'    "{name}",\n' for name in TRACKS) + ")"

@@ -29,6 +29,7 @@ SIDE_MULTIPLE = 32
 GRAY = 127
 # The names of evidence that other code reads.
 CONFIDENCE, DOUBT, REF_SOURCE = "confidence", "doubt", "ref_source_id"
+FROZEN = "frozen_picture"
 _JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
 

@@ -97,7 +97,9 @@ def test_a_clip_that_fails_late_gives_its_place_to_another(demo, tmp_path, monke
     assert spare.code == "quota_full"
     render = module.render
     monkeypatch.setattr(
-        module, "render", lambda *job, **_: render(*job) if job[1].row.id == spare.id else 1 / 0
+        module,
+        "render",
+        lambda found, *paths: render(found, *paths) if found.annotation.id == spare.id else 1 / 0,
     )
     (failed,) = build(tmp_path, rows, "b", recipe=recipe).rejected
     assert "ZeroDivisionError" in failed.reason

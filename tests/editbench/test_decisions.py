@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import reasonav
 from reasonav.editbench.annotation import read_annotation
 from reasonav.editbench.reviewing.decisions import Decision, merge
+from reasonav.editbench.reviewing.log import fold
 from reasonav.editbench.tracks.naming import names
 from reasonav.media.images import read_image
 from tests.support.paths import demo_rows, tree, write_lines
@@ -40,7 +41,8 @@ def box(annotation, is_target):
 
 
 def product(bench):
-    return {path: sha256 for path, sha256 in tree(bench).items() if not path.startswith(".")}
+    """Without the log, which keeps what was taken back."""
+    return {path: sha256 for path, sha256 in tree(bench).items() if not path.startswith((".", "decisions"))}
 
 
 def reasons(done):
@@ -280,5 +282,25 @@ def test_two_rejections_of_one_sample_keep_both_names_and_notes(bench, decide):
     ]
     for _ in range(2):
         decide(*files)
-        (kept,) = json.loads((bench / "decisions.json").read_text())["decisions"]
-        assert (kept["reviewer"], kept["note"]) == ("first; second", "blurred; too dark")
+        log = json.loads((bench / "decisions.json").read_text())["decisions"]
+        assert [(d["reviewer"], d["note"]) for d in log] == [("first", "blurred"), ("second", "too dark")]
+        assert "rejected in review: blurred; too dark" in (bench / "build_report.json").read_text()
+
+
+def test_the_log_only_grows_and_giving_it_again_adds_nothing(bench, decide):
+    def log():
+        return json.loads((bench / "decisions.json").read_text())["decisions"]
+
+    steps = [{"action": "accept"}, {"action": "correct", "instruction": "Wave."}, {"action": "reject"}]
+    before = []
+    for number, step in enumerate([*steps, {"action": "withdraw"}, steps[0], steps[2]]):
+        decide([{"id": W1, "reviewer": "first", "time": str(number), **step}])
+        assert log()[:-1] == before and log()[-1]["action"] == step["action"]
+        before = log()
+    assert reasonav.rederive(bench, decisions=bench / "decisions.json", workers=0).unapplied == ()
+    assert log() == before
+
+
+@given(st.lists(DECISIONS, max_size=6), st.lists(DECISIONS, max_size=6))
+def test_what_a_log_comes_to_stands_for_all_of_it(earlier, later):
+    assert fold([*earlier, *later]) == fold([*fold(earlier).values(), *later])

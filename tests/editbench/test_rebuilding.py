@@ -9,9 +9,8 @@ import pytest
 import reasonav
 from reasonav.core.files import write_file
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.building import making
 from reasonav.editbench.tracks import TRACKS
-from tests.support.paths import demo_rows, edit_json, tree, write_lines
+from tests.support.paths import demo_rows, tree, write_lines
 
 
 class Project:
@@ -133,20 +132,17 @@ def test_reselect_gives_what_a_new_bench_would_have(project, tmp_path):
 
 
 def test_another_version_of_the_toolkit_does_not_reword_a_sample(project, monkeypatch):
-    def reworded(raw, origin, out, writer, is_new, render=making.render):
-        edit_json(out / f"annotations/{render(raw, origin, out).id}.json", instruction="New words.")
-
     before = project.samples()
     monkeypatch.setattr("reasonav.editbench.building.survey.code_digest", lambda *_: "newer")
-    monkeypatch.setattr(making, "render", reworded)
-    assert {why.code for why in project.build().kept} == {"newer_toolkit"} and project.samples() == before
-    assert len(project.build(reselect=True).changed) == 3
+    monkeypatch.setattr("reasonav.editbench.tracks.english.phrase", lambda *_, **__: "New words.")
+    assert project.build().changed == reasonav.rederive(project.bench, workers=0).changed == ()
+    assert project.samples() == before and len(project.build(reselect=True).changed) == 3
 
 
 def test_rederive_keeps_a_rejection_whose_sample_it_cannot_bring_back(project):
     before = project.samples()
     reasonav.rederive(project.bench, decisions=project.decisions("reject", "C3"), workers=0)
-    withdrawal = shutil.copy(project.decisions("withdraw", "C3"), project.bench / "decisions.json")
+    withdrawal = project.decisions("withdraw", "C3")
     shutil.rmtree(project.bench / "rejected")
     (why,) = reasonav.rederive(project.bench, decisions=withdrawal, workers=0).unapplied
     assert "only build can withdraw" in why.reason and project.build().added == ()

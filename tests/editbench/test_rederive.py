@@ -31,7 +31,8 @@ def sample(folder, name):
 
 
 def product(bench):
-    return {path: sha256 for path, sha256 in tree(bench).items() if not path.startswith(".")}
+    """Without the log, which keeps what was taken back."""
+    return {path: sha256 for path, sha256 in tree(bench).items() if not path.startswith((".", "decisions"))}
 
 
 def decide(folder, *decisions):
@@ -198,7 +199,7 @@ def test_a_rejected_samples_place_is_filled_and_stays_filled(demo, tmp_path):
         path: sha for path, sha in product(tmp_path / "bench").items() if not path.startswith("rejected/")
     }
     shutil.copy(decide(tmp_path), tmp_path / "bench/decisions.json")
-    assert build(tmp_path, recipe=recipe).rejected == (rejected,)
+    assert codes(build(tmp_path, recipe=recipe).rejected) == {bad: "reviewer"}
     back = build(tmp_path, recipe=recipe, decisions=decide(tmp_path, {"id": bad, "action": "withdraw"}))
     assert (back.added, back.removed) == ((bad,), ())  # the spare stays too, as it may have been reviewed
     assert build(tmp_path, recipe=recipe, reselect=True).rejected == (spare,)

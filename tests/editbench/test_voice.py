@@ -77,13 +77,13 @@ def test_both_scores_are_recorded_and_deriving_needs_no_model(demo, tmp_path, mo
 
 
 def test_a_call_that_only_silero_takes_for_speech_is_a_sound():
-    def heard(kept, **options):
+    def heard(kept):
         scores = [
             VoiceScore("target", model, s, "fake", "1") for model, s in (("silero", 0.9), ("rnnoise", kept))
         ]
-        return voice.VoiceScores(scores).kind("target", None, Voice(), **options)
+        return voice.VoiceScores(scores).kind("target", None, Voice())
 
-    assert (heard(0.001), heard(0.5), heard(0.001, confirm=False)) == ("sound", "voice", "voice")
+    assert (heard(0.001), heard(0.5)) == ("sound", "voice")
 
 
 def test_no_model_runs_where_no_track_needs_one(demo, tmp_path, asked):

@@ -106,22 +106,6 @@ def test_the_reader_reads_every_wording_as_it_reads_the_first(name):
     }
 
 
-def test_a_sample_of_version_1_keeps_the_words_that_version_0_1_gave_it():
-    def offered(find, sentence, checked):
-        return [change.new for change in find(timed(sentence), random.Random(1), checked)][:3]
-
-    for find, sentence, released in (
-        (rewording.swaps, "We flew to New York last week", ["year", "Old", "They"]),
-        (rewording.swaps, "He said that he was there", ["cried", "she", "She cried"]),
-        (
-            rewording.rewrites,
-            "He talked with his sister about the wedding plans",
-            ["the old house at the end of the road", "missed the last train home again"],
-        ),
-    ):
-        assert offered(find, sentence, False) == released != offered(find, sentence, True)
-
-
 def test_a_new_object_is_of_the_old_ones_kind():
     assert {english.stand_in("red bus", random.Random(seed)) for seed in range(50)} >= {"a fire engine"}
     assert not any(

@@ -63,7 +63,7 @@ def test_a_missing_file_is_the_worst_value(tmp_path, scored, oracle):
 
 
 def test_a_bench_asks_only_for_voices_that_can_be_measured(demo):
-    asked = {LEXICON["measurable_voices"].get(change, change) for change in LEXICON["voice_changes"]}
+    asked = set(LEXICON["voice_changes"])
     assert all(voice_ways(Goal("audio", "voice", new=change)) for change in asked)
     assert all(
         read_json(demo / f"bench/annotations/synthetic_{code}.json")["goals"][0]["new"] in asked

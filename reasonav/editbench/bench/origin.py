@@ -10,10 +10,11 @@ from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.recipe import Settings, VoiceModel
+from reasonav.editbench.proposal import NewWords, Proposal
 from reasonav.media.timeline import Window
 
-# The evidence in which a reworded sample keeps its first wording.
-BUILT_INSTRUCTION = "built_instruction"
+# The evidence in which a corrected sample keeps its first wording and window.
+BUILT_INSTRUCTION, BUILT_WINDOW = "built_instruction", "built_window"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,26 +41,7 @@ class VoiceScore:
     revision: str
 
 
-@dataclass(frozen=True)
-class NewWords:
-    """What a language model proposed for a scene's `words[first:last]`. It is kept for the same reason."""
-
-    first: int
-    last: int
-    text: str
-    writer: str
-
-
-@dataclass(frozen=True)
-class Check:
-    """The share of frames in which a second model, given the phrase, picked the target. It is kept too."""
-
-    phrase: str
-    agreement: float
-    model: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class InstanceBox:
     """The instance that has this box in this frame, as an annotation lists it at its anchor."""
 
@@ -76,15 +58,17 @@ class Correction:
     built_instruction: str | None
     target: InstanceBox | UnsetType = UNSET
     struck: tuple[InstanceBox, ...] | UnsetType = UNSET
+    proposal: Proposal | UnsetType = UNSET
+    """The edit that came of them."""
 
     @property
     def changes(self) -> tuple[object, ...]:
-        return self.window, self.instruction, self.target or None, self.struck or None
+        return self.window, self.instruction, self.target or None, tuple(sorted(self.struck or ()))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """An earlier version's sample is derived by the rules that made it, so that its review stays valid."""
+    """`proposal` is the edit as it was built. Before version 3, only the annotation has it."""
 
     format_version: int = 3
     sub_track: str
@@ -97,7 +81,7 @@ class Origin:
     correction: Correction | None = None
     new_words: NewWords | UnsetType = UNSET
     aim: int | None = None
-    checks: tuple[Check, ...] | UnsetType = UNSET
+    proposal: Proposal | UnsetType = UNSET
 
     @property
     def public(self) -> "Origin":

@@ -1,6 +1,6 @@
 """`reasonav build`: a corpus in, a bench out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.text import TextFile
-from reasonav.editbench.annotation import read_annotation
+from reasonav.editbench.annotation import FROZEN, read_annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import (
     open_bench,
@@ -23,7 +23,6 @@ from reasonav.editbench.bench.folder import (
     sample_ids,
 )
 from reasonav.editbench.building.placing import Placer
-from reasonav.editbench.building.render import FROZEN
 from reasonav.editbench.building.report import Built, passed_over, report
 from reasonav.editbench.evidence.grounding import CHECKER
 from reasonav.editbench.evidence.identities import is_described
@@ -32,8 +31,9 @@ from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.inputs.corpus import Corpus, read_corpus
 from reasonav.editbench.inputs.recipe import Recipe, read_recipe
 from reasonav.editbench.reviewing.decisions import read_decisions
-from reasonav.editbench.reviewing.ledger import Ledger
+from reasonav.editbench.reviewing.log import fold, rejections
 from reasonav.editbench.reviewing.rejected import keep_rejected
+from reasonav.editbench.reviewing.round import ReviewRound, save_log
 from reasonav.editbench.tracks import TRACKS, is_legacy
 from reasonav.editbench.tracks.writers import ChatWriter, LocalWriter, choose_writer
 from reasonav.models.chat.spec import key_variables
@@ -98,32 +98,34 @@ def build(
         open_bench(bench, FolderKind.BENCH, inputs, also=[FolderKind.PULLED]) as out,
         Runner(workers, engine, needs=needs) as runner,
     ):
-        ledger = Ledger(out.path, decided, offered=[row.id for row in table.rows])
-        placer = Placer(table, rules.settings, quota, out, ledger, runner, author)
+        review = ReviewRound(out.path, decided, offered=[row.id for row in table.rows])
+        placer = Placer(table, rules.settings, quota, out, review, runner, author)
         # Another corpus is refused before it is measured; only a new selection needs the measurements.
         refuse_emptying(out, () if allow_emptying else placer.leaving(reselect=False), placer.earlier, corpus)
         placer.survey()
         if reselect and not allow_emptying:
             refuse_emptying(out, placer.leaving(reselect=True), placer.earlier, corpus)
         placer.place(reselect)
-        chosen, kept = sorted(placer.placed.values()), tuple(sorted(placer.kept.values()))
+        log = review.close(placer.refusals)
+        in_review = rejections(fold(log.decisions))
+        chosen = sorted(placer.placed.values())
         stored = report(
             chosen,
             quota,
             placer.surveys.values(),
-            _rejections(placer),
+            _rejections(placer, in_review),
             (*table.notes, *encoding_notes(), *notes),
-            ledger.unapplied,
+            review.unapplied(placer.refusals),
         )
-        removed = tuple(_removals(placer, stored.rejected))
+        removed = tuple(_removals(placer, [*stored.rejected, *in_review.values()]))
         failure = None
         if not (chosen and placer.surveys):
             reasons = listing(f"{why.id}: {why.reason}" for why in stored.rejected)
             stays = ", so the bench stays as it was" if placer.earlier else ""
             failure = ReasonAVError(f"{corpus}: no row became a sample{stays}:{reasons}")
         if not (failure and placer.earlier):
-            keep_rejected(out, ledger.rejections().keys())
-            ledger.save()
+            keep_rejected(out, in_review.keys())
+            save_log(out.path, log)
             for name in sorted(sample_ids(out) - placer.placed.keys()):
                 remove_sample(out, name)
             paths = (out.path / layout.annotation_path(candidate.id) for candidate in chosen)
@@ -138,6 +140,7 @@ def build(
         placer.forget_other_surveys()
     added = tuple(sorted(placer.placed.keys() - placer.earlier.keys()))
     changed = tuple(sorted(placer.changed & placer.earlier.keys()))
+    kept = tuple(sorted(placer.kept.values()))
     return Built(**vars(stored), added=added, changed=changed, removed=removed, kept=kept)
 
 
@@ -156,21 +159,20 @@ def _needs(table: Corpus, writer: Writer | None, device: str, engine: str) -> Ne
     return replace(needs, device=device if can_measure() else None, variables=keys)
 
 
-def _rejections(placer: Placer) -> Iterator[Rejection]:
+def _rejections(placer: Placer, in_review: Mapping[str, Rejection]) -> Iterator[Rejection]:
     """Why each row has no sample, or only the one that it had before."""
     yield from (
         replace(why, reason=f"{why.reason}; its sample stays as it was") for why in placer.kept.values()
     )
     yield from (why for why in placer.failed if why.id not in placer.placed)
     by_source = {candidate.source: candidate for candidate in placer.placed.values()}
-    in_review = placer.ledger.rejections()
     for name in placer.surveys.keys() - placer.placed.keys():
         row = placer.rows[name]
         rival = None if is_legacy(row) else by_source.get(row.source)
         yield in_review.get(name) or passed_over(row, placer.surveys[name], rival)
 
 
-def _removals(placer: Placer, rejected: tuple[Rejection, ...]) -> Iterator[Rejection]:
-    reasons = {why.id: why for why in rejected} | placer.ledger.rejections()
+def _removals(placer: Placer, rejected: Sequence[Rejection]) -> Iterator[Rejection]:
+    reasons = {why.id: why for why in rejected}
     for name in sorted(placer.earlier.keys() - placer.placed.keys()):
         yield reasons.get(name) or Rejection(name, "its row is no longer in the corpus", code="no_row")

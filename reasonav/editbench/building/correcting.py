@@ -7,34 +7,46 @@ from dataclasses import replace
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.editbench.annotation import Evidence, Speech
-from reasonav.editbench.bench.origin import Correction
+from reasonav.editbench.bench.origin import BUILT_WINDOW, Correction
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.words import text_of
-from reasonav.editbench.reviewing.ledger import REFUSED
+from reasonav.editbench.proposal import Proposal
+from reasonav.editbench.reviewing.decisions import REFUSED
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
-from reasonav.editbench.tracks.track import Proposal, Track, timed
+from reasonav.editbench.tracks.track import Track, timed
 from reasonav.media.audio import to_pcm
 from reasonav.media.timeline import Window
 
 
 def corrected(scene: Scene, track: Track, built: Proposal, correction: Correction) -> Proposal:
     window = correction.window or built.window
-    retimed = built if window == built.window else timed(replace(built, window=window, when=None), scene)
-    instruction = (
-        retimed.instruction if correction.instruction in (None, built.instruction) else correction.instruction
-    )
-    speech, evidence = built.speech, built.evidence
+    is_reworded = correction.instruction not in (None, built.instruction)
+    proposal = built
     if window != built.window:
-        if fault := _window_fault(scene, track, built, window) or _misses_words(scene, instruction, window):
+        first = Evidence(BUILT_WINDOW, None, _text(built.window), "derived")
+        proposal = timed(replace(built, window=window, when=None, evidence=(*built.evidence, first)), scene)
+        wording = correction.instruction or built.instruction
+        if fault := _window_fault(scene, track, built, window) or _misses_words(scene, wording, window):
             raise ReasonAVError(f"window {_text(window)}: {fault}", REFUSED)
-        evidence += (Evidence("built_window", None, _text(built.window), "derived"),)
-    if instruction != built.instruction and track.operation == "replace_words":
-        speech = _speech(scene, instruction, built.window, window)
-        evidence = tuple(found for found in evidence if found.name not in ("words", "word_count"))
-        evidence += (Evidence.declared("words", speech.original),) if speech else ()
-    if instruction != retimed.instruction:
-        retimed = replace(retimed, instruction=instruction, goals=(), referred_by=None, timed_by=None)
-    return replace(retimed, speech=speech, evidence=evidence)
+    if correction.instruction and is_reworded:
+        proposal = replace(
+            reworded(scene, track, proposal, correction.instruction, built.window), is_given=True
+        )
+    return proposal
+
+
+def reworded(scene: Scene, track: Track, proposal: Proposal, instruction: str, built: Window) -> Proposal:
+    """With this wording, and the change of words that it quotes in the proposal's or the `built` window."""
+    if instruction == proposal.instruction:
+        return proposal
+    proposal = replace(proposal, instruction=instruction, goals=(), referred_by=None, timed_by=None)
+    if track.operation != "replace_words":
+        return proposal
+    speech = _speech(scene, instruction, built, proposal.window)
+    evidence = [found for found in proposal.evidence if found.name not in ("words", "word_count")]
+    if speech:
+        evidence.append(Evidence.declared("words", speech.original))
+    return replace(proposal, speech=speech, evidence=tuple(evidence))
 
 
 def _text(window: Window) -> str:

@@ -1,29 +1,31 @@
-"""A sample's annotation, from its `raw/` folder alone: the sub-track's test, and a reviewer's correction."""
+"""A sample's annotation, from its `raw/` folder: the edit as it was proposed, and a reviewer's correction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import cv2
-from msgspec import UNSET
 
-from reasonav.core.errors import ReasonAVError
+from reasonav.core.errors import ReasonAVError, Rejection
+from reasonav.core.schemas import peek
 from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Instance
-from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Origin
+from reasonav.editbench.bench import layout
+from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Correction, Origin
 from reasonav.editbench.building.correcting import corrected
-from reasonav.editbench.building.retargeting import retargeted
+from reasonav.editbench.building.migration import migrated
+from reasonav.editbench.building.retargeting import retargeted, without_struck
 from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.confidence import confidence
-from reasonav.editbench.evidence.grounding import Checks
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import can_measure, evidence_of
 from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.goals import goals_of, in_window
 from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
-from reasonav.editbench.reviewing.ledger import STALE
+from reasonav.editbench.proposal import Proposal
+from reasonav.editbench.reviewing.decisions import REFUSED, STALE, Decision, Seen
 from reasonav.editbench.tracks import TRACKS
-from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.editbench.tracks.track import Track
 from reasonav.language.reader import completed
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image, to_rgb
@@ -31,7 +33,7 @@ from reasonav.media.video import Image, to_rgb
 
 @dataclass(frozen=True)
 class Derived:
-    """The sample's two records, and what its media are made from."""
+    """The sample's two records, what its media are made from, and why a correction was not applied."""
 
     annotation: Annotation
     origin: Origin
@@ -39,62 +41,91 @@ class Derived:
     masks: list[Image]
     scene: Scene
     proposal: Proposal
+    refusal: Rejection | None
 
 
-def derive(raw: Path, origin: Origin, writer: Writer | None = None, is_new: bool = False) -> Derived:
-    """Only a sample that `is_new` is checked or has a `writer`. Its origin keeps what they gave."""
-    ingredients, track = open_raw(raw, origin), TRACKS[origin.sub_track]
-    masks = list(ingredients.masks(origin.span))
-    bodies = list(ingredients.bodies(masks, origin.span))
-    scene = Scene.measure(origin.row, ingredients, origin.span, bodies, origin.settings, origin.voice)
-    scene = replace(scene, rules=origin.format_version, writer=writer, new_words=origin.new_words or None)
-    checks = Checks(
-        origin.checks or (),
-        partial(_frame, ingredients, origin) if is_new and is_checked(ingredients) else None,
-    )
-    scene = replace(scene, checks=checks, aim=origin.aim)
-    proposal = built = track.propose(scene)
+def derive(
+    raw: Path,
+    stored: Origin,
+    corrections: Sequence[Decision],
+    home: Path | None = None,
+    writer: Writer | None = None,
+) -> Derived:
+    """The sample with the first of the `corrections` that applies, or else with the one that it has.
+
+    `home` is the bench that has the sample already. Only a new one is checked by a model, or has a `writer`.
+    """
+    ingredients = open_raw(raw, stored)
+    masks = list(ingredients.masks(stored.span))
+    bodies = list(ingredients.bodies(masks, stored.span))
+    scene = Scene.measure(stored.row, ingredients, stored.span, bodies, stored.settings, stored.voice)
+    scene = replace(scene, writer=writer, new_words=stored.new_words or None, aim=stored.aim)
+    if home is None and is_checked(ingredients):
+        scene = replace(scene, frame=partial(_frame, ingredients, stored))
+    older = None
+    if home and stored.format_version < Origin.format_version:
+        older = peek(home / layout.annotation_path(stored.row.id), Annotation)
+    origin = migrated(stored, older, scene, masks) if older else stored
+
+    has_correction = corrections and origin.correction and origin.correction.proposal
+    if not (origin.proposal or has_correction):
+        origin = replace(origin, proposal=_proposed(scene, TRACKS[origin.sub_track]))
+    correction, refusal = _first_that_applies(corrections, origin, scene, masks)
+    proposal = correction.proposal if correction else origin.proposal
+    assert proposal
+    scene = without_struck(scene, correction, masks)
+    if older and correction is origin.correction:  # its records keep their bytes
+        return Derived(older, stored, ingredients, masks, scene, proposal, refusal)
     origin = replace(
-        origin,
-        voice=scene.voice_scores.record(),
-        new_words=built.new_words or UNSET,
-        checks=checks.record() or UNSET,
+        origin, format_version=Origin.format_version, voice=scene.voice_scores.record(), correction=correction
     )
-    if correction := origin.correction:
-        if (seen := correction.built_instruction) not in (None, built.instruction):
-            raise ReasonAVError(
-                f"it was made about {seen!r}, and the sample now asks {built.instruction!r}", STALE
-            )
-        origin = replace(origin, correction=replace(correction, built_instruction=built.instruction))
-        if correction.target or correction.struck:
-            scene, proposal = retargeted(scene, track, built, correction, masks)
-    trust = (
-        confidence(scene, proposal.window, proposal.targets, proposal.evidence, proposal.timed_by)
-        if scene.rules > 1
-        else []
-    )
-    proposal = replace(proposal, evidence=(*proposal.evidence, *evidence_of(origin.voice), *trust))
-    reworded = correction and correction.instruction not in (None, proposal.instruction)
-    if correction:
-        proposal = corrected(scene, track, proposal, correction)
-    if proposal.instruction != built.instruction:
-        first = Evidence(BUILT_INSTRUCTION, None, built.instruction, "derived")
+    annotation = _annotate(scene, TRACKS[origin.sub_track], proposal, ingredients.framing.size, masks)
+    return Derived(annotation, origin, ingredients, masks, scene, proposal, refusal)
+
+
+def _proposed(scene: Scene, track: Track) -> Proposal:
+    return _with_confidence(scene, track.propose(scene))
+
+
+def _with_confidence(scene: Scene, proposal: Proposal) -> Proposal:
+    voice = evidence_of(scene.voice_scores.record())
+    trust = confidence(scene, proposal.window, proposal.targets, proposal.evidence, proposal.timed_by)
+    strength = round(float(proposal.strength), 3)
+    return replace(proposal, strength=strength, evidence=(*proposal.evidence, *voice, *trust))
+
+
+def _first_that_applies(
+    corrections: Sequence[Decision], origin: Origin, scene: Scene, masks: list[Image]
+) -> tuple[Correction | None, Rejection | None]:
+    """And why the very first does not, if it does not."""
+    refusal = None
+    for decision in corrections:
+        try:
+            return _applied(decision, origin, scene, masks), refusal
+        except ReasonAVError as error:
+            if error.code not in (REFUSED, STALE):
+                raise
+            refusal = refusal or Rejection(decision.id, str(error), code=error.code)
+    own = origin.correction
+    return (own if refusal and own and own.proposal else None), refusal
+
+
+def _applied(decision: Decision, origin: Origin, scene: Scene, masks: list[Image]) -> Correction:
+    asked, own, track = decision.correction, origin.correction, TRACKS[origin.sub_track]
+    if own and own.proposal and own.changes == asked.changes:
+        return own
+    proposal = origin.proposal or _proposed(scene, track)
+    built_instruction = (own and own.built_instruction) or proposal.instruction
+    if change := decision.outdated_by(Seen(origin.sub_track, origin.span, built_instruction)):
+        raise ReasonAVError(change, STALE)
+    if asked.target or asked.struck:
+        scene, proposal = retargeted(scene, track, proposal, asked, masks)
+        proposal = _with_confidence(scene, proposal)
+    proposal = corrected(scene, track, proposal, asked)
+    if proposal.instruction != built_instruction:
+        first = Evidence(BUILT_INSTRUCTION, None, built_instruction, "derived")
         proposal = replace(proposal, evidence=(*proposal.evidence, first))
-    annotation = _annotate(scene, track, proposal, ingredients.framing.size, masks)
-    if reworded:
-        annotation = replace(annotation, instruction_origin="given")
-    if scene.rules > 2:
-        made = (
-            in_window(completed(proposal.goals, annotation.modalities), annotation) if proposal.goals else ()
-        )
-        annotation = replace(
-            annotation,
-            format_version=3,
-            goals=made or goals_of(annotation),
-            referred_by=proposal.referred_by,
-            timed_by=proposal.timed_by,
-        )
-    return Derived(annotation, origin, ingredients, masks, scene, proposal)
+    return replace(asked, built_instruction=built_instruction, proposal=proposal)
 
 
 def is_checked(ingredients: Ingredients) -> bool:
@@ -118,14 +149,14 @@ def _annotate(
         given.append(Evidence.declared(REF_SOURCE, row.ref_source_id))
     visual = "unavailable" if track.visual == "region" and not has_region else track.visual
     streams = {goal.stream for goal in row.goals or () if not goal.follows}
-    return Annotation(
-        format_version=row.format_version,
+    annotation = Annotation(
+        format_version=3,
         id=row.id,
         source_id=row.source,
         sub_track=track.name,
         category=track.category,
         instruction=proposal.instruction,
-        instruction_origin="given" if row.instruction else "templated",
+        instruction_origin="given" if proposal.is_given else "templated",
         num_frames=scene.span.length,
         width=size[0],
         height=size[1],
@@ -145,7 +176,12 @@ def _annotate(
         meta=row.meta,
         stem_origin=row.stem_origin,
         mixed_in=row.mixed_in,
+        referred_by=proposal.referred_by,
+        timed_by=proposal.timed_by,
     )
+    if not proposal.goals:
+        return replace(annotation, goals=goals_of(annotation))
+    return replace(annotation, goals=in_window(completed(proposal.goals, annotation.modalities), annotation))
 
 
 def _instances(scene: Scene, proposal: Proposal, masks: list[Image]) -> Iterator[Instance]:

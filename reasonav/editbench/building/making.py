@@ -4,16 +4,17 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reasonav.core.errors import ReasonAVError
+from reasonav.core.errors import ReasonAVError, Rejection
 from reasonav.core.hashing import content_digest
 from reasonav.editbench.bench import layout
-from reasonav.editbench.bench.origin import Correction, Origin
+from reasonav.editbench.bench.origin import Origin
+from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.building.raw import keep_raw
 from reasonav.editbench.building.render import render
 from reasonav.editbench.evidence.words import Writer
 from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.recipe import Settings
-from reasonav.editbench.reviewing.ledger import STALE
+from reasonav.editbench.reviewing.decisions import Decision
 from reasonav.media.timeline import Window
 
 
@@ -24,45 +25,32 @@ class BuildJob:
     row: CorpusRow
     track: str
     span: Window
-    correction: Correction | None
+    corrections: tuple[Decision, ...]
     earlier: Origin | None = None
     aim: int | None = None
 
 
 def make(
     job: BuildJob, base: Path, settings: Settings, writer: Writer | None, bench: Path, scratch: Path
-) -> Path:
-    staged, folder = Path(tempfile.mkdtemp(dir=scratch)), layout.raw_folder(job.row.id)
+) -> tuple[Path, Rejection | None]:
+    """The folder that holds the sample, and why its correction was not applied."""
+    staged = Path(tempfile.mkdtemp(dir=scratch))
+    folder = layout.raw_folder(job.row.id)
+    raw = staged / folder
     try:
-        origin = keep_raw(job.row, base, job.track, job.span, settings, staged / folder)
-        origin = replace(origin, correction=job.correction, aim=job.aim)
-        if earlier := job.earlier:
-            if _copies(origin, staged / folder) != _copies(earlier, bench / folder):
-                raise ReasonAVError("its ingredients have changed")
-            origin = replace(
-                origin,
-                format_version=earlier.format_version,
-                new_words=earlier.new_words,
-                checks=earlier.checks,
-                settings=earlier.settings,
+        origin = keep_raw(job.row, base, job.track, job.span, settings, raw)
+        if job.earlier is None:
+            derived = derive(raw, replace(origin, aim=job.aim), job.corrections, writer=writer)
+        elif _copies(origin, raw) == _copies(job.earlier, bench / folder):
+            derived = derive(
+                raw, replace(job.earlier, row=origin.row, files=origin.files), job.corrections, bench
             )
-        try:
-            render(staged / folder, origin, staged, None if earlier else writer, is_new=not earlier)
-        except ReasonAVError as error:
-            if error.code != STALE or earlier or job.row.format_version > 1:
-                raise
-            _render_as_reviewed(staged / folder, origin, staged, error)
+        else:
+            raise ReasonAVError("its ingredients have changed")
+        render(derived, raw, staged)
     except ReasonAVError as error:
         raise ReasonAVError(str(error).replace(f"{staged}/", ""), error.code) from error
-    return staged
-
-
-def _render_as_reviewed(raw: Path, origin: Origin, out: Path, stale: ReasonAVError) -> None:
-    """A correction may be about the wording that version 1 gave this sample, which then stays."""
-    try:
-        render(raw, replace(origin, format_version=1), out)
-    except ReasonAVError:
-        raise stale from None
+    return staged, derived.refusal
 
 
 def _copies(origin: Origin, raw: Path) -> list[str | None]:

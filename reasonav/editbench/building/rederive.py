@@ -17,14 +17,22 @@ from reasonav.core.text import suggestion
 from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import open_bench, put_indexes, put_sample, remove_sample
-from reasonav.editbench.bench.origin import Origin, read_origin
+from reasonav.editbench.bench.origin import read_origin
 from reasonav.editbench.building.deriving import derive
 from reasonav.editbench.building.render import render
 from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.reviewing.changes import differences
-from reasonav.editbench.reviewing.decisions import Decision, Decisions, Seen, read_decisions
-from reasonav.editbench.reviewing.ledger import ABSENT, NOT_APPLIED, REFUSED, REJECTED, STALE, Ledger
+from reasonav.editbench.reviewing.decisions import (
+    ABSENT,
+    REFUSED,
+    REJECTED,
+    Decision,
+    Decisions,
+    read_decisions,
+)
+from reasonav.editbench.reviewing.log import fold, rejections
 from reasonav.editbench.reviewing.rejected import copy_sample, keep_rejected, source_taken
+from reasonav.editbench.reviewing.round import ReviewRound, save_log
 from reasonav.media.timeline import Window
 
 __all__ = ["Rederived", "rederive"]
@@ -74,7 +82,9 @@ def rederive(
         >>> reasonav.rederive("demo/bench", id="synthetic_W1", window=(20, 40), workers=0).changed
         ('synthetic_W1',)
     """
-    folder, files, asked = Path(bench).absolute(), read_decisions(decisions), _asked(id, window, instruction)
+    folder = Path(bench).absolute()
+    files = read_decisions(decisions)
+    asked = _asked(id, window, instruction)
     if not (_with_raw(folder) or (files and not id and layout.annotation_files(folder))):
         raise InputError(f"{bench}: has no raw/*/origin.json to derive from; is it a bench, with its raw/?")
     if id is not None and id not in (present := _present(folder)):
@@ -83,17 +93,18 @@ def rederive(
         nullcontext() if dry_run else open_bench(folder, FolderKind.BENCH, also=[*FolderKind]) as out,
         Runner(workers, engine) as runner,
     ):
-        ledger = Ledger(folder, files, asked)
-        named = {d.id for d in ledger.new if d.action != "accept"} | ({id} if id else set())
-        run = _Rederiver(folder, out, ledger, runner)
+        review = ReviewRound(folder, files, asked)
+        named = {d.id for new in review.new.values() for d in new if d.action != "accept"}
+        named |= {id} if id else set()
+        run = _Rederiver(folder, out, review, runner)
         result = run.apply(None if id is None and not files else named)
         if out:
             run.finish(out, result.removed)
 
     if result.failed and not result.samples:
         raise ReasonAVError(f"{bench}: no sample could be derived:{listing(map(_described, result.failed))}")
-    if asked and id in run.refused | ledger.rejections().keys():
-        reasons = [_described(why) for why in ledger.unapplied if why.id == id]
+    reasons = [_described(why) for why in result.unapplied if why.id == id and why.code == REFUSED]
+    if asked and reasons:
         rest = ["the wording was applied"] if id in result.changed and not dry_run else []
         raise InputError("; ".join([*reasons, *rest]), REFUSED)
     return result
@@ -101,10 +112,9 @@ def rederive(
 
 def try_decision(bench: Path, decision: Decision) -> Rederived:
     """A dry run of one decision, which reads nothing of the other samples' ingredients."""
+    review = ReviewRound(bench, [[decision]], only=decision.id)
     with Runner(0) as runner:
-        return _Rederiver(bench, None, Ledger(bench, [[decision]], only=decision.id), runner).apply(
-            {decision.id}
-        )
+        return _Rederiver(bench, None, review, runner).apply({decision.id})
 
 
 def _with_raw(bench: Path) -> set[str]:
@@ -138,89 +148,87 @@ class _Rederiver:
 
     bench: Path
     out: OutputFolder | None
-    ledger: Ledger
+    review: ReviewRound
     runner: Runner
     changed: list[str] = field(default_factory=list)
     changes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     failed: list[Rejection] = field(default_factory=list)
-    refused: set[str] = field(default_factory=set)
+    refusals: list[Rejection] = field(default_factory=list)
 
     def apply(self, named: set[str] | None) -> Rederived:
         """Derive these samples, or all, by the decisions that can stand."""
-        ledger, present = self.ledger, _present(self.bench)
-        removed = ledger.rejections().keys() & present
+        review, present = self.review, _present(self.bench)
+        removed = review.rejections.keys() & present
         if removed == present:
             raise InputError(f"{self.bench}: these decisions reject every sample, so none was applied")
-        back = self._restorable(ledger.taken_back() - present, present - removed)
-        new = {decision.id for decision in ledger.new}
-        for decision in (*ledger.unconfirmed(), *ledger.needing_samples()):
-            if decision.id not in present | back and (named is None or decision.id in new):
-                ledger.set_aside(decision.id, ABSENT, "the bench has no such sample")
+        back = self._restorable(review.taken_back() - present, present - removed)
+        for name in {d.id for d in review.unconfirmed()} | review.needing_samples():
+            if name not in present | back and (named is None or name in review.new):
+                self._refuse(name, ABSENT, "the bench has no such sample")
         ids = sorted((present if named is None else present & named) - removed)
         if not _with_raw(self.bench):
-            for name in new & {decision.id for decision in ledger.standing("correct")}:
-                ledger.set_aside(name, REFUSED, "the bench has no raw/ to derive it from")
+            for name in filter(review.corrections, review.new):
+                self._refuse(name, REFUSED, "the bench has no raw/ to derive it from")
             ids = []
         self._derive(ids, self.bench)
         self._derive(sorted(back), self.bench / layout.rejected_folder(self.bench))
-        for failure in self.failed:
-            if failure.id in back:
-                ledger.keep_standing(failure.id, REFUSED, failure.reason)
+        accepted = {name for name, decision in review.standing.items() if decision.action == "accept"}
+        accepted &= review.new.keys() - {why.id for why in self.refusals}
         return Rederived(
             len(ids) + len(back) - len(self.failed),
             tuple(sorted(self.changed)),
             tuple(sorted(removed)),
             tuple(sorted(self.failed)),
-            ledger.unapplied,
-            tuple(d.id for d in ledger.standing("accept") if d.id in new),
+            review.unapplied(self.refusals),
+            tuple(sorted(accepted)),
             dict(sorted(self.changes.items())),
         )
 
     def finish(self, out: OutputFolder, removed: Collection[str]) -> None:
+        log = self.review.close(self.refusals)
         keep_rejected(out, removed)
-        self.ledger.save()
+        save_log(self.bench, log)
         for name in removed:
             remove_sample(out, name)
         if (annotations := _readable(self.bench, {failure.id for failure in self.failed})) is not None:
-            decided = {*removed} | {d.id for d in self.ledger.new} - {why.id for why in self.ledger.unapplied}
-            report = _revised_report(self.bench, annotations, self.ledger.rejections().values(), decided)
+            decided = {*removed, *self.review.new, *self.review.taken_back()} - {
+                why.id for why in self.refusals
+            }
+            report = _revised_report(
+                self.bench, annotations, rejections(fold(log.decisions)).values(), decided
+            )
             put_indexes(out, annotations, report)
 
     def _restorable(self, names: set[str], staying: Collection[str]) -> set[str]:
         """Those of these rejected samples of which there is a copy, and whose source is free."""
         others = (_annotation(self.bench, name) for name in (staying if names else ()))
-        holders, back = {other.source_id: other for other in others if other}, set()
+        holders = {other.source_id: other for other in others if other}
+        back = set()
         for name in sorted(names):
             if not (copy := _annotation(self.bench / layout.rejected_folder(self.bench), name)):
-                reason = "the bench has no copy of it, so only build can withdraw its rejection"
-                self.ledger.keep_standing(name, ABSENT, reason)
+                self._refuse(
+                    name, ABSENT, "the bench has no copy of it, so only build can withdraw its rejection"
+                )
             elif (holder := holders.get(copy.source_id)) and {holder.category, copy.category} != {"legacy"}:
-                self.ledger.keep_standing(name, REFUSED, source_taken(holder.id))
+                self._refuse(name, REFUSED, source_taken(holder.id))
             else:
                 holders[copy.source_id] = copy
                 back.add(name)
         return back
 
     def _derive(self, ids: Sequence[str], home: Path) -> None:
-        """A sample whose correction is refused is made again without that part of it."""
-        work = partial(
-            _derive, home=home, whole=home != self.bench, scratch=self.out.scratch if self.out else None
-        )
-        while ids:
-            origins, ids = [origin for name in ids if (origin := self._origin(home, name))], []
-            for origin, outcome in self.runner.map(work, origins, "Deriving"):
-                name = origin.row.id
-                if not isinstance(outcome, Failure):
-                    self._put(name, *outcome)
-                elif outcome.code in NOT_APPLIED:
-                    self.ledger.refuse(name, outcome.code, outcome.message)
-                    if outcome.code != STALE:
-                        self.refused.add(name)
-                    ids = [*ids, name]
-                else:
-                    self._fail(name, outcome.code, outcome.message)
+        scratch = self.out.scratch if self.out else None
+        work = partial(_derive, home=home, whole=home != self.bench, scratch=scratch)
+        jobs = [(name, self.review.corrections(name)) for name in ids]
+        for (name, _), outcome in self.runner.map(work, jobs, "Deriving"):
+            if isinstance(outcome, Failure):
+                self._fail(name, outcome)
+            else:
+                self._put(name, *outcome)
 
-    def _put(self, name: str, annotation: Annotation, staged: Path | None) -> None:
+    def _put(self, name: str, annotation: Annotation, staged: Path | None, refusal: Rejection | None) -> None:
+        if refusal:
+            self.refusals.append(refusal)
         if changes := differences(_annotation(self.bench, name), annotation):
             self.changes[name] = changes
         changed = bool(changes)
@@ -229,33 +237,39 @@ class _Rederiver:
         if changed:
             self.changed.append(name)
 
-    def _origin(self, home: Path, name: str) -> Origin | None:
-        try:
-            origin = read_origin(home / layout.origin_path(name))
-            if origin.row.id != name:
-                raise InputError(f"{layout.origin_path(name)}: is the origin of {origin.row.id!r}")
-        except InputError as error:
-            self._fail(name, error.code, str(error))
-            return None
-        return replace(origin, correction=self.ledger.correction(name, Seen(origin.sub_track, origin.span)))
+    def _fail(self, name: str, failure: Failure) -> None:
+        reason = failure.message.replace(f"{self.bench}/", "")
+        self.failed.append(Rejection(name, reason, code=failure.code))
+        if name in self.review.new:
+            self._refuse(name, REFUSED, reason)
 
-    def _fail(self, name: str, code: str, message: str) -> None:
-        self.failed.append(Rejection(name, message.replace(f"{self.bench}/", ""), code=code))
+    def _refuse(self, name: str, code: str, reason: str) -> None:
+        self.refusals.append(Rejection(name, reason, code=code))
 
 
 def _annotation(bench: Path, name: str) -> Annotation | None:
     return peek(bench / layout.annotation_path(name), Annotation)
 
 
-def _derive(origin: Origin, home: Path, whole: bool, scratch: Path | None) -> tuple[Annotation, Path | None]:
-    """The annotation and, given a `scratch` folder, the files. A `whole` sample has its raw/ with it."""
-    raw = home / layout.raw_folder(origin.row.id)
+def _derive(
+    job: tuple[str, Sequence[Decision]], home: Path, whole: bool, scratch: Path | None
+) -> tuple[Annotation, Path | None, Rejection | None]:
+    """The annotation, the files if there is a `scratch` folder, and why the correction was not applied.
+
+    A `whole` sample has its raw/ with it.
+    """
+    name, corrections = job
+    origin = read_origin(home / layout.origin_path(name))
+    if origin.row.id != name:
+        raise InputError(f"{layout.origin_path(name)}: is the origin of {origin.row.id!r}")
+    raw = home / layout.raw_folder(name)
+    derived = derive(raw, origin, corrections, home)
     if scratch is None:
-        return derive(raw, origin).annotation, None
+        return derived.annotation, None, derived.refusal
     staged = Path(tempfile.mkdtemp(dir=scratch))
     if whole:
-        copy_sample(home, origin.row.id, staged)
-    return render(raw, origin, staged), staged
+        copy_sample(home, name, staged)
+    return render(derived, raw, staged), staged, derived.refusal
 
 
 def _readable(bench: Path, failed: Collection[str]) -> list[Annotation] | None:

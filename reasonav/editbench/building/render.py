@@ -9,28 +9,23 @@ import numpy as np
 
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
-from reasonav.editbench.annotation import GRAY, Annotation, Evidence
+from reasonav.editbench.annotation import FROZEN, GRAY, Annotation, Evidence
 from reasonav.editbench.bench import layout
-from reasonav.editbench.bench.origin import Origin
-from reasonav.editbench.building.deriving import derive
+from reasonav.editbench.building.deriving import Derived
 from reasonav.editbench.evidence.scene import Scene
-from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.tracks.track import Proposal
+from reasonav.editbench.proposal import Proposal
 from reasonav.media.audio import Samples, write_wav
 from reasonav.media.encode import MASK_ENCODER, from_mask, write_video
 from reasonav.media.images import write_image
 from reasonav.media.reduced import shrink
 from reasonav.media.video import Frame, Image, frame_at, luma, to_mask, to_rgb
 
-# The evidence of a clip that is one picture throughout, but for a codec's noise of this many levels.
-FROZEN, _STILL_LEVELS = "frozen_picture", 3
+# A clip is frozen if it is one picture throughout, but for a codec's noise of this many levels.
+_STILL_LEVELS = 3
 
 
-def render(
-    raw: Path, origin: Origin, out: Path, writer: Writer | None = None, is_new: bool = False
-) -> Annotation:
-    """Derive the sample, and write it and its origin under `out`, laid out like a bench."""
-    found = derive(raw, origin, writer, is_new)
+def render(found: Derived, raw: Path, out: Path) -> Annotation:
+    """Write the sample and its origin under `out`, laid out like a bench."""
     annotation, origin, scene, proposal = found.annotation, found.origin, found.scene, found.proposal
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 
@@ -42,9 +37,8 @@ def render(
         origin.settings.encoder,
     )
     if proposal.targets and max(motion) <= _STILL_LEVELS:
-        annotation = replace(
-            annotation, evidence=(*annotation.evidence, Evidence.measured(FROZEN, max(motion)))
-        )
+        others = (one for one in annotation.evidence if one.name != FROZEN)
+        annotation = replace(annotation, evidence=(*others, Evidence.measured(FROZEN, max(motion))))
     write_wav(paths["audio"], scene.mix)
     write_wav(paths["reason_audio"], _acoustic_truth(scene, annotation))
     if "mask" in paths:

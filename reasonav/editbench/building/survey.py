@@ -22,8 +22,9 @@ from reasonav.editbench.inputs.corpus import CorpusRow
 from reasonav.editbench.inputs.ingredients import Ingredients, open_row
 from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.inputs.transcripts import read_transcript
+from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks import TRACKS, is_legacy
-from reasonav.editbench.tracks.track import Proposal, Track
+from reasonav.editbench.tracks.track import Track
 from reasonav.editbench.tracks.writers import AnyWords
 from reasonav.media.images import read_image
 from reasonav.media.timeline import Window

@@ -2,19 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from reasonav.editbench.bench.origin import Check
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.language.lexicon import ANIMAL_LABELS, PEOPLE
 from reasonav.language.phrases import RELATION, thing
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
 from reasonav.models.detector import Box, Detection, Detector, box_area, box_iou, distinct
-from reasonav.models.weights import short_name
 
 CHECKER = Detector()
 _FRAMES = 3
@@ -28,24 +26,14 @@ _HEIGHTS = {
 }
 
 
-class Checks:
-    """The checks of one span's phrases. The model runs only if there is a `frame` to show it."""
-
-    def __init__(self, known: Iterable[Check] = (), frame: Callable[[int], Image] | None = None) -> None:
-        self._known, self._frame = {check.phrase: check for check in known}, frame
-
-    def agreement(self, phrase: str, instances: Instances, target: int, window: Window) -> float | None:
-        """None where nothing has checked it."""
-        if phrase not in self._known and self._frame:
-            shown = window.start_frame + np.flatnonzero(instances.shows[target, window.frames])
-            frames = shown[np.linspace(0, len(shown) - 1, _FRAMES).round().astype(int)].tolist()
-            hits = [_picks_target(phrase, self._frame(t), instances.box[:, t], target) for t in frames]
-            model = f"{short_name(CHECKER.name)}@{CHECKER.revision[:12]}"
-            self._known[phrase] = Check(phrase, round(sum(hits) / len(hits), 2), model)
-        return self._known[phrase].agreement if phrase in self._known else None
-
-    def record(self) -> tuple[Check, ...]:
-        return tuple(self._known.values())
+def agreement(
+    phrase: str, frame: Callable[[int], Image], instances: Instances, target: int, window: Window
+) -> float:
+    """The share of some of the window's frames in which the model picks the target."""
+    shown = window.start_frame + np.flatnonzero(instances.shows[target, window.frames])
+    frames = shown[np.linspace(0, len(shown) - 1, _FRAMES).round().astype(int)].tolist()
+    hits = [_picks_target(phrase, frame(t), instances.box[:, t], target) for t in frames]
+    return round(sum(hits) / len(hits), 2)
 
 
 def _picks_target(phrase: str, frame: Image, boxes: np.ndarray, target: int) -> bool:

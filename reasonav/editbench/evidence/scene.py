@@ -1,16 +1,15 @@
 """All that is known of one span of a row: what a sub-track's test looks at."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 from reasonav.core.errors import ReasonAVError
 from reasonav.core.hashing import seeded
-from reasonav.editbench.bench.origin import NewWords, VoiceScore
+from reasonav.editbench.bench.origin import VoiceScore
 from reasonav.editbench.evidence.bodies import Bodies
-from reasonav.editbench.evidence.grounding import Checks
 from reasonav.editbench.evidence.identities import Followed, Identities
 from reasonav.editbench.evidence.instances import Instances
 from reasonav.editbench.evidence.stems import Stem, Stems
@@ -19,8 +18,10 @@ from reasonav.editbench.evidence.words import Word, Writer
 from reasonav.editbench.inputs.corpus import CorpusRow, Kind
 from reasonav.editbench.inputs.ingredients import Ingredients
 from reasonav.editbench.inputs.recipe import Settings, Thresholds
+from reasonav.editbench.proposal import NewWords
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, Window
+from reasonav.media.video import Image
 
 
 class Unfit(ReasonAVError):
@@ -42,7 +43,7 @@ def need(condition: object, reason: str) -> None:
 class Scene:
     """Frames and word times count from the span's start. `words` has all the row's, also outside it.
 
-    `rules` is the format version of the sample's origin. `new_words` are those that a `writer` gave earlier.
+    `new_words` are those that a `writer` gave earlier.
     """
 
     row: CorpusRow
@@ -55,10 +56,10 @@ class Scene:
     words: tuple[Word, ...]
     voice_scores: VoiceScores = field(default_factory=VoiceScores)
     identities: Identities | None = None
-    rules: int = 2
     writer: Writer | None = None
     new_words: NewWords | None = None
-    checks: Checks = field(default_factory=Checks)
+    frame: Callable[[int], Image] | None = None
+    """Its pictures, if a second model is to check the wording against them."""
     aim: int | None = None
     """The instance that the selection wants as the target, of those that a picture edit may name."""
     chosen: int | None = None
@@ -144,7 +145,7 @@ class Scene:
         """What the `target` or the `residual` is: as the row declares, or else as measured on this span."""
         if declared := self.declared_kind(stem):
             return declared
-        found = self.voice_scores.kind(stem, self.sound(stem), self.settings.voice, confirm=self.rules > 1)
+        found = self.voice_scores.kind(stem, self.sound(stem), self.settings.voice)
         if found is None:
             raise NeedsModels(NEEDS_MODELS)
         return found

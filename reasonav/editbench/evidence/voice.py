@@ -56,15 +56,13 @@ class VoiceScores:
         self._scores = {(found.stem, found.model): found for found in known}
         self._heard: dict[str, Samples] = {}
 
-    def kind(self, stem: str, samples: Samples, rule: Voice, confirm: bool = True) -> Kind | None:
+    def kind(self, stem: str, samples: Samples, rule: Voice) -> Kind | None:
         """None where it would take the extra `models`, and that is not installed.
 
-        Silero takes some animals' calls for speech. With `confirm`, RNNoise must agree, which it seldom does.
+        Silero takes some animals' calls for speech. So RNNoise must agree, which it then seldom does.
         """
         self._heard[stem] = samples
-        models: tuple[Model, ...] = (
-            ("silero", "rnnoise") if confirm and rule.model == "silero" else (rule.model,)
-        )
+        models: tuple[Model, ...] = ("silero", "rnnoise") if rule.model == "silero" else (rule.model,)
         for model in models:
             if (found := self._score(stem, model)) is None:
                 return None

@@ -30,7 +30,7 @@ from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.importing.fields import DEFAULTS, key, leaves, names_for
 from reasonav.editbench.importing.published import PublishedSample, read_list, read_published
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
-from reasonav.editbench.reviewing.ledger import Ledger
+from reasonav.editbench.reviewing.round import ReviewRound
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.validation.folder import check_folder
 
@@ -101,7 +101,7 @@ def import_published(
         gone = earlier - {sample.id for sample in samples}
         if not allow_emptying:
             refuse_emptying(out, gone, earlier, published)
-        in_review = Ledger(out.path).rejections()
+        in_review = ReviewRound(out.path).rejections
         usable = [sample for sample in samples if sample.id not in rejected and sample.id not in in_review]
         for sample, outcome in runner.map(
             partial(convert, names=names, scratch=out.scratch), usable, "Importing"

@@ -58,12 +58,6 @@ class CorpusRow:
     goals: tuple[Goal, ...] | UnsetType | None = UNSET
 
     @property
-    def format_version(self) -> int:
-        """Of the records that are made from it."""
-        newer = (self.stem_origin, self.mixed_in, self.instances, self.target_confidence, self.ref_source_id)
-        return 2 if any(newer) else 1
-
-    @property
     def source(self) -> str:
         return self.source_id or self.id
 

@@ -15,12 +15,12 @@ from reasonav.editbench.bench.indexes import exclusions, list_text
 from reasonav.editbench.bench.origin import read_origin
 from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.reviewing.decisions import Decisions, read_own, withheld
-from reasonav.editbench.reviewing.progress import standing
+from reasonav.editbench.reviewing.log import reviewed
 
 
 def public_decisions(bench: Path, annotations: Sequence[Annotation]) -> Decisions:
     """Those that stand, without names or notes. A rejection is known only by a digest of its id."""
-    decided = [replace(d, note=None, reviewer=None) for _, d in sorted(standing(bench, annotations).items())]
+    decided = [replace(d, note=None, reviewer=None, time=None) for d in reviewed(bench, annotations).values()]
     rejected = {withheld(decision.id) for decision in decided if decision.action == "reject"}
     return Decisions(
         decisions=tuple(decision for decision in decided if decision.action != "reject"),

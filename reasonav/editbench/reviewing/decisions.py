@@ -4,19 +4,26 @@ import os
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from msgspec import UNSET
+
+from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, path_list
 from reasonav.core.hashing import digest
 from reasonav.core.output import holds_work
 from reasonav.core.schemas import read_record
 from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench import layout
-from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, InstanceBox, read_origin
+from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Correction, InstanceBox, read_origin
 from reasonav.media.timeline import Window
 
+# The code of a sample that a reviewer rejected.
+REJECTED = "reviewer"
+# The codes of a decision that cannot be applied. The sample itself is sound.
+REFUSED, STALE, ABSENT, CONFLICT = "refused", "stale", "absent", "conflict"
 _FINGERPRINTED_BYTES = 2**18
 
 
@@ -41,8 +48,12 @@ class Seen:
 
     @classmethod
     def find(cls, bench: Path, sample_id: str) -> Self | None:
+        """None if the bench lacks it, or it is damaged."""
         path = bench / layout.annotation_path(sample_id)
-        return cls.of(bench, read_annotation(path)) if path.is_file() else None
+        try:
+            return cls.of(bench, read_annotation(path)) if path.is_file() else None
+        except InputError:
+            return None
 
     def change(self, now: "Seen") -> str | None:
         """How the sample has changed since, as far as both know."""
@@ -102,12 +113,22 @@ class Decision:
         other = "it was made about other media, another window or other wording" if len(prints) > 1 else None
         return self.outdated_by(now) or other
 
+    def about(self, now: Seen | None) -> Self:
+        """What it does not say of its sample is taken to be as it is `now`."""
+        if self.sample is None:
+            return replace(self, sample=now)
+        if self.sample.fingerprint or now is None or self.outdated_by(now):
+            return self
+        return replace(self, sample=replace(self.sample, fingerprint=now.fingerprint))
+
+    @property
+    def correction(self) -> Correction:
+        return Correction(self.window, self.instruction, None, self.target or UNSET, self.struck or UNSET)
+
     @property
     def effect(self) -> tuple[object, ...]:
         """Equal for decisions that do the same."""
-        if self.action == "correct":
-            return self.window, self.instruction, self.target, frozenset(self.struck)
-        return (self.action,)
+        return self.correction.changes if self.action == "correct" else (self.action,)
 
 
 @dataclass(frozen=True)
@@ -133,8 +154,15 @@ class Decisions:
 
 
 def read_decisions(paths: StrPath | Sequence[StrPath] | None) -> list[tuple[Decision, ...]]:
-    """Those of each file."""
-    return [read_record(path, "decisions", Decisions).decisions for path in path_list(paths)]
+    """Those of each file. What a bench's log has applied loses its time, and so follows what came before."""
+    files = []
+    for path in path_list(paths):
+        record = read_record(path, "decisions", Decisions)
+        applied = record.applied
+        files.append(
+            tuple(replace(d, time=None) if (d.id, d.time) in applied else d for d in record.decisions)
+        )
+    return files
 
 
 def read_own(path: Path) -> Decisions:

@@ -18,7 +18,7 @@ from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.goals import goals_of
 from reasonav.editbench.reviewing.decisions import Decision, Seen, read_own
-from reasonav.editbench.reviewing.progress import seen_now, standing
+from reasonav.editbench.reviewing.log import reviewed, seen_now
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
 from reasonav.media.audio import Samples, read_wav
 from reasonav.report.pages import page
@@ -43,7 +43,7 @@ def review_page(
     bench: Path, annotations: Sequence[Annotation], rows: int = SAMPLES, served: str | None = None
 ) -> str:
     """`served` is the server's stamp of the bench, by which the page notices that it is out of date."""
-    decided = standing(bench, annotations)
+    decided = reviewed(bench, annotations)
     samples = [
         _Sample(
             a.id, seen_now(bench, a), decided.get(a.id), a, _waves(bench, a), tuple(map(str, goals_of(a)))

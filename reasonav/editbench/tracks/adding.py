@@ -4,9 +4,9 @@ import math
 import re
 
 from reasonav.editbench.annotation import Evidence
-from reasonav.editbench.evidence.scene import Scene, need
+from reasonav.editbench.evidence.scene import Scene, Unfit, need
+from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks import english
-from reasonav.editbench.tracks.track import Proposal
 from reasonav.language.goals import Goal
 
 # Each place is a third of the frame's width.
@@ -30,27 +30,31 @@ def _places(scene: Scene) -> list[str]:
     return named
 
 
-def another(scene: Scene) -> Proposal:
-    """The box is level with the instances that are there, so that the new one stands on their ground."""
+def box_beside(scene: Scene, place: str) -> tuple[float, float, float, float]:
+    """A box level with the instances that are there, so that a new one stands on their ground."""
     instances = scene.need_instances()
-    need(max(instances.recognisable) >= scene.limits.least_check, "no instance can be made out")
     boxes = instances.box[instances.shows]
     top, bottom = float(boxes[:, 1].mean()), float(boxes[:, 3].mean())
     grow = max(_LEAST_HEIGHT - (bottom - top), 0) / 2
-    top, bottom = max(top - grow, 0), min(bottom + grow, 1)
+    left, right, _ = _PLACES[place]
+    return left, max(top - grow, 0), right, min(bottom + grow, 1)
+
+
+def another(scene: Scene) -> Proposal:
+    instances = scene.need_instances()
+    need(max(instances.recognisable) >= scene.limits.least_check, "no instance can be made out")
     occupied = instances.occupied()
     height, width = occupied.shape
-    level = occupied[math.floor(top * height) : math.ceil(bottom * height)]
-    taken, allowed = level.max(axis=0), _MOST_OCCUPIED if scene.rules > 1 else 0
-    free = [
-        place
-        for place in _places(scene)
-        if level[:, math.floor(_PLACES[place][0] * width) : math.ceil(_PLACES[place][1] * width)].mean()
-        <= allowed
-    ]
-    need(free, "no third of the frame stays free of instances")
-    left, right, phrase = _PLACES[free[0]]
-    room, noun = 1 - taken.mean(), english.subject(scene.row)
+    for place in _places(scene):
+        left, top, right, bottom = box_beside(scene, place)
+        level = occupied[math.floor(top * height) : math.ceil(bottom * height)]
+        if level[:, math.floor(left * width) : math.ceil(right * width)].mean() <= _MOST_OCCUPIED:
+            break
+    else:
+        raise Unfit("no third of the frame stays free of instances")
+    phrase = _PLACES[place][2]
+    room = 1 - level.max(axis=0).mean()
+    noun = english.subject(scene.row)
     people = english.local_people(scene) if noun == "person" else []
     goal = Goal(
         "video", "thing", new=scene.chance("newcomer").choice(people) if people else f"another {noun}"
@@ -59,7 +63,7 @@ def another(scene: Scene) -> Proposal:
         float(room),
         scene.given_window or scene.whole,
         english.phrase(scene, "newcomer" if people else "another", goal, noun=noun, place=phrase),
-        (Evidence.measured("free_place", free[0]), Evidence.measured("free_width", room)),
+        (Evidence.measured("free_place", place), Evidence.measured("free_width", room)),
         box=(left, top, right, bottom),
         goals=(goal,),
         referred_by="place",

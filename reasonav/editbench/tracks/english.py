@@ -25,8 +25,7 @@ _SURE_NOUN = 0.9
 
 def phrase(scene: Scene, name: str, goal: Goal, **parts: str) -> str:
     """One of the instructions of this `name`, filled in from its goal. `parts` are what no goal holds."""
-    wordings = LEXICON["instructions"][name]
-    wording: str = scene.chance(name).choice(wordings) if scene.rules > 1 else wordings[0]
+    wording: str = scene.chance(name).choice(LEXICON["instructions"][name])
     return wording.format_map(vars(goal) | parts)
 
 
@@ -92,9 +91,9 @@ def local_people(scene: Scene) -> list[str]:
     return setting["people"] if setting else []
 
 
-def stand_in(noun: str, chance: random.Random, closely: bool = True) -> str:
-    """Something else that could be in the thing's place: if `closely`, one of its peers in the lexicon."""
-    if closely and (alike := _PEERS.get(_head(noun))):
+def stand_in(noun: str, chance: random.Random) -> str:
+    """Something else that could be in the thing's place: one of its peers in the lexicon, if it has any."""
+    if alike := _PEERS.get(_head(noun)):
         return _unlike(noun, alike, chance)
     kind = "person" if is_person(noun) else "animal" if is_animal(noun) else "thing"
     return _unlike(noun, LEXICON["stand_ins"][kind], chance)

@@ -3,8 +3,8 @@
 from reasonav.editbench.annotation import Evidence
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.words import window_of
+from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks.spoken import quoted_change, speech_of
-from reasonav.editbench.tracks.track import Proposal
 from reasonav.media.timeline import longest_run
 
 

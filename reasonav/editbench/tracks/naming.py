@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from reasonav.editbench.annotation import ReferredBy
+from reasonav.editbench.evidence.grounding import agreement
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.tracks.describing import described_names
 from reasonav.editbench.tracks.english import noun_for
@@ -38,7 +39,7 @@ def names(scene: Scene, target: int, kinds: Collection[ReferredBy] = ANY_KIND) -
     if scene.named:
         yield Name(f"the {noun}", np.where(instances.shows[target], CLEAR, 0))
         return
-    if scene.rules > 1 and instances.usual_area[target] < scene.limits.least_area:
+    if instances.usual_area[target] < scene.limits.least_area:
         return
     if len(instances) == 1:
         yield Name(f"the {noun}", np.where(instances.apart[target] & instances.counted(target), CLEAR, 0))
@@ -60,15 +61,14 @@ def _by_place(scene: Scene, target: int, noun: str) -> Iterator[Name]:
     between = (shows.sum(axis=0) == 2) & ((np.sign(x) * shows).sum(axis=0) == 0)
     leads = {"left": x, "right": -x, "middle": np.where(between, abs(x), 0), "top": y, "bottom": -y}
     leads |= {"larger": size, "smaller": -size}
-    if scene.rules > 1:  # of things that differ in size, the eye compares the edges as much as the centres
-        edges = np.pad(
-            instances.box[others] - instances.box[target], ((0, len(instances.unfollowed)), (0, 0), (0, 0))
-        )
-        followed = (np.arange(len(shows)) < len(others))[:, None]
-        for relation, lead in (("top", edges[..., 1]), ("bottom", -edges[..., 3])):
-            leads[relation] = np.where(followed & (lead < 0.02), 0, leads[relation])
-        # Beside a far larger one, that one is taken to be meant.
-        leads["middle"] = np.where(ratio >= _LEAST_MIDDLE_RATIO, leads["middle"], 0)
+    # Of things that differ in size, the eye compares the edges as much as the centres.
+    padding = (0, len(instances.unfollowed)), (0, 0), (0, 0)
+    edges = np.pad(instances.box[others] - instances.box[target], padding)
+    followed = (np.arange(len(shows)) < len(others))[:, None]
+    for relation, lead in (("top", edges[..., 1]), ("bottom", -edges[..., 3])):
+        leads[relation] = np.where(followed & (lead < 0.02), 0, leads[relation])
+    # Beside a far larger one, that one is taken to be meant.
+    leads["middle"] = np.where(ratio >= _LEAST_MIDDLE_RATIO, leads["middle"], 0)
     comparable = instances.apart[target] & instances.shows[others].any(axis=0)
     many = len(instances) > 2 or not instances.counted(target).all()
     for relation, wordings in _WORDING.items():
@@ -79,12 +79,10 @@ def _by_place(scene: Scene, target: int, noun: str) -> Iterator[Name]:
 
 def checked(scene: Scene, name: Name, target: int, window: Window) -> Name | None:
     """None if a second model, given the phrase, does not pick the target. A reviewer's choice stands."""
-    if scene.chosen is not None or scene.row.instruction:
+    if scene.frame is None or scene.chosen is not None or scene.row.instruction:
         return name
-    agreement = scene.checks.agreement(name.phrase, scene.need_instances(), target, window)
-    if agreement is not None and agreement < scene.limits.least_check:
-        return None
-    return replace(name, agreement=agreement)
+    share = agreement(name.phrase, scene.frame, scene.need_instances(), target, window)
+    return replace(name, agreement=share) if share >= scene.limits.least_check else None
 
 
 def name_over(scene: Scene, target: int, window: Window) -> Name:

@@ -1,8 +1,7 @@
 """Which words of an English sentence may change, and new ones from the lexicon, which needs no model.
 
 A word gives way only to another of its own narrow class, such as a colour for a colour. The end of a
-sentence is rewritten only after a word that says what may follow it. Names and idioms stay whole, and the
-grammar is `checked`, except for a sample of format version 1, which must keep the words that it was given.
+sentence is rewritten only after a word that says what may follow it. Names and idioms stay whole.
 """
 
 import random
@@ -125,7 +124,7 @@ def _takes_an(word: str) -> bool:
     return word.lower().startswith((*"aeiou", "hour")) and not word.lower().startswith(("one", "uni", "use"))
 
 
-def _substitutes(words: Sequence[Word], chance: random.Random, checked: bool) -> list[str | None]:
+def _substitutes(words: Sequence[Word], chance: random.Random) -> list[str | None]:
     """For each word, another that agrees with the article before it, or None."""
     found, before = [], ""
     for word in words:
@@ -139,7 +138,7 @@ def _substitutes(words: Sequence[Word], chance: random.Random, checked: bool) ->
         new = chance.choice(peers) if peers else None
         found.append(new and (new[0].upper() + new[1:] if old[0].isupper() else new))
         before = old.lower()
-    for sentence in sentences(words) if checked else ():
+    for sentence in sentences(words):
         for index in _bound_by_grammar(words, sentence):
             found[index] = None
     return found
@@ -156,9 +155,9 @@ def _bound_by_grammar(words: Sequence[Word], sentence: slice) -> Iterator[int]:
         yield from (index for index, word in said.items() if word.endswith("ly"))
 
 
-def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[WordChange]:
+def swaps(words: Sequence[Word], chance: random.Random) -> Iterator[WordChange]:
     """Changes of one to four words in a seeded order, those of content words first."""
-    new = _substitutes(words, chance, checked)
+    new = _substitutes(words, chance)
     places = [
         slice(start, stop)
         for sentence in sentences(words)
@@ -169,13 +168,12 @@ def swaps(words: Sequence[Word], chance: random.Random, checked: bool = True) ->
     chance.shuffle(places)
     places.sort(key=lambda place: sum(word.bare.lower() not in _CONTENT for word in words[place]))
     changes = (WordChange(place, " ".join(filter(None, new[place]))) for place in places)
-    return _keeping_phrases(words, changes) if checked else changes
+    return _keeping_phrases(words, changes)
 
 
-def rewrites(words: Sequence[Word], chance: random.Random, checked: bool = True) -> Iterator[WordChange]:
+def rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[WordChange]:
     """Changes of five or more words that leave part of their sentence: new endings, then many swaps."""
-    changes = _rewrites(words, chance, checked)
-    return _keeping_phrases(words, changes) if checked else changes
+    return _keeping_phrases(words, _rewrites(words, chance))
 
 
 def _can_end(opening: Sequence[Word]) -> bool:
@@ -194,10 +192,11 @@ def _can_end(opening: Sequence[Word]) -> bool:
     return bool(earlier) or (hook, True) in _ENDINGS
 
 
-def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> Iterator[WordChange]:
-    new = _substitutes(words, chance, checked)
-    for index in (index for phrase in fixed_phrases(words) for index in phrase if checked):
-        new[index] = None
+def _rewrites(words: Sequence[Word], chance: random.Random) -> Iterator[WordChange]:
+    new = _substitutes(words, chance)
+    for phrase in fixed_phrases(words):
+        for index in phrase:
+            new[index] = None
     for sentence in sentences(words):
         for start in range(sentence.stop - 5, sentence.start, -1):
             hook = words[start - 1].bare.lower()
@@ -205,7 +204,7 @@ def _rewrites(words: Sequence[Word], chance: random.Random, checked: bool) -> It
             if endings and not words[sentence.stop - 1].word.endswith("?"):
                 change = WordChange(slice(start, sentence.stop), chance.choice(endings))
                 pace = syllables(change.new) / syllables(text_of(words[change.place]))
-                if not checked or (0.5 <= pace <= 2 and _can_end(words[sentence.start : start])):
+                if 0.5 <= pace <= 2 and _can_end(words[sentence.start : start]):
                     yield change
         for start in range(sentence.start, sentence.stop - 4):
             place = slice(start, start + 5)

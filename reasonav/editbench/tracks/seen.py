@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from reasonav.editbench.annotation import Evidence, ReferredBy
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
+from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks import english
 from reasonav.editbench.tracks.name import Name
 from reasonav.editbench.tracks.naming import ANY_KIND, MOST_CHECKED, NOT_CONFIRMED, checked, names
 from reasonav.editbench.tracks.timing import cues
-from reasonav.editbench.tracks.track import Proposal
 from reasonav.language.goals import Goal, matching_sound
 from reasonav.media.timeline import Window, longest_run
 
@@ -108,7 +108,7 @@ def _cued(scene: Scene, choice: _Choice) -> _Choice:
 def _plain_targets(scene: Scene) -> list[int]:
     """None that the detectors doubt, no sliver at the frame's side, and none cut off if another is whole."""
     instances, targets = scene.need_instances(), scene.editable()
-    if scene.rules == 1 or scene.chosen is not None:
+    if scene.chosen is not None:
         return targets
     sure = [
         number
@@ -130,7 +130,7 @@ def _plain_targets(scene: Scene) -> list[int]:
 
 def _rounded(window: Window, scene: Scene) -> Window:
     """Inwards to fifths of a second, as the instruction will give its times."""
-    if scene.rules == 1 or window.length < 2 * _TIME_STEP:
+    if window.length < 2 * _TIME_STEP:
         return window
     start, end = window.bounds
     return Window(start + -start % _TIME_STEP, end if end == scene.span.length else end - end % _TIME_STEP)
@@ -141,7 +141,7 @@ def _replacing(scene: Scene, choice: _Choice) -> _Asked:
     if noun in ("person", "man", "woman") and (people := english.local_people(scene)):
         new = chance.choice(people)
     else:
-        new = english.stand_in(noun, chance, closely=scene.rules > 1)
+        new = english.stand_in(noun, chance)
     goal = Goal("video", "thing", old=choice.name.phrase, new=new)
     if not scene.stems:
         return (goal,), english.phrase(scene, "replace", goal, sound="")
@@ -206,12 +206,14 @@ def person_identity(scene: Scene) -> Proposal:
     need(english.noun_for(scene, [choice.target]) != "child", "a child is given no other person's looks")
     area, phrase = scene.need_instances().usual_area[choice.target], choice.name.phrase
     # Without a tracker's instances, the mask may cover one of several people, so say where it is.
-    if choice.name.kind == "label" and not (scene.rules > 2 and scene.identities):
+    if choice.name.kind == "label" and not scene.identities:
         x = scene.need_instances().centre[choice.target, choice.window.frames, 0] - 0.5
-        margin = _OFF_CENTRE if scene.rules > 2 else scene.limits.position_margin
-        phrase += (
-            " on the left" if x.max() < -margin else " on the right" if x.min() > margin else " on screen"
-        )
+        if x.max() < -_OFF_CENTRE:
+            phrase += " on the left"
+        elif x.min() > _OFF_CENTRE:
+            phrase += " on the right"
+        else:
+            phrase += " on screen"
     goal = Goal("video", "thing", old=phrase, new=f"the {shown}")
     return choice.proposal(
         scene,

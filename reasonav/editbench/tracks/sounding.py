@@ -7,9 +7,9 @@ from reasonav.editbench.evidence.identities import SPEECH
 from reasonav.editbench.evidence.scene import Scene, Unfit, need
 from reasonav.editbench.evidence.stems import Stem
 from reasonav.editbench.inputs.corpus import Kind
+from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks import english, timing
 from reasonav.editbench.tracks.naming import name_over
-from reasonav.editbench.tracks.track import Proposal
 from reasonav.language.goals import WAYS, Goal
 from reasonav.media.timeline import Window
 
@@ -57,8 +57,6 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     name = name_over(scene, scene.target(), window)
     strength, evidence = rivalry(scene, window)
     change = scene.chance("voice").choice(english.LEXICON["voice_changes"])
-    if scene.rules > 2:
-        change = english.LEXICON["measurable_voices"].get(change, change)
     speaker = english.speaker(name)
     rest = english.the_rest(scene.row, scene.kind("residual"))
     way = next((way for way in WAYS["voice"] if way in change), None)
@@ -85,10 +83,7 @@ def offscreen_source(scene: Scene) -> Proposal:
         not english.is_in_view(scene.row.residual_label, scene.identities),
         "what makes the residual may be in view",
     )
-    if scene.rules > 2:
-        need(
-            scene.row.stem_origin != "separated", "nothing shows that the rest of its own sound is off screen"
-        )
+    need(scene.row.stem_origin != "separated", "nothing shows that the rest of its own sound is off screen")
     need(stems.target.span, "the target is silent")
     window = _active(scene, stems.residual, "residual")
     ratio, limit = stems.level_ratio(window), scene.limits.audible_db

@@ -5,14 +5,13 @@ from dataclasses import replace
 from itertools import chain
 
 from reasonav.editbench.annotation import Evidence, Speech
-from reasonav.editbench.bench.origin import NewWords
 from reasonav.editbench.evidence.scene import NeedsModels, Scene, Unfit, need
 from reasonav.editbench.evidence.words import agreement_of, occurrences, sentences, text_of, window_of
+from reasonav.editbench.proposal import NewWords, Proposal
 from reasonav.editbench.tracks import english, rewording
 from reasonav.editbench.tracks.naming import name_over
 from reasonav.editbench.tracks.rewording import LEAST_REWRITE, WordChange
 from reasonav.editbench.tracks.sounding import Rivalry, loud_ambience, second_voice
-from reasonav.editbench.tracks.track import Proposal
 from reasonav.language.goals import Goal
 from reasonav.language.reader import read_goals
 from reasonav.media.timeline import FPS, Window
@@ -67,8 +66,7 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
         need(window.holds(spoken), "no words that can be changed lie within edit_frac")
         need(spoken.length >= _LEAST_FRAMES, "the words are too brief")
         need(len(occurrences(original, scene.words[heard])) == 1, "the words are said more than once")
-        if scene.rules > 2:
-            _need_sound_words(scene, change)
+        _need_sound_words(scene, change)
     need(
         not scene.stems or scene.stems.target.active[window.frames].any(), "the target is silent at its words"
     )
@@ -142,7 +140,7 @@ def _first_that_fits(
 
 
 def word_swap(scene: Scene, rivalry: Rivalry | None = None) -> Proposal:
-    changes = rewording.swaps(scene.words, scene.chance("words"), checked=scene.rules > 1)
+    changes = rewording.swaps(scene.words, scene.chance("words"))
     if scene.writer:
         changes = chain(rewording.open_swaps(scene.words, scene.chance("words")), changes)
     return _first_that_fits(scene, changes, range(1, LEAST_REWRITE), rivalry)
@@ -159,7 +157,7 @@ def swap_under_ambience(scene: Scene) -> Proposal:
 def sentence_rewrite(scene: Scene) -> Proposal:
     count = len(scene.words[scene.heard])
     need(not 0 < count < 6, "needs 6 or more words")
-    changes = rewording.rewrites(scene.words, scene.chance("words"), checked=scene.rules > 1)
+    changes = rewording.rewrites(scene.words, scene.chance("words"))
     if scene.writer:
         changes = chain(rewording.open_rewrites(scene.words, scene.chance("words")), changes)
     proposal = _first_that_fits(scene, changes, range(LEAST_REWRITE, count))

@@ -36,11 +36,10 @@ def cues(scene: Scene) -> Iterator[Cue]:
 
 def ordinals(events: Sequence[Window], scene: Scene) -> dict[int, str]:
     """By index. Nobody counts far, so only the first few events and the last can be named."""
+    if not events:
+        return {}
     named = dict(enumerate(("first", "second", "third")[: len(events)]))
-    if events:
-        named[len(events) - 1] = "last"
-    if scene.rules < 3 or not events:
-        return named
+    named[len(events) - 1] = "last"
     # Who hears only the end of a sound may count it or not, and one that is cut short is not edited.
     if events[0].start_frame < 0:
         named = {len(events) - 1: "last"}
