@@ -8,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reasonav.core.encodings import takes_encoding
 from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind
@@ -47,7 +46,6 @@ def _kind_of(folder: Path) -> Kind:
     raise InputError(f"{folder}: neither a bench nor a release")
 
 
-@takes_encoding
 def validate(
     *paths: StrPath,
     deep: bool = False,
@@ -62,7 +60,7 @@ def validate(
         deep: decode the media, and check them too.
         workers: processes; by default, one for each core. With 0, the work runs in this process.
         engine: `local`, or `ray` for a Ray cluster.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         Every finding, with its `file`, `rule` and `message`.
@@ -79,20 +77,20 @@ def validate(
     with Runner(workers, engine) as runner:
         for path in map(Path, paths):
             if (path / TABLE).is_file() and not _is_benchmark(path):
-                findings += _check_file(path / TABLE, deep, runner)
+                findings += _check_file(path / TABLE, deep, runner, encoding)
             elif path.is_dir():
                 found = _check_release(path, deep, runner) if is_release(path) else _check(path, deep, runner)
                 findings += sorted(replace(finding, file=str(path / finding.file)) for finding in found)
             else:
-                findings += _check_file(path, deep, runner)
+                findings += _check_file(path, deep, runner, encoding)
     return findings
 
 
-def _check_file(path: Path, deep: bool, runner: Runner) -> list[Finding]:
+def _check_file(path: Path, deep: bool, runner: Runner, encoding: str | None) -> list[Finding]:
     from reasonav.editbench.validation import corpus, records
 
     findings = records.check_file(path)
-    return corpus.check_corpus(path, deep, runner) if findings is None else findings
+    return corpus.check_corpus(path, deep, runner, encoding) if findings is None else findings
 
 
 def _check(folder: Path, deep: bool, runner: Runner) -> list[Finding]:

@@ -21,7 +21,7 @@ class Modules:
 
 def read_modules(path: Path) -> Modules:
     try:
-        document = yaml.safe_load(read_text(path, MAX_SETTINGS_BYTES)) or {}
+        document = yaml.safe_load(read_text(path, limit=MAX_SETTINGS_BYTES)) or {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
     modules = document.get("modules", {}) if isinstance(document, dict) else None

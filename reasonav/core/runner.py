@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypeVar
 
 from reasonav.core.devices import DEVICE, Needs
-from reasonav.core.encodings import ASSUMED, Assumption, assumption
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
 from reasonav.core.progress import progress
@@ -45,11 +44,10 @@ def attempt(work: Callable[[T], R], item: T) -> R | Failure:
         return Failure(ERROR, f"{type(error).__name__}: {error}")
 
 
-def _as_commanded(device: str, assumed: Assumption, work: Callable[[T], R], item: T) -> R:
-    """A worker does not inherit the command's device and encoding."""
+def _on_device(device: str, work: Callable[[T], R], item: T) -> R:
+    """A worker does not inherit the command's device."""
     context = copy_context()
     context.run(DEVICE.set, device)
-    context.run(ASSUMED.set, assumed)
     return context.run(work, item)
 
 
@@ -106,7 +104,7 @@ class Runner:
         self, work: Callable[[T], R], items: Sequence[T], title: str, *, ordered: bool = True
     ) -> Iterator[tuple[T, R | Failure]]:
         """Each item with its result or its failure, in the items' order or else as soon as it is done."""
-        task = partial(attempt, partial(_as_commanded, self._needs.device or "auto", assumption(), work))
+        task = partial(attempt, partial(_on_device, self._needs.device or "auto", work))
         if items and self._workers != 0:
             outcomes = self._spread(task, items, ordered)
         else:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,10 +11,8 @@ from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from reasonav.core.errors import InputError
-from reasonav.core.sheets import PARQUET, WORKBOOKS, parquet_lines, sheet_lines
+from reasonav.core.sheets import PARQUET, WORKBOOKS, parquet_records, read_sheets
 from reasonav.core.text import MAX_TEXT_BYTES, TextFile, check_size, fold, noting_repeats, parse_json
 
 DELIMITED = (".csv", ".tsv")
@@ -50,42 +49,55 @@ def is_table(path: Path) -> bool:
     return not path.is_dir() and path.suffix.lower() in (*SUFFIXES, PARQUET, *WORKBOOKS)
 
 
-def read_table(path: Path, required: Collection[str], any_of: Collection[str] = ()) -> list[Row]:
-    """Every row that is not empty.
-
-    The header is the first row that names all `required` columns, and one of `any_of` if there are any.
-    """
+def read_table(path: Path, required: Collection[str], encoding: str | None = None) -> list[Row]:
+    """Every row that is not empty. The header is the first row that names all `required` columns."""
     suffix = path.suffix.lower()
     if not is_table(path):
         raise InputError(f"{path}: not a table; give a .jsonl, .json, .csv, .tsv, .parquet or .xlsx file")
     with suppress(OSError):  # opening it says why
         check_size(path.stat().st_size, path)
     if suffix in WORKBOOKS:
-        rows = _first_sheet(path, required, any_of)
+        rows = _sheet_rows(path, required)
+    elif suffix == PARQUET:
+        rows = _listed_rows(map(_as_cell, parquet_records(path)))
     else:
-        rows = (
-            _json_lines(parquet_lines(path))
-            if suffix == PARQUET
-            else table_rows(TextFile(path), required, any_of)
-        )
+        rows = table_rows(TextFile(path, encoding), required)
     return [row for row in rows if row.cells or row.fault]
 
 
-def _first_sheet(path: Path, required: Collection[str], any_of: Collection[str]) -> Iterator[Row]:
-    """The first that has the header."""
-    for lines in sheet_lines(path):
-        with suppress(NoHeader):
-            return iter(list(_delimited(lines, path, required, any_of)))
-    raise NoHeader(f"{path}: no sheet has a header row with the columns {', '.join(required or any_of)}")
+def _sheet_rows(path: Path, required: Collection[str]) -> Iterator[Row]:
+    """Those of the first sheet that has the header."""
+    for sheet in read_sheets(path):
+        for index, header in enumerate(sheet[:TITLE_ROWS]):
+            if _is_header(header, required):
+                records = ((range(n, n + 1), cells) for n, cells in enumerate(sheet, 1))
+                return _rows_under(header, islice(records, index + 1, None))
+    raise NoHeader(f"{path}: no sheet has a header row with the columns {', '.join(required)}")
+
+
+def _as_cell(value: Any) -> Any:
+    """A value of Parquet's, as `loads` gives JSON's."""
+    if isinstance(value, dict):
+        return {name: _as_cell(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_cell(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return Numeral(value) if math.isfinite(value) else None
+    return str(value)
 
 
 def table_rows(file: TextFile, required: Collection[str], any_of: Collection[str] = ()) -> Iterator[Row]:
-    """One at a time. Only a table that is one JSON document is held whole, as text."""
-    return (
-        _delimited(file, file.path, required, any_of)
-        if file.path.suffix.lower() in DELIMITED
-        else _json_rows(file)
-    )
+    """One at a time. Only a table that is one JSON document is held whole.
+
+    If there are `any_of`, the header must also name one of them.
+    """
+    if file.path.suffix.lower() not in DELIMITED:
+        return _json_lines(file) if _is_json_lines(file) else _json_document(file)
+    index, delimiter, header = find_header(file, file.path, required, any_of)
+    records = islice(_records(file, delimiter), index + 1, None)
+    return _rows_under(header, _closed(records, file.path), delimiter)
 
 
 def headless_rows(file: TextFile) -> Iterator[Row]:
@@ -137,37 +149,30 @@ def _json_row(place: str, record: Any, extent: range | int) -> Row:
     )
 
 
-def _json_rows(file: TextFile) -> Iterator[Row]:
-    """Rows of one JSON document or of JSON Lines; each is met under the other's suffix."""
-    start = list(islice(filter(str.strip, file), 2))
-    if len(start) == 2 and not next(_json_lines(start)).fault:
-        return _json_lines(file)
-    del start
+def _listed_rows(records: Iterable[Any]) -> Iterator[Row]:
+    return (_json_row(f"row {index + 1}", record, index) for index, record in enumerate(records))
+
+
+def _is_json_lines(file: TextFile) -> bool:
+    """Each form is met under the other's suffix. A document is one line, or its first line leaves it open."""
+    lines = [line.strip() for line in islice(filter(str.strip, file), 2)]
+    if len(lines) < 2:
+        return not lines
+    return not (lines[0].startswith("[") or lines[0].endswith(("[", "{", "},", "],")))
+
+
+def _json_document(file: TextFile) -> Iterator[Row]:
+    """A list of rows, an object whose one field is that list, or a single row."""
     text = file.read()
-    with suppress(ValueError, RecursionError):  # a long list is parsed a row at a time
-        items = msgspec.json.decode(text, type=list[msgspec.Raw])
-        return (
-            _json_row(f"row {n + 1}", loads(str(item, "utf-8"), file.path), n) for n, item in enumerate(items)
-        )
-    return iter(_json_document(text, file.path))
-
-
-def _json_document(text: str, path: Path) -> list[Row]:
-    try:
-        document = loads(text, path)
-    except InputError:
-        rows = list(_json_lines(text.split("\n")))
-        if rows and (text.lstrip().startswith("[") or all(row.fault for row in rows)):
-            raise
-        return rows
+    document = loads(text, file.path)
     if isinstance(document, dict):
         inner = next(iter(document.values()), None)
         if len(document) != 1 or not isinstance(inner, list):
-            return [_json_row("row 1", document, range(1, text.count("\n") + 2))]
+            return iter([_json_row("row 1", document, range(1, text.count("\n") + 2))])
         document = inner
     if not isinstance(document, list):
-        raise InputError(f"{path}: not a list of rows")
-    return [_json_row(f"row {index + 1}", record, index) for index, record in enumerate(document)]
+        raise InputError(f"{file.path}: not a list of rows")
+    return _listed_rows(document)
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[Row]:
@@ -206,7 +211,7 @@ def find_header(
         (index, -len(cells), delimiter, cells)
         for delimiter in _DELIMITERS
         for index, (_, cells, _) in enumerate(islice(_records(file, delimiter), TITLE_ROWS))
-        if set(required) <= (names := set(map(fold, cells))) and (not any_of or names & set(any_of))
+        if _is_header(cells, required, any_of)
     ]
     if not headers:
         raise NoHeader(f"{path}: no header row names the columns {', '.join(required or any_of)}")
@@ -214,15 +219,19 @@ def find_header(
     return index, delimiter, header
 
 
-def _delimited(
-    file: Iterable[str], path: Path, required: Collection[str], any_of: Collection[str]
+def _is_header(cells: Iterable[str], required: Collection[str], any_of: Collection[str] = ()) -> bool:
+    names = set(map(fold, cells))
+    return names.issuperset(required) and not (any_of and names.isdisjoint(any_of))
+
+
+def _rows_under(
+    header: list[str], records: Iterable[tuple[range, list[str]]], delimiter: str = ""
 ) -> Iterator[Row]:
-    index, delimiter, header = find_header(file, path, required, any_of)
-    records = islice(_records(file, delimiter), index + 1, None)
-    for lines, cells in _closed(records, path):
+    for lines, cells in records:
         pairs = list(zip(header, cells, strict=False))
+        named = [(name, cell) for name, cell in pairs if name.strip()]
         unnamed = (cell.strip() for name, cell in pairs if cell.strip() and not name.strip())
-        row = _row(f"line {lines.start}", (pair for pair in pairs if pair[0].strip()), lines, unnamed)
+        row = _row(f"line {lines.start}", named, lines, unnamed)
         if any(cell.strip() for cell in cells[len(header) :]):
             row = replace(row, fault=f"more cells than the header; quote cells that hold {delimiter!r}")
         if cells != header:

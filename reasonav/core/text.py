@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import math
 import os
 import re
@@ -12,13 +13,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from reasonav.core.encodings import encoding_of
 from reasonav.core.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_SETTINGS_BYTES = 2**20
 MAX_NESTING = 100
 
+_log = logging.getLogger(__name__)
 _TOO_DEEP = f"nested too deeply; the limit is {MAX_NESTING} levels"
 _KEY = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 # tomllib needs memory by the square of a dotted key's length, so this must be found before it runs.
@@ -41,19 +42,31 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    return decode_text(read_bytes(path, limit), path)
+def read_text(path: Path, encoding: str | None = None, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path, encoding)
 
 
-def decode_text(data: bytes, path: object) -> str:
-    """A file's text, whatever its encoding, with `\\n` for every line ending."""
-    return _plain(data.decode(_text_encoding(data, path)), path)
+def decode_text(data: bytes, path: object, encoding: str | None = None) -> str:
+    """The text, with `\\n` for every line ending. `encoding` is that of a file which is not Unicode."""
+    text, _ = _decoded(data, path, encoding)
+    return _plain(text, path)
 
 
-def _text_encoding(data: bytes, path: object) -> str:
+def _decoded(data: bytes, path: object, encoding: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    from bs4 import UnicodeDammit
+
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: a spreadsheet or archive, not text; save it as CSV")
-    return encoding_of(data, path)
+    encoding = encoding or "cp1252"
+    found = UnicodeDammit(data, user_encodings=["utf-8", encoding])
+    name = found.original_encoding or "utf-8"
+    is_unicode = name.startswith("utf") and not found.contains_replacement_characters
+    if not is_unicode and name != found.find_codec(encoding):  # the library has guessed
+        raise InputError(f"{path}: not valid text in UTF-8 or {encoding}; save it as UTF-8")
+    if not is_unicode:
+        _log.warning("warning: %s is not Unicode, and was read as %s", path, encoding)
+    return found.unicode_markup or "", name
 
 
 def _plain(text: str, path: object) -> str:
@@ -65,19 +78,16 @@ def _plain(text: str, path: object) -> str:
 class TextFile:
     """A file of any length, whose lines can be read as `read_text` gives them, any number of times."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._piped = path, None if os.path.isfile(path) else read_bytes(path)  # noqa: PTH113
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path = path
+        self._piped = None if os.path.isfile(path) else read_bytes(path)  # noqa: PTH113
         with self._open() as file:
-            # It may not fit in memory, so the first lines that are more than ASCII stand for it.
+            # It may not fit in memory, so its first block of lines that is more than ASCII stands for it.
             blocks = map(b"".join, iter(partial(file.readlines, 2**24), []))
-            start = next(blocks, b"")
-            if start.isascii() and b"\0" not in start:
-                start = next((block for block in blocks if not block.isascii()), start)
-        # In UTF-16, a line may have been cut within its last character.
-        self.encoding = _text_encoding(start.removesuffix(b"\n") if len(start) % 2 else start, path)
-        # These keep a byte order mark, so that a line can be written back as it was.
-        exact = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-        self.encoding = next((e for e in exact if start.startswith("\ufeff".encode(e))), self.encoding)
+            block = next((block for block in blocks if not block.isascii()), b"")
+        if len(block) % 2:  # in UTF-16, the block may end within a line break
+            block = block.removesuffix(b"\n")
+        _, self.encoding = _decoded(block, path, encoding)
 
     def _open(self) -> BinaryIO:
         try:
@@ -99,7 +109,8 @@ class TextFile:
         return (_plain(line, self.path) for line in self.stored_lines())
 
     def read(self) -> str:
-        return read_text(self.path) if self._piped is None else decode_text(self._piped, self.path)
+        check_size(self.path.stat().st_size, self.path)
+        return "".join(self)
 
 
 def parse_json(text: str, where: object, **hooks: Any) -> Any:
@@ -139,7 +150,7 @@ def read_json(path: Path) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_SETTINGS_BYTES)
+    text = read_text(path, limit=MAX_SETTINGS_BYTES)
     if _LONG_KEY.search(text):
         raise InputError(f"{path}: {_TOO_DEEP}")
     try:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath
 from reasonav.report.correlation import Correlation, Rated, correlation, krippendorff_alpha
@@ -41,7 +40,6 @@ class MetricAgreement(Correlation):
     """The ratings that were left out, and why."""
 
 
-@takes_encoding
 def agreement(
     results: Sequence[StrPath],
     ratings: StrPath,
@@ -57,7 +55,7 @@ def agreement(
         ratings: a table of `method`, `id`, `rating` and optionally `rater`. A higher rating is better.
         metric: by default, the one that `compare` would rank by.
         min_gap: the least difference in rating at which two outputs of a sample count as a pair.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         `spearman`, `kendall` and `pairwise`, each with a 95% interval over sources; the agreement
@@ -73,7 +71,7 @@ def agreement(
     chosen = ranked_metrics(common_protocol(paths, read)[0], read, metric)[0]
     methods = method_names(read)
     scored = {(found.summary.method, sample.id): sample for found in read for sample in found.samples}
-    rows, notes = read_ratings(Path(ratings), methods, {name for _, name in scored})
+    rows, notes = read_ratings(Path(ratings), methods, {name for _, name in scored}, encoding)
     by_output = defaultdict(list)
     for row in rows:
         if (sample := scored.get((row.method, row.id))) is None or is_of(row.output, sample):
@@ -102,7 +100,7 @@ def agreement(
         between_raters=_between_raters(
             {k: own for k, own in by_output.items() if k in scored}, scored, min_gap
         ),
-        notes=(*notes, *encoding_notes()),
+        notes=tuple(notes),
     )
 
 

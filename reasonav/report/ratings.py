@@ -42,12 +42,12 @@ def is_of(output: object, sample: SampleResult) -> bool:
 
 
 def read_ratings(
-    path: Path, methods: Collection[str], ids: Collection[str]
+    path: Path, methods: Collection[str], ids: Collection[str], encoding: str | None = None
 ) -> tuple[list[Rating], list[str]]:
     """The ratings of these methods' outputs for these samples, and why each other row was left out."""
     known = {"method": _by_spelling(methods), "id": _by_spelling(ids)}
     ratings, faults = [], list[str]()
-    for row in read_table(path, _COLUMNS):
+    for row in read_table(path, _COLUMNS, encoding):
         try:
             ratings.append(_rating(row, known, hints=len(faults) < _MOST_HINTS))
         except InputError as error:

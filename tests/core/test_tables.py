@@ -15,7 +15,7 @@ cells = st.text('ab,;"\t\né ', min_size=1).map(lambda text: f"<{text}>")
 @given(
     st.lists(st.tuples(cells, cells), max_size=4),
     st.sampled_from(",;\t|"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )
 def test_any_cells_come_back_under_any_delimiter_and_encoding(tmp_path_factory, rows, delimiter, encoding):
     out, path = io.StringIO(), tmp_path_factory.getbasetemp() / "cells.csv"

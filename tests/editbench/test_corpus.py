@@ -42,7 +42,6 @@ SAVED = {
     "UPPER.CSV": delimited().encode("utf-8-sig"),
     "windows.csv": delimited(";").replace("a/", "a\\").encode("cp1252"),
     "unicode.tsv": delimited("\t").encode("utf-16"),
-    "unmarked.tsv": delimited("\t").encode("utf-16-be"),
     "titled.csv": ("sep=;\nMy clips, 2026;;\n;;\n" + delimited(";") + ";;;\n\n").encode(),
     "headers.csv": delimited(header=[f" {name.replace('_', ' ').title()} " for name in COLUMNS]).encode(),
     "values.csv": delimited().replace("L6_singing", " l6_SINGING ").replace("voice", "Voice").encode(),

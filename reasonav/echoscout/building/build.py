@@ -8,7 +8,6 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError, MediaError, Omission
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
@@ -38,7 +37,6 @@ from reasonav.media.audio import write_wav
 _ASPECT = 0.05
 
 
-@takes_encoding
 def build(
     objects: StrPath,
     root: StrPath,
@@ -74,7 +72,7 @@ def build(
         snr: add background noise, from this many dB to 10 dB more below a sound's loudest moment.
         vary_head: hear each recording through another perturbation of the head.
         clean_share: the share of the recordings that has none of these three.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The `counts` of episodes by task and split, the inputs that were `rejected`, and `notes`.
@@ -90,7 +88,7 @@ def build(
     if recordings < 1:
         raise InputError(f"recordings must be at least 1, not {recordings}")
     table, shares, head = Path(objects), Shares(validation_share, test_share), load_head(hrtf)
-    scenes, rejected = read_scenes(table)
+    scenes, rejected = read_scenes(table, encoding)
     with (
         staging(
             root, FolderKind.ROOT, (MARKER, *FOLDERS), [table, sounds, *(s.file for s in scenes)]
@@ -98,7 +96,9 @@ def build(
         Runner(workers, engine) as runner,
     ):
         library = (
-            take_sounds(Path(sounds), Path(root), staged, shares, seed, runner) if sounds else Library({})
+            take_sounds(Path(sounds), Path(root), staged, shares, seed, runner, encoding)
+            if sounds
+            else Library({})
         )
         pictures, unreadable = take_panoramas(scenes, Path(root), staged, runner)
         splits = split_scenes(pictures, shares, seed)
@@ -122,7 +122,7 @@ def build(
             counts={},
             sounds=library.credits,
             rejected=tuple(sorted(made.rejected)),
-            notes=(*_gaps(made.episodes, library, shares), *made.notes, *encoding_notes()),
+            notes=(*_gaps(made.episodes, library, shares), *made.notes),
         )
         if conditions.hard:
             report = replace(report, format_version=2, conditions=conditions)

@@ -54,9 +54,11 @@ class Library:
     rejected: tuple[Omission, ...] = ()
 
 
-def take_sounds(given: Path, root: Path, staged: Path, shares: Shares, seed: int, runner: Runner) -> Library:
+def take_sounds(
+    given: Path, root: Path, staged: Path, shares: Shares, seed: int, runner: Runner, encoding: str | None
+) -> Library:
     """Copy each usable sound into a root as 16 kHz mono, and deal them into splits, label by label."""
-    base, rows, rejected = _rows(given.absolute())
+    base, rows, rejected = _rows(given.absolute(), encoding)
     copies, earlier = defaultdict(list), peek(root / MARKER, RootReport)
     in_use = {credit.file for credit in earlier.sounds} if earlier else set()
     for row, outcome in runner.map(partial(_take, base=base, staged=staged), rows, "Measuring sounds"):
@@ -88,7 +90,7 @@ def take_sounds(given: Path, root: Path, staged: Path, shares: Shares, seed: int
     return Library(dealt, tuple(credits), tuple(rejected))
 
 
-def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Omission]]:
+def _rows(given: Path, encoding: str | None) -> tuple[Path, list[SoundRow], list[Omission]]:
     """From an index, if there is one; else a file is labelled `label/name.wav` or `label__name.wav`."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
@@ -96,7 +98,8 @@ def _rows(given: Path) -> tuple[Path, list[SoundRow], list[Omission]]:
     if table := find_index(given):
         base = table.parent
         found = [
-            parse_row(row, table, "echoscout_sound", SoundRow) for row in read_table(table, ("file", "label"))
+            parse_row(row, table, "echoscout_sound", SoundRow)
+            for row in read_table(table, ("file", "label"), encoding)
         ]
     else:
         base = given

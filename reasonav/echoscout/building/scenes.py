@@ -74,8 +74,8 @@ class PanoramaInfo:
     thumbnail: Image
 
 
-def read_scenes(table: Path) -> tuple[list[PanoramaScene], list[Omission]]:
-    rows = read_table(table, required=("panorama", "label"))
+def read_scenes(table: Path, encoding: str | None) -> tuple[list[PanoramaScene], list[Omission]]:
+    rows = read_table(table, ("panorama", "label"), encoding)
     if not rows:
         raise InputError(f"{table}: has no rows")
     base, rejected = table.absolute().parent, []

@@ -28,12 +28,12 @@ class TableRow:
     source_id: str | None = None
 
 
-def read_rows(path: Path) -> tuple[list[TableRow], list[str]]:
+def read_rows(path: Path, encoding: str | None = None) -> tuple[list[TableRow], list[str]]:
     """The rows, and notes on columns that may be misspelt.
 
     A table with a row that cannot be read is refused, as a score of the rest would pass for the whole's.
     """
-    table, rows, faults = read_table(path, _REQUIRED), [], []
+    table, rows, faults = read_table(path, _REQUIRED, encoding), [], []
     for row in table:
         try:
             rows.append(_parsed(row, path.absolute().parent))

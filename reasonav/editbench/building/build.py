@@ -1,18 +1,15 @@
 """`reasonav build`: a corpus in, a bench out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from reasonav.core.devices import Needs
-from reasonav.core.encodings import encoding_notes, takes_encoding
-from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
+from reasonav.core.errors import ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import to_json
-from reasonav.core.text import TextFile
 from reasonav.editbench.annotation import FROZEN, read_annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import (
@@ -40,7 +37,6 @@ from reasonav.models.chat.spec import key_variables
 from reasonav.models.loading import Packaged, Pretrained, check_device, prepare_workers
 
 
-@takes_encoding
 def build(
     corpus: StrPath,
     bench: StrPath,
@@ -71,7 +67,7 @@ def build(
         writer: what proposes new words: `lexicon`, `models` or a chat model's spec. By default, what
             `REASONAV_WRITER` says, or else `models` where that extra is installed.
         device: where models run, such as `cpu` or `cuda:1`; by default, on an accelerator if there is one.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The number of `samples`, each sub-track's `counts` and `shortfall`, the rows that were `rejected`, and
@@ -81,12 +77,7 @@ def build(
         >>> reasonav.build("demo/corpus", "demo/bench", writer="lexicon").samples
         26
     """
-    table = read_corpus(Path(corpus))
-    # Workers read the transcripts, so the report would not learn of their encodings.
-    for row in table.rows:
-        if (words := row.files(table.base).get("words")) and words.is_file():
-            with suppress(InputError):  # its row will be rejected for that
-                TextFile(words)
+    table = read_corpus(Path(corpus), encoding)
     rules = Recipe() if recipe is None else read_recipe(Path(recipe))
     decided = read_decisions(decisions)
     author, notes = choose_writer(writer, any(row.words for row in table.rows))
@@ -114,7 +105,7 @@ def build(
             quota,
             placer.surveys.values(),
             _rejections(placer, in_review),
-            (*table.notes, *encoding_notes(), *notes),
+            (*table.notes, *notes),
             review.unapplied(placer.refusals),
         )
         removed = tuple(_removals(placer, [*stored.rejected, *in_review.values()]))

@@ -31,14 +31,20 @@ class BuildJob:
 
 
 def make(
-    job: BuildJob, base: Path, settings: Settings, writer: Writer | None, bench: Path, scratch: Path
+    job: BuildJob,
+    base: Path,
+    encoding: str | None,
+    settings: Settings,
+    writer: Writer | None,
+    bench: Path,
+    scratch: Path,
 ) -> tuple[Path, Rejection | None]:
     """The folder that holds the sample, and why its correction was not applied."""
     staged = Path(tempfile.mkdtemp(dir=scratch))
     folder = layout.raw_folder(job.row.id)
     raw = staged / folder
     try:
-        origin = keep_raw(job.row, base, job.track, job.span, settings, raw)
+        origin = keep_raw(job.row, base, encoding, job.track, job.span, settings, raw)
         if job.earlier is None:
             derived = derive(raw, replace(origin, aim=job.aim), job.corrections, writer=writer)
         elif _copies(origin, raw) == _copies(job.earlier, bench / folder):

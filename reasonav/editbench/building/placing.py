@@ -73,6 +73,7 @@ class Placer:
         self.runner = runner
         self.writer = writer
         self.base = corpus.base
+        self.encoding = corpus.encoding
         self.rows = {row.id: row for row in corpus.rows}
         self.rejected = set(review.rejections)
         self.refusals: list[Rejection] = []
@@ -140,7 +141,14 @@ class Placer:
             self._known.keep({found.key for found in self.surveys.values()})
 
     def survey(self) -> None:
-        work = partial(survey, base=self.base, settings=self.settings, writer=self.writer, known=self._known)
+        work = partial(
+            survey,
+            base=self.base,
+            encoding=self.encoding,
+            settings=self.settings,
+            writer=self.writer,
+            known=self._known,
+        )
         for row, outcome in self.runner.map(work, list(self.rows.values()), "Measuring"):
             if isinstance(outcome, Failure):
                 self._fail(row, outcome)
@@ -222,6 +230,7 @@ class Placer:
         work = partial(
             make,
             base=self.base,
+            encoding=self.encoding,
             settings=self.settings,
             writer=self.writer,
             bench=self.out.path,

@@ -25,10 +25,17 @@ MARGIN_FRAMES = FPS
 
 
 def keep_raw(
-    row: CorpusRow, base: Path, sub_track: str, span: Window, settings: Settings, folder: Path
+    row: CorpusRow,
+    base: Path,
+    encoding: str | None,
+    sub_track: str,
+    span: Window,
+    settings: Settings,
+    folder: Path,
 ) -> Origin:
     """Copy the row's ingredients into `folder`, and say where each came from."""
-    ingredients, shown = open_row(row, base, settings.thresholds), row.portable(base)
+    ingredients = open_row(row, base, settings.thresholds, encoding)
+    shown = row.portable(base)
     kept = Window(max(span.start_frame - MARGIN_FRAMES, 0), span.end_frame + MARGIN_FRAMES)
     paths = row.files(base)
     if row.ref_source_id and not (TRACKS[sub_track].needs_reference or row.instruction):

@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from reasonav.core.cache import Cache
-from reasonav.core.encodings import assumption
 from reasonav.core.errors import MediaError
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.editbench.annotation import LEGACY_LENGTHS, LENGTHS
@@ -62,12 +61,17 @@ class Survey:
 
 
 def survey(
-    row: CorpusRow, base: Path, settings: Settings, writer: Writer | None, known: Cache[Survey]
+    row: CorpusRow,
+    base: Path,
+    encoding: str | None,
+    settings: Settings,
+    writer: Writer | None,
+    known: Cache[Survey],
 ) -> Survey:
     """A writer is not asked yet: only the rows that are chosen pay for it."""
     stand_in = AnyWords(writer.any_language) if writer else None
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
-    unaligned = contents.get("words") and read_transcript(row.files(base)["words"]).cues
+    unaligned = contents.get("words") and read_transcript(row.files(base)["words"], encoding).cues
     uses_models = (row.has_undeclared_stems or unaligned) and can_measure()
     voice = (settings.voice, [model.revision for model in voice_models()]) if uses_models else None
     key = digest(
@@ -78,14 +82,16 @@ def survey(
         settings.thresholds,
         voice,
         stand_in,
-        assumption().encoding,
+        encoding,
     )
-    return known.fetch(key, lambda: _survey(key, row, base, settings, stand_in))
+    return known.fetch(key, lambda: _survey(key, row, base, encoding, settings, stand_in))
 
 
-def _survey(key: str, row: CorpusRow, base: Path, settings: Settings, writer: AnyWords | None) -> Survey:
+def _survey(
+    key: str, row: CorpusRow, base: Path, encoding: str | None, settings: Settings, writer: AnyWords | None
+) -> Survey:
     tracks = [TRACKS[row.sub_track]] if row.sub_track else [t for t in TRACKS.values() if not t.legacy]
-    ingredients = open_row(row, base, settings.thresholds)
+    ingredients = open_row(row, base, settings.thresholds, encoding)
     if row.ref_image:
         read_image(row.files(base)["ref_image"])
     fits: dict[str, Fit] = {}

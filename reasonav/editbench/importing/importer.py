@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import Finding, InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.names import collisions, id_fault
@@ -63,7 +62,6 @@ class ImportReport:
         yield from (f"not valid: {finding}" for finding in self.findings)
 
 
-@takes_encoding
 def import_published(
     published: StrPath,
     bench: StrPath,
@@ -83,7 +81,7 @@ def import_published(
         workers: processes; by default, one for each core. With 0, the work runs in this process.
         engine: `local`, or `ray` for a Ray cluster.
         allow_emptying: go on even if more than half of the bench's samples would be removed.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The number of `samples`, the `columns` that were read, and what was `derived` or `rejected`.
@@ -93,7 +91,7 @@ def import_published(
     """
     source, names = Path(published).absolute(), names_for(mapping or {})
     notes: list[str] = []
-    samples = read_published(source, names, notes)
+    samples = read_published(source, names, notes, encoding)
     _check_mapping(mapping or {}, samples, source)
     rejected, done = _bad_ids(samples), list[Converted]()
     with open_bench(bench, FolderKind.IMPORTED, [source]) as out, Runner(workers, engine) as runner:
@@ -124,12 +122,12 @@ def import_published(
                 rejected[name], reason=f"{rejected[name].reason}; its sample stays as it was"
             )
         annotations = layout.read_annotations(out.path)
-        lists = _published_lists(source, annotations, notes)
+        lists = _published_lists(source, annotations, notes, encoding)
         put_indexes(out, annotations, lists)
         findings = [
             found for found in check_folder(out.path, None, False, runner) if found.file != layout.REPORT
         ]
-        report = _report(done, sorted((rejected | in_review).values()), findings, [*notes, *encoding_notes()])
+        report = _report(done, sorted((rejected | in_review).values()), findings, notes)
         add_report(out, to_json(_as_built(report, annotations), indent=2))
     return replace(
         report,
@@ -158,11 +156,13 @@ def _bad_ids(samples: Sequence[PublishedSample]) -> dict[str, Rejection]:
     return {name: Rejection(name, reason, code="id") for name, reason in faults.items()}
 
 
-def _published_lists(source: Path, annotations: Sequence[Annotation], notes: list[str]) -> dict[str, str]:
+def _published_lists(
+    source: Path, annotations: Sequence[Annotation], notes: list[str], encoding: str | None
+) -> dict[str, str]:
     """The published exclusion lists are kept whole, as they may name sources that no annotation does."""
     lists = {}
     for name, own in exclusions(annotations).items():
-        if (listed := read_list(source / name)) is None:
+        if (listed := read_list(source / name, encoding)) is None:
             notes.append(f"the download has no {name}, so this one lists only what the annotations name")
         else:
             lists[name] = list_text(listed | own)

@@ -25,9 +25,12 @@ class PublishedSample:
     id: str
     files: Mapping[str, Stored]
     row: Mapping[str, Any]
+    encoding: str | None
 
 
-def read_published(folder: Path, names: Names, notes: list[str]) -> list[PublishedSample]:
+def read_published(
+    folder: Path, names: Names, notes: list[str], encoding: str | None
+) -> list[PublishedSample]:
     """Every sample that has an annotation, a row or a video. What cannot be read joins `notes`."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -38,7 +41,7 @@ def read_published(folder: Path, names: Names, notes: list[str]) -> list[Publish
     for file in stored:
         if place := _place(file, columns):
             files[place[0]][place[1]] = file
-    rows = _rows(folder / names["table"][0], names, notes)
+    rows = _rows(folder / names["table"][0], names, notes, encoding)
     ids = rows.keys() | {name for name, held in files.items() if held.keys() & {"annotation", "video"}}
     if not ids:
         raise InputError(
@@ -46,7 +49,7 @@ def read_published(folder: Path, names: Names, notes: list[str]) -> list[Publish
         )
     if (folder / "raw").is_dir() or any(folder.glob("archives/raw*")):
         notes.append("raw/ was left in the download: its origin.json files are not in this toolkit's format")
-    return [PublishedSample(name, files[name], rows.get(name, {})) for name in sorted(ids)]
+    return [PublishedSample(name, files[name], rows.get(name, {}), encoding) for name in sorted(ids)]
 
 
 def _place(file: Stored, columns: Mapping[str, str]) -> tuple[str, str] | None:
@@ -83,7 +86,7 @@ def _members(tar: Path, notes: list[str]) -> Iterator[Stored]:
             yield Stored(name, tar, found[target].offset, found[target].size)
 
 
-def _rows(table: Path, names: Names, notes: list[str]) -> dict[str, Mapping[str, Any]]:
+def _rows(table: Path, names: Names, notes: list[str], encoding: str | None) -> dict[str, Mapping[str, Any]]:
     if not table.is_file():
         notes.append(f"the download has no {table.name}")
         return {}
@@ -91,7 +94,7 @@ def _rows(table: Path, names: Names, notes: list[str]) -> dict[str, Mapping[str,
     spelt = {name.replace("_", ""): name for field in DEFAULTS["fields"] for name in reversed(names[field])}
     for column in (form for name in names["id"] for form in (name, name.replace("_", ""))):
         try:
-            rows = read_table(table, [column])
+            rows = read_table(table, [column], encoding)
         except NoHeader:
             continue
         found: dict[str, Mapping[str, Any]] = {}
@@ -106,5 +109,7 @@ def _rows(table: Path, names: Names, notes: list[str]) -> dict[str, Mapping[str,
     raise InputError(f"{table}: none of its columns is named {' or '.join(names['id'])}; add --map id=COLUMN")
 
 
-def read_list(path: Path) -> set[str] | None:
-    return {line.strip() for line in read_text(path).split("\n") if line.strip()} if path.is_file() else None
+def read_list(path: Path, encoding: str | None) -> set[str] | None:
+    if not path.is_file():
+        return None
+    return {line.strip() for line in read_text(path, encoding).split("\n") if line.strip()}

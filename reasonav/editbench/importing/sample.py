@@ -48,7 +48,9 @@ def published_fields(sample: PublishedSample) -> dict[str, Any]:
     document: Any = {}
     if file := sample.files.get("annotation"):
         where = layout.annotation_path(sample.id)
-        document = parse_json(decode_text(file.read(), where), where, parse_constant=lambda _: None)
+        document = parse_json(
+            decode_text(file.read(), where, sample.encoding), where, parse_constant=lambda _: None
+        )
         if not isinstance(document, dict):
             raise InputError(f"{where}: not a JSON object")
     known, own = dict(leaves(document)), {pattern.format(sample.id) for pattern in layout.MEDIA.values()}

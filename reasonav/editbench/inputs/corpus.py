@@ -96,13 +96,15 @@ class Corpus:
     rows: tuple[CorpusRow, ...]
     rejected: tuple[Rejection, ...]
     notes: tuple[str, ...]
+    encoding: str | None
+    """Of its transcripts too, where they are not Unicode."""
 
 
-def read_corpus(path: Path) -> Corpus:
+def read_corpus(path: Path, encoding: str | None = None) -> Corpus:
     """`path` is the table, or a folder with a `corpus.jsonl`."""
     if (path / TABLE).is_file():
         path /= TABLE
-    table = read_table(path, required=("id", "video"))
+    table = read_table(path, ("id", "video"), encoding)
     if not table:
         raise InputError(f"{path}: has no rows")
     columns, known = {name for row in table for name in row.cells}, load_schema("corpus_row")["properties"]
@@ -121,7 +123,8 @@ def read_corpus(path: Path) -> Corpus:
             rejected.append(replace(result, reason=f"{path.name}, {row.place}: {result.reason}"))
     notes = [f"ignored column {name!r}{suggestion(name, known)}" for name in sorted(columns - set(known))]
     rows.sort(key=lambda row: row.id)
-    return Corpus(path, path.absolute().parent.resolve(), tuple(rows), tuple(sorted(rejected)), tuple(notes))
+    base = path.absolute().parent.resolve()
+    return Corpus(path, base, tuple(rows), tuple(sorted(rejected)), tuple(notes), encoding)
 
 
 def corpus_lines(rows: Iterable[CorpusRow]) -> bytes:

@@ -111,7 +111,7 @@ class Ingredients:
             yield identified_bodies(mask, owners, sightings)
 
 
-def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
+def open_row(row: CorpusRow, base: Path, thresholds: Thresholds, encoding: str | None = None) -> Ingredients:
     """The row's own files. A `MediaError` says why they cannot make a sample."""
     files = row.files(base)
     video = probe(files["video"])
@@ -130,7 +130,7 @@ def open_row(row: CorpusRow, base: Path, thresholds: Thresholds) -> Ingredients:
         check_identities(identities, video, files["instances"])
     if "words" in files:
         spoken = stems.get("target_audio", mix).samples
-        words = aligned(read_transcript(files["words"]), spoken, files["words"])
+        words = aligned(read_transcript(files["words"], encoding), spoken, files["words"])
     else:
         words = tidy(row.words or (), "words")  # type: ignore[arg-type]
     check_times(words, video.duration, files.get("words", "words"))

@@ -33,16 +33,16 @@ class Transcript:
     cues: tuple[Word, ...] = ()
 
 
-def read_transcript(path: Path) -> Transcript:
+def read_transcript(path: Path, encoding: str | None = None) -> Transcript:
     suffix = path.suffix.lower()
     if suffix in (".srt", ".vtt"):
-        return _split(_subtitles(path), path)
+        return _split(_subtitles(read_text(path, encoding), path), path)
     if suffix == ".textgrid":
-        return _split(_textgrid(path), path)
-    if suffix == ".json" and (items := _transcribed(path)) is not None:
+        return _split(_textgrid(read_text(path, encoding), path), path)
+    if suffix == ".json" and (items := _transcribed(read_text(path, encoding), path)) is not None:
         return _split(_timed(items, path), path)
-    rows = read_table(path, required=("word", "start", "end"))
-    if not rows and not read_text(path).strip():
+    rows = read_table(path, ("word", "start", "end"), encoding)
+    if not rows and not read_text(path, encoding).strip():
         raise InputError(f"{path}: is empty; a clip without speech has the words []")
     if faulty := next((row for row in rows if row.fault), None):
         raise InputError(f"{path}, {faulty.place}: {faulty.fault}")
@@ -56,11 +56,10 @@ def _split(spans: Iterable[Word], path: Path) -> Transcript:
     return Transcript(tuple(s for s in said if " " not in s.word), tuple(s for s in said if " " in s.word))
 
 
-def _subtitles(path: Path) -> list[Word]:
+def _subtitles(text: str, path: Path) -> list[Word]:
     """Whisper's and WhisperX's `--highlight_words` repeat a line for each word, and underline that one."""
     import pysubs2
 
-    text = read_text(path)
     if re.search(r"<[\d:]+\.\d+><c>", text):
         raise InputError(f"{path}: has rolling captions, which repeat each line; transcribe the clip instead")
     cues = pysubs2.SSAFile.from_string(text, path.suffix.lower()[1:])
@@ -71,14 +70,12 @@ def _subtitles(path: Path) -> list[Word]:
     return [Word(words, cue.start / 1000, cue.end / 1000) for words, cue in said]
 
 
-def _textgrid(path: Path) -> list[Word]:
+def _textgrid(text: str, path: Path) -> list[Word]:
     from praatio.utilities.errors import PraatioException
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     try:
-        tiers = [
-            tier for tier in parseTextgridStr(read_text(path))["tiers"] if tier["class"] == "IntervalTier"
-        ]
+        tiers = [tier for tier in parseTextgridStr(text)["tiers"] if tier["class"] == "IntervalTier"]
         named = [tier for tier in tiers if "word" in tier["name"].lower()] or tiers
         if len(named) != 1:
             names = ", ".join(repr(tier["name"]) for tier in named) or "none"
@@ -88,10 +85,10 @@ def _textgrid(path: Path) -> list[Word]:
         raise InputError(f"{path}: cannot be read as a TextGrid: {error}") from error
 
 
-def _transcribed(path: Path) -> list[tuple[str, Any]] | None:
+def _transcribed(text: str, path: Path) -> list[tuple[str, Any]] | None:
     """A transcriber's words, or its segments where it timed no words. None if the file is a plain table."""
     try:
-        document = loads(read_text(path), path)
+        document = loads(text, path)
     except InputError:  # it may be JSON Lines
         return None
     name = next((n for n in _LISTS if isinstance(document, dict) and isinstance(document.get(n), list)), None)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, drop_partials, replacing, temporary_folder, write_file
 from reasonav.core.names import resolve
@@ -25,7 +24,6 @@ from reasonav.editbench.leakage.report import LeakageReport
 from reasonav.editbench.leakage.training import entries_of
 
 
-@takes_encoding
 def leakage(
     bench: StrPath,
     train: StrPath | None = None,
@@ -50,7 +48,7 @@ def leakage(
         content: compare pictures and sound, and not only names.
         workers: processes; by default, one for each core. With 0, the work runs in this process.
         engine: `local`, or `ray` for a Ray cluster.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The `matches`, the number of `rows` that `matched`, and the rows that are `unchecked`.
@@ -74,7 +72,7 @@ def leakage(
         if table is None:
             videos = [folder / layout.media_paths(annotation)["video"] for annotation in annotations]
             return match_within_bench(annotations, videos, finder(videos if content else []))
-        text = TextFile(table)
+        text = TextFile(table, encoding)
         bases = [table.absolute().parent, Path.cwd()] if root is None else [Path(root).absolute()]
         entries = entries_of(text, columns) if content else ()
         files = {name: _locate(name, bases) for entry in entries for name in entry.recordings}
@@ -84,7 +82,6 @@ def leakage(
     report, not_clean = match_training_set(annotations, names, entries_of(text, columns), by_name)
     if not report.rows:
         raise InputError(f"{table}: has no rows, so there is nothing to check")
-    report = replace(report, notes=tuple(encoding_notes()))
     if columns:
         report = replace(report, columns=tuple(map(fold, columns)))
     if out is not None:

@@ -49,4 +49,3 @@ class LeakageReport:
     matches: tuple[Match, ...]
     unchecked: tuple[Unchecked, ...]
     columns: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()

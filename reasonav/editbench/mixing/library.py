@@ -37,13 +37,13 @@ class Library:
     unread: Collection[str] = ()
 
 
-def read_library(given: Path, runner: Runner) -> Library:
+def read_library(given: Path, runner: Runner, encoding: str | None = None) -> Library:
     """From an index, if there is one."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
     found, rejected = [], []
     if table := find_index(given):
-        for row in read_table(table, ("file",)):
+        for row in read_table(table, ("file",), encoding):
             cells = {name: " ".join(str(cell).split()) for name, cell in row.cells.items()}
             if row.fault or "file" not in cells:
                 rejected.append(

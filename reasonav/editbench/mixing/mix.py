@@ -10,7 +10,6 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import code_digest, content_digest, digest
@@ -45,7 +44,6 @@ class Mixed:
     notes: tuple[str, ...]
 
 
-@takes_encoding
 def mix(
     corpus: StrPath,
     output: StrPath,
@@ -67,7 +65,7 @@ def mix(
         seed: of every random choice.
         workers: processes; by default, one for each core. With 0, the work runs in this process.
         engine: `local`, or `ray` for a Ray cluster.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The new `corpus`, its new `rows`, and the rows that were `skipped` or `rejected`.
@@ -77,7 +75,7 @@ def mix(
     """
     if not (sounds or voices):
         raise InputError("there is nothing to lay over the clips; give --sounds, --voices or both")
-    table = read_corpus(Path(corpus))
+    table = read_corpus(Path(corpus), encoding)
     inputs = [
         table.path,
         sounds,
@@ -89,14 +87,15 @@ def mix(
         Runner(workers, engine) as runner,
     ):
         noises, speech = (
-            read_library(Path(given), runner) if given else Library() for given in (sounds, voices)
+            read_library(Path(given), runner, encoding) if given else Library() for given in (sounds, voices)
         )
         rows = [_relative_to(out.path, row, table.base) for row in table.rows]
         rejected, skipped = list(table.rejected), []
         library = [[replace(one, path=Path()) for one in held.usable] for held in (noises, speech)]
-        settings = digest(code_digest("media", "language", "editbench"), library, seed)
+        settings = digest(code_digest("media", "language", "editbench"), library, seed, encoding)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
-        whole, notes = out.current(keys), encoding_notes()
+        whole = out.current(keys)
+        notes = []
         earlier = {part: read_corpus(out.path / part).rows for part in keys if out.is_intact(part)}
         used = {row.mixed_in.source_id for held in earlier.values() for row in held if row.mixed_in}
         # Without it, rows would draw other recordings, and the next build would change their samples.
@@ -106,6 +105,7 @@ def mix(
         work = partial(
             _mix_row,
             base=out.path,
+            encoding=encoding,
             sounds=noises.usable,
             voices=speech.usable,
             seed=seed,
@@ -169,6 +169,7 @@ def _contents(row: CorpusRow, base: Path) -> list[str | None]:
 def _mix_row(
     row: CorpusRow,
     base: Path,
+    encoding: str | None,
     sounds: Sequence[Recording],
     voices: Sequence[Recording],
     seed: int,
@@ -176,7 +177,7 @@ def _mix_row(
 ) -> Path:
     need(not (row.target_audio or row.residual_audio), "it has stems already")
     need(not (row.instruction or row.sub_track), "it is pinned, or has its own instruction")
-    ingredients = open_row(row, base.resolve(), Thresholds())
+    ingredients = open_row(row, base.resolve(), Thresholds(), encoding)
     own, words = ingredients.mix.cut(whole_window(ingredients.video)), ingredients.words
     # Barks over a clip with a dog in it would be taken for that dog's.
     sounds = [sound for sound in sounds if not is_in_view(sound.label, ingredients.identities)]

@@ -68,11 +68,11 @@ class Case:
         return task.allows(metric) and all(metric != measure.name for measure in in_groups("reasoning"))
 
 
-def read_cases(path: Path) -> tuple[list[Case], list[str]]:
+def read_cases(path: Path, encoding: str | None = None) -> tuple[list[Case], list[str]]:
     """With notes on how they were read."""
     if path.is_dir():
         return list(map(_of_sample, read_samples(path))), []
-    rows, notes = read_rows(path)
+    rows, notes = read_rows(path, encoding)
     if any(row.category for row in rows):
         rows = [replace(row, category=row.category or "no category") for row in rows]
     return list(map(_of_row, rows)), notes

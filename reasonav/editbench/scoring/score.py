@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from reasonav.core.cache import Cache
-from reasonav.core.encodings import encoding_notes, takes_encoding
 from reasonav.core.errors import InputError
 from reasonav.core.files import STATE, StrPath
 from reasonav.core.hashing import code_digest, digest, sha256_file
@@ -45,7 +44,6 @@ from reasonav.scoring.registry import Named, added
 _NO_SOUND = "no output has any sound, so the method is taken to leave the sound alone"
 
 
-@takes_encoding
 def score(
     bench: StrPath,
     predictions: StrPath,
@@ -94,7 +92,7 @@ def score(
         clips: copy the sources and the outputs into the results, for the page to play.
         metrics: further ones, each as a function, its `MODULE:FUNCTION` or a name.
         pattern: the outputs' names within `predictions`, with `{id}` and any `*`, as in `{id}_ours.mp4`.
-        encoding: of text files that are not Unicode; by default, `cp1252`.
+        encoding: of tables and transcripts that are not Unicode; by default, `cp1252`.
 
     Returns:
         The `summary`, whose `metrics` each have a `mean` and a 95% interval, and the result of each of the
@@ -108,7 +106,8 @@ def score(
     choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
     more, endings = tuple(added(metrics, models)), read_endings(folder)
     earlier = [] if choice else _choices_of(endings)
-    every, remarks = read_cases(source := on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier)))
+    source = on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier))
+    every, remarks = read_cases(source, encoding)
     if judge and source.is_file():
         raise InputError(f"{bench}: a judge needs a bench's annotations; `compass score` judges other sets")
     inputs = [stored.file for case in every if not case.sample for stored in case.files.values()]
@@ -170,7 +169,7 @@ def score(
             protocol=protocol,
             data_digest=digest(sorted(digests)),
             unavailable=unavailable,
-            notes=[*trial, *remarks, *mute, *found.strays, *encoding_notes()],
+            notes=[*trial, *remarks, *mute, *found.strays],
             of_sets=of_sets,
             versions=chosen.versions,
             details=details,

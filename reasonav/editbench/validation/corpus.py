@@ -14,9 +14,9 @@ from reasonav.editbench.tracks import is_legacy
 from reasonav.media.images import read_image
 
 
-def check_corpus(path: Path, deep: bool, runner: Runner) -> list[Finding]:
+def check_corpus(path: Path, deep: bool, runner: Runner, encoding: str | None) -> list[Finding]:
     try:
-        corpus = read_corpus(path)
+        corpus = read_corpus(path, encoding)
     except InputError as error:
         return [unreadable(path, error)]
     findings = [
@@ -35,14 +35,14 @@ def check_corpus(path: Path, deep: bool, runner: Runner) -> list[Finding]:
             )
         if deep and not absent:
             whole.append(row)
-    for row, outcome in runner.map(partial(_decode, base=corpus.base), whole, "Decoding"):
+    for row, outcome in runner.map(partial(_decode, base=corpus.base, encoding=encoding), whole, "Decoding"):
         if isinstance(outcome, Failure):
             findings.append(Finding(str(path), outcome.code, f"{row.id}: {outcome.message}"))
     return findings
 
 
-def _decode(row: CorpusRow, base: Path) -> None:
-    ingredients = open_row(row, base, Thresholds())
+def _decode(row: CorpusRow, base: Path, encoding: str | None) -> None:
+    ingredients = open_row(row, base, Thresholds(), encoding)
     spans_of(row, ingredients)
     for stream in (ingredients.frames, ingredients.masks):
         for _ in stream(ingredients.covered):
