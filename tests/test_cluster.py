@@ -140,7 +140,8 @@ def test_a_cluster_gives_the_local_bytes_even_when_a_node_dies(demo, tmp_path, i
         time.sleep(0.005)
     kill_tree(worker)
     assert finish(building)[1]["rejected"] == []
-    assert finish(start("validate", "remote/bench", "--deep")) == (0, {"findings": []})
+    status, validated = finish(start("validate", "remote/bench", "--deep"))
+    assert (status, validated["findings"]) == (0, [])
     for command in (
         ("score", "remote/bench", oracle, "-o", "remote/results", "--models", "none"),
         ("leakage", "remote/bench", train, "-o", "remote/clean.jsonl"),

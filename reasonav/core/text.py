@@ -60,13 +60,15 @@ def _decoded(data: bytes, path: object, encoding: str | None) -> tuple[str, str]
         raise InputError(f"{path}: a spreadsheet or archive, not text; save it as CSV")
     encoding = encoding or "cp1252"
     found = UnicodeDammit(data, user_encodings=["utf-8", encoding])
-    name = found.original_encoding or "utf-8"
+    if not found.unicode_markup:
+        return "", "utf-8"
+    name = str(found.original_encoding)
     is_unicode = name.startswith("utf") and not found.contains_replacement_characters
     if not is_unicode and name != found.find_codec(encoding):  # the library has guessed
         raise InputError(f"{path}: not valid text in UTF-8 or {encoding}; save it as UTF-8")
     if not is_unicode:
         _log.warning("warning: %s is not Unicode, and was read as %s", path, encoding)
-    return found.unicode_markup or "", name
+    return found.unicode_markup, name
 
 
 def _plain(text: str, path: object) -> str:

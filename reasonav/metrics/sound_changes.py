@@ -171,8 +171,10 @@ def _rest(pair: _Pair, among: Flags) -> _Rest:
 
 def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
     same = _same_unseparated(pair, rest) if pair.unknown else rest.same
+    # Losing a loud sound upsets the matching of levels, and then the rest of the clip seems changed too.
+    place = "beside" if rest.beside >= min(rest.elsewhen, SOUND.damage[1]) else "elsewhen"
     losses = {
-        "beside" if rest.beside >= rest.elsewhen else "elsewhen": 1 - ramp(rest.damage, *SOUND.damage),
+        place: 1 - ramp(rest.damage, *SOUND.damage),
         "detail": 1 - pair.heard(pair.rest) * (1 - same),
     }
     if not has_stem and pair.ask == "keep":  # only part of the window can belong to what is edited

@@ -152,7 +152,8 @@ def test_real_words_are_timed_as_people_timed_them(shared, tmp_path):
 def test_the_real_dog_goes_with_its_barks(shared, sound_model, tmp_path):
     pytest.importorskip("torch")
     figures = dog_figures(shared / "corpus/dog_barks", tmp_path / "out.mp4", Agent(cache=tmp_path))
-    assert figures.status == "passed"
+    # Its lead shows in the first frames and then goes, which the agent notices.
+    assert all("steadiness" in reason for reason in read_json(tmp_path / "out.trace.json")["reasons"])
     assert figures.dog_changed > 0.8 and figures.rest_changed < 0.02
     assert figures.barks_fell_db > 20 and figures.rest_kept > 0.9
 

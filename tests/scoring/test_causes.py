@@ -1,5 +1,7 @@
 """The first cause that a result names is the thing that its method does wrong."""
 
+import shutil
+
 import numpy as np
 import pytest
 from scipy.signal import resample
@@ -65,10 +67,15 @@ def test_on_every_sample_of_the_demo(demo):
 
 
 @pytest.mark.slow
-def test_on_every_sample_of_the_real_corpus(real_bench, tmp_path):
+def test_on_real_footage(real_bench, tmp_path):
+    """One sample of each kind of truth. `benchmarks/reference_scores.py` scores the whole corpus."""
+    bench = shutil.copytree(real_bench, tmp_path / "bench", ignore=shutil.ignore_patterns("raw"))
+    for a in read_annotations(bench):
+        if a.sub_track.partition("_")[0] not in ("W1", "H1", "H3", "T1", "C4", "L1"):
+            (bench / f"annotations/{a.id}.json").unlink()
     with Runner(0) as runner:
-        rank_baselines(real_bench, tmp_path, runner)
-    assert list(untrue(real_bench, tmp_path / "results")) == []
+        rank_baselines(bench, tmp_path, runner)
+    assert list(untrue(bench, tmp_path / "results")) == []
 
 
 def test_a_change_outside_the_window_shows_in_its_lane(demo):
