@@ -69,7 +69,8 @@ def demo(folder: StrPath = "demo", *, workers: int | None = None) -> Demo:
             row = decode_row(
                 load_dataset(str(release.resolve()), _SHOWN, split="test", cache_dir=str(held.scratch))[0]
             )
-        board, page = rank_baselines(bench, out, runner), out / "leaderboard/leaderboard.html"
+        board = rank_baselines(bench, out, runner)
+        page = out / "leaderboard/leaderboard.html"
     return Demo(
         corpus, bench, release, report.samples, _SHOWN, row["instruction"], row["video"].shape, board, page
     )

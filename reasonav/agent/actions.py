@@ -136,7 +136,8 @@ def streams_of(step: Step) -> list[str]:
 
 def usual_criteria(step: Step) -> tuple[Criterion, ...]:
     """The criteria of its action, and that whatever it names was in the clip."""
-    action, is_voice = ACTIONS[step.action], is_a(step.target, PEOPLE, VOICES)
+    action = ACTIONS[step.action]
+    is_voice = is_a(step.target, PEOPLE, VOICES)
     criteria = dict(action.criteria)
     if is_voice:
         criteria.pop("speech_kept", None)

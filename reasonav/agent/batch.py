@@ -50,7 +50,8 @@ def run(
     Examples:
         >>> agent.run("demo/bench", "predictions").counts  # doctest: +SKIP
     """
-    agent, root = agent or Agent(), on_disk(source, ())
+    agent = agent or Agent()
+    root = on_disk(source, ())
     compass = sets.is_set(root)
     tasks, faults = _compass_tasks(root) if compass else read_tasks(root)
     paths = [
@@ -86,7 +87,8 @@ def _compass_tasks(root: Path) -> tuple[list[EditTask], dict[str, str]]:
     files = {
         path: file for path, file in sets.set_files(root).items() if not path.startswith(sets.CHECKLISTS)
     }
-    tasks, faults = [], {}
+    tasks = []
+    faults = {}
     for sample in sets.samples_of(files):
         if sample.instruction and sample.source:
             tasks.append(EditTask(sample.id, sample.instruction.text, {"video": sample.source}))

@@ -98,18 +98,21 @@ class LocalChecker:
 
         seen = models.once("picture", models.picture.images, np.array(list(map(on_square, images))))
         every = [rival for group in _RIVALS["seen"].values() for rival in group]
-        own, rivals = seen @ texts(list({name: 0, bare(name): 0})).T, seen @ texts(every).T
+        own = seen @ texts(list({name: 0, bare(name): 0})).T
+        rivals = seen @ texts(every).T
         return (own.max(axis=1) - rivals[:, np.isin(every, _rivals_of(name))].max(axis=1)).tolist()
 
     def colours(self, image: Image, noun: str) -> list[str]:
-        model, colours = self._models("picture").picture, QUESTIONS["colours"]
+        model = self._models("picture").picture
+        colours = QUESTIONS["colours"]
         cosines = model.texts([_photo(f"{colour} {noun}") for colour in colours]) @ model.images([image])[0]
         return [colours[index] for index in np.argsort(-cosines)[:2]]
 
     def sound_leads(self, sounds: Sequence[Samples], name: str) -> list[float] | None:
         if not ((models := self._with_sound()) and models.sound.knows(name)):
             return None
-        names, leads = [name, *(other for other in OTHER_SOUNDS if not stems(other) & stems(name))], []
+        names = [name, *(other for other in OTHER_SOUNDS if not stems(other) & stems(name))]
+        leads = []
         for sound in map(at_usual_level, sounds):
             starts = range(0, max(len(sound) - SAMPLE_RATE // 2, 1), SAMPLE_RATE // 2)
             seconds = [sound[start : start + SAMPLE_RATE] for start in starts]
@@ -144,7 +147,8 @@ def _photo(name: str) -> str:
 
 def _rivals_of(name: str) -> list[str]:
     """Not those that the name may be another word for: its own words, its kind, or who wears it."""
-    groups, words = dict(_RIVALS["seen"]), stems(name)
+    groups = dict(_RIVALS["seen"])
+    words = stems(name)
     for kind in [kind for kind in groups if stems(kind) & words]:
         del groups[kind]
     if is_a(name, PEOPLE) or is_a(name, frozenset(_RIVALS["worn"])):

@@ -116,7 +116,9 @@ class WorkingClip:
     @classmethod
     def open(cls, path: Path, stems: Mapping[str, Path] | None = None) -> Self:
         info = probe(path)
-        key, origin, rate = sha256_file(path), Copied(path, info.start), native.frame_rate(info)
+        key = sha256_file(path)
+        origin = Copied(path, info.start)
+        rate = native.frame_rate(info)
         picture = VideoStream(
             rate,
             len(info.times),
@@ -124,7 +126,8 @@ class WorkingClip:
             f"{key}:v",
             origin,
         )
-        samples, hertz = np.zeros((0, 1), np.float32), 48000
+        samples = np.zeros((0, 1), np.float32)
+        hertz = 48000
         if info.has_audio:
             samples, hertz = native.read_channels(path, info.start)
         bed = native.fitted(samples, round(picture.length / rate * hertz))

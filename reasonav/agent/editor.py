@@ -106,7 +106,8 @@ def needs_of(agent: Agent, engine: str) -> Needs:
 
 def resources_of(agent: Agent, ledger: Path, reference: Path | None) -> Resources:
     generators, models = _tools(agent)
-    cache, sounds = Path(agent.cache or _user_cache()), Path(agent.sounds) if agent.sounds else None
+    cache = Path(agent.cache or _user_cache())
+    sounds = Path(agent.sounds) if agent.sounds else None
     if reference:
         read_image(reference)
     generative = GenerativeTools(generators, cache, Budget(ledger, agent.max_spend))
@@ -167,7 +168,8 @@ def edit(
         >>> agent.edit(clip, "Make it sepia", "sepia.mp4").status
         'passed'
     """
-    agent, path = agent or Agent(), None if output is None else Path(output)
+    agent = agent or Agent()
+    path = None if output is None else Path(output)
     if path and path.suffix.lower() not in MUXERS:
         raise InputError(f"{path}: the output must end in {', '.join(MUXERS)}")
     if path and not (above := next(filter(Path.exists, path.absolute().parents))).is_dir():

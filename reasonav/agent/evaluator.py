@@ -90,7 +90,8 @@ def _measured(source: Soundtrack, sound: Soundtrack, run: Run) -> Iterator[Opini
     if sound is source:
         return
     peak, allowed = (float(np.abs(track.mixed).max(initial=0)) for track in (sound, source))
-    fits, score = peak <= max(allowed, 1.0), 1 / max(peak, 1)
+    fits = peak <= max(allowed, 1.0)
+    score = 1 / max(peak, 1)
     yield Opinion(Check("headroom", "the sound does not clip", fits, score, f"its peak is {peak:.2f}"))
     for step, work in run.works.items():
         # A layer that a later step muted or cut away is meant to be gone.

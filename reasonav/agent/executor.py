@@ -76,12 +76,17 @@ class Executor:
     """It remembers every attempt by the step and its input, so no later round repeats one."""
 
     def __init__(self, resources: Resources, judge: Judge | None, reflect: bool) -> None:
-        self._resources, self._judge, self._reflect = resources, judge, reflect
+        self._resources = resources
+        self._judge = judge
+        self._reflect = reflect
         self._works: dict[str, Work] = {}
 
     def run(self, plan: Plan, clip: WorkingClip) -> Run:
         """It stops at the first step that was asked for and gave nothing."""
-        works, traces, in_step, is_retimed = {}, [], clip, False
+        works = {}
+        traces = []
+        in_step = clip
+        is_retimed = False
         for step in plan.steps:
             if missing := lack(step, self._resources, clip.sound.stems):
                 traces.append(StepTrace(step.id, left_out=missing))
@@ -92,7 +97,8 @@ class Executor:
                 change, tuning = planned
                 call = ToolCall(clip, replace(step, id=work.key), tuning, self._resources)
                 work.tried.append(self._attempt(call, change))
-            best, attempts = work.best, tuple(one.attempt for one in work.tried)
+            best = work.best
+            attempts = tuple(one.attempt for one in work.tried)
             kept = work.tried.index(best) if best.outcome else None
             why = None if best.outcome else _reason(attempts[-1].verdicts[0])
             traces.append(StepTrace(step.id, attempts, kept, known == len(attempts), why))
@@ -147,7 +153,8 @@ class Executor:
 
     def _checks(self, call: ToolCall, outcome: ToolResult, known: dict[Criterion, Check]) -> Iterator[Check]:
         """What no measurement can tell is left to a judge that perceives the stream, if there is one."""
-        criteria, streams = call.step.criteria, streams_of(call.step)
+        criteria = call.step.criteria
+        streams = streams_of(call.step)
         judge = self._judge if self._judge and perceives(self._judge, streams[0]) else None
         for criterion in criteria:
             if criterion.measure:

@@ -51,11 +51,15 @@ class Session:
     """One instruction on one clip."""
 
     def __init__(self, planner: Planner, judge: Judge | None, reflect: bool) -> None:
-        self._instruction, self._source = planner.instruction, planner.clip
+        self._instruction = planner.instruction
+        self._source = planner.clip
         self._resources = planner.resources
-        self._planner, self._judge, self._reflect = planner, judge, reflect
+        self._planner = planner
+        self._judge = judge
+        self._reflect = reflect
         self._rounds: list[Round] = []
-        self._plan, self._mix = planner.plan(), Mix()
+        self._plan = planner.plan()
+        self._mix = Mix()
 
     def _trace(self, status: Status, reasons: list[str]) -> Trace:
         judge = self._judge.identity if self._judge else None
@@ -80,9 +84,11 @@ class Session:
     def edited(self) -> Result:
         if self._refusals(self._plan):
             return self.planned()
-        executor, candidates = Executor(self._resources, self._judge, self._reflect), []
+        executor = Executor(self._resources, self._judge, self._reflect)
+        candidates = []
         for number in range(ROUNDS):
-            plan, run = self._plan, executor.run(self._plan, self._source)
+            plan = self._plan
+            run = executor.run(self._plan, self._source)
             clip = self._mix.apply(run.clip)
             opinions = (
                 evaluate(

@@ -116,7 +116,8 @@ class LocalPerception:
         likely = np.array(
             self._cached(list[float], lambda: model.probabilities(samples).tolist(), model, samples)
         )
-        step, whole = CHUNK / SAMPLE_RATE, Span(0, len(samples) / SAMPLE_RATE)
+        step = CHUNK / SAMPLE_RATE
+        whole = Span(0, len(samples) / SAMPLE_RATE)
         return [Span(run.start_frame * step, run.end_frame * step) & whole for run in speech_runs(likely)]
 
     def words(self, samples: Samples, careful: bool) -> list[TimedWord]:

@@ -33,8 +33,10 @@ class JudgeAgreement:
 
 def cohens_kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
     """(observed - chance) / (1 - chance), unweighted."""
-    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
-    chance, total = sum(first[label] * second[label] for label in first), len(pairs) ** 2
+    first = Counter(a for a, _ in pairs)
+    second = Counter(b for _, b in pairs)
+    chance = sum(first[label] * second[label] for label in first)
+    total = len(pairs) ** 2
     observed = sum(a == b for a, b in pairs) * len(pairs)
     return None if chance == total else round((observed - chance) / (total - chance), 6)
 

@@ -43,7 +43,8 @@ def parse_answer(said: object, upstream: bool = False) -> str:
 
 def parse_rating(name: str, said: object, upstream: bool = False) -> Rating:
     """From 1 to 5, or a `ValueError`. Upstream rounds half to even, and clamps."""
-    text, optional = str(said).strip(" \n.*\"'"), name in RATINGS["audio"]
+    text = str(said).strip(" \n.*\"'")
+    optional = name in RATINGS["audio"]
     with suppress(ValueError):
         if math.isfinite(number := float(text)):
             if upstream:
@@ -92,7 +93,9 @@ def _document(row: Row, place: str) -> dict[str, Any]:
 
 
 def _parse_answers(document: Mapping[str, Any], upstream: bool) -> tuple[Answers, list[str]]:
-    answers, realism, unclear = dict[str, Any](), dict[str, Any](), []
+    answers = dict[str, Any]()
+    realism = dict[str, Any]()
+    unclear = []
     for name, said in document["answers"].items():
         try:
             answers[name.strip()] = parse_answer(said, upstream)

@@ -48,7 +48,8 @@ def row(sample: CompassSample) -> dict[str, Any]:
 def set_contents(root: Path) -> Contents:
     samples = read_set(root)
     records: dict[str, list[TableRow]] = defaultdict(list)
-    members, users = [], defaultdict(set)
+    members = []
+    users = defaultdict(set)
     for s in samples:
         assert s.instruction and s.source
         branch = s.instruction.branch

@@ -120,7 +120,8 @@ def judge_details(judged: Iterable[Judged], source: ModelAnswers) -> dict[str, o
 
 def mean_bounds(judged: Iterable[Judged]) -> dict[str, tuple[float, float]]:
     """For each score that some sample lacks, the least and the most that its mean could be."""
-    judged, found = list(judged), {}
+    judged = list(judged)
+    found = {}
     for name in (metric.name for metric in METRICS):
         ends = [
             (j.worst[name], j.best[name], j.metrics[name]) for j in judged if j.best.get(name) is not None

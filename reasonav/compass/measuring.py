@@ -86,10 +86,8 @@ class Meter:
         """`cases` are by branch."""
         found = Readings()
         for one in measures:
-            measure, held = (
-                one.measure,
-                [case for branch in cases if one.applies(branch) for case in cases[branch]],
-            )
+            measure = one.measure
+            held = [case for branch in cases if one.applies(branch) for case in cases[branch]]
             if not held:
                 continue
             if one.replaces:
@@ -111,7 +109,9 @@ class Meter:
     def _measure_one(
         self, measure: Measure, versions: object, cases: Sequence[Case], faults: Mapping[str, Failure]
     ) -> dict[str, Reading]:
-        cache, readings, keys = Cache(self.cache, Reading), {}, {}
+        cache = Cache(self.cache, Reading)
+        readings = {}
+        keys = {}
         for case in cases:
             fault = faults.get(case.id)
             if fault and (fault.code != NO_AUDIO or measure.listens):

@@ -18,13 +18,15 @@ class ModelAnswers:
     def __init__(
         self, spec: str | Chat, cache: Path | None, max_calls: int | None = None, upstream: bool = False
     ) -> None:
-        self.judge, self._upstream = Judge(spec, cache, max_calls), upstream
+        self.judge = Judge(spec, cache, max_calls)
+        self._upstream = upstream
         if not (self.judge.traits.sees or self.judge.traits.hears):
             raise InputError(f"{self.judge.identity}: can neither see nor hear, so it cannot judge a clip")
         self.settings = {"judge": self.judge.identity, "prompts": prompts.DIGEST}
 
     def __call__(self, case: Case) -> Verdict[Answers]:
-        checked, rated = self.judge.ask(self._checklist(case)), self.judge.ask(self._realism(case))
+        checked = self.judge.ask(self._checklist(case))
+        rated = self.judge.ask(self._realism(case))
         silent = {} if probe(case.edited).has_audio else dict.fromkeys(RATINGS["audio"], NOT_APPLICABLE)
         found = Answers(
             id=case.id, judge=self.judge.identity, answers=checked.answers, realism=silent | rated.answers

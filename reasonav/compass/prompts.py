@@ -70,7 +70,8 @@ def perceives(traits: Traits, tag: str) -> bool:
 
 
 def checklist_calls(case: Case, traits: Traits, upstream: bool) -> Iterator[JudgeCall]:
-    words, parse = TEXTS["checklist"], partial(parse_answer, upstream=upstream)
+    words = TEXTS["checklist"]
+    parse = partial(parse_answer, upstream=upstream)
     for tag in _MEDIA:
         items = [
             PromptItem(question.question_id, question.question, {"type": "string", "enum": [YES, NO]}, parse)

@@ -60,7 +60,8 @@ def parse_instruction(
         document = document | {"instruction": _tidied(document["instruction"], upstream)}
     if findings := check(document, "compass_instruction", file):
         return None, findings
-    inner, video = document["instruction"], document["video"].replace("\\", "/")
+    inner = document["instruction"]
+    video = document["video"].replace("\\", "/")
     if fault := next(filter(None, map(id_fault, video.split("/"))), None):
         return None, [Finding(file, "video", f"{video!r} is no safe path under videos/: {fault}")]
     texts = (level.get(key) or "" for level in (inner, document) for key in ("prompt_en", "prompt"))

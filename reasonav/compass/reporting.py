@@ -53,7 +53,8 @@ def with_playback(result: SampleResult, case: Case | None, clips: ClipCopier) ->
     """The result with its clips, each question beside its answer, and what cost the most."""
     if case is None:
         return result
-    answers, ratings = result.details.get("answers", {}), result.details.get("realism", {})
+    answers = result.details.get("answers", {})
+    ratings = result.details.get("realism", {})
     questions = case.checklist.questions if answers or ratings else ()
     files = {"source": clips.add_clip(case.source), "video": clips.add_clip(case.edited)}
     findings = [

@@ -71,7 +71,8 @@ class _Submission:
         cases = defaultdict(list)
         for s in self.samples:
             if s.instruction and s.source and not self.refusal(s):
-                checklist, source = s.checklist or Checklist(questions=()), s.source.on_disk(scratch)
+                checklist = s.checklist or Checklist(questions=())
+                source = s.source.on_disk(scratch)
                 cases[s.instruction.branch].append(
                     Case(s.id, s.instruction.text, checklist, source, self.output(s))
                 )
@@ -171,7 +172,9 @@ def score(
         >>> found.summary.metrics["editing_intent"].mean
         100.0
     """
-    folder, upstream, store = Path(results), upstream_compatible, _cache(results, cache)
+    folder = Path(results)
+    upstream = upstream_compatible
+    store = _cache(results, cache)
     measures = catalogue.chosen(metrics)
     if judge and answers:
         raise InputError("give a judge or recorded answers, not both")

@@ -40,7 +40,9 @@ def check_set(folder: Path, manifest: Manifest | None, deep: bool, runner: Runne
 
 
 def _faults(sample: CompassSample) -> Iterator[Finding]:
-    path, asked, checklist = instruction_path(sample.id), sample.instruction, sample.checklist
+    path = instruction_path(sample.id)
+    asked = sample.instruction
+    checklist = sample.checklist
     if fault := id_fault(sample.id):
         yield Finding(path, "id", f"its id is unsafe as a file name: {fault}")
     if sample.source and not sample.source.length:

@@ -34,7 +34,8 @@ def taking_turns(lock: Path) -> BaseFileLock:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[None]:
-    state, was_there = folder / STATE, folder.exists()
+    state = folder / STATE
+    was_there = folder.exists()
     try:
         state.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -51,7 +51,8 @@ class FolderKind(Enum):
     TRAINING = "a training run", "training.json"
 
     def __init__(self, title: str, marker: str) -> None:
-        self.title, self.marker = title, marker
+        self.title = title
+        self.marker = marker
 
     def marks(self, folder: Path) -> bool:
         """A run of version 0.1 that was killed before its marker left a claim."""
@@ -201,7 +202,8 @@ class OutputFolder:
             stamped: record the files' times too, so that a later run need not hash them.
         """
         sources = {p: staged / p for p in walk(staged)} if isinstance(staged, Path) else dict(staged)
-        new, before = dict(digests or {}), self.record.parts.get(part)
+        new = dict(digests or {})
+        before = self.record.parts.get(part)
         with ThreadPoolExecutor(HASHING_THREADS) as pool:
             unknown = [path for path in sources if path not in new]
             new |= zip(unknown, pool.map(sha256_file, map(sources.get, unknown)), strict=True)
@@ -299,7 +301,8 @@ def _kinds(folder: Path, record: OwnershipRecord) -> set[FolderKind]:
 
 def refuse_overlap(folder: Path, names: Collection[str], inputs: Iterable[Path]) -> None:
     """An input may lie beside the output's own files, as a corpus does beside a bench, but not among them."""
-    out, written = f"{os.path.realpath(folder)}{os.sep}", {name.partition("/")[0] for name in names}
+    out = f"{os.path.realpath(folder)}{os.sep}"
+    written = {name.partition("/")[0] for name in names}
     for given in inputs:
         place = f"{os.path.realpath(given)}{os.sep}"
         if out.startswith(place):

@@ -45,8 +45,11 @@ class OwnershipRecord:
     """A line that cannot be read is passed over, and makes the record `damaged`."""
 
     def __init__(self, folder: Path) -> None:
-        self.path, self._folder = folder / RECORD, folder
-        self.kind, self.damaged, self._saved = "", False, False
+        self.path = folder / RECORD
+        self._folder = folder
+        self.kind = ""
+        self.damaged = False
+        self._saved = False
         self.parts: dict[str, FileGroup] = {}
         self.owners: dict[str, str] = {}
         if not self.path.is_file():

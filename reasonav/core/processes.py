@@ -105,7 +105,8 @@ class Processes:
         self.size = size or needs.workers(loky.cpu_count(), free_memory(), needs.gpu_memory())
         self._started: dict[int, Process] = {}
         self._starting = threading.Lock()
-        self._closed, self._runs_models = False, needs.heavy
+        self._closed = False
+        self._runs_models = needs.heavy
         self._idle: LifoQueue[int] = LifoQueue()
         for number in reversed(range(self.size)):
             self._idle.put(number)

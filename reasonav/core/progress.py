@@ -27,7 +27,8 @@ def progress(title: str, total: int, *, in_bytes: bool = False) -> Iterator[Call
             task = bar.add_task(title, total=total)
             yield lambda amount: bar.advance(task, amount)
     else:
-        done, logged = 0, (started := time.monotonic())
+        done = 0
+        logged = (started := time.monotonic())
 
         def advance(amount: int) -> None:
             nonlocal done, logged

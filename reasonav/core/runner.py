@@ -83,8 +83,11 @@ class Runner:
             raise InputError(f"workers must not be negative, not {workers}")
         if engine not in ("local", "ray"):
             raise InputError(f"the engine is local or ray, not {engine!r}")
-        self._workers, self._engine, self._timeout = workers, engine, timeout
-        self._needs, self._retry = needs, retry
+        self._workers = workers
+        self._engine = engine
+        self._timeout = timeout
+        self._needs = needs
+        self._retry = retry
 
     @cached_property
     def _pool(self) -> Pool:
@@ -130,7 +133,8 @@ class Runner:
 
         def take() -> tuple[T, R | Failure]:
             future = next(iter(pending) if ordered else as_completed(pending))
-            item, outcome = pending.pop(future), future.result()
+            item = pending.pop(future)
+            outcome = future.result()
             if self._is_tried_again(outcome):
                 wait(pending)
                 self._pool.stop_workers()

@@ -19,7 +19,8 @@ def remove_rows(file: TextFile, extents: Collection[range | int]) -> Iterator[by
         text = "".join(file.stored_lines())
         yield _without_items(text, items).encode(file.encoding)
         return
-    struck, left = {line for extent in extents if isinstance(extent, range) for line in extent}, False
+    struck = {line for extent in extents if isinstance(extent, range) for line in extent}
+    left = False
     for number, line in enumerate(file.stored_lines(), 1):
         if number not in struck:
             left = True
@@ -43,7 +44,8 @@ def with_row(
         lines = text.splitlines(keepends=True)
         at = next(n for n in range(above, len(lines)) if all(name in lines[n] for name in header))
         lines[at] = re.sub(r"(?=\r?\n|\r|\Z)", delimiter + delimiter.join(new), lines[at], count=1)
-        header, text = [*header, *new], "".join(lines)
+        header = [*header, *new]
+        text = "".join(lines)
         content = text.encode(file.encoding)
     ending = "\r\n" if "\r\n" in text else "\n"
     opening = "" if text.endswith(("\n", "\r")) else ending
@@ -58,7 +60,8 @@ def _without_items(text: str, struck: Collection[int]) -> str:
     opening = _LIST.match(text)
     assert opening is not None
     decoder = json.JSONDecoder(parse_int=str)
-    items, start = [], opening.end()
+    items = []
+    start = opening.end()
     while True:
         _, end = decoder.raw_decode(text, start)
         comma = _COMMA.match(text, end)

@@ -178,7 +178,8 @@ def _json_document(file: TextFile) -> Iterator[Row]:
 def _json_lines(lines: Iterable[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line := line.strip().lstrip("\ufeff"):
-            place, extent = f"line {number}", range(number, number + 1)
+            place = f"line {number}"
+            extent = range(number, number + 1)
             try:
                 yield _json_row(place, loads(line, "the row"), extent)
             except InputError as error:
@@ -189,9 +190,11 @@ def _records(lines: Iterable[str], delimiter: str) -> Iterator[_Record]:
     """Each record's lines and cells, and whether a stray quote in it has swallowed the lines after it."""
     csv.field_size_limit(MAX_TEXT_BYTES)
     lines, counted = tee(lines)
-    reader, first = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first = 1
     for cells in reader:
-        extent, first = range(first, reader.line_num + 1), reader.line_num + 1
+        extent = range(first, reader.line_num + 1)
+        first = reader.line_num + 1
         quotes = "".join(islice(counted, len(extent))).count('"')
         yield extent, cells, len(extent) > 1 and quotes % 2 == 1
 

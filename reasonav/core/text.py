@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,6 +21,8 @@ MAX_SETTINGS_BYTES = 2**20
 MAX_NESTING = 100
 
 _log = logging.getLogger(__name__)
+# It complains of every empty file.
+logging.getLogger("bs4.dammit").disabled = True
 _TOO_DEEP = f"nested too deeply; the limit is {MAX_NESTING} levels"
 _KEY = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 # tomllib needs memory by the square of a dotted key's length, so this must be found before it runs.
@@ -86,7 +89,8 @@ class TextFile:
         with self._open() as file:
             # It may not fit in memory, so its first block of lines that is more than ASCII stands for it.
             blocks = map(b"".join, iter(partial(file.readlines, 2**24), []))
-            block = next((block for block in blocks if not block.isascii()), b"")
+            first = next(blocks, b"")
+            block = next((block for block in chain([first], blocks) if not block.isascii()), first)
         if len(block) % 2:  # in UTF-16, the block may end within a line break
             block = block.removesuffix(b"\n")
         _, self.encoding = _decoded(block, path, encoding)

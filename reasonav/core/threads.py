@@ -17,7 +17,8 @@ def threaded(work: Callable[[T], R], items: Sequence[T], title: str, threads: in
     """The results in order. An error stops the work that has not begun."""
     if threads < 1:
         raise InputError(f"concurrency must be at least 1, not {threads}")
-    pool, done = ThreadPoolExecutor(threads), []
+    pool = ThreadPoolExecutor(threads)
+    done = []
     try:
         with progress(title, len(items)) as advance:
             for result in pool.map(work, items):

@@ -50,7 +50,8 @@ def _answer(task: bytes) -> bytes:
 def serve(parent: int) -> None:
     collect_seldom()
     threading.Thread(target=_end_after, args=(parent,), daemon=True).start()
-    tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    tasks = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
     # What the work reads or prints must not mix with those two.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -64,7 +64,8 @@ class EchoScoutEnv(gymnasium.Env[Observation, str]):
         }
         self.observation_space = cast(spaces.Space[Observation], spaces.Dict(observed | _sight()))
         self._by_id = {episode.id: episode for episode in self.episodes}
-        self._observer, self._split = Observer(Path(root).absolute()), split
+        self._observer = Observer(Path(root).absolute())
+        self._split = split
         self._episode = self.episodes[0]
         self._search: Search | None = None
 

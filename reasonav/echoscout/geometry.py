@@ -32,12 +32,11 @@ class Pose:
 
     def toward(self, column: float, row: float) -> tuple[float, float]:
         """The yaw and pitch of a pixel of the view from this pose."""
-        aside, up, tilt = (
-            (column - VIEW_WIDTH / 2) / FOCAL,
-            (VIEW_HEIGHT / 2 - row) / FOCAL,
-            math.radians(self.pitch),
-        )
-        ahead, above = math.cos(tilt) - up * math.sin(tilt), math.sin(tilt) + up * math.cos(tilt)
+        aside = (column - VIEW_WIDTH / 2) / FOCAL
+        up = (VIEW_HEIGHT / 2 - row) / FOCAL
+        tilt = math.radians(self.pitch)
+        ahead = math.cos(tilt) - up * math.sin(tilt)
+        above = math.sin(tilt) + up * math.cos(tilt)
         return self.yaw + math.degrees(math.atan2(aside, ahead)), math.degrees(
             math.atan2(above, math.hypot(aside, ahead))
         )
@@ -47,7 +46,8 @@ class Pose:
         aside, up, tilt = map(math.radians, (yaw - self.yaw, pitch, self.pitch))
         ahead = math.cos(up) * math.cos(aside)
         depth = ahead * math.cos(tilt) + math.sin(up) * math.sin(tilt)
-        x, y = math.cos(up) * math.sin(aside), math.sin(up) * math.cos(tilt) - ahead * math.sin(tilt)
+        x = math.cos(up) * math.sin(aside)
+        y = math.sin(up) * math.cos(tilt) - ahead * math.sin(tilt)
         return abs(x) * FOCAL <= depth * VIEW_WIDTH / 2 and abs(y) * FOCAL <= depth * VIEW_HEIGHT / 2
 
 

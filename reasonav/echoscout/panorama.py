@@ -73,7 +73,8 @@ def _turns(pitch: float, height: int) -> tuple[Grid, Grid]:
 
     The trigonometry would be most of a view's cost, so it is done for the right half and mirrored.
     """
-    cos, sin = math.cos(math.radians(pitch)), math.sin(math.radians(pitch))
+    cos = math.cos(math.radians(pitch))
+    sin = math.sin(math.radians(pitch))
     aside, reach = _polar(cos - _UP * sin, _RIGHT)
     row, _ = _polar(sin + _UP * cos, reach)
     aside /= 2 * math.pi

@@ -79,7 +79,8 @@ class Search:
         return sum(decision.action == INVALID for decision in self.decisions)
 
     def after(self, response: str) -> "Search":
-        action, pose = parse_response(response), self.pose
+        action = parse_response(response)
+        pose = self.pose
         if (
             isinstance(action, SearchAction)
             and action.verb == "submit"

@@ -48,7 +48,7 @@ class Evidence:
     """A number or a text that the choice of sub-track, window or wording rests on."""
 
     name: str
-    value: float | None
+    value: int | float | None
     text: str | None
     basis: Literal["measured", "declared", "derived"]
 

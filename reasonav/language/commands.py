@@ -88,7 +88,8 @@ def commands(request: str) -> Iterator[str]:
     pieces = filter(None, (piece.strip(" ,") for piece in _BREAK.split(request)))
     parts = [part if len(part) > MOST_CHARACTERS else _rewritten(part) for part in pieces]
     remarks = [len(part) <= MOST_CHARACTERS and _REMARK.fullmatch(part) for part in parts]
-    commanded, topic = not all(remarks), None
+    commanded = not all(remarks)
+    topic = None
     for command, remark in zip(parts, remarks, strict=True):
         if remark and commanded:
             topic = _topic(remark)
@@ -127,7 +128,8 @@ def _conjuncts(command: str) -> Iterator[str]:
         return
     verb = re.match(rf"give (?:(?! and ).)+?(?= (?:an?|some) )|{VERB}\b", command, re.IGNORECASE)
     for join in _AND.finditer(command, verb.end()) if verb else ():
-        first, second = command[: join.start()], command[join.end() :]
+        first = command[: join.start()]
+        second = command[join.end() :]
         if verb and (borrowed := _borrowed(verb[0], first.lower(), second.lower(), join[0] == ", with ")):
             yield first
             rest = _rewritten(f"{borrowed} {second}")

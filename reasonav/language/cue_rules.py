@@ -42,7 +42,8 @@ def _object(text: str) -> str:
 
 
 def heard(clause: Clause) -> Request | None:
-    text, rest = clause.text, _object(clause.text)
+    text = clause.text
+    rest = _object(clause.text)
     if re.search(cues.EFFECT, text):
         return clause.asks("effect", old=rest) if re.match(REMOVE, text) else clause.asks("effect", new=rest)
     if way := _first(cues.LEVEL, text):
@@ -101,7 +102,8 @@ def _setting(clause: Clause, text: str) -> Request | None:
     there = re.fullmatch(rf"(?:make|have|let) .*\b(){cues.THERE} (?:in|on|at|inside) (.+)", text)
     if not (found := moved or there):
         return None
-    who, place = found[1] or "it", re.sub(" instead of .*", "", found[2])
+    who = found[1] or "it"
+    place = re.sub(" instead of .*", "", found[2])
     if is_a(place, WORN) or re.search(STYLE, place) or re.fullmatch(SHADE, place):
         return None
     signs = (
@@ -169,7 +171,8 @@ def _place(clause: Clause, text: str) -> Request | None:
 def _thing(clause: Clause, text: str) -> Request | None:
     rest = _object(text)
     if swap := swapped(text):
-        old, new = re.sub(r" from \w+$", "", swap[0]), swap[1]
+        old = re.sub(r" from \w+$", "", swap[0])
+        new = swap[1]
         is_quality = new in MATERIALS or re.fullmatch(r"\w+(?:ed|y|er|ish|en|ful|ic|ent)", new)
         if is_quality or re.search(cues.PROPERTY, bare(old)):
             return clause.asks("look", thing(old), new=new)

@@ -64,11 +64,13 @@ def fading(clause: Clause) -> Requests:
         text.replace(lasting[0], "") if lasting else text,
     )
     rest = _subject(rest.replace("-", " "))
-    amount, heard = number(lasting[1]) if lasting else None, None
+    amount = number(lasting[1]) if lasting else None
+    heard = None
     streams: list[Stream]
     seen = bool(re.search(r"\b(?:picture|image|screen|video|visuals?|black|white)\b", text))
     if not is_whole(rest) and not seen:
-        streams, heard = ["audio"], source(rest) or thing(rest)
+        streams = ["audio"]
+        heard = source(rest) or thing(rest)
     elif seen and not re.search(r"\b(?:sound|audio)\b", rest):
         streams = ["video"] if is_whole(rest) else []
     else:

@@ -86,14 +86,16 @@ def thing(phrase: str) -> Thing:
         return replace(own, name=f"{own.name} {related[2]} {related[3]}", phrase=phrase.strip(" ,:"))
     text, which = split_place(phrase)
     if found := re.search(rf"(?:^|\bthe ){_SIDE}(?:-?most|-hand)? ", text):
-        text, which = text.replace(found[0], "the ", 1), _side(found)
+        text = text.replace(found[0], "the ", 1)
+        which = _side(found)
     for name, words in _SIZES.items():
         text, count = re.subn(rf"\b(?:{words})\b", "", text)
         which = which or (name if count else None)
     text = re.sub(r"\b(?:whoever|anyone|the one)\b", "person who" if "whoever" in text else "person", text)
     speaking = re.search(r" (?:(?:who|that)(?: is|'s)? )?(?:speak|talk)(?:ing|s)\b", text)
     if speaking and is_a(text[: speaking.start()], PEOPLE):
-        text, which = text.replace(speaking[0], ""), which or "speaking"
+        text = text.replace(speaking[0], "")
+        which = which or "speaking"
     ordinal = re.search(rf"\b({NTH}) ", text)
     text = re.sub(
         rf"\b(?:in|from|of|out of) {FRAME}\b|\b(?:completely|entirely|slightly|only)\b|"

@@ -60,7 +60,8 @@ def framing(clause: Clause) -> Requests:
     text = clause.text
     if not re.search(r"\bzoom\w*(?! lens)\b|^crop|close-up", text) or re.match(rf"{REMOVE}|{LESS}", text):
         return None
-    ratio, percent = re.search(r"(\d*\.?\d+):([1-9]\d*)", text), re.search(r"(by )?(\d+) ?%", text)
+    ratio = re.search(r"(\d*\.?\d+):([1-9]\d*)", text)
+    percent = re.search(r"(by )?(\d+) ?%", text)
     shape = next((value for word, value in _SHAPES.items() if re.search(word, text)), None)
     text = re.sub(r"(?:by |to )?(?:\d*\.?\d+ ?(?:x\b|times|%|:\d+))|slowly|gradually|slightly", "", text)
     text, place = split_place(_PLACED_THING.sub(r"the \2 on the \1", text.strip()))
@@ -84,7 +85,8 @@ def framing(clause: Clause) -> Requests:
 
 
 def grading(clause: Clause) -> Requests:
-    looks, rest = [], clause.text
+    looks = []
+    rest = clause.text
     for look, cue in _LOOKS.items():
         rest, count = re.subn(rf"\w*(?:{cue})\w*", "", rest)
         if count:
@@ -105,7 +107,8 @@ def grading(clause: Clause) -> Requests:
 def blurring(clause: Clause) -> Requests:
     if not (found := re.fullmatch(r"(?:(blur)|pixell?ate)(?: out)? (.+?)(?: out)?", clause.text)):
         return None
-    manner, what = "blur" if found[1] else "pixelate", thing(found[2])
+    manner = "blur" if found[1] else "pixelate"
+    what = thing(found[2])
     done = "blurred" if found[1] else "pixelated"
     if what.name == "background":
         return [clause.asks("background", new=f"a {done} background", manner=manner)]
@@ -127,7 +130,8 @@ def removal(clause: Clause) -> Requests:
         return None
     steps: list[Request] = []
     for phrase in re.split(r",? and (?=all )|, (?=(?:the|its|his|her|their|all) )", found[1]):
-        heard, seen = clause.source(phrase), thing(phrase)
+        heard = clause.source(phrase)
+        seen = thing(phrase)
         if heard or seen.which == "off screen":
             steps += taken_out(clause, heard or seen)
         elif re.fullmatch(_NO_OBJECT, seen.name) or (is_whole(seen.name) and seen.name != "it"):
@@ -145,7 +149,8 @@ def colouring(clause: Clause) -> Requests:
     )
     if not found or re.search(r"\b(?:with|to|into|background|and|than|look|of$)\b", found[1]):
         return None
-    coloured, colour = thing(found[1]), _SHADES.get(found[3], "") + found[4]
+    coloured = thing(found[1])
+    colour = _SHADES.get(found[3], "") + found[4]
     old = next((word for word in (found[2], *bare(coloured.name).split()[:-1]) if word in COLOURS), None)
     whole = is_whole(coloured.name) and coloured.name != "it"
     return None if whole else [clause.asks("colour", coloured, old=old, new=colour)]

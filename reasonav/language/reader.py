@@ -65,7 +65,9 @@ class Reading:
 
 def read(instruction: str, seconds: float, only: Stream | None = None) -> Reading:
     """`only` is the one stream that it is known to be about. The time taken is in proportion to the text."""
-    requests, keep, unread = list[Request](), list[str](), list[Clause]()
+    requests = list[Request]()
+    keep = list[str]()
+    unread = list[Clause]()
     for clause in clauses(instruction, seconds):
         clause = replace(clause, is_heard=only == "audio")
         if not (requests or re.search(UNCHANGED, clause.text)):  # later, "ensure" says what must stay

@@ -146,7 +146,8 @@ def sound(clause: Clause) -> Requests:
     if (like := re.fullmatch(r"make (.+?) sound like (an? \w+)", text)) and is_a(like[1], CALLS):
         text = f"replace {like[1]} with {like[2]}"
     if (swap := swapped(text)) and not re.search(r"\d ?(?:db|%)|\b(?:voice|accent)\b", text):
-        old, new = clause.source(swap[0]), source(swap[1])
+        old = clause.source(swap[0])
+        new = source(swap[1])
         if old or (new and not is_a(new.name, ALSO_SEEN) and not is_a(swap[1], COLOURS)):
             old = old or thing(swap[0])
             old = old if old.name else replace(old, name="all sound")
@@ -195,7 +196,8 @@ def level(clause: Clause) -> Requests:
     if not (found := (up := re.fullmatch(louder, text)) or re.fullmatch(softer, text)):
         return None
     phrase = next(filter(None, found.groups()), "")
-    what, other = clause.source(phrase), thing(phrase)
+    what = clause.source(phrase)
+    other = thing(phrase)
     if what is None and (
         (text.startswith(("make", "turn")) and not re.search("softer$| against ", text))
         or is_a(other.name, CALLERS, HUMMERS, INSTRUMENTS)

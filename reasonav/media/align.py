@@ -23,7 +23,8 @@ def find_lag(part: Samples, whole: Samples, reach: int, *, exact: bool = False) 
     if not exact or not cross.any():
         return lag
     turn = 2j * np.pi * np.fft.rfftfreq(size)
-    cross, step = cross * np.exp(turn * (lag - 0.5)), np.exp(turn / _STEPS)
+    cross = cross * np.exp(turn * (lag - 0.5))
+    step = np.exp(turn / _STEPS)
     scores = []
     for _ in range(_STEPS + 1):
         scores.append(cross.real.sum())

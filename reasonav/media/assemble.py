@@ -126,9 +126,12 @@ def _pictures(out: Any, picture: NewPicture, lossless: bool) -> Iterator[Any]:
 
 
 def _sound(out: Any, sound: NewSound, lossless: bool) -> Iterator[Any]:
-    samples, rate, layout = sound.samples, sound.rate, f"{sound.samples.shape[1]}c"
+    samples = sound.samples
+    rate = sound.rate
+    layout = f"{sound.samples.shape[1]}c"
     if not lossless and rate not in _AAC_RATES:
-        samples, rate = resampled(samples, rate, 48000), 48000
+        samples = resampled(samples, rate, 48000)
+        rate = 48000
     stream = out.add_stream("pcm_f32le" if lossless else "aac", rate=rate, layout=layout)
     if not lossless:
         stream.bit_rate = min(128_000, 5 * rate) * samples.shape[1]

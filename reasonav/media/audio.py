@@ -46,7 +46,8 @@ class Sound:
     def cut(self, window: Window) -> Samples:
         """Exactly the window's samples, silent where the sound does not reach."""
         position = window.samples.start - self.start * SAMPLE_RATE
-        first, fraction = round(position), position - round(position)
+        first = round(position)
+        fraction = position - round(position)
         out = np.zeros(window.length * SAMPLES_PER_FRAME, np.float32)
         part = self.samples[max(first, 0) : max(first + len(out), 0)]
         out[max(-first, 0) :][: len(part)] = part

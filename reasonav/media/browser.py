@@ -16,7 +16,8 @@ _LONG_SIDE, _LATEST_START = 1280, 0.03
 def plays_in_browser(path: Path) -> bool:
     """In every common one, and with its first picture at 0 seconds."""
     with opened(path) as container:
-        video, audio = main_stream(container, "video"), main_stream(container, "audio")
+        video = main_stream(container, "video")
+        audio = main_stream(container, "audio")
         if path.suffix.lower() not in _SUFFIXES or _CONTAINERS.isdisjoint(container.format.name.split(",")):
             return False
         if audio and audio.codec_context.codec.canonical_name not in _SOUND:

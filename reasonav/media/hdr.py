@@ -46,5 +46,7 @@ def _hlg(signal: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _mobius(level: NDArray[np.float64]) -> NDArray[np.float64]:
     """The one curve (level + a) / (level + b) that leaves the knee at slope 1 and reaches 1 at the peak."""
-    above, room, span = level - _KNEE, 1 - _KNEE, _PEAK - _KNEE
+    above = level - _KNEE
+    room = 1 - _KNEE
+    span = _PEAK - _KNEE
     return np.where(above > 0, _KNEE + above / (1 + np.abs(above) * (1 / room - 1 / span)), level)

@@ -123,7 +123,8 @@ def _levels(values: Any, path: Path) -> Image:
 
 def _run_lengths(path: Path) -> Stills:
     try:
-        frames, numbers = _frames(document := read_json(path)), _numbers(document)
+        frames = _frames(document := read_json(path))
+        numbers = _numbers(document)
         sizes = {tuple(run["size"]) for runs in frames for run in runs}
         ((height, width),) = sizes
         if not 0 < height * width <= MAX_PIXELS:

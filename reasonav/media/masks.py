@@ -67,7 +67,9 @@ def open_mask(path: Path, video: VideoInfo, *, plain: bool = False) -> Mask:
     if isinstance(stored, Stills):
         (height, width), own = stored.picture(0).shape[:2], Orientation()
     else:
-        width, height, own = stored.width, stored.height, stored.orientation
+        width = stored.width
+        height = stored.height
+        own = stored.orientation
 
     def fits(orientation: Orientation) -> bool:
         ratio = width / height if orientation.transposed == video.orientation.transposed else height / width
@@ -118,7 +120,9 @@ def _reading(stored: VideoInfo | Stills, path: Path) -> Reading | None:
 
 def check_in_step(mask: Mask, video: VideoInfo) -> None:
     """Refuse a mask that has not a picture for each of the video's, unless it is sure where they belong."""
-    stored, count, fault = mask.stored, len(video.times), None
+    stored = mask.stored
+    count = len(video.times)
+    fault = None
     if len(mask) == count:
         return
     if isinstance(stored, Stills):
@@ -129,7 +133,8 @@ def check_in_step(mask: Mask, video: VideoInfo) -> None:
         elif stored.first > 1 and len(mask) < count:
             fault = f"its {len(mask)} masks start at number {stored.first}; add empty ones before them"
     else:
-        rate, wanted = len(mask) / stored.duration, count / video.duration
+        rate = len(mask) / stored.duration
+        wanted = count / video.duration
         if stored.start - video.start > 0.2:
             fault = f"the mask starts {stored.start - video.start:.2f} s after its video"
         elif rate < 0.75 * min(wanted, FPS) or (abs(len(mask) - count) <= 2 and abs(rate / wanted - 1) > 0.1):

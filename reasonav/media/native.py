@@ -57,7 +57,10 @@ def native_pictures(info: VideoInfo) -> Iterator[Image]:
 def read_channels(path: Path, start: float | None = None) -> tuple[Samples, int]:
     """The sound as (n, channels), from `start` on the file's clock, and its rate."""
     with opened(path) as container:
-        stream, parts, length, form = main_stream(container, "audio"), [], 0, None
+        stream = main_stream(container, "audio")
+        parts = []
+        length = 0
+        form = None
         rate = stream.rate if stream else 0
         for frame in sound_frames(container, path):
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
@@ -70,7 +73,8 @@ def read_channels(path: Path, start: float | None = None) -> tuple[Samples, int]
             for converted in resampler.resample(frame):
                 part = np.pad(converted.to_ndarray().T, ((max(late, 0), 0), (0, 0)))[max(-late, 0) :]
                 parts.append(part)
-                length, late = length + len(part), 0
+                length = length + len(part)
+                late = 0
     if not length:
         raise MediaError(f"{path}: its audio stream is empty", "no_audio")
     return np.concatenate(parts).astype(np.float32), rate
@@ -100,7 +104,8 @@ def stretched(samples: Samples, rate: int, length: int) -> Samples:
     """(n, channels) made `length` long at the same pitch."""
     if length == len(samples) or not length or not len(samples):
         return fitted(samples, length)
-    tempo, channels = len(samples) / length, samples.shape[1]
+    tempo = len(samples) / length
+    channels = samples.shape[1]
     # The filter halves the tempo at most, and skips samples where it more than doubles it.
     stages = max(int(np.ceil(abs(np.log2(tempo)))), 1)
     graph: Any = av.filter.Graph()

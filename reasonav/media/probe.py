@@ -130,7 +130,8 @@ def sound_frames(container: Any, path: Path) -> Iterator[Any]:
     start, seconds = None, 0.0
     for frame in container.decode(stream):
         time, length = frame.time, frame.samples / frame.sample_rate
-        start, seconds = time if start is None else start, seconds + length
+        start = time if start is None else start
+        seconds = seconds + length
         check_length(max(seconds, 0 if time is None else time - start + length), path)
         yield frame
 
@@ -158,14 +159,17 @@ class VideoInfo:
 
     @property
     def display_size(self) -> tuple[float, float]:
-        width, height = self.width * self.pixel_aspect, float(self.height)
+        width = self.width * self.pixel_aspect
+        height = float(self.height)
         return (height, width) if self.orientation.transposed else (width, height)
 
 
 def probe(path: Path) -> VideoInfo:
     with opened(path) as container:
         stream = video_stream(container, path)
-        first, stamps, last_duration = None, [], 0
+        first = None
+        stamps = []
+        last_duration = 0
         for packet in container.demux(stream):
             if packet.size and not packet.is_discard:
                 stamps.append(packet.pts if stamped(stream) else packet.dts)
@@ -180,7 +184,8 @@ def probe(path: Path) -> VideoInfo:
             raise MediaError(
                 f"{path}: its colours are stored as {space}, which cannot be read; convert it to BT.709"
             )
-        tick, period = float(stream.time_base), 1 / float(stream.guessed_rate or 25)
+        tick = float(stream.time_base)
+        period = 1 / float(stream.guessed_rate or 25)
         if None in stamps:
             times = (first.time or 0.0) + np.arange(len(stamps)) * period
         else:

@@ -69,7 +69,8 @@ def reduce_video(info: VideoInfo, indices: Iterable[int], size: Size) -> Reduced
         usual = frame.format.name == "yuv420p" and frame.color_range != FULL
         return frame if usual and info.orientation == Orientation() else normalise(frame)
 
-    matrix, cells = BT601, []
+    matrix = BT601
+    cells = []
     for frame in pictures(info, indices, plain):
         matrix = frame.colorspace if frame.colorspace in _WEIGHTS else BT601
         cells.append([np.ascontiguousarray(shrink(plane, size)) for plane in planes(frame)])

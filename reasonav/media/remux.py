@@ -74,7 +74,8 @@ def _is_faithful(copy: Copy, source: Path, kinds: tuple[str, ...]) -> bool:
         read_sound(copy.path)
     if "video" not in kinds:
         return True
-    ours, theirs = probe(copy.path).times, probe(source)
+    ours = probe(copy.path).times
+    theirs = probe(source)
     times = ours + (0 if copy.video_start is None else copy.video_start - theirs.start)
     nearest = np.searchsorted(theirs.times, times - _ROUNDING).clip(max=len(theirs.times) - 1)
     unbroken = np.diff(nearest[:-_REORDERED]) == 1
@@ -97,7 +98,8 @@ def _remux(
             if stream.type == "video" and stream.sample_aspect_ratio:
                 copies[stream.index].codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
         for packet in container.demux(streams):
-            stream, time = packet.stream, _time(packet) if part else 0.0
+            stream = packet.stream
+            time = _time(packet) if part else 0.0
             # Sound is kept in step by its packets' times; a picture may need later ones to decode.
             if not packet.size or time < first - 1e-6 or (part and _time(packet, decoding=True) > last):
                 continue

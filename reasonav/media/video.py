@@ -41,7 +41,9 @@ def _timed(info: VideoInfo) -> Iterator[tuple[float, Frame]]:
 def pictures(info: VideoInfo, indices: Iterable[int], convert: Callable[[Frame], T]) -> Iterator[T]:
     """The pictures at these places in `info.times`, which never go back. A repeat is converted once."""
     frames = _timed(info)
-    time, shown, picture = -np.inf, -1, None
+    time = -np.inf
+    shown = -1
+    picture = None
     for index in indices:
         if index != shown:
             frame = None
@@ -49,7 +51,8 @@ def pictures(info: VideoInfo, indices: Iterable[int], convert: Callable[[Frame],
                 if (found := next(frames, None)) is None:
                     raise MediaError(f"{info.path}: cannot be decoded after {max(time, 0):.2f} s")
                 time, frame = found
-            shown, picture = index, picture if frame is None else convert(frame)
+            shown = index
+            picture = picture if frame is None else convert(frame)
         assert picture is not None
         yield picture
 

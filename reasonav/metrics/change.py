@@ -99,7 +99,8 @@ def edit_metrics(
     changed = np.max([change.changed for change in asked], axis=0)
     noticeable = np.any([change.noticeable for change in asked], axis=0)
     union = np.maximum(changed, noticeable)[inside].sum() + changed[~near].sum()
-    response, preservation = min(c.response for c in asked), picture.preservation * sound.preservation
+    response = min(c.response for c in asked)
+    preservation = picture.preservation * sound.preservation
     return {
         "edit_score": response * preservation,
         "edit_response": response,

@@ -51,7 +51,8 @@ def regraded(source: Image, output: Image, rest: Flags) -> tuple[Image, float]:
     """
     at = np.unravel_index(np.random.default_rng(0).integers(rest.size, size=_SAMPLES), rest.shape)
     before, after = (cells[at[0], :, at[1], at[2]].T for cells in (source, output))
-    moved, held = np.subtract(after, before, dtype=np.float64), rest[at]
+    moved = np.subtract(after, before, dtype=np.float64)
+    held = rest[at]
     if held.sum() < 50:
         return source, 0.0
     fitted = _fit(before, moved, held)

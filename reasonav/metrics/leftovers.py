@@ -47,7 +47,8 @@ def speech_is_clean(source: Samples, output: Samples) -> float:
 
     def background(sound: Samples) -> float:
         cells = power(spectra(sound[: len(sound) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME]))
-        quiet, loud = np.percentile(cells, 10, axis=0).sum(), np.percentile(cells.sum(axis=1), 95)
+        quiet = np.percentile(cells, 10, axis=0).sum()
+        loud = np.percentile(cells.sum(axis=1), 95)
         return float(max(decibels(quiet) - decibels(loud), -LEFTOVERS.unheard_db))
 
     def clipped(sound: Samples) -> float:

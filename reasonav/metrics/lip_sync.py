@@ -67,7 +67,8 @@ def correlation(
     frames = np.arange(MOST_LAG, len(level) - MOST_LAG)
     if len(frames := frames if among is None else frames[among[frames]]) < _LEAST_FRAMES - 2 * MOST_LAG:
         return 0.0
-    mouth, sound = _syllables(np.cumsum(opening), 1.5)[frames], _syllables(level, 2.2)
+    mouth = _syllables(np.cumsum(opening), 1.5)[frames]
+    sound = _syllables(level, 2.2)
     if mouth.std() < 1e-3 or sound[frames].std() < 1e-3:
         return 0.0
     return float(max(np.corrcoef(mouth, sound[frames + lag])[0, 1] for lag in lags))

@@ -58,12 +58,14 @@ def picture_change(
     for clip in (source, output):
         if clip.ndim != 4 or clip.shape[3] != 3 or clip.dtype != np.uint8 or not clip.size:
             raise ValueError(f"a clip must be uint8 of shape (frames, rows, columns, 3), not {clip.shape}")
-    size, cover = grid(source.shape[2], source.shape[1]), None
+    size = grid(source.shape[2], source.shape[1])
+    cover = None
     if mask is not None:
         marked = np.broadcast_to(np.asarray(mask) != 0, source.shape[:3])
         cover = np.array([shrink(frame * np.uint8(255), size) for frame in marked])
     wider = output.shape[2] / output.shape[1] / (source.shape[2] / source.shape[1])
-    ours, theirs = reduce_rgb(source, size), reduce_rgb(output, output_grid(size, wider))
+    ours = reduce_rgb(source, size)
+    theirs = reduce_rgb(output, output_grid(size, wider))
     registered = register(
         ours, theirs, np.arange(len(output), dtype=float), len(output), wider, target_sizes(cover)
     )
@@ -95,13 +97,16 @@ def _differences(source: Image, output: Registered, rest: Flags) -> tuple[Image,
     graded, colour = regraded(shown, output.cells, rest)
     # Between rates, a picture may be a blend of neighbouring frames.
     around = [source[(output.shows + step).clip(0, len(source) - 1)] for step in (-1, 1) if output.retimed]
-    found, classes = np.zeros_like(_rows(rest)), None
+    found = np.zeros_like(_rows(rest))
+    classes = None
     for plane, levels in enumerate(PICTURE.tolerance):
-        ours, theirs = _rows(shown[:, plane]), _rows(output.cells[:, plane])
+        ours = _rows(shown[:, plane])
+        theirs = _rows(output.cells[:, plane])
         moved = cv2.min(cv2.absdiff(theirs, ours), cv2.absdiff(theirs, _rows(graded[:, plane])))
         if around:
             first, last = (_rows(cells[:, plane]) for cells in around)
-            least, most = cv2.min(ours, cv2.min(first, last)), cv2.max(ours, cv2.max(first, last))
+            least = cv2.min(ours, cv2.min(first, last))
+            most = cv2.max(ours, cv2.max(first, last))
             moved = cv2.min(moved, cv2.max(cv2.subtract(theirs, most), cv2.subtract(least, theirs)))
         contrast = cv2.morphologyEx(ours, cv2.MORPH_GRADIENT, _AROUND)
         classes = (
@@ -143,7 +148,9 @@ def cell_change(
     source: Image, output: Registered, cover: Image | None, window: Frames | None, ask: Ask
 ) -> Change:
     """`picture_change` on cells. `cover` is how much of each cell the target covers in each frame."""
-    count, frames, seen = len(source), output.frames, source[..., *output.box]
+    count = len(source)
+    frames = output.frames
+    seen = source[..., *output.box]
     inside, near = (window_flags(window, count, slack)[frames] for slack in (0, 1))
     cells = output.cells[0, 0].size
     if cover is None:
@@ -156,8 +163,11 @@ def cell_change(
 
     if cover is None:  # grain and blur change scattered cells and lines, and an edit changes an area
         changed = cv2.morphologyEx(_rows(changed), cv2.MORPH_OPEN, _AROUND).reshape(changed.shape)
-    total, size, room = _sums(changed), _sums(target), _sums(allowed)
-    hits, on_target = _sums(changed & allowed), _sums(changed & target)
+    total = _sums(changed)
+    size = _sums(target)
+    room = _sums(allowed)
+    hits = _sums(changed & allowed)
+    on_target = _sums(changed & target)
     beside = share((total - hits)[near].sum(), (cells - room)[near].sum())
     elsewhen = share(total[~near].sum(), cells * (~near).sum())
     shares = PICTURE.of_frame if cover is None else PICTURE.of_place if ask == "add" else PICTURE.of_target
@@ -193,7 +203,8 @@ def cell_change(
         active = np.maximum(
             active, ramp(total / cells, *PICTURE.frame_damage) * (elsewhen > PICTURE.frame_damage[0])
         )
-    chance, precision = share(room @ active, cells * active.sum()), share(hits @ active, total @ active)
+    chance = share(room @ active, cells * active.sum())
+    precision = share(hits @ active, total @ active)
     noticeable = size > 0
     return Change(
         response=share(responses[inside & noticeable].sum(), (inside & noticeable).sum()),

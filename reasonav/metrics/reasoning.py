@@ -44,7 +44,8 @@ def is_silent(samples: Samples) -> bool:
 
 def _error(predicted: Samples, truth: Samples) -> float:
     """The share of the prediction's energy that is not the truth at any gain: sin² of their angle."""
-    a, b = predicted.astype(np.float64), truth.astype(np.float64)
+    a = predicted.astype(np.float64)
+    b = truth.astype(np.float64)
     energies = (a * a).sum() * (b * b).sum()
     return float(max(1 - (a * b).sum() ** 2 / energies, 0)) if energies else 1.0
 

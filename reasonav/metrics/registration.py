@@ -129,7 +129,8 @@ def visible(placement: Floats, like: Image, margin: int = 0) -> tuple[slice, sli
 
 def _shift_and_zoom(source: Image, output: Image) -> Floats | None:
     """The small move that most corners agree on, from the source's unit square to the output's."""
-    starts, ends = [np.empty((0, 2), np.float32)], [np.empty((0, 2), np.float32)]
+    starts = [np.empty((0, 2), np.float32)]
+    ends = [np.empty((0, 2), np.float32)]
     for ours, theirs in zip(source, output, strict=True):
         if (corners := cv2.goodFeaturesToTrack(ours, 100, ALIGNMENT.corner_quality, 4)) is not None:
             moved, found, _ = cv2.calcOpticalFlowPyrLK(
@@ -194,7 +195,8 @@ def register(
     `wider` is its aspect over the source's; its cells may be finer. `sizes` are the target's, by frame.
     `pace` is its rate of pictures over the source's.
     """
-    count, steps = len(source), []
+    count = len(source)
+    steps = []
     few = np.unique(np.linspace(0, len(output) - 1, 6)[:-1].astype(int))
 
     def beside(frames: Indices) -> Image:
@@ -218,14 +220,17 @@ def register(
         return first, second, box, *_timing(first, second, times, length, pace)
 
     ours, theirs, box, frames, timing = in_time(placement)
-    framing, displacement, nominal = placement, 0.0, beside(frames)
+    framing = placement
+    displacement = 0.0
+    nominal = beside(frames)
     if (move := _shift_and_zoom(nominal, laid(placement))) is not None:
         inner = (..., *visible(placement @ move, source, margin=1))
         before, after = (
             _misfits(laid(way)[inner], nominal[inner]).mean() for way in (placement, placement @ move)
         )
         if _is_better(after, before, ALIGNMENT.other_framing):
-            placement, displacement = placement @ move, _displacement(move, source)
+            placement = placement @ move
+            displacement = _displacement(move, source)
             ours, theirs, box, frames, timing = in_time(placement)
             steps.append(f"shifted or zoomed back by {displacement:.1%} of the width")
 
@@ -312,10 +317,12 @@ def _shown(source: Image, output: Image, frames: Indices, sizes: Floats, retimed
     """A frame in which the target is hidden is no match, or a removal would pass for a held picture."""
     distances = np.where(sizes >= sizes[frames, None] / 2, _distances(source, output), np.inf)
     close = np.abs(np.arange(len(source)) - frames[:, None]) <= max(_LAGS)
-    shows, least = frames, _misfits(output, source[frames])
+    shows = frames
+    least = _misfits(output, source[frames])
     for allowed, margin in ((close, ALIGNMENT.near_frame[not retimed]), (True, ALIGNMENT.any_frame)):
         other = np.where(allowed, distances, np.inf).argmin(axis=1)
         misfits = _misfits(output, source[other])
         better = _is_better(misfits, least, margin)
-        shows, least = np.where(better, other, shows), np.where(better, misfits, least)
+        shows = np.where(better, other, shows)
+        least = np.where(better, misfits, least)
     return shows

@@ -39,7 +39,8 @@ class Removal:
         sounds = source, output, target, source - target
         before, after, own, rest = (power(spectra(sound)) for sound in sounds)
         floor = _floor(before)
-        loud, its = loudness(rest, floor), rest / (rest + own + 1e-20)
+        loud = loudness(rest, floor)
+        its = rest / (rest + own + 1e-20)
         # Beside a loud target, near silence matters little.
         whole = max(loud.sum(), REMOVAL.least_rest * loudness(own, floor).sum())
         heard = share(loud.sum(), whole)
@@ -75,7 +76,8 @@ def depth_of_removal(source: Samples, output: Samples) -> float:
     """Without stems: how far the cells that lost loudness fell, beside those that fell least."""
     before, after = (power(spectra(sound)) for sound in (source, output))
     floor = _floor(before)
-    moved, loud = _moved(before, after), loudness(before, floor)
+    moved = _moved(before, after)
+    loud = loudness(before, floor)
     gain = np.quantile(moved, REMOVAL.intact_share, weights=loud + 1e-30, method="inverted_cdf")
     gain = np.clip(gain, -REMOVAL.most_gain_db, 0)  # what goes may be nearly all that is heard
     lost = (loud - loudness(after / 10 ** (gain / 10), floor)).clip(0)

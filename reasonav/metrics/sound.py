@@ -63,7 +63,8 @@ def sound_delay(source: Samples, output: Samples, target: Samples | None = None)
     validate(source, output)
     length = len(source) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME
     rest = source if target is None or is_silent(source - target) else source - target
-    ours, given = spectra(fitted(source, length)), fitted(output, length)
+    ours = spectra(fitted(source, length))
+    given = fitted(output, length)
     by_waveform = -int(find_lag(given, rest[:length], MOST_DELAY))
     laid = fitted(output, length, by_waveform)
     if (
@@ -110,8 +111,10 @@ def sound_kept(source: Samples, output: Samples, *, window: Frames | None = None
         (1.0, 0.0)
     """
     count = len(source) // SAMPLES_PER_FRAME
-    length, delay = count * SAMPLES_PER_FRAME, sound_delay(source, output)
-    ours, theirs = spectra(fitted(source, length)), spectra(fitted(output, length, delay))
+    length = count * SAMPLES_PER_FRAME
+    delay = sound_delay(source, output)
+    ours = spectra(fitted(source, length))
+    theirs = spectra(fitted(output, length, delay))
     before = power(ours)
     if is_silent(source):
         return 1 - float(ramp(np.log10(power(theirs).sum(axis=1).mean() + 1e-12), -6, -4))
@@ -160,7 +163,9 @@ def sound_gone(source: Samples, output: Samples, target: Samples) -> float:
     validate(source, output, target)
     length = len(source) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME
     mix, out, own = (spectra(fitted(sound, length)) for sound in (source, output, target))
-    before, rest, everywhere = power(mix), power(mix - own), np.ones(length // SAMPLES_PER_FRAME, bool)
+    before = power(mix)
+    rest = power(mix - own)
+    everywhere = np.ones(length // SAMPLES_PER_FRAME, bool)
     roles = roles_of(power(own), rest, everywhere, ~everywhere)
     weights = loudness(before, noise_floor(before, before))
     moved = decibels(power(out)) - decibels(before)

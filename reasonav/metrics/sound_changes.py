@@ -67,13 +67,15 @@ def sound_change(
     count = len(source) // SAMPLES_PER_FRAME
     start, end = covers or (0, min(round(len(output) / SAMPLES_PER_FRAME), count))
     covered = (np.arange(count) >= start) & (np.arange(count) < end)
-    inside, outside = window_flags(window, count) & covered, ~window_flags(window, count, slack=1) & covered
+    inside = window_flags(window, count) & covered
+    outside = ~window_flags(window, count, slack=1) & covered
     mix, out = (spectra(fitted(sound, count * SAMPLES_PER_FRAME)) for sound in (source, output))
     own = np.zeros_like(mix) if target is None else spectra(fitted(target, count * SAMPLES_PER_FRAME))
     roles = roles_of(power(own), power(mix - own), inside, outside, ask == "add" or target is not None)
     pair = _Pair(mix, out, own, roles, ask)
 
-    rest, edit = _rest(pair, pair.rest), _edit(pair)
+    rest = _rest(pair, pair.rest)
+    edit = _edit(pair)
     losses = _losses(pair, rest, has_stem=target is not None) | {"length": length_kept(end - start, count)}
     changed, noticeable = _frames(pair)
     return Change(
@@ -92,7 +94,11 @@ class _Pair:
     """Source and output as cells, with the output's overall change of level and tone taken out."""
 
     def __init__(self, mix: Spectra, out: Spectra, own: Spectra, roles: Roles, ask: Ask) -> None:
-        self.mix, self.out, self.own, self.roles, self.ask = mix, out, own, roles, ask
+        self.mix = mix
+        self.out = out
+        self.own = own
+        self.roles = roles
+        self.ask = ask
         self.removing = ask in ("remove", "silence")
         # With nothing that is known to stay, most of the sound is taken to.
         self.unknown = not roles.separable and (ask == "keep" or not roles.known.any())
@@ -154,7 +160,9 @@ def _rest(pair: _Pair, among: Flags) -> _Rest:
 
     A vocoder leaves no waveform to find there, so its output is judged by the part that is not covered.
     """
-    levels, others, bare = pair.levels, pair.mix - pair.own, among * (1 - pair.levels.louder)
+    levels = pair.levels
+    others = pair.mix - pair.own
+    bare = among * (1 - pair.levels.louder)
     beneath = ramp(pair.presence(others, among * levels.louder), *SOUND.beneath)
     uncovered = pair.part(bare, among, levels.former_weight)
     detail = detail_kept(pair.before, pair.after, bare) * ramp(uncovered, *SOUND.uncovered)
@@ -193,7 +201,8 @@ def _same_unseparated(pair: _Pair, rest: _Rest) -> float:
         return float(max(same, 1 - ramp(share(new.sum(), pair.levels.weight.sum()), *SOUND.damage)))
     if pair.ask == "respeak":
         before, after = (cells.sum(axis=1) ** SOUND.loudness_power for cells in (pair.before, pair.after))
-        before, after = before - before.mean(), after - after.mean()
+        before = before - before.mean()
+        after = after - after.mean()
         alike = share(before @ after, np.linalg.norm(before) * np.linalg.norm(after))
         return float(max(same, ramp(alike, *SOUND.same_timing)))
     return float(same)

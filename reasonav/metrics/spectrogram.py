@@ -98,7 +98,8 @@ def _ripple(level: Floats, weights: Floats, around: tuple[int, int]) -> Floats:
 
 def _likeness(first: Floats, second: Floats, weights: Floats, around: tuple[int, int]) -> Floats:
     """The local correlation of two ripples. Two that are both flat are alike."""
-    first, second = first.clip(-8, 8), second.clip(-8, 8)
+    first = first.clip(-8, 8)
+    second = second.clip(-8, 8)
     apart, size = (
         cv2.blur(weights * x, around)
         for x in ((first - second) ** 2, first**2 + second**2 + SOUND.flat_ripple)
@@ -184,7 +185,8 @@ class Levels:
     @classmethod
     def compare(cls, before: Floats, after: Floats, rest: Flags) -> Self:
         floor = noise_floor(before, after)
-        moved, former = decibels(after + floor) - decibels(before + floor), loudness(before, floor)
+        moved = decibels(after + floor) - decibels(before + floor)
+        former = loudness(before, floor)
         noise = float(median(np.abs(moved).ravel(), (former * rest).ravel()))
         # A resynthesised sound moves everywhere, so a cell must move by more than the rest usually does.
         least = float(np.clip(SOUND.changed_db[0] + 2 * noise, *SOUND.changed_db))

@@ -44,7 +44,8 @@ class Voice:
     @classmethod
     def of(cls, speech: Samples) -> Self:
         hertz, voiced = _pitches(speech)
-        level, seconds = float(decibels(share(speech @ speech, len(speech)))), len(speech) / SAMPLE_RATE
+        level = float(decibels(share(speech @ speech, len(speech))))
+        seconds = len(speech) / SAMPLE_RATE
         if len(hertz) < 3:
             return cls(None, 0, voiced, level, seconds)
         low, high = np.percentile(12 * np.log2(hertz), (20, 80))

@@ -38,7 +38,9 @@ def excess(sound: Samples, other: Samples) -> Samples:
 @cache
 def probes() -> Samples:
     """Noise of many pitches, widths and rhythms. What a model hears in these, it would hear in anything."""
-    random, length, sounds = np.random.default_rng(0), SAMPLE_RATE, []
+    random = np.random.default_rng(0)
+    length = SAMPLE_RATE
+    sounds = []
     octaves = np.log2(np.fft.rfftfreq(length, 1 / SAMPLE_RATE) + 1)
     for _ in range(_PROBES):
         band = np.exp(-(((octaves - random.uniform(7, 12)) / 2 ** random.uniform(-5, 2)) ** 2))

@@ -44,7 +44,9 @@ def word_error_rate(wanted: str, heard: str) -> float:
 
 def with_words(transcript: str, old: str | None, new: str | None, heard: str) -> str:
     """With `new` for the words most like `old`. Without `old`, it goes where it best fits what is `heard`."""
-    said, former, length = words(transcript), " ".join(words(old or "")), len(words(old or ""))
+    said = words(transcript)
+    former = " ".join(words(old or ""))
+    length = len(words(old or ""))
     places = range(max(len(said) - length, 0) + 1)
 
     def changed(place: int) -> str:
@@ -91,7 +93,8 @@ def words_match(before: str, after: str, new: str | None, old: str | None = None
     if first == last and cut and not _absence(cut, before) and _absence(cut, after):
         return words_match(before, after, None, " ".join(cut))
     if first == last or not _absence(wanted[first:last], before):  # only the words around it can tell
-        first, last = max(first - 2, 0), last + 2
+        first = max(first - 2, 0)
+        last = last + 2
     was, now = (_absence(wanted[first:last], heard) for heard in (before, after))
     if not was:  # it was said already, elsewhere
         return words_match(before, after, None, old) if old and not now else 0.0

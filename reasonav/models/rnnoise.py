@@ -26,7 +26,8 @@ class Rnnoise(Packaged):
         padded = np.pad(mix, (0, max(_WINDOW - len(mix), 0)))
         window = scipy.signal.get_window("hann", _WINDOW)
         transform = scipy.signal.ShortTimeFFT(window, _WINDOW // 4, SAMPLE_RATE)
-        whole, kept = transform.stft(padded), transform.stft(_denoised(padded))
+        whole = transform.stft(padded)
+        kept = transform.stft(_denoised(padded))
         mask = np.minimum(np.abs(kept) / (np.abs(whole) + 1e-9), 1)
         return transform.istft(whole * mask, k1=len(padded))[: len(mix)].astype(np.float32)
 

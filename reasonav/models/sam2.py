@@ -73,7 +73,8 @@ class Tracker:
     """Follows objects from a first frame. They are numbered as they are added, and an ended one is empty."""
 
     def __init__(self, sam: Sam2, first: Image) -> None:
-        self._session, self._ended = _Session(sam), set[int]()
+        self._session = _Session(sam)
+        self._ended = set[int]()
         self._session.show(first)
         self._key = Keyframe(first, np.empty((0, *SIDE), np.float32))
 
@@ -90,7 +91,8 @@ class Tracker:
 
     def advance(self, frames: Sequence[Image]) -> list[Masks]:
         """The masks in the next frames. The model sees the last, and any other in which flow is unsure."""
-        before, logits = self._key, np.full_like(self._key.logits, -_SURE)
+        before = self._key
+        logits = np.full_like(self._key.logits, -_SURE)
         self._session.show(frames[-1])
         for number in sorted(set(range(len(logits))) - self._ended):
             logits[number] = self._session.find(number)
@@ -118,7 +120,8 @@ class _Session:
     """SAM2's memory of each object. A picture is encoded once for all, and only if one is looked for."""
 
     def __init__(self, sam: Sam2) -> None:
-        self._sam, self._step = sam, -1
+        self._sam = sam
+        self._step = -1
         self._states: list[Any] = []
 
     def show(self, frame: Image) -> None:
@@ -141,7 +144,8 @@ class _Session:
 
     def glance(self, frame: Image, numbers: Collection[int]) -> list[Logits]:
         """These objects in an earlier frame, which is not remembered."""
-        picture, states = _Picture(self._sam, frame), [self._states[number] for number in numbers]
+        picture = _Picture(self._sam, frame)
+        states = [self._states[number] for number in numbers]
         found = [picture.find(state, self._step + 1, run_mem_encoder=False) for state in states]
         for state in states:
             del _memories(state)[self._step + 1]
@@ -156,7 +160,8 @@ class _Picture:
     """A frame and its encoding, which the objects' states share."""
 
     def __init__(self, sam: Sam2, frame: Image) -> None:
-        self._sam, self._frame = sam, frame
+        self._sam = sam
+        self._frame = frame
         self._pixels = self._encoding = None
 
     @property

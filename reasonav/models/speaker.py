@@ -30,7 +30,8 @@ def _load() -> tuple[Any, Any]:
         "lstm": torch.nn.LSTM(_BANDS, _UNITS, _LAYERS, batch_first=True),
         "linear": torch.nn.Linear(_UNITS, _UNITS),
     }
-    model, stored = torch.nn.ModuleDict(layers), torch.load(weights, "cpu", weights_only=True)["model_state"]
+    model = torch.nn.ModuleDict(layers)
+    stored = torch.load(weights, "cpu", weights_only=True)["model_state"]
     model.load_state_dict({name: stored[name] for name in model.state_dict()})
     bands = mel_filter_bank(_WIDTH // 2 + 1, _BANDS, 0, SAMPLE_RATE / 2, SAMPLE_RATE, "slaney", "slaney")
     return model.eval().requires_grad_(False), torch.from_numpy(bands).float()

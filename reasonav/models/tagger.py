@@ -57,7 +57,8 @@ class _Network:
 
     def read(self, sound: Samples, tensor: Any, steps: int) -> NDArray[np.float64]:
         """The tensor for each window. They start this many `steps` to a window."""
-        padded, rows = np.pad(sound.astype(np.float32), (0, max(self.length - len(sound), 0))), []
+        padded = np.pad(sound.astype(np.float32), (0, max(self.length - len(sound), 0)))
+        rows = []
         scale, zero = tensor["quantization"]
         for window in np.lib.stride_tricks.sliding_window_view(padded, self.length)[:: self.length // steps]:
             self._model.set_tensor(self._input["index"], window.reshape(self._input["shape"]))

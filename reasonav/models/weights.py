@@ -93,7 +93,8 @@ def pinned(name: str, commit: str | None = None) -> str:
     """A name that gives the same weights anywhere and at any time: those of `commit`, or else today's."""
     if _is_local(name) or "/" not in name:
         return name
-    repo, commit = short_name(name), commit or revision(name)
+    repo = short_name(name)
+    commit = commit or revision(name)
     return repo if PINNED.get(repo) == commit else f"{repo}@{commit}"
 
 

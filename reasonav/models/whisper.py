@@ -70,7 +70,8 @@ class Whisper(Pretrained):
         model, processor = _load(self.name, self.device)
         from torch.nn.functional import gelu
 
-        encoder, seconds = model.get_encoder(), np.pad(samples, (0, -len(samples) % SAMPLE_RATE))
+        encoder = model.get_encoder()
+        seconds = np.pad(samples, (0, -len(samples) % SAMPLE_RATE))
         (mel,) = processor(
             seconds, sampling_rate=SAMPLE_RATE, padding="do_not_pad", truncation=False, return_tensors="pt"
         ).input_features
@@ -98,7 +99,8 @@ class Whisper(Pretrained):
 
     def time_words(self, samples: Samples) -> list[TimedWord]:
         """The words in order, timed in seconds, and only where `Vad` hears speech."""
-        speech, words = Vad().speech(samples), list[TimedWord]()
+        speech = Vad().speech(samples)
+        words = list[TimedWord]()
         for passage in passages(samples):
             for part, encoded, tokens in self._read(samples, passage) if speech[passage].any() else ():
                 voiced = np.flatnonzero(speech[part][_STEP // 2 :: _STEP])
@@ -108,7 +110,9 @@ class Whisper(Pretrained):
     def align(self, samples: Samples, cues: Sequence[tuple[str, slice]]) -> list[TimedWord]:
         """Time the words of texts that are known to be said in these parts, of at most 30 s each."""
         _, processor = _load(self.name, self.device)
-        tokenizer, speech, words = processor.tokenizer, Vad().speech(samples), list[TimedWord]()
+        tokenizer = processor.tokenizer
+        speech = Vad().speech(samples)
+        words = list[TimedWord]()
         language = self.spoken_language(samples)[0]
         prompt = ["<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>"]
         for text, part in cues:
@@ -125,7 +129,8 @@ class Whisper(Pretrained):
 
         Forbidding repeats instead only makes the loop vary its punctuation.
         """
-        encoded, length = self._encode(samples[part]), part.stop - part.start
+        encoded = self._encode(samples[part])
+        length = part.stop - part.start
         if (tokens := self._decode(encoded, length)) is not None:
             yield part, encoded, tokens
         elif length > _SHORTEST:

@@ -32,7 +32,8 @@ def batches(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iter
     for item in items:
         if batch and size + size_of(item) > limit:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(item)
         size += size_of(item)
     yield batch

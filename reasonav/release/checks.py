@@ -52,7 +52,8 @@ def check_rows(
     """
     import pyarrow.parquet as pq
 
-    left, empty = dict(wanted), dict.fromkeys(name for row in wanted.values() for name in row)
+    left = dict(wanted)
+    empty = dict.fromkeys(name for row in wanted.values() for name in row)
     for entry in manifest.files:
         if entry.archive is None and entry.group:
             for row in pq.ParquetFile(release / entry.path).read(columns=list(empty)).to_pylist():

@@ -78,7 +78,8 @@ def _file(file: Archive | Entry, media_type: str) -> Node:
 
 def _alike(contents: Contents) -> dict[str, list[Table]]:
     """The tables of each record set: those of one split and the same columns, named for their config."""
-    sets, rest = {}, list(contents.tables)
+    sets = {}
+    rest = list(contents.tables)
     while rest:
         first = rest[0]
         tables = [table for table in rest if (table.split, table.columns) == (first.split, first.columns)]

@@ -128,7 +128,8 @@ def read_manifest(release: Path, shown_as: object = None) -> Manifest:
     where = f"{name}/{ARCHIVES}"
     text = read_bytes(release / ARCHIVES).decode(errors="replace")
     head = parse(parse_json(text, where), "manifest_archives", _ManifestHead, where)
-    lines, where = read_bytes(release / FILES), f"{name}/{FILES}"
+    lines = read_bytes(release / FILES)
+    where = f"{name}/{FILES}"
     if hashlib.sha256(lines).hexdigest() != head.files_sha256:
         raise ReasonAVError(f"{where}: changed since the release was written; shard or pull it again")
     files = tuple(parse_entry(line, where, number) for number, line in enumerate(lines.splitlines(), 1))
@@ -159,7 +160,8 @@ def _contradictions(manifest: Manifest) -> Iterator[str]:
         yield from (f"lists {path!r} twice" for path, count in Counter(paths).items() if count > 1)
     members = by_archive(manifest.files)
     for archive in manifest.archives:
-        held, end = members.pop(archive.path, []), 0
+        held = members.pop(archive.path, [])
+        end = 0
         if len(held) != archive.members:
             yield f"lists {len(held)} members of {archive.path}, not {archive.members}"
         for entry in held:

@@ -24,7 +24,8 @@ def write_table(
     """Each file is named for its content, so that no cache can serve an earlier one in its place."""
     records = {record.id: record for record in table.records}
     weights = {r.id: _FIELD_BYTES + sum(sizes[path] for path in r.media.values()) for r in table.records}
-    schema, folder = arrow_schema(table.columns), release / "data" / table.name
+    schema = arrow_schema(table.columns)
+    folder = release / "data" / table.name
     folder.mkdir(parents=True, exist_ok=True)
     # Media are compressed already, and statistics would copy them into the footer.
     plain_text = [field.name for field in schema if pa.types.is_string(field.type)]

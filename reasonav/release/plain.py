@@ -34,7 +34,8 @@ def _scan(root: Path, hidden: bool, private: Private) -> Iterator[str | Finding]
     pending = [""]
     while pending:
         prefix = pending.pop()
-        entries, withheld = list(os.scandir(root / prefix)), private(root / prefix)
+        entries = list(os.scandir(root / prefix))
+        withheld = private(root / prefix)
         if prefix and not entries:
             yield Finding(prefix, "empty", "is an empty folder")
         for entry in entries:

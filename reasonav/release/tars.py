@@ -33,7 +33,8 @@ def plan_tars(
     for member in members:
         folder, inside, _ = member.path.partition("/")
         folders[folder if inside else ""].append(member)
-    tars, stems = defaultdict(list), tar_stems(folders)
+    tars = defaultdict(list)
+    stems = tar_stems(folders)
     for folder, held in sorted(folders.items()):
         weights: Counter[str] = Counter()
         for member in held:
@@ -57,7 +58,9 @@ def write_tar(
     advance: Callable[[int], None],
 ) -> tuple[Archive, list[Entry]]:
     (release / name).parent.mkdir(exist_ok=True)
-    whole, entries, flushed = hashlib.sha256(), [], 0
+    whole = hashlib.sha256()
+    entries = []
+    flushed = 0
     with (release / name).open("wb") as tar:
 
         def put(data: bytes) -> None:
@@ -66,7 +69,8 @@ def write_tar(
 
         for member in members:
             path = files[member.path]
-            size, own = path.stat().st_size, hashlib.sha256()
+            size = path.stat().st_size
+            own = hashlib.sha256()
             put(_header(member.path, size))
             offset = tar.tell()
             with path.open("rb", buffering=0) as file:

@@ -42,7 +42,8 @@ def _faults(folder: Path, files: set[str], scratch: Path) -> Iterator[str]:
         while (path := path.rpartition("/")[0]) and path not in folders:
             folders.add(path)
     for path in files | folders:
-        name, place = path.rpartition("/")[2], folder / path
+        name = path.rpartition("/")[2]
+        place = folder / path
         if is_reserved(name) or (os.name == "nt" and id_fault(name.lstrip("."))):
             yield f"{path}: a release may not write to this name"
         elif path in files and path in folders:

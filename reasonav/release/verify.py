@@ -31,7 +31,8 @@ def verified(release: Path) -> tuple[Manifest, list[Finding]]:
 
 def verify_folder(release: Path, manifest: Manifest) -> list[Finding]:
     """Members that `tar -xf` has unpacked beside their tars are no fault, as long as they are intact."""
-    stored, members = manifest.stored, by_archive(manifest.files)
+    stored = manifest.stored
+    members = by_archive(manifest.files)
     others = folder_files(release).keys() - stored.keys() - {ARCHIVES, FILES}
     copies = [entry for entry in manifest.files if entry.path in others]
     unpacked = {entry.archive for entry in copies}

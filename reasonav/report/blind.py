@@ -34,7 +34,8 @@ class BlindRating:
             raise InputError(f"{table}: ratings are saved as a CSV, so its name must end in .csv")
         if not table.absolute().parent.is_dir():
             raise InputError(f"{table}: there is no such folder to save it in")
-        self._table, self._rater = table.absolute(), " ".join((rater or "").split())
+        self._table = table.absolute()
+        self._rater = " ".join((rater or "").split())
         by_id: dict[str, list[tuple[str, SampleResult]]] = defaultdict(list)
         for method, results in sorted(zip(method_names(read), read, strict=True), key=lambda pair: pair[0]):
             for sample in results.samples:
@@ -76,7 +77,8 @@ class BlindRating:
         samples = []
         for outputs in self._outputs:
             first = outputs[0][1]
-            playback, files = first.details["playback"], _files(first)
+            playback = first.details["playback"]
+            files = _files(first)
             shown = [
                 {
                     **{part: _files(sample).get(part) for part in ("video", "audio")},
@@ -113,7 +115,8 @@ class BlindRating:
         with taking_turns(table.with_name(f".{table.name}.lock")):
             if not holds_work(table):
                 update_file(table, csv_text(_COLUMNS, ()).encode())
-            file, earlier = TextFile(table), self._read().get(self._key(method, rated))
+            file = TextFile(table)
+            earlier = self._read().get(self._key(method, rated))
             content = b"".join(remove_rows(file, [earlier.extent] if earlier else []))
             if rating is not None:
                 cells = method, rated.id, rating, self._rater, output_of(rated)

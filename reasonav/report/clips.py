@@ -44,7 +44,8 @@ class ClipCopier:
     """Gathers files in `staged`. One that the folder already has is only noted in `digests`."""
 
     def __init__(self, out: OutputFolder) -> None:
-        self._out, self.staged = out, out.stage()
+        self._out = out
+        self.staged = out.stage()
         self.digests: dict[str, str] = {}
 
     def add(self, content: bytes | Path, suffix: str) -> str:

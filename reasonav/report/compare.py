@@ -52,14 +52,16 @@ def compare(
         >>> board.standings[0].method
         'oracle'
     """
-    paths, kind = [Path(path) for path in results], FolderKind.LEADERBOARD
+    paths = [Path(path) for path in results]
+    kind = FolderKind.LEADERBOARD
     if not paths:
         raise InputError("there are no results to compare")
     read = [read_results(path) for path in paths]
     board, methods = rank(paths, read, metric, shared, split_names(columns))
     strip = strip_of(methods, paths, split_names(frames)) if figures else []
     with output_folder(folder, kind, (*_NAMES, *_FOR_PAPERS, *FIGURE_FILES), paths, adopt=_own_files) as out:
-        staged, shown = out.stage(), {sample.id for sample in methods[board.standings[0].method].samples}
+        staged = out.stage()
+        shown = {sample.id for sample in methods[board.standings[0].method].samples}
         for path, found in zip(paths, read, strict=True):
             for file in files_of(sample.details for sample in found.samples if sample.id in shown):
                 clip, copy = path / file, staged / file

@@ -55,7 +55,8 @@ def _pairwise(rated: Sequence[Rated], scores: np.ndarray, ratings: np.ndarray, m
     samples = np.array([numbers.setdefault(one.sample, len(numbers)) for one in rated])
     names, sources = np.unique([one.source for one in rated], return_inverse=True)
     order = np.argsort(samples, kind="stable")
-    right, counts = np.zeros(len(names)), np.zeros(len(names), int)
+    right = np.zeros(len(names))
+    counts = np.zeros(len(names), int)
     for apart in range(1, np.bincount(samples).max()):
         a, b = order[:-apart], order[apart:]
         is_pair = (samples[a] == samples[b]) & (abs(ratings[a] - ratings[b]) > max(min_gap - 1e-9, 1e-9))
@@ -69,12 +70,14 @@ def _pairwise(rated: Sequence[Rated], scores: np.ndarray, ratings: np.ndarray, m
 def krippendorff_alpha(outputs: Sequence[Sequence[float]], sources: Sequence[str]) -> Estimate:
     """For interval ratings. Each output has two or more."""
     counts = np.array([len(ratings) for ratings in outputs])
-    values, owner = np.fromiter(chain.from_iterable(outputs), float), np.arange(len(outputs)).repeat(counts)
+    values = np.fromiter(chain.from_iterable(outputs), float)
+    owner = np.arange(len(outputs)).repeat(counts)
     means = np.bincount(owner, values) / counts
     spreads = np.bincount(owner, (values - means[owner]) ** 2) / counts
 
     def alpha(at: Any) -> float | None:
-        n, total = counts[at], counts[at].sum()
+        n = counts[at]
+        total = counts[at].sum()
         within = (n * n * spreads[at] / (n - 1)).sum() / total
         overall = (n * (spreads[at] + (means[at] - np.average(means[at], weights=n)) ** 2)).sum() / (
             total - 1

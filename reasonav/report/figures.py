@@ -61,7 +61,8 @@ def strip_of(methods: Mapping[str, Results], folders: Sequence[Path], ids: Seque
     rows = []
     for name in ids or by_id[0]:
         samples = [held[name] for held in by_id]
-        outputs, source = [clip(sample, "video") for sample in samples], clip(samples[0], "source")
+        outputs = [clip(sample, "video") for sample in samples]
+        source = clip(samples[0], "source")
         if source and any(outputs):
             playback = samples[0].details["playback"]
             share = sum(playback["window"]) / 2 / playback["frames"] if playback.get("window") else 0.5
@@ -118,7 +119,8 @@ def _with_bounds(found: Estimate) -> tuple[float, list[list[float]]]:
 
 
 def _scores(board: Leaderboard) -> Any:
-    metric, figure = board.metrics[0], _figure(3.4, 0.5 + 0.28 * len(board.standings))
+    metric = board.metrics[0]
+    figure = _figure(3.4, 0.5 + 0.28 * len(board.standings))
     axes = figure.subplots()
     for row, standing in enumerate(board.standings):
         mean, reach = _with_bounds(standing.metrics[metric.name])
@@ -161,7 +163,8 @@ def _trade_off(board: Leaderboard, methods: Mapping[str, Results]) -> Any:
 def _groups(board: Leaderboard) -> Any:
     if not (breakdown := finest_breakdown(board)):
         return None
-    metric, rows = board.metrics[0], group_rows(board, breakdown)
+    metric = board.metrics[0]
+    rows = group_rows(board, breakdown)
     values = np.array(
         [[np.nan if cell.text == "n/a" else float(cell.text) for cell in row[2:]] for row in rows]
     )
@@ -169,7 +172,8 @@ def _groups(board: Leaderboard) -> Any:
     axes = figure.subplots()
     image = axes.imshow(values, "Blues", aspect="auto", vmin=0 if metric.top else None, vmax=metric.top)
     for (row, column), value in np.ndenumerate(values):
-        cell, ink = rows[row][2 + column], "white" if image.norm(value) > 0.55 else "black"
+        cell = rows[row][2 + column]
+        ink = "white" if image.norm(value) > 0.55 else "black"
         axes.text(
             column,
             row,
@@ -201,11 +205,15 @@ def _picture(clip: Path | None, share: float) -> Any:
 
 def _frames(board: Leaderboard, strip: Sequence[StripRow]) -> Any:
     """Each row is as high as its source, with its instruction beneath it."""
-    names, cell, caption = ["Source", *(standing.method for standing in board.standings)], 1.4, 0.32
+    names = ["Source", *(standing.method for standing in board.standings)]
+    cell = 1.4
+    caption = 0.32
     pictures = [[_picture(clip, row.share) for clip in row.clips] for row in strip]
     heights = [cell * (9 / 16 if own[0] is None else np.divide(*own[0].shape[:2])) for own in pictures]
-    width, height = cell * len(names), sum(heights) + caption * len(strip)
-    figure, top = _figure(width, height), height
+    width = cell * len(names)
+    height = sum(heights) + caption * len(strip)
+    figure = _figure(width, height)
+    top = height
     for row, own, high in zip(strip, pictures, heights, strict=True):
         for column, (name, picture) in enumerate(zip(names, own, strict=True)):
             axes = figure.add_axes(

@@ -13,7 +13,8 @@ _SPELT = {
 
 def heading(metric: Metric) -> tuple[str, str]:
     """Its words, and the model that computed it if its name has one."""
-    name, model = metric.name, metric.meaning.rpartition(", by ")[2]
+    name = metric.name
+    model = metric.meaning.rpartition(", by ")[2]
     suffix = f"_{re.sub(r'[^a-z0-9]+', '_', model.lower())}"
     name, model = (name.removesuffix(suffix), model) if name.endswith(suffix) else (name, "")
     words = re.sub(rf"\b(?:{'|'.join(_SPELT)})\b", lambda found: _SPELT[found[0]], name.replace("_", " "))

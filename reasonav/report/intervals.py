@@ -42,7 +42,8 @@ def estimate_of_sums(sums: np.ndarray, sizes: np.ndarray) -> Estimate:
     mean = rounded(sums.sum() / count)
     if len(sizes) == 1:
         return Estimate(mean, None, None, count)
-    rng, means = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
+    means = []
     batch = max(_CELLS // len(sizes), 1)
     for done in range(0, RESAMPLES, batch):
         draws = rng.integers(len(sizes), size=(min(batch, RESAMPLES - done), len(sizes)))
@@ -63,7 +64,8 @@ def estimate_statistic(
         return Estimate(None, None, None, len(sources))
     if len(names) == 1:
         return Estimate(rounded(value), None, None, len(sources))
-    rng, items = np.random.default_rng(SEED), np.arange(len(sources))
+    rng = np.random.default_rng(SEED)
+    items = np.arange(len(sources))
     if len(names) >= _MANY_SOURCES:
         group = rng.permutation(len(names))[cluster] % _GROUPS
         without = [statistic(items[group != left_out]) for left_out in range(_GROUPS)]

@@ -55,7 +55,8 @@ def summary_lines(results: Results) -> Iterator[str]:
     width = max(map(len, summary.metrics)) + 2
     for metric in summary.protocol.metrics:
         if (found := summary.metrics[metric.name]).n:
-            mean, bounds = figure(found.mean, metric.top), interval(found, metric.top)
+            mean = figure(found.mean, metric.top)
+            bounds = interval(found, metric.top)
             line = f"{metric.name:<{width}}{mean:>7} {bounds:<18} n={found.n:<5}"
             yield f"{line}{trivial(summary.trivial, metric)}".rstrip()
     for name, reason in summary.unavailable.items():
@@ -70,7 +71,8 @@ def summary_lines(results: Results) -> Iterator[str]:
 
 
 def ranking_lines(board: Leaderboard) -> Iterator[str]:
-    metric, width = board.metrics[0], max(len(standing.method) for standing in board.standings) + 2
+    metric = board.metrics[0]
+    width = max(len(standing.method) for standing in board.standings) + 2
     yield f"{'':<{width + 4}}{metric.name}"
     for standing in board.standings:
         found = standing.metrics[metric.name]

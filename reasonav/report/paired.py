@@ -33,8 +33,10 @@ class Differences:
         triples = zip(sources, first, second, strict=True)
         pairs = sorted((source, a - b) for source, a, b in triples if a is not None and b is not None)
         cluster = np.unique([source for source, _ in pairs], return_inverse=True)[1].astype(int)
-        self._sums, self._sizes = np.bincount(cluster, [lead for _, lead in pairs]), np.bincount(cluster)
-        self.n, self.sources = len(pairs), len(self._sizes)
+        self._sums = np.bincount(cluster, [lead for _, lead in pairs])
+        self._sizes = np.bincount(cluster)
+        self.n = len(pairs)
+        self.sources = len(self._sizes)
 
     @property
     def mean(self) -> float | None:
@@ -47,7 +49,8 @@ class Differences:
 
     def p(self, comparisons: int = 1) -> float:
         """Two-sided. Enough is drawn for it to pass a correction for so many `comparisons`."""
-        flips, total = _flips(self.sources, max(RESAMPLES, round(2 * comparisons / LEVEL))), self._sums.sum()
+        flips = _flips(self.sources, max(RESAMPLES, round(2 * comparisons / LEVEL)))
+        total = self._sums.sum()
         return float(np.mean(np.abs(total - 2 * (flips @ self._sums)) >= abs(total) - 1e-9))
 
     @property
@@ -64,6 +67,7 @@ class Differences:
 
 def holm(values: Sequence[float]) -> list[float]:
     """These p-values, corrected for their number by Holm's method."""
-    order, corrected = np.argsort(values), np.zeros(len(values))
+    order = np.argsort(values)
+    corrected = np.zeros(len(values))
     corrected[order] = np.maximum.accumulate(np.take(values, order) * np.arange(len(values), 0, -1))
     return [float(f"{min(value, 1):.4g}") for value in corrected]

@@ -44,7 +44,8 @@ def save_previews(results: StrPath | Sequence[StrPath], *, workers: int | None =
         >>> reasonav.save_previews("demo/results/oracle").failed
         ()
     """
-    saved, failed = 0, []
+    saved = 0
+    failed = []
     for folder in path_list(results):
         if not (lacking := lacking_previews(read_results(folder), folder)):
             continue

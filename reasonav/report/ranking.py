@@ -65,7 +65,8 @@ def _names(paths: Sequence[Path], read: Sequence[Results]) -> list[str]:
 
 
 def _rank(methods: list[_Method], metrics: tuple[Metric, ...], notes: list[str]) -> Leaderboard:
-    name, absent = metrics[0].name, Estimate(None, None, None, 0)
+    name = metrics[0].name
+    absent = Estimate(None, None, None, 0)
     methods = sorted(methods, key=lambda method: (-method.merit, method.name))
     standings = []
     for method, below in zip(methods, [*methods[1:], None], strict=True):
@@ -86,7 +87,8 @@ def _rank(methods: list[_Method], metrics: tuple[Metric, ...], notes: list[str])
                 breakdowns_against_next=method.leads(below, name) if below else {},
             )
         )
-    first, tests = methods[0].results, list(_tests(methods, name))
+    first = methods[0].results
+    tests = list(_tests(methods, name))
     return Leaderboard(
         protocol=first.summary.protocol.name,
         protocol_digest=first.summary.protocol_digest,

@@ -46,7 +46,8 @@ def read_ratings(
 ) -> tuple[list[Rating], list[str]]:
     """The ratings of these methods' outputs for these samples, and why each other row was left out."""
     known = {"method": _by_spelling(methods), "id": _by_spelling(ids)}
-    ratings, faults = [], list[str]()
+    ratings = []
+    faults = list[str]()
     for row in read_table(path, _COLUMNS, encoding):
         try:
             ratings.append(_rating(row, known, hints=len(faults) < _MOST_HINTS))

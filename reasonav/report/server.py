@@ -50,7 +50,8 @@ class Server:
     """
 
     def __init__(self, page: str, routes: Sequence[BaseRoute], port: int | None, usual_port: int) -> None:
-        self._socket, self._keys = _listen(port, usual_port), _Keys()
+        self._socket = _listen(port, usual_port)
+        self._keys = _Keys()
         self.server_address: tuple[str, int] = self._socket.getsockname()
         self.url = f"http://127.0.0.1:{self.server_address[1]}/{page}#token={self._keys.token}"
         app = Starlette(
@@ -102,7 +103,8 @@ class _Guard:
     """Another site can give its own name to 127.0.0.1, or post to it; so can another user of the machine."""
 
     def __init__(self, app: ASGIApp, keys: _Keys) -> None:
-        self._app, self._keys = app, keys
+        self._app = app
+        self._keys = keys
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._answer(Request(scope)) if scope["type"] == "http" else None
@@ -115,10 +117,8 @@ class _Guard:
         reads = request.method in ("GET", "HEAD")
         if not reads and request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("only this server's own page may save", 403)
-        given, cookie = (
-            request.headers.get("authorization", "").removeprefix("Bearer "),
-            f"reasonav-{request.url.port}",
-        )
+        given = request.headers.get("authorization", "").removeprefix("Bearer ")
+        cookie = f"reasonav-{request.url.port}"
         has_token = _is_same(given, self._keys.token)
         if request.url.path == "/api/enter" and (has_token or given in self._keys.tickets):
             self._keys.tickets.discard(given)

@@ -37,7 +37,8 @@ def main_rows(board: Leaderboard) -> list[list[Cell]]:
     for standing, below, (ranked, *others) in zip(
         standings, [*standings[1:], None], zip(*columns, strict=True), strict=True
     ):
-        test, own = below and board.test_of(standing.method, below.method), standing.metrics[first.name]
+        test = below and board.test_of(standing.method, below.method)
+        own = standing.metrics[first.name]
         ranked = Cell(
             ranked.text, ranked.is_best, interval(own, first.top), bool(test and test.verdict == "differ")
         )

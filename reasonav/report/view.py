@@ -95,16 +95,20 @@ def view(
         raise InputError("there are no results to view")
     if rater and not ratings:
         raise InputError("a rater needs --ratings, the table to save to")
-    folders, read = [path.resolve() for path in paths], [read_results(path) for path in paths]
+    folders = [path.resolve() for path in paths]
+    read = [read_results(path) for path in paths]
     clips = _Clips(folders, read)
     media, previews = (Route(f"/{kind}/{{name}}", clips.send) for kind in (MEDIA, PREVIEWS))
     routes: list[BaseRoute]
     if ratings:
-        rating, name = BlindRating(read, Path(ratings), rater), "rate.html"
+        rating = BlindRating(read, Path(ratings), rater)
+        name = "rate.html"
         routes = [page_route(f"/{name}", rating.page), action_route("rate", rating.save), media, previews]
     elif len(paths) == 1:
-        name, routes = PAGE, [previews, files_route(folders[0], _is_shown)]
+        name = PAGE
+        routes = [previews, files_route(folders[0], _is_shown)]
     else:
-        text, name = leaderboard_page(*rank(paths, read, None, shared)), LEADERBOARD_PAGE
+        text = leaderboard_page(*rank(paths, read, None, shared))
+        name = LEADERBOARD_PAGE
         routes = [page_route(f"/{name}", lambda: text), media, previews]
     return ViewServer(name, routes, port, clips)

@@ -69,11 +69,14 @@ def checked_modalities(modalities: Collection[str] | None) -> Collection[str] | 
 def given_goals(given: GivenGoals, modalities: Collection[str] | None) -> tuple[Goal, ...]:
     """From a JSON file, JSON text or the goals themselves; with what follows from them."""
     if isinstance(given, str) and given.lstrip().startswith(("[", "{")):
-        name, found = "goals", parse_json(given, "goals")
+        name = "goals"
+        found = parse_json(given, "goals")
     elif isinstance(given, str | Path):
-        name, found = str(given), read_json(Path(given))
+        name = str(given)
+        found = read_json(Path(given))
     else:
-        name, found = "goals", plain(given if isinstance(given, Mapping | Goal) else list(given))
+        name = "goals"
+        found = plain(given if isinstance(given, Mapping | Goal) else list(given))
     if not (isinstance(found, dict) and "goals" in found):
         found = {"goals": found if isinstance(found, list) else [found]}
     if faults := [finding.message for finding in check(found, "goals", name)]:

@@ -23,7 +23,8 @@ def changes_of(task: ScoringTask, output: Output) -> dict[str, Change]:
 def picture_change(task: ScoringTask, output: Output) -> Change:
     if output.picture is None or task.footage is None:
         return Change.none(task.frames)
-    goals, cover = task.goals_of("video"), task.footage.cover
+    goals = task.goals_of("video")
+    cover = task.footage.cover
     ask: picture.Ask = (
         "change" if "video" in task.modalities else "lips" if task.following("video") else "keep"
     )
@@ -40,7 +41,8 @@ def steadiness_of(task: ScoringTask, output: Output, change: Change) -> Steadine
     goals = task.goals_of("video")
     if not (output.picture and task.footage) or change.cells is None:
         return Steadiness(1, 1, 1)
-    cover, moves = task.footage.cover if goals else None, _moves(goals)
+    cover = task.footage.cover if goals else None
+    moves = _moves(goals)
     registered, cells = output.picture.registered, task.footage.reduced.cells
     found = steadiness(cells, registered, change.cells, cover, task.window.bounds, moves)
     return found if goals else replace(found, lasting=1)  # what was not asked for need not last
@@ -60,7 +62,8 @@ def _moves(goals: list[Goal]) -> Moves:
 
 
 def sound_change(task: ScoringTask, output: Output) -> Change:
-    goals, track = [*task.goals_of("audio"), *task.following("audio")], output.track
+    goals = [*task.goals_of("audio"), *task.following("audio")]
+    track = output.track
     if track is None or (is_silent(task.sound) and not task.goals_of("audio")):  # it has no sound to spoil
         return Change.none(task.frames)
     if timed := next((goal for goal in goals if goal.kind == "time"), None):

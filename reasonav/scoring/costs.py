@@ -80,7 +80,9 @@ def factors(
 
 
 def _of_content(intent: Intent) -> dict[str, float]:
-    found, steady, has_truth = intent.found, intent.steady, intent.task.has_truth("video")
+    found = intent.found
+    steady = intent.steady
+    has_truth = intent.task.has_truth("video")
     unmet = _unmet(min(found.goals, key=found.goals.__getitem__))
     return {
         "writing or a picture was laid over the scene": 1 - found.laid_over,
@@ -102,7 +104,8 @@ def _too_little(task: ScoringTask, name: str, change: Change) -> str:
 
 
 def _unmet(goal: Goal) -> str:
-    new, sense = (goal.new or "").rstrip(",. "), "seen" if goal.stream == "video" else "heard"
+    new = (goal.new or "").rstrip(",. ")
+    sense = "seen" if goal.stream == "video" else "heard"
     if goal.kind == "voice":
         return (
             f"the voice is not clearly {goal.way or new}" if voice_ways(goal) else "the voice hardly changed"

@@ -105,7 +105,8 @@ class Comparison:
     """An output beside its source. It keeps what the models made of the two."""
 
     def __init__(self, task: ScoringTask, output: Output, models: ScoringModels) -> None:
-        self.output, self.models = output, models
+        self.output = output
+        self.models = models
         self.heard = Hearing(task, output.track, models)
         self.task = self.heard.task = replace(task, goals=tuple(filter(self._applies, task.goals)))
         self.lips = Lips(self.heard, output.picture)
@@ -121,7 +122,8 @@ class Comparison:
         return not is_silent(self.heard.task.sound)
 
     def measured(self, changes: dict[str, Change], steady: Steadiness) -> MeasuredEdit:
-        task, found = self.task, Findings(followed=self._followed(changes["audio"]))
+        task = self.task
+        found = Findings(followed=self._followed(changes["audio"]))
         result = MeasuredEdit(_locality(task, changes, found.followed), alignment=list(self.output.steps))
         result.alignment += _matched(changes)
         if task.has_picture:

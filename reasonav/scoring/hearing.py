@@ -30,7 +30,8 @@ class Hearing:
     """Each thing is worked out when first asked for."""
 
     def __init__(self, task: ScoringTask, track: OutputSound | None, models: ScoringModels) -> None:
-        self.task, self.models = task, models
+        self.task = task
+        self.models = models
         self.track = track or OutputSound(task.sound, Window(0, task.frames), task.sound)
         self._heard = cache(self._log_probabilities)
 
@@ -89,10 +90,13 @@ class Hearing:
     @cached_property
     def voices(self) -> tuple[Samples, Samples]:
         """Of source and output, on one clock. Where a voice has a stem, the rest is taken out."""
-        before, after, stem = self.task.sound, self.track.aligned, self.task.stem
+        before = self.task.sound
+        after = self.track.aligned
+        stem = self.task.stem
         if stem is None or is_silent(stem) or (self.task.goals_of("audio") and not self.is_about_speech):
             return before, after
-        rest, part = np.zeros_like(before), self.task.window.samples
+        rest = np.zeros_like(before)
+        part = self.task.window.samples
         rest[part] = (before - stem)[part]
         left = np.clip(share(after @ rest, rest @ rest), 0, 1)
         return before - rest, after - left * rest
@@ -140,7 +144,8 @@ class Hearing:
 
     def _log_probabilities(self, name: str, gone: bool) -> tuple[Floats, Floats, Floats, Floats]:
         """As `sound_match` takes them, of the window."""
-        part, model = self.task.window_of_at_least(FPS).samples, self.models.sound
+        part = self.task.window_of_at_least(FPS).samples
+        model = self.models.sound
         without, within = self.task.sound[part], self.track.aligned[part]
         if gone:
             without, within = within, without

@@ -26,7 +26,8 @@ class Illustration:
 
     @classmethod
     def of(cls, changes: Mapping[str, Change], picture: OutputPicture | None) -> Self:
-        pictures, changed = {}, {}
+        pictures = {}
+        changed = {}
         if picture and (cells := changes["video"].cells) is not None:
             held = _held(picture.registered.frames, len(cells))
             height, width = cells.shape[1:]

@@ -49,7 +49,8 @@ class _Face:
 
 def _follow(grays: Iterable[Image], count: int, found: dict[int, list[Box]]) -> list[_Face]:
     """A box that is `found` goes on with the face that lies in it, or else starts another."""
-    faces, before = list[_Face](), None
+    faces = list[_Face]()
+    before = None
     for index, gray in enumerate(grays):
         for face in faces:
             assert face.mouth and before is not None
@@ -75,8 +76,10 @@ class Lips:
 
     def __init__(self, heard: Hearing, picture: OutputPicture | None) -> None:
         """Without a `picture`, the lips are the source's."""
-        self.heard, self.picture = heard, picture
-        self.task, self.models = heard.task, heard.models
+        self.heard = heard
+        self.picture = picture
+        self.task = heard.task
+        self.models = heard.models
         self.says_other_words = any(goal.kind in ("words", "lips") and goal.new for goal in self.task.goals)
         self.span = self.task.window_of_at_least(LIPS.least_frames)
 
@@ -102,7 +105,8 @@ class Lips:
     def _boxes(self, footage: Footage) -> dict[int, list[Box]]:
         """By place in the span. Where a voice is the target, only a face on the mask can be its owner's."""
         places = range(0, max(self.span.length - FPS // 2, 1), FACE_FRAMES)
-        frames, found = self.span.start_frame + np.array(places), {}
+        frames = self.span.start_frame + np.array(places)
+        found = {}
         cover = footage.cover if self.heard.is_about_speech else None
         images = frames_at(footage.info, footage.indices[frames], _SIDE)
         for place, frame, image in zip(places, frames, images, strict=True):
@@ -125,7 +129,8 @@ class Lips:
 
     @cached_property
     def _found(self) -> Findings:
-        found, picture = Findings(), self.picture
+        found = Findings()
+        picture = self.picture
         if (speaker := self.speaker) is None or (footage := self.task.footage) is None:
             return found
         old = new = speaker.opening
@@ -173,13 +178,17 @@ class Lips:
         return (np.searchsorted(picture.registered.frames, frames, side="right") - 1).clip(0)
 
     def _opening(self, speaker: _Face, footage: Footage, picture: OutputPicture, shown: Indices) -> Floats:
-        like, registered = next(iter(self._source_grays(footage))), picture.registered
+        like = next(iter(self._source_grays(footage)))
+        registered = picture.registered
         grays = lumas_at(picture.info, registered.pictures[shown], _SIDE)
         laid = (warp(gray[None], registered.placement, like)[0] for gray in grays)
-        opening, mouth, before = np.zeros(len(shown)), None, like
+        opening = np.zeros(len(shown))
+        mouth = None
+        before = like
         for index, gray in enumerate(laid):
             opening[index] = mouth.opening(before, gray) if mouth else 0
-            mouth, before = Mouth(speaker.boxes[index]) if index in speaker.boxes else mouth, gray
+            mouth = Mouth(speaker.boxes[index]) if index in speaker.boxes else mouth
+            before = gray
         return opening
 
     def _face_kept(self, speaker: _Face, footage: Footage, picture: OutputPicture, shown: Indices) -> float:
@@ -200,10 +209,8 @@ class Lips:
 def _mouths(images: Iterable[Image], boxes: Iterable[Box]) -> Image:
     crops = []
     for image, (left, top, right, bottom) in zip(images, boxes, strict=True):
-        size, centre = (
-            (round(right - left), round((bottom - top) * 2 / 3)),
-            ((left + right) / 2, (top + 3 * bottom) / 4),
-        )
+        size = (round(right - left), round((bottom - top) * 2 / 3))
+        centre = ((left + right) / 2, (top + 3 * bottom) / 4)
         crop = cv2.getRectSubPix(np.ascontiguousarray(image), size, centre)
         crops.append(cv2.resize(crop, _MOUTH, interpolation=cv2.INTER_AREA))
     return np.array(crops)

@@ -129,7 +129,8 @@ class ScoringModels:
         try:
             cached = np.load(path)
         except (OSError, ValueError, EOFError):
-            cached, stored = _half_precision(compute(given, *settings)), io.BytesIO()
+            cached = _half_precision(compute(given, *settings))
+            stored = io.BytesIO()
             np.save(stored, cached)
             write_file(path, stored.getvalue())
         return cached.astype(np.float32) if cached.dtype == np.float16 else cached

@@ -40,8 +40,11 @@ class Moments:
     def __init__(
         self, task: ScoringTask, footage: Footage, picture: OutputPicture, models: ScoringModels
     ) -> None:
-        self.models, self.goals, registered = models, task.goals_of("video"), picture.registered
-        self.speed, reach = registered.speed, int(registered.frames.max()) + 1
+        self.models = models
+        self.goals = task.goals_of("video")
+        registered = picture.registered
+        self.speed = registered.speed
+        reach = int(registered.frames.max()) + 1
         self.length_kept = length_kept(reach, task.frames)
         frames = _sampled_frames(task, footage, task.frames if self.length_kept == 1 else reach)
         retimed = any(goal.kind == "time" for goal in self.goals)
@@ -50,7 +53,8 @@ class Moments:
         )
         sources = list(frames_at(footage.info, footage.indices[frames], _SIDE))
         moving = any(goal.kind == "camera" for goal in self.goals)
-        placement, like = registered.framing if moving else registered.placement, sources[0][..., 0]
+        placement = registered.framing if moving else registered.placement
+        like = sources[0][..., 0]
         box = visible(placement, like)
         self.source = np.array(sources)[:, *box]
         self.output = np.ascontiguousarray(picture.laid_over(nearest, sources[0], _SIDE, placement)[:, *box])

@@ -66,7 +66,8 @@ class Output:
 
 def read_output(task: ScoringTask, video: Path | None, audio: Path | None, *, writes_sound: bool) -> Output:
     """`audio` takes the place of the video's sound."""
-    info, steps = probe(video) if video else None, list[str]()
+    info = probe(video) if video else None
+    steps = list[str]()
     picture = _picture(task.footage, info, steps) if info and task.footage else None
     if info is None and task.has_picture:
         steps.append("only sound was given, so the picture is the source's")

@@ -90,7 +90,8 @@ def with_named_window(task: ScoringTask) -> ScoringTask:
         goal.kind in ("time", "fade") or (goal.start, goal.end) == (None, None) for goal in asked
     ):
         return task
-    start, end = min(goal.start or 0 for goal in asked), max(goal.end or task.frames / FPS for goal in asked)
+    start = min(goal.start or 0 for goal in asked)
+    end = max(goal.end or task.frames / FPS for goal in asked)
     named = Window(to_frame(min(start, MOST_SECONDS)), to_frame(min(end, MOST_SECONDS))) & task.window
     return replace(task, window=named) if named.length else task
 
@@ -127,7 +128,8 @@ def _masks(path: Path, video: VideoInfo) -> Iterable[Image]:
             )
         return repeat(region * np.uint8(255), whole.length)
     mask = open_mask(path, video)
-    stored, indices = mask.stored, on_screen(video.times, whole)
+    stored = mask.stored
+    indices = on_screen(video.times, whole)
     if isinstance(stored, VideoInfo) and len(mask) != len(video.times):
         indices = on_screen(stored.times, whole)
         short = stored.duration < video.duration - _MASK_SECONDS

@@ -24,7 +24,8 @@ def looked_for(goal: Goal) -> str | None:
     """The words for what the picture is to show or, if the goal `removes`, is not to."""
     if goal.removes:
         return thing(goal.old or "").name
-    target, new = thing(goal.target or "").name, goal.new
+    target = thing(goal.target or "").name
+    new = goal.new
     if not new or goal.kind in ("place", "camera", "time", "fade", "lips"):
         return None
     if goal.kind == "style":

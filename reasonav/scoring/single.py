@@ -90,7 +90,8 @@ def score_edit(
     """
     if goals is not None and reader is not None:
         raise InputError("give goals or a reader, not both")
-    added, asked = registry.added(metrics, models), asking.checked_modalities(modalities)
+    added = registry.added(metrics, models)
+    asked = asking.checked_modalities(modalities)
     if of_set := [measure.name for measure in added if measure.of_set]:
         raise InputError(f"{of_set[0]} is of a whole set of outputs; give it to `score`")
     task = pair_task(Path(source), asked, mask, window, target_audio, ref_image)

@@ -69,7 +69,8 @@ def why_unheard(goal: Goal, heard: Hearing) -> str | None:
 
 def check_sound(heard: Hearing, given: bool, change: Change, found: Findings) -> None:
     """`given` is whether the output has a sound of its own."""
-    task, goals = heard.task, heard.task.goals_of("audio")
+    task = heard.task
+    goals = heard.task.goals_of("audio")
     for goal in goals:
         if why := why_unheard(goal, heard):
             found.leave_unchecked(goal, _changed_at_all(heard, change), why)
@@ -138,14 +139,16 @@ def _voice_match(goal: Goal, heard: Hearing, change: Change, found: Findings) ->
 
 
 def _sound_match(goal: Goal, heard: Hearing) -> float:
-    task, name = heard.task, listened_for(goal) or ""
+    task = heard.task
+    name = listened_for(goal) or ""
     named = heard.is_named(name, gone=is_less(goal))
     if goal.removes:
         depth = depth_of_removal(task.sound, heard.track.aligned)
         return at_least(CONTENT.unnamed_gone, named) * depth * (1 - heard.still_heard(name))
     if not goal.old or task.has_stem:
         return named
-    part, old = task.window.samples, source(goal.old, is_heard=True)
+    part = task.window.samples
+    old = source(goal.old, is_heard=True)
     heard_again = heard.still_heard(old.name) if old and heard.models.sound.knows(old.name) else 0
     stays = max(nothing_went(task.sound[part], heard.track.aligned[part]), heard_again / 2)
     return named * at_least(LEFTOVERS.least, 1 - stays)

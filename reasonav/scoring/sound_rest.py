@@ -16,7 +16,8 @@ from reasonav.scoring.hearing import Hearing, changes_speech, is_less, is_speech
 
 
 def rest_kept(heard: Hearing, change: Change, found: Findings) -> float:
-    task, goals = heard.task, heard.task.goals_of("audio")
+    task = heard.task
+    goals = heard.task.goals_of("audio")
     if is_silent(task.sound):
         return 1.0
     if any(goal.kind == "time" for goal in task.goals):
@@ -81,7 +82,8 @@ def _kept_beside_removal(heard: Hearing, change: Change) -> float:
 
 def _kept_unasked(heard: Hearing, change: Change, found: Findings) -> float:
     """Where nothing was asked of the sound. It may still follow from the picture's edit."""
-    task, following = heard.task, heard.task.following("audio")
+    task = heard.task
+    following = heard.task.following("audio")
     if following and all(goal.kind != "voice" for goal in following):
         return _or_fitting(change.preservation, heard)
     kept = change.preservation if task.stem is not None else sound_kept(task.sound, heard.track.aligned)
@@ -95,7 +97,8 @@ def _kept_unasked(heard: Hearing, change: Change, found: Findings) -> float:
 
 def _speech_kept(heard: Hearing, goals: list[Goal], found: Findings) -> float:
     """The words and the voice, but for what the goals change."""
-    kept, changing = 1.0, [goal for goal in goals if goal.kind == "words"]
+    kept = 1.0
+    changing = [goal for goal in goals if goal.kind == "words"]
     if not any(goal.is_new_line for goal in changing) and heard.can_check(
         "whisper", "the other words", found
     ):

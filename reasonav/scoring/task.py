@@ -29,7 +29,8 @@ class Footage:
 
 def read_footage(info: VideoInfo, masks: Iterable[Image] | None) -> Footage:
     """`masks` has a picture of 0 and 255 for each frame."""
-    indices, size = on_screen(info.times, whole_window(info)), grid(*info.display_size)
+    indices = on_screen(info.times, whole_window(info))
+    size = grid(*info.display_size)
     cover = None if masks is None else np.array([shrink(mask, size) for mask in masks])
     return Footage(info, indices, reduce_video(info, indices, size), cover)
 

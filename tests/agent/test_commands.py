@@ -19,6 +19,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import walk, write_file
 from reasonav.core.hashing import content_digest
 from reasonav.core.tables import csv_text
+from reasonav.core.text import read_json
 from reasonav.media.audio import read_sound, read_wav
 from reasonav.media.images import read_image
 from tests.support.scenes import frames, where

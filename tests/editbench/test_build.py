@@ -89,7 +89,7 @@ def test_each_bad_row_gets_its_reason_and_the_rest_are_built(demo, tmp_path):
 
 
 def test_a_clip_that_fails_late_gives_its_place_to_another(demo, tmp_path, monkeypatch):
-    from reasonav.editbench.building import making as module
+    from reasonav.editbench.building import job as module
 
     rows = [row | {"sub_track": "T1_word_phrase_swap"} for row in demo_rows(demo, "T1", "T2")]
     (recipe := tmp_path / "recipe.toml").write_text("[quota]\nT1_word_phrase_swap = 1")

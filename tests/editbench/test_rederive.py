@@ -62,6 +62,10 @@ def small(once, demo, tmp_path):
     return shutil.copytree(once("small_bench", make), tmp_path / "small")
 
 
+def test_a_stored_proposal_gives_the_same_records_in_every_sub_track(bench):
+    assert reasonav.rederive(bench, workers=0).changed == ()
+
+
 def test_with_nothing_changed_every_byte_stays(small):
     shutil.rmtree(small / "bench/.reasonav")
     before = tree(small / "bench")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasonav.editbench.bench.shortcuts import Guess
-from reasonav.editbench.building.balancing import balanced
+from reasonav.editbench.building.balance import balanced
 from reasonav.editbench.building.selection import Candidate, select
 
 TRACKS = "ABC"

@@ -10,7 +10,7 @@ import reasonav
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.building import deriving
+from reasonav.editbench.building import derivation
 from reasonav.editbench.evidence.identities import Followed, Identities, Sighting, Trait, encode_mask
 from reasonav.editbench.tracks import track_named
 from reasonav.media.encode import from_mask, from_rgb, write_video
@@ -46,7 +46,7 @@ def sighting(left, right, label="person", top=30):
 @pytest.fixture
 def build(tmp_path, monkeypatch):
     """The one sample of a pinned row, or why there is none. No second model checks it."""
-    monkeypatch.setattr(deriving, "can_measure", lambda: False)
+    monkeypatch.setattr(derivation, "can_measure", lambda: False)
     monkeypatch.setattr("reasonav.editbench.building.build.can_measure", lambda: False)
 
     def run(track, things, sightings=(), **cells):
@@ -239,7 +239,7 @@ def test_a_second_model_must_pick_the_same_target_from_the_wording(build, monkey
             Detector, "scores", lambda _, __, labels: (boxes, np.full((len(boxes), len(labels)), 0.5))
         )
 
-    monkeypatch.setattr(deriving, "can_measure", lambda: True)
+    monkeypatch.setattr(derivation, "can_measure", lambda: True)
     pair = crowd(looks(0), looks(0))
     sees(10, 90, 190)  # a third, whom the tracker missed
     assert "a second model" in build("W1", pair, target_point=[0.45, 0.5])

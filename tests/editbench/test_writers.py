@@ -8,7 +8,7 @@ import pytest
 import reasonav
 from reasonav.core.files import write_file
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.building import placing
+from reasonav.editbench.building import placer
 from reasonav.editbench.demo.synthesis import timed
 from reasonav.editbench.evidence.scene import Unfit
 from reasonav.editbench.tracks import TRACKS, rewording, writers
@@ -42,8 +42,8 @@ def test_a_proposal_is_stored_and_never_asked_for_again(demo, tmp_path, answers)
     build(tmp_path, rows)
     (sample,) = read_annotations(tmp_path / "bench")
     origin = json.loads((tmp_path / "bench/raw/synthetic_T1/origin.json").read_text())
-    assert sample.speech.replacement == origin["new_words"]["text"] == "plum"
-    assert origin["new_words"]["writer"] == "openai:some-model"
+    assert sample.speech.replacement == origin["proposal"]["new_words"]["text"] == "plum"
+    assert origin["proposal"]["new_words"]["writer"] == "openai:some-model"
     assert f"[{sample.speech.original}" in answers.asked[-1]
     before, calls = tree(tmp_path / "bench"), len(answers.asked)
     reasonav.rederive(tmp_path / "bench", workers=0)
@@ -65,8 +65,8 @@ def test_a_sub_track_gets_another_row_if_its_first_has_no_words(demo, tmp_path, 
             raise Unfit("none of its words has a replacement that reads well")
         return make(job, **given)
 
-    refused, make = [], placing.make
-    monkeypatch.setattr(placing, "make", first_has_none)
+    refused, make = [], placer.make
+    monkeypatch.setattr(placer, "make", first_has_none)
     monkeypatch.setattr(writers.ChatWriter, "propose", lambda *_: "plum")
     (person,), quota = demo_rows(demo, "R1"), {"T1": 1, "R1": 9}
     both = demo_rows(demo, "T1")[0] | {"ref_image": person["ref_image"], "sub_track": None}

@@ -33,7 +33,8 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     """The detector sees none where it was, and no more elsewhere than before; the scorer must agree."""
     found = outcome.found
     assert found is not None
-    seen, left = moments(call, outcome, found, count=5), 0
+    seen = moments(call, outcome, found, count=5)
+    left = 0
     staying = found.others + 1 if call.step.action == "move_object" else found.others
     for image, mask in zip(seen.after, seen.masks, strict=True):
         boxes = [
@@ -56,9 +57,12 @@ def object_gone(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
     """What no picture shows behind an object is painted in. That suits only an even ground."""
-    seen, shares, spreads = moments(call, outcome, outcome.found), [], []
+    seen = moments(call, outcome, outcome.found)
+    shares = []
+    spreads = []
     for image, mask in zip(seen.after, seen.masks, strict=True):
-        detail, rim = _detail(image), (widened(mask, mask.shape, 0.06) & ~widened(mask, mask.shape, 0.03)) > 0
+        detail = _detail(image)
+        rim = (widened(mask, mask.shape, 0.06) & ~widened(mask, mask.shape, 0.03)) > 0
         if not rim.any():
             return False, 0.0, "it fills the picture, so nothing shows what is behind it"
         shares.append((np.median(detail[mask > 0]) + 2) / (np.median(detail[rim]) + 2))
@@ -72,7 +76,8 @@ def gap_filled(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def object_placed(call: ToolCall, outcome: ToolResult) -> Reading:
-    changed, name = picture_changed(call, outcome), call.step.target
+    changed = picture_changed(call, outcome)
+    name = call.step.target
     if not (changed[0] and name):
         return changed
     seen = moments(call, outcome, outcome.track)
@@ -89,7 +94,8 @@ def picture_changed(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def colour_reached(call: ToolCall, outcome: ToolResult) -> Reading:
-    seen, colour = moments(call, outcome, outcome.found), str(call.step.new)
+    seen = moments(call, outcome, outcome.found)
+    colour = str(call.step.new)
     pairs = zip(seen.before, seen.after, strict=True)
     if not len(
         pixels := np.concatenate(
@@ -132,7 +138,9 @@ def colour_stays(call: ToolCall, outcome: ToolResult) -> Reading:
 def _own_colours(images: Sequence[Image], masks: Sequence[Image]) -> list[Image]:
     """In each small picture, what lies on the masks' path and has a colour that is mostly found in them."""
     colours = [cv2.cvtColor(image, cv2.COLOR_RGB2LAB) for image in images]
-    channels, bins, ranges = [0, 1, 2], [6, 32, 32], [0, 256] * 3
+    channels = [0, 1, 2]
+    bins = [6, 32, 32]
+    ranges = [0, 256] * 3
     everywhere = sum(cv2.calcHist([one], channels, None, bins, ranges) for one in colours)
     within = sum(
         cv2.calcHist([one], channels, mask, bins, ranges) for one, mask in zip(colours, masks, strict=True)
@@ -147,7 +155,8 @@ def _own_colours(images: Sequence[Image], masks: Sequence[Image]) -> list[Image]
 
 def detail_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     """Where it was blurred, and for a face in more pictures: one that slips out is given away."""
-    seen, kept = moments(call, outcome, outcome.track, count=6), []
+    seen = moments(call, outcome, outcome.track, count=6)
+    kept = []
     for before, after, mask in zip(seen.before, seen.after, seen.masks, strict=True):
         old, new = (np.median(_detail(image)[mask > 0]) for image in (before, after))
         kept.append(new / max(old, 1))
@@ -198,8 +207,10 @@ _LOOKS: dict[str, tuple[str, Callable[[Image], float], int]] = {
 
 
 def look_reached(call: ToolCall, outcome: ToolResult) -> Reading:
-    seen, look = moments(call, outcome, None), str(call.step.new)
-    before, after = np.concatenate(seen.before), np.concatenate(seen.after)
+    seen = moments(call, outcome, None)
+    look = str(call.step.new)
+    before = np.concatenate(seen.before)
+    after = np.concatenate(seen.after)
     if look == "negative":
         apart = float(cv2.absdiff(255 - before, after).mean())
         return at_most(apart, 3, f"it is {apart:.0f} levels from the source's negative")

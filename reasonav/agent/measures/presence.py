@@ -117,7 +117,8 @@ def words_said(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def event_heard(call: ToolCall, outcome: ToolResult) -> Reading:
-    event, found = str(call.step.event), call.event
+    event = str(call.step.event)
+    found = call.event
     assert found is not None
     if event.startswith('"'):
         return _said(call, event.strip('"'))

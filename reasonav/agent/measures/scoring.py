@@ -90,7 +90,8 @@ def _metrics(call: ToolCall, outcome: ToolResult) -> Mapping[str, float]:
 
 
 def _score(call: ToolCall, outcome: ToolResult) -> Mapping[str, float]:
-    goal, checker = goal_of(call.step), call.resources.checker
+    goal = goal_of(call.step)
+    checker = call.resources.checker
     if goal.stream == "audio":
         assert checker
         return checker.score(*_heard(goal, call.clip.sound, new_sound(outcome), outcome.spans))

@@ -31,7 +31,8 @@ def _short_levels(samples: Samples, rate: int) -> np.ndarray:
 def level_right(call: ToolCall, outcome: ToolResult) -> Reading:
     """Without its stem, only the whole can be measured, which one source moves by less than its own gain."""
     old, new = _edited(call, outcome)
-    change, wanted = level(new) - level(old), call.step.amount or 0
+    change = level(new) - level(old)
+    wanted = call.step.amount or 0
     if outcome.stem and (stem := outcome.taken) is not None:
         added = np.vdot(new_sound(outcome).bed - call.clip.sound.bed, stem) / np.vdot(stem, stem)
         change = float(decibels(np.square(1 + added)))
@@ -61,7 +62,9 @@ def foreground_kept(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def source_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     assert outcome.taken is not None
-    sound, name, after = call.clip.sound, str(call.step.target), new_sound(outcome).bed
+    sound = call.clip.sound
+    name = str(call.step.target)
+    after = new_sound(outcome).bed
     if not outcome.stem and is_a(name, PEOPLE, VOICES):
         return speech_gone(call, outcome)
     if not (outcome.stem or is_noise(name)):
@@ -91,7 +94,8 @@ def sound_heard(call: ToolCall, outcome: ToolResult) -> Reading:
 def sound_named(call: ToolCall, outcome: ToolResult) -> Reading:
     if outcome.file:
         return True, 1.0, f"its file is named {outcome.file!r}"
-    sound, name = new_sound(outcome), str(call.step.new)
+    sound = new_sound(outcome)
+    name = str(call.step.new)
     layer = sound.for_models(during(sound.layers[call.step.id], outcome.spans, sound.rate))
     return sounds_like(call, layer, name)
 
@@ -107,7 +111,8 @@ def sound_fades(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def filter_heard(call: ToolCall, outcome: ToolResult) -> Reading:
-    name, edited = str(call.step.new), _edited(call, outcome)
+    name = str(call.step.new)
+    edited = _edited(call, outcome)
     if name == "normalised":
         peak = float(np.abs(edited[1]).max())
         return at_most(abs(peak - PEAK), 0.05, f"its peak is {peak:.2f}, {abs(peak - PEAK):.2f} off")

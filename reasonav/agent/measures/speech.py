@@ -48,7 +48,8 @@ def words_gone(call: ToolCall, outcome: ToolResult) -> Reading:
     if gone[0] or outcome.picture:
         return gone
     # Whisper fills in a word that it expects, so look at where it was instead.
-    sound, left = call.clip.sound, new_sound(outcome).bed
+    sound = call.clip.sound
+    left = new_sound(outcome).bed
     said = call.step.picks(matches(transcribe_again(call, sound), call.step.old, 0.7))
     if not (spans := [match.span for match in said if (match.span & call.span).seconds]):
         return gone

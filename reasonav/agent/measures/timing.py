@@ -7,7 +7,9 @@ from reasonav.agent.tools.call import ToolCall, ToolResult
 
 
 def length_right(call: ToolCall, outcome: ToolResult) -> Reading:
-    picture, sound, wanted = new_picture(outcome), new_sound(outcome), outcome.expected_seconds
+    picture = new_picture(outcome)
+    sound = new_sound(outcome)
+    wanted = outcome.expected_seconds
     lengths = float(picture.length / picture.rate), len(sound.bed) / sound.rate
     frames = max(abs(length - wanted) for length in lengths) * float(picture.rate)
     allowed = len(outcome.spans) + 1 / min(call.step.amount or 1, 1)
@@ -16,7 +18,8 @@ def length_right(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def runs_backwards(call: ToolCall, outcome: ToolResult) -> Reading:
     inside = call.span.at(call.clip.picture.rate)
-    old, new = call.clip.picture.frames[inside], new_picture(outcome).frames[inside]
+    old = call.clip.picture.frames[inside]
+    new = new_picture(outcome).frames[inside]
     swapped = np.array_equal(old[0], new[-1]) and np.array_equal(old[-1], new[0])
     return (
         swapped,

@@ -26,7 +26,9 @@ def plan_by_rules(instruction: str, facts: ClipFacts) -> Plan:
     reading = read(instruction, facts.seconds)
     if len(reading.requests) > MOST_GOALS:
         return Plan((), (), (f"the built-in planner makes {MOST_GOALS} edits at most (--planner)",))
-    steps, keep, cannot = list[Step](), reading.keep, [_not_understood(one) for one in reading.unread]
+    steps = list[Step]()
+    keep = reading.keep
+    cannot = [_not_understood(one) for one in reading.unread]
     for request in reading.requests:
         if not (found := steps_for(request)):
             cannot.append(f"{request.clause.written!r} is not understood as an edit that a tool can make")

@@ -68,7 +68,8 @@ def _field_faults(step: Step) -> Iterator[str]:
 
 def _in_order(plan: Plan) -> Iterator[Step]:
     """As written, but never before what a step waits for."""
-    waiting, done = list(plan.steps), set[str]()
+    waiting = list(plan.steps)
+    done = set[str]()
     while waiting:
         step = next(step for step in waiting if done.issuperset(step.after))
         waiting.remove(step)

@@ -14,7 +14,9 @@ Action = tuple[str, dict[str, Any]]
 
 def steps_for(request: Request) -> list[Step]:
     """None where no action can do it."""
-    clause, thing, steps = request.clause, request.thing, []
+    clause = request.clause
+    thing = request.thing
+    steps = []
     for action, fields in list(_exact(request) if request.is_exact else ()) or _generative(request):
         if thing and thing.name and action not in ("mute", "denoise", "add_sound"):
             fields = {"target": clause.quoted(thing.name), "which": thing.which} | fields
@@ -38,7 +40,8 @@ def _generative(request: Request) -> Iterator[Action]:
 
 def _exact(request: Request) -> Iterator[Action]:
     goal, manner = request.goal, request.manner
-    amount, place = {"amount": request.amount}, {"place": request.place}
+    amount = {"amount": request.amount}
+    place = {"place": request.place}
     match goal.kind:
         case _ if manner in ("blur", "pixelate"):
             yield "blur_background" if goal.kind == "background" else "blur", {"new": manner}
@@ -81,7 +84,8 @@ def _exact(request: Request) -> Iterator[Action]:
 
 
 def _of_sound(request: Request) -> Iterator[Action]:
-    goal, name = request.goal, request.thing.name if request.thing else ""
+    goal = request.goal
+    name = request.thing.name if request.thing else ""
     nth = {"occurrence": request.thing.occurrence if request.thing else None}
     if request.clause.text.startswith("bleep"):  # it takes words, and silence would be another edit
         return

@@ -73,7 +73,8 @@ def _filled(mask: Image) -> Image:
 
 def _blurred(call: ToolCall, image: np.ndarray, radius: float) -> np.ndarray:
     """Shrinking does most of the work."""
-    size, scale = image.shape[1::-1], 1 / max(radius, 2)
+    size = image.shape[1::-1]
+    scale = 1 / max(radius, 2)
     if call.step.new == "pixelate":
         blocks = cv2.resize(
             image, np.ceil(np.multiply(size, scale)).astype(int).tolist(), interpolation=cv2.INTER_AREA

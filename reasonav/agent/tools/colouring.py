@@ -82,7 +82,8 @@ def is_coloured(pixels: Image, colour: str) -> Floats:
 
 def _passes_for(call: ToolCall, track: ObjectTrack, colour: str) -> bool:
     """Coloured light turns every pixel, and people still name the thing's own colour. So does the checker."""
-    checker, index = call.resources.checker, int(np.count_nonzero(track.masks, axis=(1, 2)).argmax())
+    checker = call.resources.checker
+    index = int(np.count_nonzero(track.masks, axis=(1, 2)).argmax())
     return bool(
         checker
         and colour
@@ -129,7 +130,8 @@ def _in_this_light(colour: str, frames: Image) -> np.ndarray:
 
 def recolour(call: ToolCall) -> ToolResult:
     """It keeps its shading, and its other colours."""
-    track, wanted = follow(call), _in_this_light(str(call.step.new), call.clip.picture.frames)
+    track = follow(call)
+    wanted = _in_this_light(str(call.step.new), call.clip.picture.frames)
     old = _old_colour(call, track)
     # What is dark stays rather dark, as too few levels are left to shade a bright thing with.
     lightness = min(wanted[0], 2 * old[0] + 25) if _polar(wanted)[1] >= _HUED else wanted[0]

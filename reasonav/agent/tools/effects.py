@@ -58,7 +58,8 @@ def fade_picture(call: ToolCall) -> ToolResult:
 
 
 def filter_sound(call: ToolCall) -> ToolResult:
-    sound, name = call.clip.sound, str(call.step.new)
+    sound = call.clip.sound
+    name = str(call.step.new)
     if name == "normalised":
         factor = np.float32(PEAK / max(np.abs(sound.mixed).max(), 1e-4))
         return reworked(call, lambda samples: samples * factor)
@@ -85,7 +86,8 @@ def _shaped(samples: Samples, name: str, rate: int, strength: float) -> np.ndarr
 def _echoed(samples: Samples, name: str, rate: int, strength: float) -> np.ndarray:
     times = np.arange(round(_REVERB_SECONDS * rate)) / rate
     if name == "echo":
-        response, repeats = np.zeros(len(times)), np.arange(1, 5)
+        response = np.zeros(len(times))
+        repeats = np.arange(1, 5)
         response[np.rint(repeats * _ECHO_SECONDS * rate).astype(int)] = _ECHO_GAIN**repeats
     else:
         response = (

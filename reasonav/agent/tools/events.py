@@ -25,7 +25,8 @@ def timed(call: ToolCall) -> ToolCall:
         spans = speech_spans(call)
     else:
         source = find_source(seeking)
-        spans, stem = list(source.spans), source.stem
+        spans = list(source.spans)
+        stem = source.stem
     joined: list[Span] = []
     for span in spans:
         start = joined.pop().start if joined and span.start - joined[-1].end < _PAUSE else span.start

@@ -52,7 +52,9 @@ class Background:
     """
 
     def __init__(self, frames: Image, masks: Image, reach: float) -> None:
-        self._frames, self._masks, self._reach = frames, _swept(masks), reach
+        self._frames = frames
+        self._masks = _swept(masks)
+        self._reach = reach
         self._holes = [widened(mask, mask.shape, 1.5 * reach) for mask in self._masks]
         self._shrink = np.diag([*np.divide(masks.shape[:0:-1], frames.shape[2:0:-1]), 1])
         self._grays = [gray(frame, masks.shape[1:]) for frame in frames]
@@ -85,7 +87,8 @@ class Background:
         for donor in self._donors(index)[:_WITNESSES]:
             move = self._between(index, donor)
             is_clear = _fetch(~self._holes[donor], move, own.shape) == 255
-            other, square = _fetch(self._grays[donor], move, own.shape), np.ones((5, 5), np.uint8)
+            other = _fetch(self._grays[donor], move, own.shape)
+            square = np.ones((5, 5), np.uint8)
             beyond = np.maximum(
                 cv2.subtract(own, cv2.dilate(other, square)), cv2.subtract(cv2.erode(other, square), own)
             )
@@ -124,7 +127,8 @@ class Background:
         left, top, right, bottom = np.maximum(bounds(hole) + np.array([-4, -4, 4, 4]) * soft, 0)
         area = np.s_[top:bottom, left:right]
         alpha = cv2.blur(cv2.dilate(hole[area], np.ones((2 * soft + 1,) * 2)), (2 * soft + 1,) * 2)
-        patch, missing = frame[area].copy(), alpha > 0
+        patch = frame[area].copy()
+        missing = alpha > 0
         rim = ~missing
         corner = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
         shown = (
@@ -158,7 +162,8 @@ class Background:
 
     def _donors(self, index: int) -> list[int]:
         """Pictures that show the most of the hole first, so that it has few seams; then the nearest."""
-        step, hole = max(len(self._frames) // _DONORS, 1), self._holes[index]
+        step = max(len(self._frames) // _DONORS, 1)
+        hole = self._holes[index]
         area = cv2.countNonZero(hole)
 
         def cost(donor: int) -> float:

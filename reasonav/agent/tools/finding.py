@@ -36,7 +36,8 @@ def sightings(call: ToolCall, image: Image, name: str) -> list[Detection]:
 
 def choose(found: Sequence[Detection], which: str | None, shape: tuple[int, ...]) -> Detection:
     corners = np.array([seen.box for seen in found]).reshape(-1, 2, 2) / shape[1::-1]
-    areas, offsets = np.diff(corners, axis=1)[:, 0].prod(axis=1), corners.mean(axis=1) - 0.5
+    areas = np.diff(corners, axis=1)[:, 0].prod(axis=1)
+    offsets = corners.mean(axis=1) - 0.5
     if which in ("largest", "smallest"):
         return found[(areas if which == "largest" else -areas).argmax()]
     if which == "centre":
@@ -61,7 +62,9 @@ class Located:
 
 def locate(call: ToolCall, indices: Sequence[int]) -> Located:
     """In the first of these pictures that shows the target."""
-    target, which, face = str(call.step.target), call.step.which, None
+    target = str(call.step.target)
+    which = call.step.which
+    face = None
     if which == "speaking":
         index, speaking = who_speaks(call)
         if (face := speaking.face) is None:
@@ -119,7 +122,8 @@ def _related(call: ToolCall, indices: Sequence[int], kind: str, relation: str, o
 def named_person(call: ToolCall, index: int) -> Detection:
     """The person whom a step on a voice names, in this picture of the source."""
     step = replace(call.step, target=call.step.target if is_a(call.step.target, PEOPLE) else "person")
-    clip, tuning = replace(call.clip, picture=call.clip.source), replace(call.tuning, search=1)
+    clip = replace(call.clip, picture=call.clip.source)
+    tuning = replace(call.tuning, search=1)
     return locate(replace(call, clip=clip, step=step, tuning=tuning), [index]).boxes[0]
 
 
@@ -141,7 +145,8 @@ def follow(call: ToolCall) -> ObjectTrack:
     picture = call.clip.picture
     inside = range(picture.length)[call.span.at(picture.rate)]
     found = locate(call, inside[:: max(len(inside) // (2 + 2 * call.tuning.search), 1)])
-    stride, seed = max(round(picture.rate / _KEYFRAMES), 1), found.index
+    stride = max(round(picture.rate / _KEYFRAMES), 1)
+    seed = found.index
     images = [small(frame) for frame in picture.frames]
     masks = _masks(call, images[seed:], found.boxes, stride)
     if seed:

@@ -19,7 +19,9 @@ def _order(call: ToolCall, capability: str, prompt: str, seconds: float, style: 
     if capability in ("video", "sound"):  # elsewhere the prompt is words to say, or a source's name
         prompt = f"{prompt} {call.tuning.guidance}".strip()
     with temporary_folder() as folder:
-        video, audio, sound = None, folder / "sound.wav", call.clip.sound
+        video = None
+        audio = folder / "sound.wav"
+        sound = call.clip.sound
         write_wav(audio, sound.bed if capability == "separation" else sound.mixed, sound.rate)
         if capability in ("video", "lip_sync", "sound"):
             call.clip.write(video := folder / "clip.mkv", lossless=True)

@@ -50,7 +50,8 @@ def _sound(token: str) -> str:
 def matches(words: Sequence[TimedWord], phrase: str, least: float) -> list[PhraseMatch]:
     """The separate places that sound most like the phrase, if `least` like it, in order of time."""
     # Whisper may run the phrase's first or last word into its neighbour.
-    joined, pieces = "|".join(token for token in tokens(phrase) if len(token) > 3), list[TimedWord]()
+    joined = "|".join(token for token in tokens(phrase) if len(token) > 3)
+    pieces = list[TimedWord]()
     for word in words:
         parts = tokens(word.word)
         if joined and least < _EXACTING:
@@ -62,7 +63,8 @@ def matches(words: Sequence[TimedWord], phrase: str, least: float) -> list[Phras
         edges = [word.start + (word.end - word.start) * weight / max(weights[-1], 1) for weight in weights]
         pieces += map(TimedWord, parts, edges, edges[1:])
     wanted = [_sound(token) for token in tokens(phrase)]
-    sounds, found = [_sound(piece.word) for piece in pieces], []
+    sounds = [_sound(piece.word) for piece in pieces]
+    found = []
     for first in range(len(pieces)):
         for last in range(first + 1, min(first + len(wanted) + 2, len(pieces)) + 1):
             likeness = SequenceMatcher(None, "".join(wanted), "".join(sounds[first:last]), False).ratio()

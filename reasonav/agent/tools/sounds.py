@@ -64,10 +64,12 @@ def denoise(call: ToolCall) -> ToolResult:
     sound = call.clip.sound
     if sound.silent:
         raise Missed("silent", "the clip is silent")
-    spectrum, voice = Spectrum(sound.bed, sound.rate), separated_voice(call)
+    spectrum = Spectrum(sound.bed, sound.rate)
+    voice = separated_voice(call)
     if voice is None:
         mask = steady(spectrum, spectrum.background(), call.tuning.strength)
-        noise, how = spectrum.part(mask), "the steady background"
+        noise = spectrum.part(mask)
+        how = "the steady background"
     else:
         noise, how = sound.bed - voice, "all but the voice"
     source = Source(noise * gates(call.spans, len(noise), sound.rate), call.spans, how)
@@ -85,13 +87,17 @@ def sound_files(folder: Path | None, description: str) -> list[Path]:
 
 def _new_sound(call: ToolCall, seconds: float) -> tuple[Samples, str, str | None]:
     """The sound, a note of where it came from, and its file's name if that says all that was asked for."""
-    description, rate, named = str(call.step.new), call.clip.sound.rate, None
+    description = str(call.step.new)
+    rate = call.clip.sound.rate
+    named = None
     if files := sound_files(call.resources.sounds, description):
         file = files[call.tuning.seed % len(files)]
-        samples, note = read_mono(file, rate), f"used {file.name}"
+        samples = read_mono(file, rate)
+        note = f"used {file.name}"
         named = file.name if stems(description) <= stems(f"{file.parent.name} {file.stem}") else None
     elif "sound" in call.resources.generative:
-        samples, note = ordered_sound(call, "sound", description, seconds), "used the sound tool"
+        samples = ordered_sound(call, "sound", description, seconds)
+        note = "used the sound tool"
     else:
         raise Lacking(f"needs a sound tool (--tools) or a file named for {description!r} (--sounds)")
     if not len(samples := sounding(samples, rate, 25)):
@@ -112,7 +118,9 @@ def _layer(call: ToolCall, samples: Samples, span: Span, level_db: float) -> Sam
 
 def add_sound(call: ToolCall) -> ToolResult:
     """At the clip's level, or under it for a background; `amount` dB more."""
-    sound, span, is_steady = call.clip.sound, call.span, is_a(call.step.new, HUMMERS, HUMS)
+    sound = call.clip.sound
+    span = call.span
+    is_steady = is_a(call.step.new, HUMMERS, HUMS)
     # A sound that comes with an event starts with it, and lasts as long as it needs.
     if call.step.timing == "during" and not is_steady:
         span = Span(span.start, call.clip.seconds)
@@ -124,7 +132,8 @@ def add_sound(call: ToolCall) -> ToolResult:
 
 def replace_sound(call: ToolCall) -> ToolResult:
     """The new sound stands wherever the old one was, at its level."""
-    sound, source = call.clip.sound, find_source(call)
+    sound = call.clip.sound
+    source = find_source(call)
     samples, note, file = _new_sound(call, max(span.seconds for span in source.spans))
     layers = (_layer(call, samples, s, level(during(source.samples, [s], sound.rate))) for s in source.spans)
     outcome = _swapped(sound, source, np.zeros_like(sound.bed))

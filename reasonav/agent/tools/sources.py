@@ -43,7 +43,8 @@ def needs_separation(step: Step) -> bool:
 
 def stem_named(step: Step, names: list[str]) -> str | None:
     """The stem that shares the most words with the step's target. A voice is also known by its place."""
-    place, wanted = stems(step.which or ""), stems(f"{step.target or ''} {instrument_of(step.target) or ''}")
+    place = stems(step.which or "")
+    wanted = stems(f"{step.target or ''} {instrument_of(step.target) or ''}")
     if is_a(step.target, PEOPLE, VOICES):
         wanted |= place or stems("voice speech")
     fitting = (name for name in names if stems(name) & wanted)
@@ -59,11 +60,9 @@ def separated_voice(call: ToolCall) -> Samples | None:
     if not speech_spans(call) or (voice := call.resources.separate(mix)) is None:
         return None
     # It hears 16 kHz mono. Its share of each cell is taken from the clip's own rate and channels.
-    whole, own, spectrum = (
-        Spectrum(mix[:, None], SAMPLE_RATE),
-        Spectrum(voice[:, None], SAMPLE_RATE),
-        Spectrum(sound.bed, sound.rate),
-    )
+    whole = Spectrum(mix[:, None], SAMPLE_RATE)
+    own = Spectrum(voice[:, None], SAMPLE_RATE)
+    spectrum = Spectrum(sound.bed, sound.rate)
     shares = np.sqrt(np.minimum(own.power / whole.power, 1))
     rows = np.minimum(np.arange(len(spectrum.power)), len(shares) - 8)
     return spectrum.part(
@@ -73,13 +72,16 @@ def separated_voice(call: ToolCall) -> Samples | None:
 
 def separated(call: ToolCall) -> Source | None:
     """The target as a stem, a separation tool or the separator of voices gives it, if any does."""
-    sound, step, is_voice = call.clip.sound, call.step, is_a(call.step.target, PEOPLE, VOICES)
+    sound = call.clip.sound
+    step = call.step
+    is_voice = is_a(call.step.target, PEOPLE, VOICES)
     if name := stem_named(step, list(sound.stems)):
         samples, how = sound.stems[name], f"the stem {name!r}"
     elif "separation" in call.resources.generative:
         prompt = f"{step.target or 'voice'} ({step.which})" if step.which else step.target or "voice"
         samples = fitted(ordered_sound(call, "separation", prompt, call.clip.seconds), len(sound.bed))
-        samples, how = np.broadcast_to(samples, sound.bed.shape), "the separation tool"
+        samples = np.broadcast_to(samples, sound.bed.shape)
+        how = "the separation tool"
     elif not needs_separation(step) and (voice := separated_voice(call)) is not None:
         if is_voice:
             return Source(voice, tuple(speech_spans(call)), "the separated voice")
@@ -132,7 +134,8 @@ def _require_only_source(call: ToolCall) -> None:
 
 def _estimated(call: ToolCall) -> Source:
     step, sound = call.step, call.clip.sound
-    spectrum, spoken = Spectrum(sound.bed, sound.rate), speech_spans(call)
+    spectrum = Spectrum(sound.bed, sound.rate)
+    spoken = speech_spans(call)
     speech = spectrum.within(span.padded(0.06 * call.tuning.margin, call.clip.seconds) for span in spoken)
     if is_a(step.target, PEOPLE, VOICES):
         mask = spectrum.above(spectrum.background(speech) / call.tuning.strength) * speech
@@ -158,7 +161,8 @@ def steady(spectrum: Spectrum, background: Grid, strength: float) -> Grid:
 
 def _bursts(levels: Grid, depth: float, floor: float) -> Flags:
     """A burst comes within `depth` dB of the peak, and lasts until it has died away."""
-    peak, flags = levels.max(), np.zeros(len(levels), bool)
+    peak = levels.max()
+    flags = np.zeros(len(levels), bool)
     for run in runs(levels > max(peak - depth - 12, floor + 5)):
         flags[run.frames] = levels[run.frames].max() > max(peak - depth, floor + 10)
     return flags
@@ -166,7 +170,9 @@ def _bursts(levels: Grid, depth: float, floor: float) -> Flags:
 
 def _named(call: ToolCall, spectrum: Spectrum, loudness: Grid) -> Flags:
     """The loud moments that are the target's. Without a model, or where it finds none, all are."""
-    levels, sound, checker = decibels(loudness), call.clip.sound, call.resources.checker
+    levels = decibels(loudness)
+    sound = call.clip.sound
+    checker = call.resources.checker
     bursts = (
         spectrum.spans(_bursts(levels, 25, float(np.percentile(levels[loudness > 0], 20))))
         if loudness.any()

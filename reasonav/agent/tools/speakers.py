@@ -21,7 +21,9 @@ def speech_spans(call: ToolCall, sound: Soundtrack | None = None) -> list[Span]:
 
 def who_speaks(call: ToolCall) -> tuple[int, Speaking]:
     """The index of a picture of the source, and the speaker's face in it at the small size."""
-    picture, sound, spoken = call.clip.source, call.clip.sound, speech_spans(call)
+    picture = call.clip.source
+    sound = call.clip.sound
+    spoken = speech_spans(call)
     if call.resources.checker is None:
         return 0, Speaking(doubt="the given perception recognises nobody")
     if picture.length != call.clip.picture.length:

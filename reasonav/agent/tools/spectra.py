@@ -21,7 +21,8 @@ class Spectrum:
 
     def __init__(self, samples: Samples, rate: int) -> None:
         hop = round(0.008 * rate)
-        self._transform, self._length = ShortTimeFFT(get_window("hann", 4 * hop), hop, rate), len(samples)
+        self._transform = ShortTimeFFT(get_window("hann", 4 * hop), hop, rate)
+        self._length = len(samples)
         self.values = self._transform.stft(fitted(samples, max(len(samples), 4 * hop)).T).astype(np.complex64)
         self.times = self._transform.t(max(len(samples), 4 * hop))
         self.power: Grid = np.square(np.abs(self.values)).mean(axis=0) + 1e-14
@@ -73,7 +74,8 @@ def during(samples: Samples, spans: Iterable[Span], rate: int) -> Samples:
 
 def gate(span: Span, length: int, rate: int) -> Samples:
     """(n, 1): one within the span and zero outside, with 5 ms ramps inside it against clicks."""
-    inside, out = span.at(rate), np.zeros((length, 1), np.float32)
+    inside = span.at(rate)
+    out = np.zeros((length, 1), np.float32)
     places = np.arange(length)[inside]
     rise = places - inside.start if inside.start > 0 else np.inf
     fall = inside.stop - 1 - places if inside.stop < length else np.inf
@@ -87,7 +89,8 @@ def gates(spans: Iterable[Span], length: int, rate: int) -> Samples:
 
 def placed(part: Samples, start: float, like: Samples, rate: int) -> Samples:
     """`part`, of one channel or of as many, from `start` in a silence of the shape of `like`."""
-    out, first = np.zeros_like(like), round(start * rate)
+    out = np.zeros_like(like)
+    first = round(start * rate)
     part = part[: max(len(out) - first, 0)]
     out[first : first + len(part)] = part
     return out

@@ -39,7 +39,8 @@ class _Speaker:
     """The voice that a step is about: apart from the rest where that is possible, else as it is mixed."""
 
     def __init__(self, call: ToolCall) -> None:
-        self.call, self.sound = call, call.clip.sound
+        self.call = call
+        self.sound = call.clip.sound
         self._apart = separated(call.with_step(target=call.step.target or "voice"))
         self.stem = self._apart.stem if self._apart else None
         self.samples = self._apart.samples if self._apart else self.sound.bed
@@ -116,7 +117,8 @@ def find_words(call: ToolCall, phrase: str) -> list[Span]:
 
 def delete_words(call: ToolCall) -> ToolResult:
     """Picture and sound are cut together. Of the pauses around the words, the longer stays."""
-    speaker, clip = _Speaker(call), call.clip
+    speaker = _Speaker(call)
+    clip = call.clip
     spans = [speaker.with_edges(span) for span in speaker.find(call.step.old)]
     for span in reversed(spans):
         room = speaker.room(span)
@@ -125,10 +127,8 @@ def delete_words(call: ToolCall) -> ToolResult:
             (room.start + _BREATH, span.end) if is_before_shorter else (span.start, room.end - _BREATH)
         )
         # Silence at the clip's ends is no pause between words, and stays.
-        start, end = (
-            min(start, span.start) if room.start else span.start,
-            max(end, span.end) if room.end < call.clip.seconds else span.end,
-        )
+        start = min(start, span.start) if room.start else span.start
+        end = max(end, span.end) if room.end < call.clip.seconds else span.end
         done = cut(replace(call, clip=clip, event=None).with_step(start=start, end=end))
         assert done.picture and done.sound
         clip = replace(clip, picture=done.picture, sound=done.sound)
@@ -148,7 +148,8 @@ def silence_words(call: ToolCall) -> ToolResult:
 
 def bleep_words(call: ToolCall) -> ToolResult:
     """Nothing is left under the tone."""
-    speaker, sound = _Speaker(call), call.clip.sound
+    speaker = _Speaker(call)
+    sound = call.clip.sound
     spans = [speaker.with_edges(span) for span in speaker.find(call.step.old)]
     inside = gates(spans, len(sound.bed), sound.rate)
     tone = np.sin(2 * np.pi * _BLEEP_HERTZ * np.arange(len(sound.bed)) / sound.rate).astype(np.float32)[
@@ -175,7 +176,9 @@ def generate_voice(call: ToolCall) -> ToolResult:
 def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") -> ToolResult:
     """New words take the old ones' time. They spill into a pause only where they would be rushed."""
     call, sound = speaker.call, speaker.sound
-    said, layer, filled = speaker.say(text, spans[0].seconds, style), np.zeros_like(sound.bed), []
+    said = speaker.say(text, spans[0].seconds, style)
+    layer = np.zeros_like(sound.bed)
+    filled = []
     natural = len(said) / sound.rate
     for span in spans:
         room = speaker.room(span)
@@ -191,7 +194,10 @@ def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") 
 
 def insert_words(call: ToolCall) -> ToolResult:
     """Into a pause. Where that is too short, the speech after it is put off, and hurried if it must be."""
-    speaker, step, sound, seconds = _Speaker(call), call.step, call.clip.sound, call.clip.seconds
+    speaker = _Speaker(call)
+    step = call.step
+    sound = call.clip.sound
+    seconds = call.clip.seconds
     spoken = [Span(word.start, word.end) for word in speaker.words]
     said = speaker.say(str(step.new), call.span.seconds)
     natural = len(said) / sound.rate
@@ -208,7 +214,8 @@ def insert_words(call: ToolCall) -> ToolResult:
     share = min((seconds - at) / (natural + later.seconds) if later else (room.end - at) / natural, 1.0)
     if share < 1 / (2 * _FASTEST):
         raise Missed("room", f"there is no room for {step.new!r} at {at:.2f} s")
-    span, bed = Span(at, at + natural * share), sound.bed
+    span = Span(at, at + natural * share)
+    bed = sound.bed
     if later:
         taken = speaker.taken([later])
         moved = stretched(taken[later.at(sound.rate)], sound.rate, round(later.seconds * share * sound.rate))

@@ -50,7 +50,8 @@ def _retimed(
     keep_rest: bool = True,
 ) -> ToolResult:
     picture, sound = call.clip.picture, call.clip.sound
-    inside, every = call.span.at(picture.rate), np.arange(picture.length)
+    inside = call.span.at(picture.rate)
+    every = np.arange(picture.length)
     middle = reorder(every[inside])
     order = np.concatenate([every[: inside.start], middle, every[inside.stop :]]) if keep_rest else middle
     if not len(order):

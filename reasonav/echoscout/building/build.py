@@ -87,7 +87,9 @@ def build(
         raise InputError("echo, noise and other heads need sounds to be heard in them")
     if recordings < 1:
         raise InputError(f"recordings must be at least 1, not {recordings}")
-    table, shares, head = Path(objects), Shares(validation_share, test_share), load_head(hrtf)
+    table = Path(objects)
+    shares = Shares(validation_share, test_share)
+    head = load_head(hrtf)
     scenes, rejected = read_scenes(table, encoding)
     with (
         staging(
@@ -165,14 +167,18 @@ class _Made:
 
 
 def _make(job: _Job, head: Head, root: Path, recordings: int, seed: int) -> _Made:
-    scene, width, height = job.scene, job.picture.width, job.picture.height
+    scene = job.scene
+    width = job.picture.width
+    height = job.picture.height
     if abs(width / height / 2 - 1) > _ASPECT:
         raise MediaError(f"{scene.file}: is {width}x{height}; a full panorama is twice as wide as it is high")
-    made, boxes = _Made(), []
+    made = _Made()
+    boxes = []
     labels = Counter([*(plain_label(row.label) for row in scene.objects), *scene.unboxed])
     own_words = Counter(row.instruction for row in scene.objects)
     for number, row in enumerate(scene.objects):
-        label, box = plain_label(row.label), row.box(width, height)
+        label = plain_label(row.label)
+        box = row.box(width, height)
         if isinstance(box, str):
             made.rejected.append(Omission(scene.id, f"{label}: {box}"))
             continue

@@ -50,12 +50,15 @@ class Surroundings:
     """One scene under these conditions. It has one room, whatever is played in it."""
 
     def __init__(self, conditions: Conditions, head: Head, chance: Random) -> None:
-        self._conditions, self._head = conditions, head
+        self._conditions = conditions
+        self._head = head
         self._reflections = cache(Room.draw(conditions.echo, chance).reflections) if conditions.echo else None
 
     def record(self, cues: Sequence[Cue], root: Path, chance: Random) -> Samples:
-        numbers, snr = np.random.default_rng(chance.getrandbits(64)), self._conditions.snr
-        head, signals = self._head.varied(numbers) if self._conditions.vary_head else self._head, []
+        numbers = np.random.default_rng(chance.getrandbits(64))
+        snr = self._conditions.snr
+        head = self._head.varied(numbers) if self._conditions.vary_head else self._head
+        signals = []
         for cue in cues:
             responses = head.toward(*cue.box.centre)
             assert responses is not None

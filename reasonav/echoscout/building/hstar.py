@@ -76,11 +76,14 @@ def import_hstar(
     Examples:
         >>> echoscout.import_hstar("hstar", "root").counts  # doctest: +SKIP
     """
-    source, split = Path(folder).absolute(), choose("split", split, _SHARES)
+    source = Path(folder).absolute()
+    split = choose("split", split, _SHARES)
     files = sorted(source.rglob(_ANNOTATION))
     if not files:
         raise InputError(f"{folder}: has no <scene>/{_ANNOTATION}")
-    items, rejected, paths = {}, list[Omission](), 0
+    items = {}
+    rejected = list[Omission]()
+    paths = 0
     for file in files:
         try:
             found, skipped = _read_items(file, rejected)
@@ -123,7 +126,8 @@ def _read_items(file: Path, rejected: list[Omission]) -> tuple[dict[int, _Item],
     document = read_json(file)
     if not isinstance(document, list):
         raise InputError(f"{file}: not a list of items")
-    items, paths = {}, 0
+    items = {}
+    paths = 0
     for number, entry in enumerate(document):
         entry = typed(entry, load_schema(_SCHEMA))
         if isinstance(entry, dict) and not entry.get("pitch"):

@@ -59,7 +59,8 @@ def take_sounds(
 ) -> Library:
     """Copy each usable sound into a root as 16 kHz mono, and deal them into splits, label by label."""
     base, rows, rejected = _rows(given.absolute(), encoding)
-    copies, earlier = defaultdict(list), peek(root / MARKER, RootReport)
+    copies = defaultdict(list)
+    earlier = peek(root / MARKER, RootReport)
     in_use = {credit.file for credit in earlier.sounds} if earlier else set()
     for row, outcome in runner.map(partial(_take, base=base, staged=staged), rows, "Measuring sounds"):
         file = resolve(row.file, base)
@@ -72,7 +73,9 @@ def take_sounds(
             rejected.append(Omission.of(portable_path(file, base), outcome.message, file))
         else:
             copies[outcome.path].append((portable_path(file, base), row, outcome))
-    items, clips, credits = [], {}, []
+    items = []
+    clips = {}
+    credits = []
     for path, held in sorted(copies.items()):
         held.sort(key=lambda copy: copy[0])
         if len(labels := {clip.label for _, _, clip in held}) > 1:

@@ -78,7 +78,8 @@ def read_scenes(table: Path, encoding: str | None) -> tuple[list[PanoramaScene],
     rows = read_table(table, ("panorama", "label"), encoding)
     if not rows:
         raise InputError(f"{table}: has no rows")
-    base, rejected = table.absolute().parent, []
+    base = table.absolute().parent
+    rejected = []
     objects, unboxed = defaultdict(list), defaultdict(list)
     for row in rows:
         found = parse_row(row, table, "echoscout_object", ObjectRow)
@@ -98,7 +99,8 @@ def read_scenes(table: Path, encoding: str | None) -> tuple[list[PanoramaScene],
         sources = tuple(sorted({row.source_id for row in held if row.source_id}))
         # Sorted, so that the order of the rows does not change the episodes.
         ordered = tuple(sorted(set(held), key=lambda row: (plain_label(row.label), repr(row))))
-        name, pin = min(names, default=file.stem), min(pins, default=None)
+        name = min(names, default=file.stem)
+        pin = min(pins, default=None)
         scenes.append(PanoramaScene(name, file, sources, pin, ordered, tuple(unboxed[file])))
     return sorted(scenes, key=lambda scene: scene.id), rejected
 
@@ -108,7 +110,8 @@ def take_panoramas(
 ) -> tuple[dict[PanoramaScene, PanoramaInfo], list[Omission]]:
     """Copy each panorama that decodes, and whose scene has a name of its own, without its tags."""
     shared = {name for group in collisions(scene.id for scene in scenes) for name in group}
-    pictures, rejected = {}, []
+    pictures = {}
+    rejected = []
     for scene, outcome in runner.map(
         partial(_take, staged=staged, shared=shared), scenes, "Reading panoramas"
     ):

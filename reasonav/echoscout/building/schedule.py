@@ -81,7 +81,8 @@ def _schedule(boxes: Sequence[Box], clips: Sequence[LibrarySound], chance: Rando
     ]
     slack = FRAMES - 2 * _MARGIN - sum(lengths) - _GAP * (count - 1)
     waits = sorted(chance.randint(0, slack) for _ in range(count))
-    cues, time = [], _MARGIN
+    cues = []
+    time = _MARGIN
     for box, clip, part, length, wait in zip(sources, chosen, parts, lengths, waits, strict=True):
         cues.append(
             Cue(

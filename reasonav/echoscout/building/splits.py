@@ -44,7 +44,8 @@ def assign_splits(items: Iterable[SplitItem], shares: Shares, seed: int) -> dict
 
     Only where that leaves a split with nothing of a stratum does the fullest split give up a group.
     """
-    items, related = list(items), DisjointSet()
+    items = list(items)
+    related = DisjointSet()
     for item in items:
         related.add(item)
         for tie in item.ties:

@@ -53,7 +53,8 @@ class Player:
 
     def play(self, observer: Observer, episode: Episode) -> tuple[str, ...]:
         policy = Oracle(episode.target) if self.policy is None else self.policy
-        search, responses = Search(episode.start), []
+        search = Search(episode.start)
+        responses = []
         while not search.over:
             seen = observer.observe(episode, search)
             if self.mute:
@@ -109,7 +110,8 @@ def evaluate(
         >>> found.summary.metrics["success"].mean
         1.0
     """
-    folder, replies = Path(root).absolute(), Path(results, STATE, "replies").absolute()
+    folder = Path(root).absolute()
+    replies = Path(results, STATE, "replies").absolute()
     episodes = require_episodes(root, split, tasks)
     if hrtf and policy not in ("listener", "scout"):
         raise InputError("an HRTF is the head that `listener` and `scout` assume; no other policy takes one")
@@ -117,25 +119,35 @@ def evaluate(
     chosen: Policy | None
     chat = None
     if callable(policy):
-        chosen, name, workers = policy, getattr(policy, "__name__", type(policy).__name__), workers or 0
+        chosen = policy
+        name = getattr(policy, "__name__", type(policy).__name__)
+        workers = workers or 0
     elif policy == "listener":
         head = load_head(hrtf)
-        chosen, name = Listener(Locator(head), seed), f"listener ({head.name})"
+        chosen = Listener(Locator(head), seed)
+        name = f"listener ({head.name})"
         details["assumed_head"] = head.name
     elif policy == "scout":
-        head, tasks_played = load_head(hrtf), {episode.task for episode in episodes}
+        head = load_head(hrtf)
+        tasks_played = {episode.task for episode in episodes}
         chosen, details["models"] = scout_for(Locator(head), seed, tasks_played)
         name, details["assumed_head"], workers = f"scout ({head.name})", head.name, workers or 0
     elif policy in BASELINES:
-        chosen, name = RandomTurn(seed) if policy == "random" else None, str(policy)
+        chosen = RandomTurn(seed) if policy == "random" else None
+        name = str(policy)
     elif not isinstance(policy, str) or Path(policy).is_dir():
-        chosen, name, workers, engine = load_policy(policy), Path(policy).resolve().name, 0, "local"
+        chosen = load_policy(policy)
+        name = Path(policy).resolve().name
+        workers = 0
+        engine = "local"
         details["training"] = plain(read_training(policy).config)
     else:
         with_sound = any(episode.audio for episode in episodes) and not mute
         chat = _open(policy, with_sound, replies, max_calls)
-        chosen, name = ChatPolicy(chat), policy.partition(",")[0].partition("@")[0]
-    player, data = Player(folder, chosen, mute), data_digest(folder, episodes)
+        chosen = ChatPolicy(chat)
+        name = policy.partition(",")[0].partition("@")[0]
+    player = Player(folder, chosen, mute)
+    data = data_digest(folder, episodes)
     with results_folder(Path(results), [folder], RESPONSES) as out:
         if chat:
             outcomes = dict(_in_threads(player, episodes, concurrency))
@@ -163,7 +175,8 @@ def evaluate(
 
 def scout_for(locator: Locator, seed: int, tasks: Collection[str]) -> tuple[Scout, dict[str, str]]:
     """With the revision of each model that these tasks need. One that cannot be had stops the run."""
-    scout, used = Scout(locator, seed), list[Any]()
+    scout = Scout(locator, seed)
+    used = list[Any]()
     if "hos" in tasks:
         used += [scout.detector, scout.matcher]
     if "sound_category" in tasks:

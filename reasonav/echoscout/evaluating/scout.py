@@ -49,7 +49,9 @@ class Scout(Listener):
     def __call__(self, seen: Observation) -> str:
         if seen["audio"].any():
             return super().__call__(seen)
-        pose, step, name = pose_of(seen), seen["decisions"], _WORDING.sub("", seen["instruction"].lower())
+        pose = pose_of(seen)
+        step = seen["decisions"]
+        name = _WORDING.sub("", seen["instruction"].lower())
         if step == MAX_DECISIONS - 1:
             return submit(pose).response()
         if not step:
@@ -83,7 +85,8 @@ class Scout(Listener):
         """The one in which the name is likeliest."""
         if self.sound is None:
             return super().named(seen, sounds)
-        name, ears = seen["instruction"].rpartition(": ")[2].rstrip("."), seen["audio"].T
+        name = seen["instruction"].rpartition(": ")[2].rstrip(".")
+        ears = seen["audio"].T
         # The model is swayed by noise and by what fills its second, so it hears each sound in four ways.
         takes = [
             take(sound, each)

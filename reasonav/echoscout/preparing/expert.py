@@ -28,7 +28,8 @@ class Move:
 
 def trajectory(episode: Episode) -> list[Move] | None:
     """Its moves to a success, or None if its sweep never shows it the target."""
-    search, moves = Search(episode.start), []
+    search = Search(episode.start)
+    moves = []
     while not search.over:
         move = _decide(episode, search)
         if move is None:
@@ -39,7 +40,9 @@ def trajectory(episode: Episode) -> list[Move] | None:
 
 
 def _decide(episode: Episode, search: Search) -> Move | None:
-    pose, centre, step = search.pose, episode.target.centre, len(search.decisions)
+    pose = search.pose
+    centre = episode.target.centre
+    step = len(search.decisions)
     if episode.audio and not step:
         yaw = HEARD_DEGREES * round(centre[0] / HEARD_DEGREES) % 360
         if Pose(yaw, 0) != pose:

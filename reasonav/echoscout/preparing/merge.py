@@ -57,7 +57,8 @@ def prepare_merge(roots: Sequence[StrPath], folder: StrPath) -> Prepared:
     ]
     if found := leaks(*hashed):
         raise ReasonAVError(f"the merged splits would not be isolated:{listing(found)}")
-    ways, records = {root: way_to(root, Path(folder)) for root in read}, {}
+    ways = {root: way_to(root, Path(folder)) for root in read}
+    records = {}
     with staging(folder, FolderKind.PREPARED, ["merged"], roots) as staged:
         for split in SPLITS:
             if lines := [

@@ -80,8 +80,10 @@ def _write(episodes: Sequence[Episode], writer: SceneWriter, style: str) -> None
 
 
 def _record(episode: Episode, move: Move, writer: SceneWriter, style: str) -> ChatRecord:
-    search, audio = move.before, writer.audio(episode)
-    history, step = search.decisions[-HISTORY:], len(search.decisions)
+    search = move.before
+    audio = writer.audio(episode)
+    history = search.decisions[-HISTORY:]
+    step = len(search.decisions)
     poses = [*(earlier.pose for earlier in history), search.pose]
     asked = user_turn(
         episode.instruction,

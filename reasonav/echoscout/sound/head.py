@@ -91,7 +91,8 @@ def read_sofa(path: Path) -> Head:
         raise InputError(f"{path}: no such file")
     try:
         with h5py.File(path) as file:
-            responses, places = np.array(file["Data.IR"], float), np.array(file["SourcePosition"], float)
+            responses = np.array(file["Data.IR"], float)
+            places = np.array(file["SourcePosition"], float)
             rate = float(np.ravel(file["Data.SamplingRate"])[0])
             delays = np.array(file.get("Data.Delay", 0), float)
             cartesian = "cartesian" in str(file["SourcePosition"].attrs.get("Type", "")).lower()

@@ -36,14 +36,16 @@ class Room:
     def draw(cls, most_echo: float, chance: Random) -> Self:
         size = tuple(chance.uniform(*sizes) for sizes in _SIZES)
         listener = (*(chance.uniform(1.5, side - 1.5) for side in size[:2]), _EAR_HEIGHT)
-        heading, distance = chance.uniform(0, 360), chance.uniform(*_DISTANCES)
+        heading = chance.uniform(0, 360)
+        distance = chance.uniform(*_DISTANCES)
         return cls(size, listener, heading, distance, chance.uniform(LEAST_ECHO, most_echo))
 
     def reflections(self, yaw: float, pitch: float) -> Floats:
         """For each of the directions around, what arrives after the direct sound, whose strength is 1."""
         import pyroomacoustics
 
-        listener, way = np.array(self.listener), unit(yaw + self.heading, pitch)
+        listener = np.array(self.listener)
+        way = unit(yaw + self.heading, pitch)
         room_left = (np.where(way > 0, np.subtract(self.size, listener), listener) - _FROM_WALLS) / (
             abs(way) + 1e-9
         )
@@ -56,7 +58,8 @@ class Room:
         room.add_source(listener + distance * way).add_microphone(listener).image_source_model()
         (source,) = room.sources
         paths, damping = source.images.T[source.orders > 0] - listener, source.damping[0, source.orders > 0]
-        lengths, turn = np.linalg.norm(paths, axis=1), np.radians(self.heading)
+        lengths = np.linalg.norm(paths, axis=1)
+        turn = np.radians(self.heading)
         to_room = np.array([[np.cos(turn), -np.sin(turn), 0], [np.sin(turn), np.cos(turn), 0], [0, 0, 1]])
         sides = (paths @ (to_room @ _AROUND.T)).argmax(axis=1)
         delays = np.rint((lengths - distance) / SOUND_SPEED * SAMPLE_RATE).astype(int)

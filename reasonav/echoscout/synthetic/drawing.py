@@ -31,7 +31,8 @@ _OBJECTS = 5
 
 def draw_scene(chance: Random) -> tuple[Image, dict[str, Box]]:
     """A panorama, and the box of each of its objects by name."""
-    image, boxes = _landscape(chance), {}
+    image = _landscape(chance)
+    boxes = {}
     kinds = chance.sample(list(product(_COLOURS, _SHAPES)), _OBJECTS)
     for (colour, shape), (yaw, pitch) in zip(kinds, _places(chance), strict=True):
         radius, (reaches, turn) = chance.randint(6, 10), _SHAPES[shape]

@@ -67,7 +67,8 @@ class CompactPolicy(Learner):
 
     def describe(self, examples: Sequence[Description]) -> Tensor:
         tokens, directions = self._listen([example.sound for example in examples])
-        which, events = event_steps(examples), [event for example in examples for event in example.events]
+        which = event_steps(examples)
+        events = [event for example in examples for event in example.events]
         facts = [
             (np.log(event.offset - event.onset) - 3, place, len(example.events) - 1 - place)
             for example in examples
@@ -76,7 +77,9 @@ class CompactPolicy(Learner):
         sounding = self.tensor(which >= 0)
         loss = functional.binary_cross_entropy_with_logits(self.timing(tokens)[..., 0], sounding)
         # Every sound counts the same, however short.
-        tokens, directions, index = tokens[sounding.bool()], directions[sounding.bool()], which[which >= 0]
+        tokens = tokens[sounding.bool()]
+        directions = directions[sounding.bool()]
+        index = which[which >= 0]
         share = self.tensor(1 / np.bincount(index)[index] / len(events))
         _, length, *places = self.timing(tokens).split([1, 1, _PLACES, _PLACES], -1)
         true_length, *true_places = self.tensor(facts)[index].T
@@ -192,9 +195,12 @@ def _facts(situation: Situation) -> list[float]:
 @lru_cache(4096)
 def _in_view(pose: Pose) -> np.ndarray:
     """Where each direction falls in the view, whose edges are at ±1."""
-    aside, up, tilt = np.radians(_YAWS - pose.yaw)[:, None], np.radians(_PITCHES), np.radians(pose.pitch)
+    aside = np.radians(_YAWS - pose.yaw)[:, None]
+    up = np.radians(_PITCHES)
+    tilt = np.radians(pose.pitch)
     ahead = np.cos(up) * np.cos(aside)
     depth = np.maximum(ahead * np.cos(tilt) + np.sin(up) * np.sin(tilt), 1e-3)
-    x, y = np.cos(up) * np.sin(aside), ahead * np.sin(tilt) - np.sin(up) * np.cos(tilt)
+    x = np.cos(up) * np.sin(aside)
+    y = ahead * np.sin(tilt) - np.sin(up) * np.cos(tilt)
     place = np.stack([x / VIEW_WIDTH, y / VIEW_HEIGHT], -1) * 2 * FOCAL / depth[..., None]
     return np.where(depth[..., None] > 1e-3, place.clip(-2, 2), 2).astype(np.float32)

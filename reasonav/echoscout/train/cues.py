@@ -44,7 +44,8 @@ class Cues:
     def __call__(self, samples: Samples) -> Features:
         """(n, 2) samples as (steps, the sum of `widths`)."""
         left, right, cosine, sine = binaural_features(samples).astype(np.float32).swapaxes(0, 1)
-        level, place = (left + right) / 2, [_centred(left - right), cosine, sine]
+        level = (left + right) / 2
+        place = [_centred(left - right), cosine, sine]
         if self.version > 1:
             level, place = _above_noise(left, right, cosine, sine, onset_bands(samples))
         loudness = np.log10((10**level).sum(axis=1, keepdims=True))

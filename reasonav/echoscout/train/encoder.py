@@ -32,7 +32,8 @@ class BinauralEncoder(nn.Module):
 
     def __init__(self, cues: Cues) -> None:
         super().__init__()
-        self.cues, self._widths = cues, cues.widths
+        self.cues = cues
+        self._widths = cues.widths
         place, envelope, timbre = self._widths
         self.edges = nn.Sequential(nn.Conv1d(envelope, 16, 15, padding="same"), nn.ReLU())
         self.when = nn.LSTM(16, 40, batch_first=True, bidirectional=True)
@@ -40,7 +41,8 @@ class BinauralEncoder(nn.Module):
             self.where = nn.Sequential(nn.Linear(place, 128), nn.ReLU(), nn.Linear(128, 96), nn.ReLU())
             self.what = nn.Sequential(nn.Linear(timbre, 64), nn.ReLU(), nn.Linear(64, 48), nn.ReLU())
             return
-        self.sounding, self.timing = nn.Linear(80, 1), nn.Linear(2 + 2 * _PLACES, 16)
+        self.sounding = nn.Linear(80, 1)
+        self.timing = nn.Linear(2 + 2 * _PLACES, 16)
         self.where = nn.Sequential(
             nn.Conv1d(place // BANDS, 32, 5, 2, 2),
             nn.ReLU(),
@@ -68,7 +70,8 @@ class BinauralEncoder(nn.Module):
             timbre = shares @ self.standardised(timbre.flatten(0, 1)).view_as(timbre)
             place = (shares @ place).flatten(0, 1).unflatten(1, (-1, BANDS))
         if self.training:  # a category must rest on many features, as it has few recordings
-            place, timbre = _through_other_ears(place), timbre + _TIMBRE_NOISE * torch.randn_like(timbre)
+            place = _through_other_ears(place)
+            timbre = timbre + _TIMBRE_NOISE * torch.randn_like(timbre)
         where = self.where(place).unflatten(0, timbre.shape[:2])
         return members.mT @ torch.cat([where, self.what(timbre) / 8, self.timing(timing)], -1)
 

@@ -89,7 +89,9 @@ class Examples:
     def __init__(self, root: Path, episodes: Sequence[Episode], view_width: int, cues: Cues) -> None:
         stage = Observer(root)
         scenes = {episode.panorama: episode for episode in episodes}
-        self._root, self._episodes, self._cues = root, episodes, cues
+        self._root = root
+        self._episodes = episodes
+        self._cues = cues
         self._recordings = {episode.audio: episode for episode in episodes if episode.audio}
         self._sounding = list(self._recordings.values())
         self._view = lru_cache(_KEPT_VIEW_BYTES // (2 * view_width**2))(
@@ -115,9 +117,11 @@ class Examples:
 
     def _example(self, objective: Objective, episode: Episode, chance: Random) -> Example | None:
         if objective == "describe":
-            sound, events = self._sound(episode.audio), episode.events
+            sound = self._sound(episode.audio)
+            events = episode.events
             if chance.random() < 0.5:  # a head is near enough the same on both sides
-                sound, events = mirrored(sound), tuple(replace(e, box=e.box.mirrored()) for e in events)
+                sound = mirrored(sound)
+                events = tuple(replace(e, box=e.box.mirrored()) for e in events)
             return Description(sound, events, placed=True)
         if objective == "describe_dry":
             return self._dry(episode.audio)
@@ -129,7 +133,8 @@ class Examples:
         # In place of the submission comes a turn that only the views can tell.
         pose, turn = move.before.pose, (move.action.yaw, move.action.pitch)
         if move.action.verb == "submit":
-            pose, turn = episode.start, free_turn(seeded(episode.scene, episode.start))
+            pose = episode.start
+            turn = free_turn(seeded(episode.scene, episode.start))
         after = pose.turned(*turn)
         action = SearchAction("rotate", *pose.turn_to(after.yaw, after.pitch))
         return Inversion(self._situation(episode, Search(pose)), self._view(episode.panorama, after), action)

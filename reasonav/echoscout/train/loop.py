@@ -109,7 +109,9 @@ class Loop:
     @torch.no_grad()
     def _validate(self, stage: StageConfig) -> float:
         """The same examples every time, in batches that the processes share out."""
-        config, objective, count = self.config, OBJECTIVES[stage.name][0], self.config.validation_examples
+        config = self.config
+        objective = OBJECTIVES[stage.name][0]
+        count = self.config.validation_examples
         total = torch.zeros((), device=self.accelerator.device)
         starts = range(0, count, config.batch_size)
         for start in starts[self.accelerator.process_index :: self.accelerator.num_processes]:
@@ -122,7 +124,8 @@ class Loop:
         return float(self.accelerator.reduce(value, reduction))
 
     def _keep(self, stage: StageConfig, step: int, loss: float, optimizer: torch.optim.Optimizer) -> None:
-        kept, validation = self.checkpoint, self._validate(stage)
+        kept = self.checkpoint
+        validation = self._validate(stage)
         if not math.isfinite(loss + validation):
             raise ReasonAVError(f"{stage.name} diverged by step {step}; lower its learning_rate")
         kept.weights, kept.optimizer = self.learner.weights(), optimizer.state_dict()

@@ -70,7 +70,8 @@ def train_policy(
     Examples:
         >>> echoscout.train_policy("demo/echoscout/root", "run").history  # doctest: +SKIP
     """
-    settings, folder = read_config(config, ablation=ablation, seed=seed), Path(run)
+    settings = read_config(config, ablation=ablation, seed=seed)
+    folder = Path(run)
     splits = [require_episodes(root, split, settings.tasks) for split in ("train", "validation")]
     require_models("Training", *_NEEDS)
     from reasonav.echoscout.train.learner import ENCODER, POLICY

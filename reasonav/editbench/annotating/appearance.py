@@ -114,15 +114,19 @@ def clear_moments(known: Identities, number: int) -> list[int]:
 def on_square(image: Image) -> Image:
     """As SigLIP takes it, which would otherwise stretch a standing person to a square."""
     height, width = image.shape[:2]
-    down, across = (max(height, width) - height) // 2, (max(height, width) - width) // 2
+    down = (max(height, width) - height) // 2
+    across = (max(height, width) - width) // 2
     padded = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_CONSTANT, value=(_GROUND,) * 3)
     return cv2.resize(padded, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
 
 
 def _views(known: Identities, number: int, frames: dict[int, Image], matcher: Siglip) -> _Views:
-    label, ground = known.instances[number].label, np.uint8(_GROUND)
+    label = known.instances[number].label
+    ground = np.uint8(_GROUND)
     rivals = [n + 1 for n, one in enumerate(known.instances) if n != number and one.label == label]
-    alone, amid, pixels = [], [], []
+    alone = []
+    amid = []
+    pixels = []
     for index, frame in frames.items():
         mask = known.mask(number, index)
         left, top, right, bottom = mask_box(mask)
@@ -163,10 +167,8 @@ def _traits(
         for colour in QUESTIONS["coat_colours" if is_animal(label) else "clothes_colours"]:
             yield "looks", colour, _colour_scores(colour, chances[colour], alike)
         return
-    chances, garments = (
-        ask("a person wearing a {} top", QUESTIONS["colours"]),
-        ask("a person wearing a {}", QUESTIONS["garments"]),
-    )
+    chances = ask("a person wearing a {} top", QUESTIONS["colours"])
+    garments = ask("a person wearing a {}", QUESTIONS["garments"])
     for colour in QUESTIONS["clothes_colours"]:
         scores = _colour_scores(colour, chances[colour], alike)
         worn = [name for name, chance in garments.items() if chance[np.argmax(scores)] >= _GARMENT_CHANCE]

@@ -59,9 +59,12 @@ def cut(source: CorpusRow, base: Path, cache: StageCache, longest: int, most: in
 
 def _write(ingredients: Ingredients, spans: list[Window], corpus: Path, prefix: str) -> Cut:
     """The video is decoded once for all its clips."""
-    frames, read, clips = ingredients.frames(Window(0, spans[-1].end_frame)), 0, []
+    frames = ingredients.frames(Window(0, spans[-1].end_frame))
+    read = 0
+    clips = []
     for span in spans:
-        name, mix = f"{prefix}/{span.start_frame:06}", ingredients.mix.cut(span)
+        name = f"{prefix}/{span.start_frame:06}"
+        mix = ingredients.mix.cut(span)
         pictures = islice(frames, span.start_frame - read, span.end_frame - read)
         write_video(corpus / f"{name}.mp4", pictures, mix, _ENCODER)
         read = span.end_frame

@@ -61,7 +61,8 @@ class FrameDetections:
     """One frame. The open-vocabulary detector runs only if something is asked of it."""
 
     def __init__(self, finder: Finder, frame: Image) -> None:
-        self.finder, self.frame = finder, frame
+        self.finder = finder
+        self.frame = frame
         self._common = _without_twins(finder.common.detect(frame, _POSSIBLE))
 
     @cached_property
@@ -73,7 +74,8 @@ class FrameDetections:
     @cached_property
     def candidates(self) -> list[Detection]:
         """What one model takes for an instance of a label, the surest first."""
-        finder, found = self.finder, list[Detection]()
+        finder = self.finder
+        found = list[Detection]()
         for label in finder.labels:
             if finder.is_common(label):
                 found += (replace(one, label=label) for one in self._common if one.label == plain(label))
@@ -130,7 +132,8 @@ class FrameDetections:
     def _looks_like(self, found: Detection) -> bool:
         """The label must suit the box better than what is most often mistaken for something."""
         left, top, right, bottom = map(round, found.box)
-        label, matcher = plain(found.label), self.finder.matcher
+        label = plain(found.label)
+        matcher = self.finder.matcher
         rivals = [
             one.label for one in self._common if one.score >= SURE and box_iou(one.box, found.box) >= SAME_BOX
         ]

@@ -45,11 +45,14 @@ class Follower:
     """After `follow`, `instances` are those with masks, and `crowded` says whether any were left out."""
 
     def __init__(self, finder: Finder, sam: Sam2, stride: int) -> None:
-        self._finder, self._sam, self._stride = finder, sam, stride
+        self._finder = finder
+        self._sam = sam
+        self._stride = stride
         self._recent: deque[Image] = deque(maxlen=_LOOK_BACK_FRAMES)
         self._seen: list[tuple[int, Detection]] = []
         self._earlier: list[Sighting] = []
-        self._index, self.crowded = 0, False
+        self._index = 0
+        self.crowded = False
         self.instances: list[TrackedInstance] = []
 
     def follow(self, frames: Iterable[Image]) -> Identities:
@@ -79,7 +82,8 @@ class Follower:
         self._tracker.end(number)
 
     def _advance(self, batch: Sequence[Image]) -> None:
-        found, start = self._tracker.advance(batch), self._index + 1
+        found = self._tracker.advance(batch)
+        start = self._index + 1
         self._index += len(batch)
         before = {number: self._mask(one, max(one.masks)) for number, one in self._live().items()}
         jumped = [number for number in before if _has_jumped(number, before, found[-1])]
@@ -116,7 +120,8 @@ class Follower:
         if len(self._live()) >= MOST_INSTANCES:
             self.crowded = True
             return
-        masks, others = self._tracker.add([found.box]), list(self._live().values())
+        masks = self._tracker.add([found.box])
+        others = list(self._live().values())
         mask = _without_strays(masks[-1], masks[:-1])
         twins = [
             one for one in others if _is_twin(mask, self._mask(one, self._index), found.label in one.labels)
@@ -134,7 +139,8 @@ class Follower:
         if not self._index:
             return
         earlier = islice(self._sam.track(reversed(self._recent), [box], self._stride), 1, None)
-        index, last = self._index, self._mask(new, self._index)
+        index = self._index
+        last = self._mask(new, self._index)
         for index, (mask,) in zip(range(self._index - 1, -1, -1), earlier, strict=False):
             others = (
                 self._mask(one, index) for one in self.instances if one is not new and index in one.masks

@@ -83,9 +83,14 @@ class _Clip:
     """The stages after the masks. `known` gains what each finds out about the instances."""
 
     def __init__(self, labeller: Labeller, clip: CorpusClip, subjects: Subjects, instances: str) -> None:
-        self.labeller, self.clip, self.subjects, self.instances = labeller, clip, subjects, instances
-        self.corpus, self.finder = labeller.cache.corpus, labeller.masker.finder
-        self.video, self.known = self.corpus / clip.video, read_identities(self.corpus / instances)
+        self.labeller = labeller
+        self.clip = clip
+        self.subjects = subjects
+        self.instances = instances
+        self.corpus = labeller.cache.corpus
+        self.finder = labeller.masker.finder
+        self.video = self.corpus / clip.video
+        self.known = read_identities(self.corpus / instances)
         self.remarks: list[str] = []
 
     def labelled(self, bare: CorpusRow) -> Labelled:
@@ -223,10 +228,8 @@ class _Clip:
 
     def _speakers(self, sound: str, spoken: Spoken, subject: Subject) -> Speakers:
         def find(_: str) -> Speakers:
-            voice, mouths = (
-                Rnnoise().voice(self._sound(sound)),
-                mouth_openings(self.video, self.known, self._faces),
-            )
+            voice = Rnnoise().voice(self._sound(sound))
+            mouths = mouth_openings(self.video, self.known, self._faces)
             mouths = {number: mouths[number] for number in subject.numbers if number in mouths}
             utterances = spoken.utterances(self._whole.length)
             return find_speakers(mouths, loudness(voice), utterances, partial(has_two_voices, voice))

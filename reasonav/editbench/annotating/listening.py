@@ -64,10 +64,12 @@ def find_calls(
     video: Path, mix: Samples, known: Identities, number: int, label: str, model: SoundModel
 ) -> Calls:
     """None at all if any sound may be a call and is not surely one, as they could then not be counted."""
-    call, heard = call_of(label), Stem.measure(mix, Thresholds().silence_db)
+    call = call_of(label)
+    heard = Stem.measure(mix, Thresholds().silence_db)
     if not call or not (events := heard.events(_GAP_FRAMES)):
         return Calls()
-    name, levels = f"{label.rpartition(' ')[2]} {call}", decibels(heard.power)
+    name = f"{label.rpartition(' ')[2]} {call}"
+    levels = decibels(heard.power)
     shares = _shares([mix[event.samples] for event in events], model, name)
     # "Birds" is no rival of a bird's chirp.
     own = [share[name] + (share["birds"] if call == "chirp" else 0) for share in shares]

@@ -76,7 +76,8 @@ def cut_out(
     for index, number in sorted(choices, key=lambda at: -np.count_nonzero(known.mask(at[1], at[0]))):
         if (label := known.instances[number].label) in found:
             continue
-        frame, mask = to_rgb(frame_at(video, index)), known.mask(number, index)
+        frame = to_rgb(frame_at(video, index))
+        mask = known.mask(number, index)
         left, top, right, bottom = mask_box(mask)
         alpha = mask * np.uint8(255)
         # Tools that drop the alpha then show it on white.
@@ -132,7 +133,8 @@ def read_references(
     """The folder's pictures, copied into the corpus without their tags, and why each other cannot be used."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    found, rejected = [], []
+    found = []
+    rejected = []
     for name in find_images(folder):
         label = plain(printable(label_of(name))) or finder.labels[0]
         source = " ".join(printable(Path(name).stem).split())

@@ -28,9 +28,11 @@ class Sources:
 def find_sources(clips: Path, corpus: Path) -> Sources:
     """The videos under the folder `clips`, or that one video. What `corpus` holds is left out."""
     if clips.is_dir():
-        base, names = clips, find_videos(clips)
+        base = clips
+        names = find_videos(clips)
     elif clips.is_file() and is_video(clips.name):
-        base, names = clips.parent, [clips.name]
+        base = clips.parent
+        names = [clips.name]
     else:
         raise InputError(f"{clips}: {'not a video or a folder' if clips.exists() else 'no such folder'}")
     names = [name for name in names if not (base / name).is_relative_to(corpus / FOLDER)]

@@ -107,7 +107,9 @@ def find_speakers(
     """Each round takes the face that fits best, with its utterances. `level` is the voice's `loudness`."""
     if not mouths:
         return Speakers(doubt="no face is large enough to tell who speaks")
-    found, left, faces = list[Speaker](), list(utterances), dict(mouths)
+    found = list[Speaker]()
+    left = list(utterances)
+    faces = dict(mouths)
 
     def score(number: int, turns: Sequence[Window]) -> float:
         return synchrony(mouths[number], level, turns, utterances)
@@ -173,7 +175,8 @@ def _frames(windows: Sequence[Window], count: int) -> NDArray[np.bool_]:
 def has_two_voices(voice: Samples, turns: Sequence[Window]) -> bool:
     """Whether, at some moment of these turns, the voice before is not the voice after."""
     speech = np.concatenate([voice[turn.samples] for turn in turns])
-    encoder, near = SpeakerEncoder(), 4 * _LEAST_HALF
+    encoder = SpeakerEncoder()
+    near = 4 * _LEAST_HALF
     return any(
         encoder.embed(speech[max(cut - near, 0) : cut]) @ encoder.embed(speech[cut : cut + near])
         < _SAME_VOICE

@@ -65,7 +65,8 @@ class Transcriber:
 
 def with_agreement(words: Sequence[Word], again: Sequence[str], seconds: float) -> tuple[Word, ...]:
     """A word that the clip cuts, or that the second pass lacks, gets 0. Others share their sentence's."""
-    ours, theirs = [word.bare.casefold() for word in words], [strip(word).casefold() for word in again]
+    ours = [word.bare.casefold() for word in words]
+    theirs = [strip(word).casefold() for word in again]
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     heard_twice = {index for block in blocks for index in range(block.a, block.a + block.size)}
     checked = []

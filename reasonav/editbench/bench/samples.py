@@ -53,7 +53,8 @@ def _is_pointer(stored: Stored) -> bool:
 def read_samples(folder: Path) -> list[Sample]:
     """Every sample, by sub-track and id. A bench that lacks part of one is refused."""
     files = release_files(folder, read_manifest(folder)) if is_release(folder) else folder_files(folder)
-    samples, faults = [], []
+    samples = []
+    faults = []
     for path, stored in files.items():
         if path.startswith("annotations/") and path.endswith(".json"):
             annotation, findings = check_annotation(stored)

@@ -33,7 +33,9 @@ def read_rows(path: Path, encoding: str | None = None) -> tuple[list[TableRow], 
 
     A table with a row that cannot be read is refused, as a score of the rest would pass for the whole's.
     """
-    table, rows, faults = read_table(path, _REQUIRED, encoding), [], []
+    table = read_table(path, _REQUIRED, encoding)
+    rows = []
+    faults = []
     for row in table:
         try:
             rows.append(_parsed(row, path.absolute().parent))
@@ -54,7 +56,8 @@ def _parsed(row: Row, base: Path) -> TableRow:
     cells = typed(dict(row.cells), load_schema("table_row"))
     if findings := check(cells, "table_row", ""):
         raise InputError(findings[0].message)
-    name, instruction = unescaped(cells["id"]), unescaped(cells["instruction"])
+    name = unescaped(cells["id"])
+    instruction = unescaped(cells["instruction"])
     if fault := id_fault(name):
         raise InputError(f"the id {name!r} cannot name a file: {fault}")
     return TableRow(

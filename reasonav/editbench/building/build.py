@@ -19,7 +19,7 @@ from reasonav.editbench.bench.folder import (
     remove_sample,
     sample_ids,
 )
-from reasonav.editbench.building.placing import Placer
+from reasonav.editbench.building.placer import Placer
 from reasonav.editbench.building.report import Built, passed_over, report
 from reasonav.editbench.evidence.grounding import CHECKER
 from reasonav.editbench.evidence.identities import is_described

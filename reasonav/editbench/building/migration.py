@@ -8,8 +8,8 @@ from msgspec import UNSET
 
 from reasonav.editbench.annotation import FROZEN, REF_SOURCE, Annotation
 from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, BUILT_WINDOW, InstanceBox, Origin
-from reasonav.editbench.building.correcting import reworded
-from reasonav.editbench.building.retargeting import instance_number, without_struck
+from reasonav.editbench.building.corrections import reworded
+from reasonav.editbench.building.targets import instance_number, without_struck
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.tracks import TRACKS, adding
@@ -33,7 +33,7 @@ def migrated(origin: Origin, annotation: Annotation, scene: Scene, masks: Sequen
         )
         targets = tuple(instance_number(scene, box, masks) for box in boxes)
     shown = Proposal(
-        strength=1,
+        strength=1.0,
         window=annotation.edit_window,
         instruction=annotation.instruction,
         evidence=tuple(

@@ -107,7 +107,8 @@ def _mask(ingredients: Ingredients, kept: Window, folder: Path) -> RawFile:
     if isinstance(stored := mask.stored, VideoInfo) and not mask.reading:
         return _video(stored, "mask", ("video",), (stored.times[first], stored.times[last]), folder)[0]
     if ingredients.video.duration <= WHOLE_SECONDS:
-        first, last = 0, min(len(mask), len(ingredients.video.times)) - 1
+        first = 0
+        last = min(len(mask), len(ingredients.video.times)) - 1
     for index, picture in enumerate(mask.plain_pictures(np.arange(first, last + 1)), first):
         write_image(folder / "mask" / f"{index:06d}.png", picture)
     start, end = ingredients.video.times[[first, last]].round(6).tolist()

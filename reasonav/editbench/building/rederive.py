@@ -18,7 +18,7 @@ from reasonav.editbench.annotation import Annotation, read_annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import open_bench, put_indexes, put_sample, remove_sample
 from reasonav.editbench.bench.origin import read_origin
-from reasonav.editbench.building.deriving import derive
+from reasonav.editbench.building.derivation import derive
 from reasonav.editbench.building.render import render
 from reasonav.editbench.building.report import BuildReport
 from reasonav.editbench.reviewing.changes import differences
@@ -157,7 +157,8 @@ class _Rederiver:
 
     def apply(self, named: set[str] | None) -> Rederived:
         """Derive these samples, or all, by the decisions that can stand."""
-        review, present = self.review, _present(self.bench)
+        review = self.review
+        present = _present(self.bench)
         removed = review.rejections.keys() & present
         if removed == present:
             raise InputError(f"{self.bench}: these decisions reject every sample, so none was applied")
@@ -288,7 +289,8 @@ def _revised_report(
     """What the report said of the samples just `decided` on gives way to their `rejections`."""
     if not (path := bench / layout.REPORT).is_file() or not path.stat().st_size:
         return {}
-    old, counts = read_record(path, "build_report", BuildReport), Counter(a.sub_track for a in annotations)
+    old = read_record(path, "build_report", BuildReport)
+    counts = Counter(a.sub_track for a in annotations)
     others = [why for why in old.rejected if why.code != REJECTED or why.id not in decided]
     new = replace(
         old,

@@ -11,7 +11,7 @@ from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.editbench.annotation import FROZEN, GRAY, Annotation, Evidence
 from reasonav.editbench.bench import layout
-from reasonav.editbench.building.deriving import Derived
+from reasonav.editbench.building.derivation import Derived
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.proposal import Proposal
 from reasonav.media.audio import Samples, write_wav
@@ -26,7 +26,10 @@ _STILL_LEVELS = 3
 
 def render(found: Derived, raw: Path, out: Path) -> Annotation:
     """Write the sample and its origin under `out`, laid out like a bench."""
-    annotation, origin, scene, proposal = found.annotation, found.origin, found.scene, found.proposal
+    annotation = found.annotation
+    origin = found.origin
+    scene = found.scene
+    proposal = found.proposal
     paths = {name: out / path for name, path in layout.media_paths(annotation).items()}
 
     motion: list[float] = []

@@ -86,7 +86,8 @@ def select(
     rooms = [
         np.diff(np.clip(np.subtract([0, *limits], begun.get(name, 0)), 0, quota[name])) for name in tracks
     ]
-    count, own = len(options), np.arange(len(options))
+    count = len(options)
+    own = np.arange(len(options))
     intake = count + np.arange(len(limits) * len(tracks))
     once = coo_array(
         (np.ones(count), ([sources[o.source] for o in options], own)), (len(sources), intake[-1] + 1)

@@ -117,7 +117,9 @@ def _survey(
 
 
 def _option(scene: Scene, track: Track, proposal: Proposal) -> Option:
-    instances, anchor, row = scene.instances, proposal.window.start_frame, scene.row
+    instances = scene.instances
+    anchor = proposal.window.start_frame
+    row = scene.row
     places = [
         Place(
             float(instances.area[n, anchor]),
@@ -154,7 +156,8 @@ def _weight(row: CorpusRow, track: Track) -> float:
 
 def spans_of(row: CorpusRow, ingredients: Ingredients) -> list[Window]:
     """Evenly spread spans of the longest length there is, each overlapping the next by half or more."""
-    covered, lengths = ingredients.covered, LEGACY_LENGTHS if is_legacy(row) else LENGTHS
+    covered = ingredients.covered
+    lengths = LEGACY_LENGTHS if is_legacy(row) else LENGTHS
     length = next((length for length in lengths if length <= covered.length), None)
     if length is None:
         shortest = min(ingredients.coverage().items(), key=lambda item: item[1].length)[0]

@@ -92,7 +92,8 @@ def draw_corpus(folder: Path, runner: Runner, size: tuple[int, int] = (320, 192)
 
 def _draw_row(job: tuple[Path, int, str, tuple[int, int]]) -> dict[str, Any]:
     folder, number, track, size = job
-    plan, name = _PLANS[short_name(track)], f"synthetic_{short_name(track)}"
+    plan = _PLANS[short_name(track)]
+    name = f"synthetic_{short_name(track)}"
     row: dict[str, Any] = {"id": name, "video": f"{name}/clip.mp4", "sub_track": track, **plan.columns}
     row |= {"license": "synthetic, drawn by reasonav", "meta": f"synthetic/{name}.json"}
     figures = [

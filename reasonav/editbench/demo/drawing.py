@@ -38,7 +38,8 @@ def landscape(size: tuple[int, int], seed: int) -> Image:
 
 def draw(backdrop: Image, figures: Sequence[Figure], frame: int) -> tuple[Image, Image]:
     """The picture at this frame, and the mask of its figures."""
-    image, mask = backdrop.copy(), np.zeros(backdrop.shape[:2], np.uint8)
+    image = backdrop.copy()
+    mask = np.zeros(backdrop.shape[:2], np.uint8)
     for figure in figures:
         for canvas, colour, skin in ((image, figure.colour, (235, 190, 150)), (mask, (255,) * 3, (255,) * 3)):
             _figure(canvas, figure, frame, colour, skin)
@@ -47,7 +48,8 @@ def draw(backdrop: Image, figures: Sequence[Figure], frame: int) -> tuple[Image,
 
 def _figure(canvas: Image, figure: Figure, frame: int, colour: Colour, skin: Colour) -> None:
     height, width = canvas.shape[:2]
-    unit, swing = figure.size * height, math.sin(frame / 4 + 9 * figure.x)
+    unit = figure.size * height
+    swing = math.sin(frame / 4 + 9 * figure.x)
     left = (figure.x + 0.02 * math.sin(frame / 15 + 5 * figure.x)) * width
 
     def at(x: float, y: float) -> tuple[int, int]:

@@ -30,7 +30,9 @@ class Body:
     box: tuple[int, int, int, int]
 
     def __add__(self, other: "Body") -> "Body":
-        a, b, area = self.box, other.box, self.area + other.area
+        a = self.box
+        b = other.box
+        area = self.area + other.area
         return Body(
             area,
             (self.x * self.area + other.x * other.area) / area,
@@ -94,14 +96,16 @@ def identified_bodies(mask: Image, owners: Image, sightings: Iterable[tuple[Box,
     own = np.where(np.isin(owners, numbers), owners, np.uint8(0))
     # The cells on a mask's edge go to the instance beside them.
     own = np.where(own > 0, own, cv2.dilate(own, np.ones((5, 5), np.uint8)))
-    labels, bodies = np.zeros_like(cover), []
+    labels = np.zeros_like(cover)
+    bodies = []
     for index, number in enumerate(numbers, 1):
         part = np.where(own == number, cover, np.uint8(0))
         labels[part > 0] = index
         moments = cv2.moments(part)
         x, y = (moments[name] / moments["m00"] for name in ("m10", "m01"))
         bodies.append(Body(moments["m00"] / 255, x, y, mask_box(part)))
-    taken, unfollowed = owners | cover, []
+    taken = owners | cover
+    unfollowed = []
     for box, alike in sightings:
         left, top, right, bottom = np.rint(np.clip(box, 0, 1) * (width, height, width, height)).astype(int)
         taken[top:bottom, left:right] = 255

@@ -34,8 +34,10 @@ class Instances:
         trails = as_tracked(frames) if identities else dict(enumerate(follow(frames)))
         self.numbers = list(trails) if only is None else [list(trails)[index] for index in only]
         """The tracker's number for each instance, where there are `identities`."""
-        self._frames, self._identities = frames, identities
-        self._trails, self.identified = [trails[n] for n in self.numbers], identities is not None
+        self._frames = frames
+        self._identities = identities
+        self._trails = [trails[n] for n in self.numbers]
+        self.identified = identities is not None
         self.score = [identities.instances[n].score if identities else 1.0 for n in self.numbers]
         self.followed = [identities.instances[n] for n in self.numbers] if identities else []
         self.recognisable = [1.0 if one.recognisable is UNSET else one.recognisable for one in self.followed]

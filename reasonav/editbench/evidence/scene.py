@@ -77,7 +77,8 @@ class Scene:
         settings: Settings,
         known: Sequence[VoiceScore] = (),
     ) -> Self:
-        mix, stems = ingredients.mix.cut(span), None
+        mix = ingredients.mix.cut(span)
+        stems = None
         if given := {role: stem.cut(span) for role, stem in ingredients.stems.items()}:
             rest = mix - next(iter(given.values()))
             pair = given.get("target_audio", rest), given.get("residual_audio", rest)
@@ -176,7 +177,8 @@ class Scene:
         """Even a lone instance is not taken for the speaker, as the voice may come from off screen."""
         if self.row.target_point is None:
             raise Unfit("needs a target_point, as nobody in view was found to speak")
-        number, numbers = identities.first_at(*self.row.target_point), self.need_instances().numbers
+        number = identities.first_at(*self.row.target_point)
+        numbers = self.need_instances().numbers
         if number is None or number not in numbers:
             raise Unfit("target_point is on no instance")
         return numbers.index(number)

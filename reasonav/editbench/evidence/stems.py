@@ -31,7 +31,8 @@ def stem_start(mix: Sound, stems: Mapping[Path, Sound], tolerance_db: float) -> 
     def misfit(start: float) -> float:
         placed = [stem.starting(start) for stem in stems.values()]
         window = mix.covers & placed[0].covers & placed[-1].covers
-        whole, part = mix.cut(window), sum((stem.cut(window) for stem in placed), np.float32(0))
+        whole = mix.cut(window)
+        part = sum((stem.cut(window) for stem in placed), np.float32(0))
         if len(placed) == 2:
             return float(decibels(_dot(whole - part, whole - part) / max(_dot(whole, whole), 1e-12)))
         gain = _dot(whole, part) / energy if (energy := _dot(part, part)) else 1.0

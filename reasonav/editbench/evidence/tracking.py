@@ -122,7 +122,8 @@ def _rejoin(trails: list[Trail], frames: Sequence[Bodies]) -> list[Trail]:
     """Join each trail to the nearest that has ended and is of its size."""
     joined: list[tuple[Trail, float, int]] = []
     for trail in sorted(trails, key=min):
-        size, first = _size(trail, frames), min(trail)
+        size = _size(trail, frames)
+        first = min(trail)
         start = whole(trail, first, frames)
         ended = [
             (box_gap(start.box, whole(earlier, last, frames).box), index)

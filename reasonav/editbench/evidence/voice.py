@@ -31,11 +31,14 @@ def measure(stem: str, model: Model, samples: Samples) -> VoiceScore:
     """Rounded as the evidence is, so that the decision can be checked from the annotation."""
     used: Vad | Whisper | Rnnoise
     if model == "silero":
-        used, score = Vad(), Vad().speech_score(samples)
+        used = Vad()
+        score = Vad().speech_score(samples)
     elif model == "whisper":
-        used, score = Whisper(), Whisper().no_speech(samples)
+        used = Whisper()
+        score = Whisper().no_speech(samples)
     else:
-        used, score = Rnnoise(), Rnnoise().kept_share(samples, Vad().likeliest_speech(samples))
+        used = Rnnoise()
+        score = Rnnoise().kept_share(samples, Vad().likeliest_speech(samples))
     return VoiceScore(stem, model, round(score, 4), used.name, used.revision)
 
 
@@ -77,8 +80,7 @@ class VoiceScores:
 
     def record(self) -> tuple[VoiceScore, ...]:
         """The scores of each stem that was asked about. Only chosen spans pay for all the models."""
-        scores = []
         for stem in self._heard:
-            scores += [self._score(stem, "silero"), self._score(stem, "whisper")]
-            scores.append(self._scores.get((stem, "rnnoise")))
-        return tuple(filter(None, scores))
+            self._score(stem, "silero")
+            self._score(stem, "whisper")
+        return tuple(self._scores.values())

@@ -89,11 +89,13 @@ def import_published(
     Examples:
         >>> reasonav.import_published("published", "bench", mapping={"instruction": "text"})  # doctest: +SKIP
     """
-    source, names = Path(published).absolute(), names_for(mapping or {})
+    source = Path(published).absolute()
+    names = names_for(mapping or {})
     notes: list[str] = []
     samples = read_published(source, names, notes, encoding)
     _check_mapping(mapping or {}, samples, source)
-    rejected, done = _bad_ids(samples), list[Converted]()
+    rejected = _bad_ids(samples)
+    done = list[Converted]()
     with open_bench(bench, FolderKind.IMPORTED, [source]) as out, Runner(workers, engine) as runner:
         earlier = sample_ids(out)
         gone = earlier - {sample.id for sample in samples}

@@ -9,7 +9,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
 from reasonav.editbench.annotation import AcousticKind, Evidence, Instance, VisualKind
 from reasonav.editbench.bench import layout
-from reasonav.editbench.building.deriving import measure_instance
+from reasonav.editbench.building.derivation import measure_instance
 from reasonav.editbench.building.render import grayed
 from reasonav.editbench.importing.published import PublishedSample
 from reasonav.editbench.tracks.track import Track

@@ -68,7 +68,9 @@ def _members(tar: Path, notes: list[str]) -> Iterator[Stored]:
     """A member's name only ever selects it; nothing is written under that name."""
     if tar.name.startswith(("raw", ".")):
         return
-    found, links, size = {}, {}, tar.stat().st_size
+    found = {}
+    links = {}
+    size = tar.stat().st_size
     try:
         with tarfile.open(tar, "r:") as archive:
             for info in archive:

@@ -53,7 +53,8 @@ def published_fields(sample: PublishedSample) -> dict[str, Any]:
         )
         if not isinstance(document, dict):
             raise InputError(f"{where}: not a JSON object")
-    known, own = dict(leaves(document)), {pattern.format(sample.id) for pattern in layout.MEDIA.values()}
+    known = dict(leaves(document))
+    own = {pattern.format(sample.id) for pattern in layout.MEDIA.values()}
     for name, cell in sample.row.items():
         if isinstance(known.get(name), str) and known[name].strip() != cell:
             document[f"{layout.METADATA}:{name}"] = cell
@@ -117,7 +118,8 @@ class _Converter:
         self.media.copy(track)
         video = probe(self.media.path("video"))
         length = len(video.times)
-        mix, truth = self.media.mix(length), self.media.wav("reason_audio")
+        mix = self.media.mix(length)
+        truth = self.media.wav("reason_audio")
         window = self.window(track, length, truth)
         acoustic = self.acoustic(track, window, mix, truth)
         visual, region = self.visual(track, window.start_frame)

@@ -42,7 +42,8 @@ def _pair(value: Any) -> Pair | None:
 def _take(fields: Fields, both: str, start: str, end: str) -> Pair | None:
     if pair := fields.take(both, _pair):
         return pair
-    first, last = fields.take(start, number), fields.take(end, number)
+    first = fields.take(start, number)
+    last = fields.take(end, number)
     if first is None or last is None:
         fields.give_back(start, end)
         return None

@@ -107,14 +107,16 @@ def read_corpus(path: Path, encoding: str | None = None) -> Corpus:
     table = read_table(path, ("id", "video"), encoding)
     if not table:
         raise InputError(f"{path}: has no rows")
-    columns, known = {name for row in table for name in row.cells}, load_schema("corpus_row")["properties"]
+    columns = {name for row in table for name in row.cells}
+    known = load_schema("corpus_row")["properties"]
     if columns and (missing := {"id", "video"} - columns):
         raise InputError(f"{path}: no row has {' or '.join(sorted(missing))}")
     namesakes = defaultdict(list)
     for row in table:
         namesakes[collision_key(_id(row))].append(row)
 
-    rows, rejected = [], []
+    rows = []
+    rejected = []
     for row in table:
         result = _parse(row, namesakes[collision_key(_id(row))])
         if isinstance(result, CorpusRow):

@@ -90,7 +90,8 @@ class Ingredients:
         if (known := self.identities) is None:
             yield from find_bodies(masks)
             return
-        framing, labels = replace(self.framing, orientation=Orientation()), set[str]()
+        framing = replace(self.framing, orientation=Orientation())
+        labels = set[str]()
         indices = on_screen(self.video.times, window, self.video_start) + self.first_picture
         for mask, index in zip(masks, indices.tolist(), strict=True):
             owners = cv2.resize(known.owners(index), framing.scaled, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -158,7 +159,8 @@ def _check_shape(video: VideoInfo) -> None:
 def open_raw(folder: Path, origin: Origin) -> Ingredients:
     """The copies in `folder`, placed as `origin` records."""
     files = {file.role: file for file in origin.files}
-    clip, mask = files["video"], files.get("mask")
+    clip = files["video"]
+    mask = files.get("mask")
     video = probe(folder / clip.file)
     return Ingredients(
         video=video,

@@ -29,10 +29,12 @@ def match_training_set(
     """
     matches: list[Match] = []
     unchecked: list[Unchecked] = []
-    extents, columns = [], dict[str, None]()
+    extents = []
+    columns = dict[str, None]()
     rows = compared = matched = 0
     for entry in entries:
-        place, searched = entry.row.place, {name: found[name] for name in entry.recordings if name in found}
+        place = entry.row.place
+        searched = {name: found[name] for name in entry.recordings if name in found}
         before, unchecked_before = len(matches), len(unchecked)
         named = {
             (s, by): Match(place, printable(n), s, by, why)
@@ -76,7 +78,8 @@ def match_within_bench(
     matches = {(match.place, match.sample, match.by): match for match in _same_source(annotations)}
     unchecked = []
     for annotation, video in zip(annotations, videos, strict=True):
-        result, ours = found.get(video, Searched(())), annotation.id
+        result = found.get(video, Searched(()))
+        ours = annotation.id
         if result.fault:
             unchecked.append(Unchecked(ours, result.fault.code, result.fault.message))
         for hit in result.hits:

@@ -45,7 +45,8 @@ def blocks(video: VideoInfo) -> Iterator[tuple[int, Image]]:
     normalise = Normaliser(Framing(video.orientation, size, size))
     indices = on_screen(video.times, whole_window(video))
     frames = pictures(video, indices, lambda frame: luma(normalise(frame)).copy())
-    start, held = 0, list(islice(frames, BLOCK - HOP))
+    start = 0
+    held = list(islice(frames, BLOCK - HOP))
     while (more := list(islice(frames, HOP))) or not start:
         held += more
         yield start, thumbnails(np.array(held))
@@ -94,7 +95,8 @@ def _hyperplanes() -> Vectors:
 
 def keys(thumbs: Image, step: int = 1) -> Keys:
     """Locality-sensitive hashes of frames that are `step` apart: alike frames share some."""
-    frames, gap = _standardised(thumbs), _GAP // step
+    frames = _standardised(thumbs)
+    gap = _GAP // step
     found = []
     for kind, vectors in enumerate(map(_describe, (frames, frames[gap:] - frames[:-gap]))):
         bits = (vectors[vectors.any(axis=1)] @ _hyperplanes() > 0).reshape(-1, _TABLES, _BITS)
@@ -122,7 +124,8 @@ def compare(kept: Image, thumbs: Image) -> Overlap | None:
     paired &= STEP * paired.sum(axis=0) + _GAP >= LEAST
     if not paired.any():
         return None
-    our_moving, their_moving = _moving(kept[inner], gap), _moving(laid[inner], _GAP)
+    our_moving = _moving(kept[inner], gap)
+    their_moving = _moving(laid[inner], _GAP)
     if our_moving.any():
         speeds = np.maximum(our_speed[rows] * their_speed[columns], 1e-12)
         cosines = (our_motion @ their_motion.T)[rows, columns] / speeds
@@ -164,7 +167,8 @@ def _register(kept: Image, thumbs: Image) -> Vectors | None:
     ours, theirs = np.unravel_index(likeness.argmax(), likeness.shape)
     if likeness[ours, theirs] < 0.5:
         return None
-    frames, warp = thumbs.astype(np.float32), np.eye(2, 3, dtype=np.float32)
+    frames = thumbs.astype(np.float32)
+    warp = np.eye(2, 3, dtype=np.float32)
     until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4)
     try:
         cv2.findTransformECC(kept[ours].astype(np.float32), frames[theirs], warp, cv2.MOTION_AFFINE, until)

@@ -25,7 +25,8 @@ class Match:
     @classmethod
     def of(cls, place: str, name: str, sample: str, hit: Hit) -> "Match":
         ours = hit.overlap.window
-        theirs, mirrored = ours.shifted(hit.overlap.shift), ", mirrored" if hit.mirrored else ""
+        theirs = ours.shifted(hit.overlap.shift)
+        mirrored = ", mirrored" if hit.mirrored else ""
         why = f"its {hit.medium} at {_seconds(theirs)} is the sample's at {_seconds(ours)}{mirrored}"
         return cls(place, name, sample, hit.medium, why, round(hit.overlap.score, 3))
 

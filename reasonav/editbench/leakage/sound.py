@@ -68,8 +68,10 @@ def landmarks(samples: Samples) -> tuple[Keys, Places]:
 
 def compare(kept: Samples, samples: Samples, shift: int) -> Overlap | None:
     """How well the phases agree, where `samples` has a sample's `kept` sound about `shift` ticks later."""
-    first, ticks = max(-shift, 0), LEAST * _FRAME // TICK
-    ours, theirs = kept[first * TICK :], samples[max(shift, 0) * TICK :]
+    first = max(-shift, 0)
+    ticks = LEAST * _FRAME // TICK
+    ours = kept[first * TICK :]
+    theirs = samples[max(shift, 0) * TICK :]
     if (length := min(len(ours), len(theirs))) < ticks * TICK:
         return None
     cross = _spectra(ours[:length]) * _spectra(theirs[:length]).conj()

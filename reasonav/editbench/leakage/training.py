@@ -53,8 +53,8 @@ def _of_columns(file: TextFile, asked: Collection[str]) -> Iterator[TrainingRow]
 
 
 def _of_all_cells(file: TextFile) -> Iterator[TrainingRow]:
-    rows = filter(_has_text, table_rows(file, (), COLUMNS))
     try:
+        rows = filter(_has_text, table_rows(file, (), COLUMNS))
         start = list(islice(rows, 2))
     except NoHeader:
         yield from map(_entry, headless_rows(file))

@@ -48,7 +48,8 @@ def layers(
         others = (one for one in recordings if one.credit.source_id != row.source)
         return sorted(others, key=lambda one: digest(seed, row.id, purpose, one.sha256))
 
-    label, chance = row.label or "", seeded(seed, row.id, "mix")
+    label = row.label or ""
+    chance = seeded(seed, row.id, "mix")
     need(row.mask, "it has no mask")
     need(words and (row.target_kind == "voice" or is_person(label)), "it shows no speaker with words")
     need(row.target_point or not row.instances, "nobody in view was found to speak")

@@ -41,7 +41,8 @@ def read_library(given: Path, runner: Runner, encoding: str | None = None) -> Li
     """From an index, if there is one."""
     if not given.exists():
         raise InputError(f"{given}: no such file or folder")
-    found, rejected = [], []
+    found = []
+    rejected = []
     if table := find_index(given):
         for row in read_table(table, ("file",), encoding):
             cells = {name: " ".join(str(cell).split()) for name, cell in row.cells.items()}
@@ -53,7 +54,8 @@ def read_library(given: Path, runner: Runner, encoding: str | None = None) -> Li
                 found.append(_listed(resolve(str(row.cells["file"]), table.parent.absolute()), cells))
     else:
         found = [_listed(given.absolute() / name, {"label": label_of(name)}) for name in find_sounds(given)]
-    usable, unread = [], set()
+    usable = []
+    unread = set()
     for recording, outcome in runner.map(_measured, found, "Measuring sounds"):
         if isinstance(outcome, Failure):
             unread.add(recording.credit.source_id)
@@ -79,7 +81,8 @@ def _listed(path: Path, cells: dict[str, str]) -> Recording:
 
 
 def _measured(recording: Recording) -> Recording:
-    limits, sound = Thresholds(), read_sound(recording.path).starting(0)
+    limits = Thresholds()
+    sound = read_sound(recording.path).starting(0)
     samples = sound.cut(Window(0, max(sound.covers.length, 1)))
     if not (events := Stem.measure(samples, limits.silence_db).events(limits.event_gap_frames)):
         raise MediaError(f"{recording.path}: is silent", "silent_audio")

@@ -90,7 +90,8 @@ def mix(
             read_library(Path(given), runner, encoding) if given else Library() for given in (sounds, voices)
         )
         rows = [_relative_to(out.path, row, table.base) for row in table.rows]
-        rejected, skipped = list(table.rejected), []
+        rejected = list(table.rejected)
+        skipped = []
         library = [[replace(one, path=Path()) for one in held.usable] for held in (noises, speech)]
         settings = digest(code_digest("media", "language", "editbench"), library, seed, encoding)
         keys = {_part(row.id): digest(settings, row, _contents(row, out.path)) for row in rows}
@@ -150,7 +151,8 @@ def _own_files(folder: Path) -> dict[str, list[str]]:
     """Each row's mixtures name their files. A table is ours if it lies beside some."""
     parts = {}
     for table in folder.glob(f"{_FOLDER}/*/rows.jsonl"):
-        part, rows = table.relative_to(folder).as_posix(), tuple[CorpusRow, ...]()
+        part = table.relative_to(folder).as_posix()
+        rows = tuple[CorpusRow, ...]()
         with suppress(InputError):
             rows = read_corpus(table).rows
         made = (path for row in rows for path in (row.video, row.target_audio, row.residual_audio))
@@ -178,7 +180,8 @@ def _mix_row(
     need(not (row.target_audio or row.residual_audio), "it has stems already")
     need(not (row.instruction or row.sub_track), "it is pinned, or has its own instruction")
     ingredients = open_row(row, base.resolve(), Thresholds(), encoding)
-    own, words = ingredients.mix.cut(whole_window(ingredients.video)), ingredients.words
+    own = ingredients.mix.cut(whole_window(ingredients.video))
+    words = ingredients.words
     # Barks over a clip with a dog in it would be taken for that dog's.
     sounds = [sound for sound in sounds if not is_in_view(sound.label, ingredients.identities)]
     staged = Path(mkdtemp(dir=scratch))
@@ -197,7 +200,9 @@ def _write(row: CorpusRow, video: VideoInfo, own: Samples, layered: Layers, stag
     rate = Fraction(len(video.times) / video.duration).limit_denominator(1001)
     picture = Copied(video.path, video.start) if suffix else NewPicture(every_frame(video, 1280), rate)
     prefix = f"{_FOLDER}/{safe_name(row.id)}/{layered.name}"
-    clip, target, residual = prefix + (suffix or ".mkv"), f"{prefix}.target.wav", f"{prefix}.residual.wav"
+    clip = prefix + (suffix or ".mkv")
+    target = f"{prefix}.target.wav"
+    residual = f"{prefix}.residual.wav"
     assemble(staged / clip, picture, NewSound(stems.sum(axis=0)[:, None], SAMPLE_RATE), lossless=True)
     for path, stem in zip((target, residual), stems, strict=True):
         write_wav(staged / path, stem)

@@ -60,7 +60,8 @@ def bench_contents(bench: Path) -> Contents:
         category: [t for t in by_track if TRACKS[t].category == category] for category in CATEGORIES
     }
     configs = {"all": list(by_track), **{name: [name] for name in by_track}, **categories}
-    members, decisions = list(_members(bench, annotations)), public_decisions(bench, annotations)
+    members = list(_members(bench, annotations))
+    decisions = public_decisions(bench, annotations)
     strays = {f"raw/{path}" for path in folder_files(bench / "raw")} - {member.path for member in members}
     reviewed = Counter[str](decision.action for decision in decisions.decisions)
     reviewed += Counter(reject=len(decisions.withheld))

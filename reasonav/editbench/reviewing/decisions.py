@@ -187,7 +187,8 @@ def merge(
             or decision.time == latest[decision.id, decision.reviewer]
         ):
             opinions[decision.id][number, decision.time].append(decision)
-    agreed, conflicts = [], {}
+    agreed = []
+    conflicts = {}
     for name, held in opinions.items():
         made = [decision for opinion in held.values() for decision in opinion]
         if len({tuple(decision.effect for decision in opinion) for opinion in held.values()}) == 1:

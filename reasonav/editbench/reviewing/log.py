@@ -24,11 +24,16 @@ def fold(log: Iterable[Decision]) -> dict[str, Decision]:
 def _followed(earlier: Decision, later: Decision) -> Decision:
     if earlier.action == "reject":
         return _seconded(earlier, later) if later.action == "reject" else earlier
-    if earlier.action != "correct" or later.action == "reject" or earlier.outdated_by(later.sample):
+    if earlier.action != "correct" or later.action == "reject":
         return later
-    if later.action == "accept":  # of the corrected sample
-        return replace(earlier, sample=later.sample or earlier.sample)
-    return _combined(earlier, later)
+    is_outdated = earlier.outdated_by(later.sample)
+    if later.action == "accept":
+        return later if is_outdated else replace(earlier, sample=later.sample or earlier.sample)
+    both = later if is_outdated else _combined(earlier, later)
+    if both.effect == earlier.effect and not later.time and both.sample and earlier.sample:
+        # Giving the same file to another build does not mean that anyone has looked again.
+        return replace(both, sample=replace(both.sample, fingerprint=earlier.sample.fingerprint))
+    return both
 
 
 def _seconded(earlier: Decision, later: Decision) -> Decision:
@@ -46,7 +51,7 @@ def _joined(*texts: str | None) -> str | None:
 
 
 def _combined(earlier: Decision, later: Decision) -> Decision:
-    both = replace(
+    return replace(
         later,
         window=later.window or earlier.window,
         instruction=later.instruction or earlier.instruction,
@@ -54,9 +59,6 @@ def _combined(earlier: Decision, later: Decision) -> Decision:
         struck=tuple(dict.fromkeys((*earlier.struck, *later.struck))),
         note=later.note or earlier.note,
     )
-    # Giving the same file to another build does not mean that anyone has looked again.
-    is_repeated = both.effect == earlier.effect and not later.time
-    return replace(both, sample=earlier.sample or later.sample) if is_repeated else both
 
 
 def rejections(standing: Mapping[str, Decision]) -> dict[str, Rejection]:

@@ -78,7 +78,8 @@ def in_turn(annotations: Iterable[Annotation]) -> list[Annotation]:
 
 def _waves(bench: Path, annotation: Annotation) -> tuple[bytes, ...]:
     """The source's and the truth's, from 0 to 255 on one scale, so that the truth reads as a part."""
-    paths, bars = layout.media_paths(annotation), annotation.num_frames * _BARS_PER_FRAME
+    paths = layout.media_paths(annotation)
+    bars = annotation.num_frames * _BARS_PER_FRAME
     peaks = [_peaks(bench / paths[column], bars) for column in ("audio", "reason_audio")]
     top = max(*(float(found.max(initial=0)) for found in peaks), 1e-4)
     return tuple(np.ceil(found / top * 255).astype(np.uint8).tobytes() for found in peaks)

@@ -22,7 +22,8 @@ _PORT = 8765
 
 class ReviewServer(Server):
     def __init__(self, bench: Path, samples: int, port: int | None) -> None:
-        self.bench, self.samples = bench, samples
+        self.bench = bench
+        self.samples = samples
         actions = {"load": _load, "save": _save, "try": _try, "apply": _apply}
         routes = [
             page_route(f"/{layout.REVIEW}", self._page),

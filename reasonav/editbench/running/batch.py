@@ -79,8 +79,10 @@ class Batch:
         return [record_path(name), log_path(name), *self.editor.paths(name)]
 
     def _put(self, task: EditTask, outcome: Ending | Failure) -> Ending:
-        place, record = _workplace(self.out.scratch, task), record_path(task.id)
-        staged, paths = place / "made", self.editor.paths(task.id)
+        place = _workplace(self.out.scratch, task)
+        record = record_path(task.id)
+        staged = place / "made"
+        paths = self.editor.paths(task.id)
         staged.mkdir(parents=True, exist_ok=True)
         cap(staged / log_path(task.id))
         if isinstance(outcome, Failure):
@@ -116,7 +118,8 @@ def _edit(editor: Editor, scratch: Path, task: EditTask) -> Ending:
     with logging_to(place / "made" / log_path(task.id)):
         try:
             editor.prepare()
-            sample, started = task.copied_to(place / "given"), time.perf_counter()
+            sample = task.copied_to(place / "given")
+            started = time.perf_counter()
             return replace(editor(sample, place / "made"), seconds=round(time.perf_counter() - started, 3))
         except SystemExit as stop:
             raise ReasonAVError(f"the editor exited with {stop.code}") from stop

@@ -54,7 +54,8 @@ def _is_local_file(file: str) -> bool:
 def code_digest_of(files: Iterable[Path], folder: Path) -> str:
     """Covers these scripts, and the local ones that they import or call when run in `folder`."""
     search = [folder, *filter(is_local, map(Path, sys.path))]
-    found, pending = set[Path](), list(files)
+    found = set[Path]()
+    pending = list(files)
     while pending:
         if (file := pending.pop().resolve()) not in found:
             found.add(file)

@@ -27,7 +27,8 @@ class Outputs:
     def __init__(self, source: Path) -> None:
         """`edit` is the one that the editor is told to write."""
         (folder := source.with_name("outputs")).mkdir()
-        self.video, self._audio = folder / "output.mp4", folder / "output.wav"
+        self.video = folder / "output.mp4"
+        self._audio = folder / "output.wav"
         self.edit = self._audio if is_sound(source) else self.video
         self.reasoning = {
             "region": folder / "region.png",
@@ -91,7 +92,8 @@ def _write_region(given: Any, path: Path) -> None:
         write_image(path, read_image(Path(given)))
     else:
         values = _array(given, "region", 2)
-        logits, levels = values.min() < 0, values.max() > 128
+        logits = values.min() < 0
+        levels = values.max() > 128
         write_image(path, (values > (0 if logits else 127 if levels else 0.5)) * np.uint8(255))
 
 

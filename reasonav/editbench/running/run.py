@@ -91,7 +91,8 @@ def run(
     if device not in ("auto", "cuda", "cpu"):
         raise InputError(f"an editor's device is auto, cuda or cpu, not {device!r}; {VISIBLE} chooses GPUs")
     chosen = CommandEditor.parse(command or "") if editor is None else FunctionEditor(editor, Path.cwd())
-    identity, choice = _identity(chosen, path_list(weights)), Choice.of(sub_tracks, ids, limit)
+    identity = _identity(chosen, path_list(weights))
+    choice = Choice.of(sub_tracks, ids, limit)
     tasks, faults = read_tasks(source := on_disk(bench, choice.sub_tracks))
     tasks = choice.among(tasks, lambda task: (task.id, task.sub_track), bench)
     names = {LOGS, *(path.partition("/")[0] for path in Outputs.paths(""))}

@@ -77,7 +77,8 @@ def read_tasks(folder: Path) -> tuple[list[EditTask], dict[str, str]]:
     manifest = read_manifest(folder) if is_release(folder) else None
     packed = release_files(folder, manifest) if manifest else {}
     hashes = {entry.path: entry.sha256 for entry in manifest.files} if manifest else {}
-    tasks, faults = [], {}
+    tasks = []
+    faults = {}
     for row in read_table(folder / METADATA, ("id", "instruction")):
         name, text = (unescaped(row.cells.get(column, "")) for column in ("id", "instruction"))
         if fault := row.fault or id_fault(name):

@@ -94,7 +94,8 @@ def _wrong_source(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
 
 def _wrong_time(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
     """All but the window, and a fifth of it, so that where and which can still be read."""
-    when, window = ~_window(a), a.edit_window
+    when = ~_window(a)
+    window = a.edit_window
     length = max(window.length // 5, 2)
     start = int(np.convolve(frame_power(truth)[window.frames], np.ones(length), "valid").argmax())
     when[Window(start, start + length).shifted(window.start_frame).frames] = True
@@ -157,7 +158,8 @@ def baseline(bench: StrPath, method: str, predictions: StrPath, *, workers: int 
         raise InputError(
             f"{method!r} is not one of {', '.join(_ALL_METHODS)}{suggestion(method, _ALL_METHODS)}"
         )
-    samples, kind = read_samples(Path(bench)), FolderKind.BASELINE
+    samples = read_samples(Path(bench))
+    kind = FolderKind.BASELINE
 
     def adopt(folder: Path) -> dict[str, list[str]]:
         ids = [path.stem for path in layout.annotation_files(folder)]
@@ -189,7 +191,8 @@ def _paths(name: str) -> list[str]:
 
 
 def _predict(sample: Sample, method: str, scratch: Path) -> Path:
-    a, staged = sample.annotation, Path(tempfile.mkdtemp(dir=scratch))
+    a = sample.annotation
+    staged = Path(tempfile.mkdtemp(dir=scratch))
     video, region, source, window = (staged / path for path in _paths(a.id))
     mix, truth = (read_wav(sample.files[name].read())[0] for name in ("audio", "reason_audio"))
     edit = _ALL_METHODS[method](a, mix, truth)
@@ -198,7 +201,8 @@ def _predict(sample: Sample, method: str, scratch: Path) -> Path:
         if "mask" in sample.files:
             masks = list(read_masks(sample.files["mask"].on_disk(copies)))
         clip = sample.files["video"].on_disk(copies)
-        frames, sound = _pictures(decoded(clip), masks, edit), _sound(a, mix, edit)
+        frames = _pictures(decoded(clip), masks, edit)
+        sound = _sound(a, mix, edit)
         if method in CHEATS:
             photo = read_image(sample.files["ref_image"].read()) if "ref_image" in sample.files else None
             sources = map(to_rgb, decoded(clip))
@@ -206,7 +210,8 @@ def _predict(sample: Sample, method: str, scratch: Path) -> Path:
                 map(to_rgb, frames), sound, sources, mix, goals_of(a), a.edit_window, truth, masks, photo
             )
             cheat = CHEATS[method](honest)
-            frames, sound = map(from_rgb, cheat.frames), cheat.sound
+            frames = map(from_rgb, cheat.frames)
+            sound = cheat.sound
         write_video(video, frames, sound, _ENCODER)
     write_image(region, edit.region(masks[a.anchor_frame]))
     write_wav(source, edit.source * np.repeat(edit.when, SAMPLES_PER_FRAME))

@@ -35,7 +35,8 @@ class Attempt:
 
     def with_stem(self, new: Samples) -> "Attempt":
         """The source, with this in the stem's place within the window."""
-        sound, part = self.source_sound.copy(), self.window.samples
+        sound = self.source_sound.copy()
+        part = self.window.samples
         sound[part] += new - self.stem[part]
         return replace(self, frames=self.source_frames, sound=sound)
 
@@ -112,7 +113,8 @@ def old_lips(attempt: Attempt) -> Attempt:
     """The new words, by a synthetic voice, under the source's picture."""
     if not ((goal := attempt.asked("words")) and goal.new):
         return attempt
-    old, said = attempt.stem[attempt.window.samples], Tts().speak(goal.new, SAMPLE_RATE)
+    old = attempt.stem[attempt.window.samples]
+    said = Tts().speak(goal.new, SAMPLE_RATE)
     said = stretched(np.trim_zeros(said * (np.abs(said) > 1e-3))[:, None], SAMPLE_RATE, len(old))[:, 0]
     return attempt.with_stem(said * old.std() / max(said.std(), 1e-6))
 
@@ -130,7 +132,8 @@ def wrong_way(attempt: Attempt) -> Attempt:
     """The voice, lower where it was to be higher, louder where softer, and else higher."""
     if not (goal := attempt.asked("voice")):
         return attempt
-    voice, ways = attempt.stem[attempt.window.samples], voice_ways(goal)
+    voice = attempt.stem[attempt.window.samples]
+    ways = voice_ways(goal)
     moved = transposed(voice[:, None], SAMPLE_RATE, -5 if {"higher", "female"} & set(ways) else 5)[:, 0]
     return attempt.with_stem(moved * (2 if "quieter" in ways else 1))
 

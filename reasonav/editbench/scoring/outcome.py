@@ -52,7 +52,8 @@ def sample_result(
     measured = MeasuredEdit(faults=[outcome.message]) if isinstance(outcome, Failure) else outcome
     owed = _worst_values(job, parts, measured.unmeasurable)
     if isinstance(outcome, Failure):
-        faults, owed = {UNSCORED: measured.faults}, {}
+        faults = {UNSCORED: measured.faults}
+        owed = {}
     else:
         faults = {
             "undecodable": measured.faults,

@@ -69,7 +69,8 @@ def read_predictions(
         if place.is_symlink() and not place.exists():
             raise InputError(f"{place}: is a link to {place.readlink()}, which is not there")
     known = {normalize("NFC", name): name for name in ids}  # macOS may give names back decomposed
-    root, given = folder.resolve(), {path.parent.resolve() / path.name for path in inputs}
+    root = folder.resolve()
+    given = {path.parent.resolve() / path.name for path in inputs}
     paths = [PurePosixPath(name) for name in folder_files(folder) if root / name not in given]
     frames = list(dict.fromkeys(path.parent for path in paths if _is_frame(path)))
     outputs = list(_in_place(paths, frames, known))

@@ -38,7 +38,9 @@ class Truth:
     """A sample's reasoning. Each method gives the metrics that the prediction's `given` files allow."""
 
     def __init__(self, sample: Sample, given: Mapping[str, Path]) -> None:
-        self.a, self.given, files = sample.annotation, given, sample.files
+        self.a = sample.annotation
+        self.given = given
+        files = sample.files
         self.mix, self.stem = (read_wav(files[name].read())[0] for name in ("audio", "reason_audio"))
         self.region = self.grayed = None
         if applies("visual_iou", self.a):
@@ -71,7 +73,8 @@ class Truth:
         return self.source_metrics(predicted) | {"temporal_iou": when}
 
     def source_metrics(self, predicted: Samples) -> dict[str, float]:
-        mixture, part = np.zeros_like(self.mix), self.a.edit_window.samples
+        mixture = np.zeros_like(self.mix)
+        part = self.a.edit_window.samples
         mixture[part] = self.mix[part]
         return {
             "acoustic_score": acoustic_score(predicted, self.stem, mixture),

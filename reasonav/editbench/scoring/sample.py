@@ -52,7 +52,9 @@ def decode_clip(job: ScoreJob) -> None:
 
 def measure(job: ScoreJob) -> MeasuredEdit:
     """A prediction that cannot be read is a fault in the result. A damaged sample raises."""
-    case, given, result = job.case, job.given, MeasuredEdit()
+    case = job.case
+    given = job.given
+    result = MeasuredEdit()
     with temporary_folder() as scratch:
         try:
             truth = Truth(case.sample, given) if case.sample else None

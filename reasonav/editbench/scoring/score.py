@@ -103,8 +103,10 @@ def score(
         >>> found.summary.metrics["edit_score"].mean
         0.0
     """
-    choice, folder = Choice.of(sub_tracks, ids, limit), Path(predictions).absolute()
-    more, endings = tuple(added(metrics, models)), read_endings(folder)
+    choice = Choice.of(sub_tracks, ids, limit)
+    folder = Path(predictions).absolute()
+    more = tuple(added(metrics, models))
+    endings = read_endings(folder)
     earlier = [] if choice else _choices_of(endings)
     source = on_disk(bench, choice.sub_tracks or Choice.tracks_of(earlier))
     every, remarks = read_cases(source, encoding)
@@ -112,7 +114,8 @@ def score(
         raise InputError(f"{bench}: a judge needs a bench's annotations; `compass score` judges other sets")
     inputs = [stored.file for case in every if not case.sample for stored in case.files.values()]
     found = read_predictions(folder, [case.id for case in every], pattern, inputs)
-    samples, trial = choice.among(every, _named, bench), []
+    samples = choice.among(every, _named, bench)
+    trial = []
     # Outputs that no run recorded were made in another way, so the runs do not say what the method covers.
     if earlier and found.files.keys() <= endings.keys():
         tracks = dict(map(_named, every))
@@ -141,7 +144,8 @@ def score(
         kept = Cache(out.path / STATE / "scores", MeasuredEdit)
         outcomes = _measure_all(jobs, digests, _outdated(source, folder, endings, samples), kept, runner)
         own = _measure_added(jobs, outcomes, runner)
-        copier, lines = ClipCopier(out) if clips else None, []
+        copier = ClipCopier(out) if clips else None
+        lines = []
         for job, outcome, sample_digest in zip(jobs, outcomes, digests, strict=True):
             line = sample_result(
                 job,
@@ -162,7 +166,8 @@ def score(
             protocol, lines, judgement = with_judge(
                 protocol, lines, jobs, judge, max_calls, concurrency, out.scratch
             )
-            remarks, details = [*remarks, *judgement.notes], details | dict(judgement.details)
+            remarks = [*remarks, *judgement.notes]
+            details = details | dict(judgement.details)
         scored = summarise(
             lines,
             method=method or folder.resolve().name,

@@ -18,7 +18,9 @@ def read_masks(path: Path) -> Iterator[Image]:
 
 
 def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> ScoringTask:
-    a, files, footage = sample.annotation, sample.files, None
+    a = sample.annotation
+    files = sample.files
+    footage = None
     if with_picture:
         masks = read_masks(files["mask"].on_disk(scratch)) if "mask" in files else None
         footage = read_footage(probe(files["video"].on_disk(scratch)), masks)

@@ -11,9 +11,9 @@ from reasonav.language.goals import Goal
 
 # Each place is a third of the frame's width.
 _PLACES = {
-    "left": (0, 1 / 3, "on the left side of the frame"),
+    "left": (0.0, 1 / 3, "on the left side of the frame"),
     "middle": (1 / 3, 2 / 3, "in the middle of the frame"),
-    "right": (2 / 3, 1, "on the right side of the frame"),
+    "right": (2 / 3, 1.0, "on the right side of the frame"),
 }
 _LEAST_HEIGHT = 0.25
 # A place is still free if a hand or a tail passes over this much of it.
@@ -34,10 +34,11 @@ def box_beside(scene: Scene, place: str) -> tuple[float, float, float, float]:
     """A box level with the instances that are there, so that a new one stands on their ground."""
     instances = scene.need_instances()
     boxes = instances.box[instances.shows]
-    top, bottom = float(boxes[:, 1].mean()), float(boxes[:, 3].mean())
+    top = float(boxes[:, 1].mean())
+    bottom = float(boxes[:, 3].mean())
     grow = max(_LEAST_HEIGHT - (bottom - top), 0) / 2
     left, right, _ = _PLACES[place]
-    return left, max(top - grow, 0), right, min(bottom + grow, 1)
+    return left, max(top - grow, 0.0), right, min(bottom + grow, 1.0)
 
 
 def another(scene: Scene) -> Proposal:

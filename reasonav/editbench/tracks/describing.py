@@ -36,11 +36,13 @@ def described_names(scene: Scene, target: int) -> Iterator[Name]:
 
 
 def _by_traits(scene: Scene, target: int) -> Iterator[Name]:
-    instances, noun = scene.need_instances(), noun_for(scene, [target])
+    instances = scene.need_instances()
+    noun = noun_for(scene, [target])
     for trait in instances.followed[target].traits or ():
         if trait.score < _SUITS or (trait.kind == "noun" and trait.phrase != noun):
             continue
-        holds, sure = instances.shows[target] & instances.counted(target, _BACKGROUND), trait.score
+        holds = instances.shows[target] & instances.counted(target, _BACKGROUND)
+        sure = trait.score
         for other, one in enumerate(instances.followed):
             score = one.suits(trait.phrase)
             # Nobody takes a blur for "the woman in the red coat", though it may be a woman.
@@ -61,7 +63,8 @@ def _by_traits(scene: Scene, target: int) -> Iterator[Name]:
 
 def _by_neighbour(scene: Scene, target: int) -> Iterator[Name]:
     """The neighbour is the one thing of another label, or one of the target's kind that its traits name."""
-    instances, noun = scene.need_instances(), subject(scene.row)
+    instances = scene.need_instances()
+    noun = subject(scene.row)
     others = [number for number in range(len(instances)) if number != target]
     for one, centres in instances.landmarks():
         yield Name(
@@ -99,7 +102,8 @@ def _nearness(scene: Scene, target: int, rivals: list[int], to: NDArray[np.float
 
 def _by_sound(scene: Scene, target: int) -> Iterator[tuple[str, str]]:
     """Phrases and their relations. It must be known of all the target's kind when they sound."""
-    followed, noun = scene.need_instances().followed, subject(scene.row)
+    followed = scene.need_instances().followed
+    noun = subject(scene.row)
     if any(one.turns is UNSET for one in followed):
         return
     heard = {number: turns for number, one in enumerate(followed) if (turns := scene.turns(one))}

@@ -48,7 +48,8 @@ def subject(row: CorpusRow) -> str:
 
 def noun_for(scene: Scene, numbers: Iterable[int]) -> str:
     """What all these instances surely are, such as `woman` where the label is `person`; else the label."""
-    label, followed = subject(scene.row), scene.need_instances().followed
+    label = subject(scene.row)
+    followed = scene.need_instances().followed
     if label != "person" or not followed:
         return label
     nouns = [

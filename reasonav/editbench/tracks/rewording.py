@@ -126,7 +126,8 @@ def _takes_an(word: str) -> bool:
 
 def _substitutes(words: Sequence[Word], chance: random.Random) -> list[str | None]:
     """For each word, another that agrees with the article before it, or None."""
-    found, before = [], ""
+    found = []
+    before = ""
     for word in words:
         old = word.bare
         peers = [

@@ -67,7 +67,8 @@ def _choose(
     Of those that hold about as long, a name that takes reasoning comes first.
     If the edit is to be `heard`, a target with a stem must sound in the window.
     """
-    choices, least = [], scene.limits.min_window_frames
+    choices = []
+    least = scene.limits.min_window_frames
     if scene.identities and scene.identities.is_described:  # a tracker that holds on only briefly is lost
         least = max(least, round(_LEAST_SHARE * scene.span.length))
     for target in _plain_targets(scene):
@@ -107,7 +108,8 @@ def _cued(scene: Scene, choice: _Choice) -> _Choice:
 
 def _plain_targets(scene: Scene) -> list[int]:
     """None that the detectors doubt, no sliver at the frame's side, and none cut off if another is whole."""
-    instances, targets = scene.need_instances(), scene.editable()
+    instances = scene.need_instances()
+    targets = scene.editable()
     if scene.chosen is not None:
         return targets
     sure = [
@@ -137,7 +139,8 @@ def _rounded(window: Window, scene: Scene) -> Window:
 
 
 def _replacing(scene: Scene, choice: _Choice) -> _Asked:
-    noun, chance = english.noun_for(scene, [choice.target]), scene.chance("stand-in")
+    noun = english.noun_for(scene, [choice.target])
+    chance = scene.chance("stand-in")
     if noun in ("person", "man", "woman") and (people := english.local_people(scene)):
         new = chance.choice(people)
     else:
@@ -174,7 +177,8 @@ def spatial_reference(scene: Scene) -> Proposal:
 
 
 def small_target(scene: Scene) -> Proposal:
-    instances, limit = scene.need_instances(), scene.limits.small_area
+    instances = scene.need_instances()
+    limit = scene.limits.small_area
     reason = f"no target that can be named stays under {limit:.1%} of the frame"
     # A large thing is small while it leaves the frame; only a thing that is usually small counts.
     choice = _choose(
@@ -186,25 +190,26 @@ def small_target(scene: Scene) -> Proposal:
 
 
 def busy_removal(scene: Scene) -> Proposal:
-    in_view, least = scene.need_instances().shows.sum(axis=0), scene.limits.busy_instances
+    in_view = scene.need_instances().shows.sum(axis=0)
+    least = scene.limits.busy_instances
     need(in_view.max() >= least, f"needs {least} or more instances in view")
     choice = _choose(scene, ANY_KIND, lambda _: in_view >= least)
     fewest = in_view[choice.window.frames].min()
-    seen, heard = (
-        Goal("video", "thing", old=choice.name.phrase),
-        Goal("audio", "sound", old=english.its_sound(scene.row)),
-    )
+    seen = Goal("video", "thing", old=choice.name.phrase)
+    heard = Goal("audio", "sound", old=english.its_sound(scene.row))
     goals, sound = ((seen, heard), f", along with {heard.old}") if scene.stems else ((seen,), "")
     asked = goals, english.phrase(scene, "remove", seen, sound=sound)
     return choice.proposal(scene, 1 - 1 / fewest, asked, Evidence.measured("instances_in_view", fewest))
 
 
 def person_identity(scene: Scene) -> Proposal:
-    label, shown = english.subject(scene.row), english.plain(scene.row.ref_label or "person")
+    label = english.subject(scene.row)
+    shown = english.plain(scene.row.ref_label or "person")
     need(english.is_person(label) and english.is_person(shown), "needs a person, and a reference of a person")
     choice = _choose(scene, heard=False)
     need(english.noun_for(scene, [choice.target]) != "child", "a child is given no other person's looks")
-    area, phrase = scene.need_instances().usual_area[choice.target], choice.name.phrase
+    area = scene.need_instances().usual_area[choice.target]
+    phrase = choice.name.phrase
     # Without a tracker's instances, the mask may cover one of several people, so say where it is.
     if choice.name.kind == "label" and not scene.identities:
         x = scene.need_instances().centre[choice.target, choice.window.frames, 0] - 0.5

@@ -35,7 +35,8 @@ def _active(scene: Scene, stem: Stem, name: str) -> Window:
 
 
 def second_voice(scene: Scene, window: Window) -> tuple[float, tuple[Evidence, ...]]:
-    overlap, ratio = scene.need_stems().overlap(window), scene.need_stems().level_ratio(window)
+    overlap = scene.need_stems().overlap(window)
+    ratio = scene.need_stems().level_ratio(window)
     need(overlap >= scene.limits.overlap, "the voices overlap too little")
     need(ratio <= scene.limits.audible_db, "the second voice is too faint")
     return overlap, (
@@ -46,7 +47,8 @@ def second_voice(scene: Scene, window: Window) -> tuple[float, tuple[Evidence, .
 
 
 def loud_ambience(scene: Scene, window: Window) -> tuple[float, tuple[Evidence, ...]]:
-    ratio, limit = scene.need_stems().level_ratio(window), scene.limits.level_db
+    ratio = scene.need_stems().level_ratio(window)
+    limit = scene.limits.level_db
     need(abs(ratio) <= limit, f"voice and ambience are not within {limit:g} dB")
     kinds = _kinds(scene, target="voice", residual="sound")
     return 1 - abs(ratio) / limit, (*kinds, Evidence.measured("level_ratio_db", ratio))
@@ -61,7 +63,8 @@ def _voice_change(scene: Scene, rivalry: Rivalry) -> Proposal:
     rest = english.the_rest(scene.row, scene.kind("residual"))
     way = next((way for way in WAYS["voice"] if way in change), None)
     goal = Goal("audio", "voice", speaker, new=change, way=way)
-    instruction, evidence = english.phrase(scene, "voice", goal, rest=rest), evidence + name.evidence(window)
+    instruction = english.phrase(scene, "voice", goal, rest=rest)
+    evidence = evidence + name.evidence(window)
     return Proposal(
         strength, window, instruction, evidence, (scene.target(),), goals=(goal,), referred_by=name.kind
     )
@@ -76,7 +79,8 @@ def speech_vs_ambient(scene: Scene) -> Proposal:
 
 
 def offscreen_source(scene: Scene) -> Proposal:
-    stems, instances = scene.need_stems(), scene.need_instances()
+    stems = scene.need_stems()
+    instances = scene.need_instances()
     need(len(instances) == 1, f"needs exactly 1 instance, not {len(instances)}")
     need(instances.counted(scene.target()).all(), "a second instance may be in view")
     need(
@@ -86,7 +90,8 @@ def offscreen_source(scene: Scene) -> Proposal:
     need(scene.row.stem_origin != "separated", "nothing shows that the rest of its own sound is off screen")
     need(stems.target.span, "the target is silent")
     window = _active(scene, stems.residual, "residual")
-    ratio, limit = stems.level_ratio(window), scene.limits.audible_db
+    ratio = stems.level_ratio(window)
+    limit = scene.limits.audible_db
     need(ratio <= limit, "the residual is too faint")
     goal, instruction = english.offscreen_removal(scene)
     return Proposal(
@@ -111,7 +116,8 @@ def one_event(scene: Scene) -> Proposal:
     need(scene.row.target_kind != "voice", "needs target_kind sound, not voice")
     events, call = _events(scene)
     need(len(events) >= 2, "needs 2 or more separate sounds from the target")
-    target, given = scene.target(), scene.given_window
+    target = scene.target()
+    given = scene.given_window
     ordinals = timing.ordinals(events, scene)
     usable = [
         index
@@ -122,7 +128,8 @@ def one_event(scene: Scene) -> Proposal:
     need(usable, "no sound starts with the target in view")
     in_view = {index: scene.need_instances().area[target, events[index].frames].mean() for index in usable}
     index = scene.chance("event").choice([i for i in usable if in_view[i] >= max(in_view.values()) / 2])
-    window, noun = given or events[index], english.subject(scene.row)
+    window = given or events[index]
+    noun = english.subject(scene.row)
     name = name_over(scene, target, window)
     new = english.other_sound(noun, scene.chance("sound"))
     old = f"the {ordinals[index]} {call} of" if call else f"the {ordinals[index]} burst of sound from"

@@ -40,13 +40,16 @@ def quoted_change(scene: Scene, instruction: str | None, given: Window | None) -
 
 
 def speech_of(scene: Scene, change: WordChange) -> Speech:
-    words, heard, place = scene.words, scene.heard, change.place
+    words = scene.words
+    heard = scene.heard
+    place = change.place
     wanted = (text_of(words[heard.start : place.start]), change.new, text_of(words[place.stop : heard.stop]))
     return Speech(text_of(words[place]), change.new, text_of(words[heard]), " ".join(filter(None, wanted)))
 
 
 def _need_sound_words(scene: Scene, change: WordChange) -> None:
-    said, spoken = scene.words[change.place], window_of(scene.words[change.place])
+    said = scene.words[change.place]
+    spoken = window_of(scene.words[change.place])
     inner = Window(_EDGE_FRAMES, scene.span.length - _EDGE_FRAMES)
     need(inner.holds(spoken), "the words may be cut by the clip's start or end")
     need(agreement_of(said) >= scene.limits.least_check, "two passes do not agree on the words")
@@ -61,7 +64,8 @@ def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Propo
     said, heard = scene.words[change.place], scene.heard
     need(heard.start <= change.place.start and change.place.stop <= heard.stop, "the words are cut off")
     spoken = window_of(said) & scene.whole
-    window, original = scene.given_window or spoken, text_of(said)
+    window = scene.given_window or spoken
+    original = text_of(said)
     if not scene.row.instruction:
         need(window.holds(spoken), "no words that can be changed lie within edit_frac")
         need(spoken.length >= _LEAST_FRAMES, "the words are too brief")

@@ -28,7 +28,8 @@ def cues(scene: Scene) -> Iterator[Cue]:
     if not (scene.identities and scene.identities.is_described) or scene.row.mixed_in:
         return
     for event, when in (*_calls(scene), *_words(scene)):
-        after, until = Window(when.end_frame, scene.span.length), Window(0, when.start_frame)
+        after = Window(when.end_frame, scene.span.length)
+        until = Window(0, when.start_frame)
         for word, window in (("After", after), ("Until", until)):
             if _LEAST_FRAMES <= window.length <= scene.span.length - _LEAST_FRAMES:
                 yield Cue(f"{word} {event}", window)

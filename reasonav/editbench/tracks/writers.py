@@ -98,7 +98,9 @@ class LocalWriter:
             w.bare.lower().partition("'")[0] for w in words
         ):
             return None
-        before, old, last = _text(words[: place.start]), _text(words[place]), words[place.stop - 1].word
+        before = _text(words[: place.start])
+        old = _text(words[place])
+        last = words[place.stop - 1].word
         before = before[0].upper() + before[1:]
         after = f"{last[len(last.rstrip('.,;:!?')) :]} {_text(words[place.stop :])}".rstrip()
         after += "" if after.endswith(tuple(".?!")) else "."
@@ -145,7 +147,8 @@ class LocalWriter:
             or self._is_fixed(before, first, f" {rest}{stop}")
         ):
             return None
-        start, tokens = _QUOTE + before, len(old.split()) * 3 // 2 + 3
+        start = _QUOTE + before
+        tokens = len(old.split()) * 3 // 2 + 3
         texts = self.causal.continuations(start, f" {old}", _SAMPLES, tokens, chance.getrandbits(32))
         ended = (re.match(r' ([^.?!"]+?)([.?!]|,(?="))', text.replace("\u2019", "'")) for text in texts)
         options = sorted({m[1] for m in ended if m and (m[2] == "?") == (stop == "?") and _is_new(m[1], old)})

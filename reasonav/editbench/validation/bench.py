@@ -78,7 +78,8 @@ def _sources(annotations: Sequence[Annotation]) -> Iterator[Finding]:
 
 def _origins(files: Files, annotations: Sequence[Annotation], findings: list[Finding]) -> dict[str, Origin]:
     """A bench may come without `raw/`, but what it has of a sample's must be whole."""
-    origins, kept = {}, {path.rpartition("/")[0] for path in files if path.startswith("raw/")} | files.keys()
+    origins = {}
+    kept = {path.rpartition("/")[0] for path in files if path.startswith("raw/")} | files.keys()
     for a in annotations:
         path = layout.origin_path(a.id)
         if path not in files:
@@ -116,7 +117,8 @@ def _indexes(files: Files, annotations: Sequence[Annotation], unread: set[str]) 
             for entry in sorted(wanted[name].difference(lines)):
                 yield Finding(name, "exclusions", f"lacks {entry!r}")
         else:
-            have, want = _by_id(text), _by_id(metadata_csv(annotations))
+            have = _by_id(text)
+            want = _by_id(metadata_csv(annotations))
             for key in sorted(have.keys() | want.keys()):
                 if have.get(key) != want.get(key) and key not in unread:
                     yield Finding(name, "metadata", f"its row {key!r} does not match the annotations")

@@ -68,20 +68,24 @@ class _Checker:
     """One method for each column. A file that is sound is kept, for later ones to be compared with."""
 
     def __init__(self, sample: SampleMedia, scratch: Path) -> None:
-        self.a, self.stem, self.scratch = sample.annotation, sample.stem, scratch
+        self.a = sample.annotation
+        self.stem = sample.stem
+        self.scratch = scratch
         self.sounds: dict[str, Samples] = {}
         self.anchors: dict[str, Image] = {}
 
     def _wav(self, name: str, path: Path) -> Faults:
         yield from _format(path, Codecs((), _PCM))
-        samples, wanted = read_wav(path)[0], self.a.num_frames * SAMPLES_PER_FRAME
+        samples = read_wav(path)[0]
+        wanted = self.a.num_frames * SAMPLES_PER_FRAME
         if len(samples) != wanted:
             yield "length", f"has {len(samples)} samples, not {wanted}"
         elif samples.ndim == 1:
             self.sounds[name] = samples
 
     def _mp4(self, name: str, path: Path, convert: Callable[[Frame], Image]) -> Faults:
-        count, sizes = 0, set()
+        count = 0
+        sizes = set()
         for count, frame in enumerate(decoded(path), 1):
             sizes.add((frame.width, frame.height))
             if count - 1 == self.a.anchor_frame and sizes == {(self.a.width, self.a.height)}:
@@ -92,7 +96,8 @@ class _Checker:
             yield "size", f"is {width}x{height}, not {self.a.width}x{self.a.height}"
 
     def _png(self, name: str, path: Path, *channels: int) -> Faults:
-        image, wanted = read_image(path), (self.a.height, self.a.width, *channels)
+        image = read_image(path)
+        wanted = (self.a.height, self.a.width, *channels)
         if image.shape == wanted:
             self.anchors[name] = image
         else:

@@ -43,7 +43,8 @@ def _faults(a: Annotation, path: PurePath) -> Iterator[tuple[str, str]]:
 
 def check_file(path: Path) -> list[Finding] | None:
     """The findings of a recipe or of a record that we store; None for any other file."""
-    stored, schema = Stored(str(path), path), schema_of(path)
+    stored = Stored(str(path), path)
+    schema = schema_of(path)
     try:
         if path.suffix.lower() == ".toml":
             return check(recipe_document(path), "recipe", path)

@@ -26,7 +26,9 @@ class CompatibleChat:
         require_extra("judges", "an openai: model", "openai")
         import openai
 
-        self.identity, self.traits, self._spec = spec.identity, spec.traits, spec
+        self.identity = spec.identity
+        self.traits = spec.traits
+        self._spec = spec
         self._client = openai.OpenAI(
             base_url=spec.url or "https://api.openai.com/v1",
             api_key=spec.secret(),
@@ -38,7 +40,8 @@ class CompatibleChat:
         self._headers: dict[str, Any] = dict.fromkeys(ambient, openai.Omit())
         self._headers |= {"Authorization": f"Bearer {spec.secret()}"} if spec.url else {}
         # OpenAI has renamed `max_tokens`; other servers know that name best.
-        self._refused, self._thinks = set() if spec.url else {"max_tokens"}, False
+        self._refused = set() if spec.url else {"max_tokens"}
+        self._thinks = False
 
     def ask(self, request: Request) -> Reply:
         self.traits.admit(request)
@@ -46,7 +49,8 @@ class CompatibleChat:
         thinks, spent = self._thinks, (0, 0)
         while True:
             choice, tokens = self._complete(messages, request, self._spec.thinking if thinks else 0)
-            spent, text = (spent[0] + tokens[0], spent[1] + tokens[1]), _text(choice.message.content)
+            spent = (spent[0] + tokens[0], spent[1] + tokens[1])
+            text = _text(choice.message.content)
             if not (choice.finish_reason == "length" and useless_if_truncated(text, request.schema)):
                 break
             if thinks:

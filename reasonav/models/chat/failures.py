@@ -31,7 +31,8 @@ class NoAnswer(ChatError):
 
     def __init__(self, message: str, input_tokens: int = 0, output_tokens: int = 0) -> None:
         super().__init__(message)
-        self.input_tokens, self.output_tokens = input_tokens, output_tokens
+        self.input_tokens = input_tokens
+        self.output_tokens = output_tokens
 
 
 def http_failure(

@@ -26,7 +26,9 @@ class GeminiChat:
     def __init__(self, spec: Spec) -> None:
         if not (find_spec("google") and find_spec("google.genai")):
             raise MissingExtra('a gemini: model needs google-genai; in a clone, run: pip install ".[judges]"')
-        self.identity, self.traits, self._spec = spec.identity, spec.traits, spec
+        self.identity = spec.identity
+        self.traits = spec.traits
+        self._spec = spec
         # With a key and without Vertex, the SDK looks for no other credentials.
         self._client = import_module("google.genai").Client(
             vertexai=False,
@@ -74,7 +76,8 @@ class GeminiChat:
                 return {"text": part}
 
     def _send(self, contents: list[dict[str, Any]], config: dict[str, Any], request: Request) -> Reply:
-        errors, model = import_module("google.genai.errors"), self._spec.model
+        errors = import_module("google.genai.errors")
+        model = self._spec.model
         # The SDK lets through the errors of whichever of these it was installed with.
         transport = [import_module(name).TransportError for name in ("httpx", "httpx2") if find_spec(name)]
         try:

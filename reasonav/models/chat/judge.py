@@ -49,13 +49,15 @@ class Judge:
 
     def __init__(self, model: str | Chat, cache: Path | None, max_calls: int | None = None) -> None:
         self.chat = Metered(open_chat(model), cache, max_calls)
-        self.identity, self.traits = self.chat.identity, self.chat.traits
+        self.identity = self.chat.identity
+        self.traits = self.chat.traits
         self.failures: list[str] = []
         """Why calls gave no answer, other than that the user's cap was spent."""
 
     def ask(self, calls: Iterable[JudgeCall]) -> Verdict[dict[str, Any]]:
         """A call that fails costs only its own answers."""
-        answers, failures = {}, []
+        answers = {}
+        failures = []
         for call in calls:
             try:
                 answers.update(self.chat.answer(call.request, call.read))
@@ -71,5 +73,6 @@ class Judge:
             if self.chat.knows(call.request):
                 cached += 1
             else:
-                count, tokens = count + 1, tokens + input_tokens(call.request, self.identity, self.traits)
+                count = count + 1
+                tokens = tokens + input_tokens(call.request, self.identity, self.traits)
         return Cost(count, cached, tokens)

@@ -51,7 +51,8 @@ class LocalChat:
         self.traits = replace(spec.traits, sees=spec.traits.sees and self._visual)
         recorded = replace(spec, model=short_name(spec.model), traits=self.traits)
         self.identity = f"{recorded.identity},revision={revision(spec.model)}"
-        self._spec, self._device = spec, torch_device(spec.device)
+        self._spec = spec
+        self._device = torch_device(spec.device)
 
     def ask(self, request: Request) -> Reply:
         self.traits.admit(request)

@@ -53,8 +53,12 @@ class Metered:
     def __init__(self, chat: Chat, cache: Path | None = None, max_calls: int | None = None) -> None:
         if max_calls is not None and max_calls < 0:
             raise InputError(f"the cap on calls must not be negative, not {max_calls}")
-        self.identity, self.traits, self.usage = chat.identity, chat.traits, Usage()
-        self._chat, self._max_calls, self._lock = chat, max_calls, threading.Lock()
+        self.identity = chat.identity
+        self.traits = chat.traits
+        self.usage = Usage()
+        self._chat = chat
+        self._max_calls = max_calls
+        self._lock = threading.Lock()
         self._cache = Cache(cache, Reply) if cache else None
         self._outages: list[Busy] = []
         self._refusals: Counter[str] = Counter()
@@ -76,7 +80,8 @@ class Metered:
 
         If `read` raises `ValueError`, the model is told why and asked again. Only a clear reply is cached.
         """
-        schema, key = request.schema or {}, self._key(request)
+        schema = request.schema or {}
+        key = self._key(request)
         read = read or (lambda text: read_answer(text, schema))
         if reply := self._cached(key):
             with suppress(ValueError):
@@ -84,7 +89,8 @@ class Metered:
                 self._count(cached=1)
                 return value
         while True:
-            reply, tries = self._call(request), tries - 1
+            reply = self._call(request)
+            tries = tries - 1
             try:
                 value = read(reply.text)
             except ValueError as error:

@@ -45,7 +45,8 @@ def read_answer(text: str, schema: Mapping[str, Any]) -> Any:
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    reason, validator = "it is not JSON", Draft202012Validator(schema)
+    reason = "it is not JSON"
+    validator = Draft202012Validator(schema)
     # A list is more often a part of prose, such as [1], than the answer.
     last_first = list(_json_values(text))[::-1]
     for value in sorted(last_first, key=lambda value: not isinstance(value, dict)):
@@ -59,7 +60,8 @@ def read_answer(text: str, schema: Mapping[str, Any]) -> Any:
 
 
 def _json_values(text: str) -> Iterator[Any]:
-    decoder, end = json.JSONDecoder(object_pairs_hook=noting_repeats), 0
+    decoder = json.JSONDecoder(object_pairs_hook=noting_repeats)
+    end = 0
     openings = (found.start() for found in re.finditer(r"[{\[]", text) if found.start() >= end)
     for start in islice(openings, _MOST_OPENINGS):
         with suppress(ValueError, RecursionError):

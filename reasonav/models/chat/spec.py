@@ -84,7 +84,9 @@ def parse_spec(text: str) -> Spec:
     match = _FORM.fullmatch(text.strip())
     if not match or match["kind"] not in _KINDS:
         raise InputError(f"{text!r} names no model; write gemini:MODEL, openai:MODEL@URL or local:MODEL")
-    kind, model, url = match["kind"], match["model"], match["url"]
+    kind = match["kind"]
+    model = match["model"]
+    url = match["url"]
     if "@" in model and not url:
         raise InputError(f"{text!r}: the address after @ must start with http:// or https://")
     if url and kind == "local":

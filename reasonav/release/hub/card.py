@@ -73,7 +73,8 @@ def _with_additions(new: list[str], present: list[str], generated: list[str]) ->
 
 def _guess_generated(new: _Card, present: _Card) -> _Card:
     """Under the headings that a release writes, the lines that are like one of the new card's."""
-    lines, is_ours = [], False
+    lines = []
+    is_ours = False
     for line in present[1]:
         is_ours = line in new[1] if line.startswith("#") else is_ours
         if is_ours and (not line or get_close_matches(line, new[1], 1, 0.6)):

@@ -55,7 +55,8 @@ class Publication:
             return self
         if snapshot.has(CARD, self.source(CARD), self.sha256[CARD]):
             return self
-        new, present = (self.folder / CARD).read_bytes(), snapshot.read(CARD)
+        new = (self.folder / CARD).read_bytes()
+        present = snapshot.read(CARD)
         generated = _generated_card(snapshot, present)
         text = merged(new.decode(), decode_text(present, f"{snapshot}/{CARD}"), generated)
         if (card := text.encode()) == new:
@@ -86,7 +87,8 @@ class Publication:
             *self._upload(paths, create_pr),
             *map(CommitOperationDelete, stale),
         ]
-        find, sent = self._open_pull_request if create_pr else partial(self._on_main, parent), False
+        find = self._open_pull_request if create_pr else partial(self._on_main, parent)
+        sent = False
 
         def send() -> Committed:
             nonlocal sent

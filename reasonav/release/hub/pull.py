@@ -49,7 +49,8 @@ def pull_release(
     with output_folder(folder, FolderKind.PULLED, (), also=_UNPACKED) as out:
         try:
             manifest = snapshot.manifest(state)
-            kind, target = kind_named(manifest.kind), _Target(out, Download(snapshot, state / "incoming"))
+            kind = kind_named(manifest.kind)
+            target = _Target(out, Download(snapshot, state / "incoming"))
             wanted = _chosen(manifest, _groups(manifest, names, snapshot), raw, kind, out.record.owners)
             mine = _users_own(out, wanted, kind)
             groups = {entry.group for entry in wanted if entry.group}
@@ -116,7 +117,8 @@ class _Target:
 
     def update(self, wanted: Sequence[Entry], mine: Collection[str], narrow: Narrow | None) -> int:
         """Make the folder hold these files, but for those that are the user's, and return how many it has."""
-        out, pulled = self.out, self.out.files(_PART)
+        out = self.out
+        pulled = self.out.files(_PART)
         refuse_unsafe(out.path, {*pulled, *(entry.path for entry in wanted)}, out.scratch)
         lacking = [entry for entry in wanted if not self._has(entry) and entry.path not in mine]
         # What `rederive` has changed is ours too, but it is a reviewer's work.

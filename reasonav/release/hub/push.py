@@ -71,7 +71,8 @@ def push(
         >>> reasonav.push("demo/release", "me/bench", tag="v1").tag
         'v1'
     """
-    folder, repo = Path(release), Repo(repo_id)
+    folder = Path(release)
+    repo = Repo(repo_id)
     if tag is not None and not _TAG.fullmatch(tag):
         raise InputError(f"{tag!r} cannot be a tag; write it like v1.0")
     if public and private:

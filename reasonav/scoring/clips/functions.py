@@ -95,5 +95,6 @@ def same_sound(clips: EditFiles) -> float:
 
 
 def audio_similarity(clips: EditFiles) -> float:
-    silence, paths = np.zeros(1, np.float32), (clips.source, clips.audio or clips.output)
+    silence = np.zeros(1, np.float32)
+    paths = (clips.source, clips.audio or clips.output)
     return sound.audio_similarity(*(_sound(p) if has_stream(p, "audio") else silence for p in paths))

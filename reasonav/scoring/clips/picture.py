@@ -37,7 +37,8 @@ def flow(first: Image, second: Image, *, fine: bool = False) -> Flow:
 
 def flow_smoothness(frames: Iterable[Image]) -> float:
     """(255 - mean absolute error) / 255, when each odd frame is rebuilt from its neighbours by flow."""
-    frames, errors = iter(frames), []
+    frames = iter(frames)
+    errors = []
     before = next(frames)
     while len(pair := list(islice(frames, 2))) == 2:
         middle, after = pair

@@ -54,7 +54,9 @@ def sound_offset(frames: Iterable[Image], times: Signal, samples: Samples) -> fl
 
     A part may move with the loudness, as a jaw does, or change when it does, as at a blow.
     """
-    rises, moves, changes = _rises(samples, times), [], []
+    rises = _rises(samples, times)
+    moves = []
+    changes = []
     for a, b in pairwise(cv2.resize(gray(frame), _PICTURE, interpolation=cv2.INTER_AREA) for frame in frames):
         moved = flow(a, b, fine=True)
         moves.append(_cells(moved - np.median(moved, axis=(0, 1))))  # less the camera's own motion
@@ -91,12 +93,15 @@ def jaw_sync(
 
     Faces are found anew every few seconds. The one that fits best there is taken to speak.
     """
-    rises, frames = _rises(samples, times)(0), iter(frames)
-    fits, weights = [], []
+    rises = _rises(samples, times)(0)
+    frames = iter(frames)
+    fits = []
+    weights = []
     for stretch in np.array_split(np.arange(len(times)), ceil(times[-1] / _STRETCH_SECONDS)):
         held = list(islice(frames, len(stretch)))
         if len(held) >= _LEAST_FRAMES and (boxes := faces(held[0])):
-            heard, grays = rises[stretch[:-1]], list(map(gray, held))
+            heard = rises[stretch[:-1]]
+            grays = list(map(gray, held))
             fits.append(max(_unit(_opening(grays, box)) @ _unit(heard) for box in boxes))
             weights.append(heard.var() + 1e-12)
     if not fits:
@@ -108,7 +113,8 @@ def _opening(frames: Sequence[Image], box: Box) -> Signal:
     """How fast the jaw moves down from the nose. The box follows the face."""
     left, top, right, bottom = box
     size = max(round(right - left), 1), max(round(bottom - top), 1)
-    centre, speeds = np.array([left + right, top + bottom]) / 2, []
+    centre = np.array([left + right, top + bottom]) / 2
+    speeds = []
     for pair in pairwise(frames):
         crops = (cv2.getRectSubPix(frame, size, centre.tolist()) for frame in pair)
         a, b = (cv2.resize(crop, _FACE, interpolation=cv2.INTER_AREA) for crop in crops)

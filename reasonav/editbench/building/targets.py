@@ -81,9 +81,11 @@ def _check_wording(scene: Scene, built: Proposal, proposal: Proposal, given: str
             fault = "its wording was written for the old target; give the wording too, changed or not"
             raise ReasonAVError(fault, REFUSED)
         return
-    instances, anchor = scene.need_instances(), proposal.window.start_frame
+    instances = scene.need_instances()
+    anchor = proposal.window.start_frame
     across = instances.centre[:, anchor, 0]
-    own, shown = across[list(proposal.targets)].mean(), across[instances.shows[:, anchor]]
+    own = across[list(proposal.targets)].mean()
+    shown = across[instances.shows[:, anchor]]
     seconds = scene.span.length / FPS
     old_names = _named(built.instruction, seconds) - _named(proposal.instruction, seconds)
     for phrase in _named(given, seconds):

@@ -50,7 +50,8 @@ def balanced(
     for option in sorted(options, key=lambda option: (-option.strength, option.id, option.aim or 0)):
         by_track[option.track].append(option)
         by_source[option.track, option.source].append(option)
-    samples, tally = sorted(chosen), _Tally([*chosen, *placed])
+    samples = sorted(chosen)
+    tally = _Tally([*chosen, *placed])
     taken = {sample.source for sample in (*chosen, *placed)}
     for _ in range(_MOST_ROUNDS):
         before = list(samples)

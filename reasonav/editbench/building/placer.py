@@ -14,8 +14,8 @@ from reasonav.core.runner import Failure, Runner
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.folder import put_sample, read_sample, sample_ids
 from reasonav.editbench.bench.origin import Origin
-from reasonav.editbench.building.balancing import balanced
-from reasonav.editbench.building.making import BuildJob, make
+from reasonav.editbench.building.balance import balanced
+from reasonav.editbench.building.job import BuildJob, make
 from reasonav.editbench.building.raw import stored_row
 from reasonav.editbench.building.report import passed_over
 from reasonav.editbench.building.selection import Candidate, fill
@@ -182,7 +182,8 @@ class Placer:
         every = (
             c for name in free for track in self.surveys[name].fits for c in self._candidates(name, track)
         )
-        options, placed = list(filter(among, every)), self.placed.values()
+        options = list(filter(among, every))
+        placed = self.placed.values()
         chosen = fill([c for c in options if c.aim is None], placed, quota, self.settings.seed)
         return balanced(chosen, options, placed) if balance else chosen
 
@@ -206,7 +207,9 @@ class Placer:
 
     def _candidates(self, name: str, track: str) -> list[Candidate]:
         """A sample that was decided on is pinned to what it was then."""
-        row, fit, seen = self.rows[name], self.surveys[name].fits[track], self._pinned.get(name)
+        row = self.rows[name]
+        fit = self.surveys[name].fits[track]
+        seen = self._pinned.get(name)
         pinned = bool(row.sub_track) or (seen is not None and not seen.change(Seen(track, fit.span)))
         return [
             Candidate(name, track, row.source, o.strength, pinned, o.aim, o.guesses, o.uses)
@@ -281,7 +284,8 @@ class Placer:
 
     def _fail(self, row: CorpusRow, failure: Failure) -> None:
         # The report is the same wherever the corpus lies.
-        reason, shown = failure.message, row.portable(self.base)
+        reason = failure.message
+        shown = row.portable(self.base)
         for column, path in row.files(self.base).items():
             reason = reason.replace(str(path), getattr(shown, column))
         if reason == failure.message:

@@ -8,7 +8,7 @@ from reasonav.core.errors import ReasonAVError, Rejection
 from reasonav.core.hashing import content_digest
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.origin import Origin
-from reasonav.editbench.building.deriving import derive
+from reasonav.editbench.building.derivation import derive
 from reasonav.editbench.building.raw import keep_raw
 from reasonav.editbench.building.render import render
 from reasonav.editbench.evidence.words import Writer

@@ -12,9 +12,9 @@ from reasonav.core.schemas import peek
 from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Instance
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Correction, Origin
-from reasonav.editbench.building.correcting import corrected
+from reasonav.editbench.building.corrections import corrected
 from reasonav.editbench.building.migration import migrated
-from reasonav.editbench.building.retargeting import retargeted, without_struck
+from reasonav.editbench.building.targets import retargeted, without_struck
 from reasonav.editbench.evidence.bodies import mask_box
 from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
@@ -111,7 +111,9 @@ def _first_that_applies(
 
 
 def _applied(decision: Decision, origin: Origin, scene: Scene, masks: list[Image]) -> Correction:
-    asked, own, track = decision.correction, origin.correction, TRACKS[origin.sub_track]
+    asked = decision.correction
+    own = origin.correction
+    track = TRACKS[origin.sub_track]
     if own and own.proposal and own.changes == asked.changes:
         return own
     proposal = origin.proposal or _proposed(scene, track)
@@ -141,7 +143,9 @@ def _frame(ingredients: Ingredients, origin: Origin, index: int) -> Image:
 def _annotate(
     scene: Scene, track: Track, proposal: Proposal, size: tuple[int, int], masks: list[Image]
 ) -> Annotation:
-    row, has_stems, anchor = scene.row, scene.stems is not None, proposal.window.start_frame
+    row = scene.row
+    has_stems = scene.stems is not None
+    anchor = proposal.window.start_frame
     has_region = bool(proposal.targets or proposal.box)
     has_reference = bool(row.ref_image and (track.needs_reference or row.instruction))
     given = [Evidence.declared("edit_frac", "{:g}-{:g}".format(*row.edit_frac))] if row.edit_frac else []
