@@ -79,24 +79,17 @@ def test_a_sample_loads_is_derived_again_and_is_built_again():
     assert reasonav.validate("annotated/corpus.jsonl", workers=0) == []
 
 
-def test_a_stored_sample_keeps_its_edit_through_a_correction_and_its_withdrawal():
-    def edits():
-        return [
-            (a.instruction, a.edit_window, a.instances, a.speech) for a in read_annotations(Path("bench"))
-        ]
-
-    def truths():
-        return {path: sha256 for path, sha256 in tree(Path("bench")).items() if path.startswith("reason_")}
-
-    before, records = edits(), tree(Path("bench/annotations"))
+def test_a_stored_sample_keeps_its_bytes_and_gets_its_first_wording_back():
+    records = tree(Path("bench/annotations"))
     reasonav.rederive("bench", workers=0)
     assert tree(Path("bench/annotations")) == records
-    names = [a.id for a in read_annotations(Path("bench")) if a.id != "synthetic_T1"]
-    drawn = truths()
-    for decision in ({"action": "correct", "instruction": "Wave."}, {"action": "withdraw"}):
-        file = write_lines(Path("new.json"), [{"decisions": [{"id": name, **decision} for name in names]}])
-        assert reasonav.rederive("bench", decisions=file, workers=0).changed == tuple(names) != ()
-    assert (edits(), truths()) == (before, drawn) and reasonav.validate("bench", workers=0) == []
+    (before,) = read_annotations(Path("bench"))
+    withdrawal = write_lines(Path("new.json"), [{"decisions": [{"id": before.id, "action": "withdraw"}]}])
+    reasonav.rederive("bench", decisions=withdrawal, workers=0)
+    (after,) = read_annotations(Path("bench"))
+    assert [after.instruction] == [one.text for one in before.evidence if one.name == "built_instruction"]
+    assert f'"{after.speech.replacement}"' in after.instruction and after.instruction_origin == "templated"
+    assert reasonav.validate("bench", deep=True, workers=0) == []
 
 
 def test_results_rank_and_are_reproduced():

@@ -52,7 +52,12 @@ def test_a_bench(with_state):
     if not with_state:
         shutil.rmtree(f"bench/{STATE}")
     built = reasonav.build("corpus", "bench", workers=0)
-    assert (built.added, built.removed, built.kept, read_annotations(Path("bench"))) == ((), (), (), before)
+    assert (built.added + built.changed, built.removed, built.kept, read_annotations(Path("bench"))) == (
+        (),
+        (),
+        (),
+        before,
+    )
     drop_a_row()
     assert [why.id for why in reasonav.build("corpus", "bench", workers=0).removed] == ["synthetic_T1"]
     assert has_no_trace_of_the_row("bench") and reasonav.validate("bench", workers=0) == []

@@ -179,8 +179,9 @@ def _rest(pair: _Pair, among: Flags) -> _Rest:
 
 def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
     same = _same_unseparated(pair, rest) if pair.unknown else rest.same
-    # Losing a loud sound upsets the matching of levels, and then the rest of the clip seems changed too.
-    place = "beside" if rest.beside >= min(rest.elsewhen, SOUND.damage[1]) else "elsewhen"
+    # Losing a loud sound upsets the matching of levels, and then what was left alone seems to have changed.
+    is_level_kept = falloff(pair.gain, SOUND.half_gain_db) > 0.75
+    place = "elsewhen" if is_level_kept and rest.elsewhen > rest.beside else "beside"
     losses = {
         place: 1 - ramp(rest.damage, *SOUND.damage),
         "detail": 1 - pair.heard(pair.rest) * (1 - same),

@@ -48,9 +48,9 @@ def make(
         if job.earlier is None:
             derived = derive(raw, replace(origin, aim=job.aim), job.corrections, writer=writer)
         elif _copies(origin, raw) == _copies(job.earlier, bench / folder):
-            derived = derive(
-                raw, replace(job.earlier, row=origin.row, files=origin.files), job.corrections, bench
-            )
+            # Only the paths may differ, as a pulled bench has public ones.
+            moved = replace(job.earlier, row=origin.row, files=origin.files)
+            derived = derive(raw, job.earlier if moved == job.earlier else moved, job.corrections, bench)
         else:
             raise ReasonAVError("its ingredients have changed")
         render(derived, raw, staged)
