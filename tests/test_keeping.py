@@ -97,9 +97,38 @@ def test_a_review_lapses_with_the_footage_and_comes_back_with_it(build, demo, tm
     assert reviewed(bench) == 0 and build().changed == (W1,) and reviewed(bench) == 1
     build(video=other, target_audio=None, residual_audio=None)
     again = reasonav.build(tmp_path / "corpus.jsonl", bench, decisions=tmp_path / "decided.json", workers=0)
-    assert reviewed(bench) == 0 and len(again.unapplied) == (decision["action"] == "accept")
+    assert reviewed(bench) == 0 and [why.code for why in again.unapplied] == ["stale"]
     decide(bench, W1, "accept")
     assert reviewed(bench) == 1
+
+
+@pytest.mark.parametrize("actions", [("correct", "accept"), ("withdraw", "accept"), ("correct", "correct")])
+def test_giving_a_file_to_another_build_revives_no_review(build, demo, tmp_path, actions):
+    windows = ({"start_frame": start, "end_frame": 40} for start in (20, 21))
+    decisions = [
+        {"id": W1, "action": a, "window": next(windows) if a == "correct" else None} for a in actions
+    ]
+    file = write_lines(tmp_path / "given.json", [{"decisions": decisions}])
+    again = partial(reasonav.build, tmp_path / "corpus.jsonl", tmp_path / "bench", decisions=file, workers=0)
+    again()
+    assert reviewed(tmp_path / "bench") == 1
+    build(video=demo_rows(demo, "W2")[0]["video"], target_audio=None, residual_audio=None)
+    again()
+    assert reviewed(tmp_path / "bench") == 0
+
+
+def test_a_correction_does_not_vouch_for_footage_that_nobody_saw(build, tmp_path):
+    seen = page_data((tmp_path / "bench/review.html").read_text("utf-8"))["samples"][0]["seen"]
+    done = decide(
+        tmp_path / "bench", W1, "correct", instruction="Wave.", sample=seen | {"fingerprint": "other"}
+    )
+    assert done.changed == (W1,) and reviewed(tmp_path / "bench") == 0
+
+
+def test_a_refused_correction_in_the_log_is_no_review(build, tmp_path):
+    decision = {"id": W1, "action": "correct", "window": {"start_frame": 20, "end_frame": 400}}
+    write_lines(tmp_path / "bench/decisions.json", [{"decisions": [decision]}])
+    assert len(build().unapplied) == 1 and reviewed(tmp_path / "bench") == 0
 
 
 def test_an_acceptance_of_other_footage_is_not_applied(build, demo, tmp_path):

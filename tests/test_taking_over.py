@@ -13,7 +13,7 @@ from reasonav import agent, echoscout
 from reasonav.core.files import STATE, walk
 from reasonav.editbench.bench.layout import read_annotations
 from tests.support.hub import loopback_hub
-from tests.support.paths import tree
+from tests.support.paths import tree, write_lines
 
 
 @pytest.fixture(autouse=True)
@@ -61,6 +61,14 @@ def test_a_bench(with_state):
     drop_a_row()
     assert [why.id for why in reasonav.build("corpus", "bench", workers=0).removed] == ["synthetic_T1"]
     assert has_no_trace_of_the_row("bench") and reasonav.validate("bench", workers=0) == []
+
+
+def test_a_sample_comes_back_from_its_rejection_with_its_own_wording():
+    before = read_annotations(Path("bench"))
+    for action in ("reject", "withdraw"):
+        file = write_lines(Path("decided.json"), [{"decisions": [{"id": "synthetic_C3", "action": action}]}])
+        reasonav.build("corpus", "bench", decisions=file, workers=0)
+    assert read_annotations(Path("bench")) == before
 
 
 def test_a_release_and_a_pull_of_it(tmp_path):

@@ -154,11 +154,13 @@ def _listed_rows(records: Iterable[Any]) -> Iterator[Row]:
 
 
 def _is_json_lines(file: TextFile) -> bool:
-    """Each form is met under the other's suffix. A document is one line, or its first line leaves it open."""
+    """Each form is met under the other's suffix, so the suffix decides only if the first line does not."""
     lines = [line.strip() for line in islice(filter(str.strip, file), 2)]
     if len(lines) < 2:
         return not lines
-    return not (lines[0].startswith("[") or lines[0].endswith(("[", "{", "},", "],")))
+    if file.path.suffix.lower() == ".json":
+        return not next(_json_lines(lines)).fault
+    return not (lines[0].startswith("[") or lines[0].endswith(("[", "{")))
 
 
 def _json_document(file: TextFile) -> Iterator[Row]:

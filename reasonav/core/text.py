@@ -67,7 +67,8 @@ def _decoded(data: bytes, path: object, encoding: str | None) -> tuple[str, str]
         return "", "utf-8"
     name = str(found.original_encoding)
     is_unicode = name.startswith("utf") and not found.contains_replacement_characters
-    if not is_unicode and name != found.find_codec(encoding):  # the library has guessed
+    is_guessed = found.detector.sniffed_encoding or name != found.find_codec(encoding)
+    if is_guessed and not is_unicode:
         raise InputError(f"{path}: not valid text in UTF-8 or {encoding}; save it as UTF-8")
     if not is_unicode:
         _log.warning("warning: %s is not Unicode, and was read as %s", path, encoding)

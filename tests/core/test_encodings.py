@@ -62,3 +62,8 @@ def test_an_encoding_that_does_not_fit_is_not_replaced_by_a_guess(name):
 def test_utf_16_without_its_mark_is_refused():
     with pytest.raises(reasonav.InputError, match="UTF-8"):
         decode_text("id,video".encode("utf-16-le"), "table")
+
+
+def test_a_file_marked_as_utf_8_is_never_read_as_another_encoding():
+    with pytest.raises(reasonav.InputError, match="not valid text"):
+        decode_text(b"\xef\xbb\xbfid,video\na,caf\xe9.mp4", "table")

@@ -2,6 +2,7 @@ import csv
 import io
 from contextlib import suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,3 +49,18 @@ def test_any_bytes_give_rows_or_a_clear_error(tmp_path_factory, content, suffix)
 def test_text_that_a_spreadsheet_would_run_stays_text():
     rows = [["=1+1"], ["@a"], ["-2+3"], ["-x_Y9"], [-2]]
     assert csv_text(["a"], rows).split() == ["a", "'=1+1", "'@a", "'-2+3", "-x_Y9", "-2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("t.json", '{"rows":\n[{"id":"a"},\n{"id":"b"}]}', ["a", "b"]),
+        ("t.json", '{"id":"a",\n "video":"a.mp4"}', ["a"]),
+        ("t.json", '{"id":"a"}\n{"id":"b"}', ["a", "b"]),
+        ("t.jsonl", '[\n{"id":"a"},\n{"id":"b"}\n]', ["a", "b"]),
+        ("t.jsonl", '{"id":"a"},\n{"id":"b"}', [None, "b"]),
+    ],
+)
+def test_json_and_json_lines_are_told_apart(tmp_path, name, text, ids):
+    (tmp_path / name).write_text(text)
+    assert [row.cells.get("id") for row in read_table(tmp_path / name, ["id"])] == ids

@@ -304,3 +304,43 @@ def test_the_log_only_grows_and_giving_it_again_adds_nothing(bench, decide):
 @given(st.lists(DECISIONS, max_size=6), st.lists(DECISIONS, max_size=6))
 def test_what_a_log_comes_to_stands_for_all_of_it(earlier, later):
     assert fold([*earlier, *later]) == fold([*fold(earlier).values(), *later])
+
+
+def test_what_comes_before_a_refused_correction_stands(demo, bench, decide):
+    def window(end):
+        return {"id": W1, "action": "correct", "window": {"start_frame": 20, "end_frame": end}}
+
+    decide([{"id": W1, "action": "reject"}])
+    assert list(reasons(decide([{"id": W1, "action": "withdraw"}, window(400)]))) == [W1]
+    assert reasonav.build(demo / "corpus", bench, workers=0).removed == ()
+    decide([window(40), window(400)])
+    assert sample(bench, W1).edit_window.bounds == (20, 40)
+
+
+def test_a_reviewers_earlier_wording_does_not_pass_to_a_new_target(bench, decide):
+    decide([{"id": W1, "action": "correct", "instruction": "Make the one in red wave."}])
+    done = decide([{"id": W1, "action": "correct", "target": box(sample(bench, W1), is_target=False)}])
+    assert not done.changed and "old target" in reasons(done)[W1]
+
+
+def test_a_rejection_that_was_withdrawn_can_be_given_again(bench, decide):
+    decide([{"id": W1, "action": "reject"}])
+    rejection = json.loads((bench / "decisions.json").read_text())["decisions"]
+    decide([{"id": W1, "action": "withdraw"}])
+    assert decide(rejection).removed == (W1,)
+
+
+def test_no_note_is_lost(bench, decide):
+    decide(
+        [{"id": W1, "action": "correct", "instruction": "Wave."}, {"id": C3, "action": "reject", "time": "2"}]
+    )
+    decide(
+        [
+            {"id": W1, "action": "accept", "note": "fine"},
+            {"id": C3, "action": "reject", "note": "dark", "time": "1"},
+        ]
+    )
+    assert {d["note"] for d in json.loads((bench / "decisions.json").read_text())["decisions"]} >= {
+        "fine",
+        "dark",
+    }

@@ -47,7 +47,7 @@ class Derived:
 def derive(
     raw: Path,
     stored: Origin,
-    corrections: Sequence[Decision],
+    corrections: Sequence[Decision | None],
     home: Path | None = None,
     writer: Writer | None = None,
 ) -> Derived:
@@ -67,10 +67,12 @@ def derive(
         older = peek(home / layout.annotation_path(stored.row.id), Annotation)
     origin = migrated(stored, older, scene, masks) if older else stored
 
-    has_correction = corrections and origin.correction and origin.correction.proposal
-    if not (origin.proposal or has_correction):
-        origin = replace(origin, proposal=_proposed(scene, TRACKS[origin.sub_track]))
+    track = TRACKS[origin.sub_track]
+    if not (origin.proposal or (origin.correction and origin.correction.proposal)):
+        origin = replace(origin, proposal=_proposed(scene, track))
     correction, refusal = _first_that_applies(corrections, origin, scene, masks)
+    if not (origin.proposal or correction):  # an earlier version's new target is withdrawn
+        origin = replace(origin, proposal=_proposed(scene, track))
     proposal = correction.proposal if correction else origin.proposal
     assert proposal
     scene = without_struck(scene, correction, masks)
@@ -79,7 +81,7 @@ def derive(
     origin = replace(
         origin, format_version=Origin.format_version, voice=scene.voice_scores.record(), correction=correction
     )
-    annotation = _annotate(scene, TRACKS[origin.sub_track], proposal, ingredients.framing.size, masks)
+    annotation = _annotate(scene, track, proposal, ingredients.framing.size, masks)
     return Derived(annotation, origin, ingredients, masks, scene, proposal, refusal)
 
 
@@ -95,19 +97,19 @@ def _with_confidence(scene: Scene, proposal: Proposal) -> Proposal:
 
 
 def _first_that_applies(
-    corrections: Sequence[Decision], origin: Origin, scene: Scene, masks: list[Image]
+    corrections: Sequence[Decision | None], origin: Origin, scene: Scene, masks: list[Image]
 ) -> tuple[Correction | None, Rejection | None]:
     """And why the very first does not, if it does not."""
     refusal = None
     for decision in corrections:
         try:
-            return _applied(decision, origin, scene, masks), refusal
+            return _applied(decision, origin, scene, masks) if decision else None, refusal
         except ReasonAVError as error:
             if error.code not in (REFUSED, STALE):
                 raise
-            refusal = refusal or Rejection(decision.id, str(error), code=error.code)
+            refusal = refusal or Rejection(origin.row.id, str(error), code=error.code)
     own = origin.correction
-    return (own if refusal and own and own.proposal else None), refusal
+    return (own if own and own.proposal else None), refusal
 
 
 def _applied(decision: Decision, origin: Origin, scene: Scene, masks: list[Image]) -> Correction:

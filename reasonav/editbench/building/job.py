@@ -25,9 +25,11 @@ class BuildJob:
     row: CorpusRow
     track: str
     span: Window
-    corrections: tuple[Decision, ...]
+    corrections: tuple[Decision | None, ...]
     earlier: Origin | None = None
     aim: int | None = None
+    home: str = "."
+    """The folder of the bench that has the earlier sample."""
 
 
 def make(
@@ -47,10 +49,12 @@ def make(
         origin = keep_raw(job.row, base, encoding, job.track, job.span, settings, raw)
         if job.earlier is None:
             derived = derive(raw, replace(origin, aim=job.aim), job.corrections, writer=writer)
-        elif _copies(origin, raw) == _copies(job.earlier, bench / folder):
+        elif _copies(origin, raw) == _copies(job.earlier, bench / job.home / folder):
             # Only the paths may differ, as a pulled bench has public ones.
             moved = replace(job.earlier, row=origin.row, files=origin.files)
-            derived = derive(raw, job.earlier if moved == job.earlier else moved, job.corrections, bench)
+            derived = derive(
+                raw, job.earlier if moved == job.earlier else moved, job.corrections, bench / job.home
+            )
         else:
             raise ReasonAVError("its ingredients have changed")
         render(derived, raw, staged)

@@ -27,6 +27,7 @@ from reasonav.editbench.inputs.recipe import Settings
 from reasonav.editbench.reviewing.decisions import ABSENT, REFUSED, Decision, Seen
 from reasonav.editbench.reviewing.rejected import source_taken
 from reasonav.editbench.reviewing.round import ReviewRound
+from reasonav.editbench.tracks import is_legacy
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Placer:
         for name in staying - self.surveys.keys():
             self._keep(replace(faults.get(name) or faults[""], id=name))
         if not reselect:
-            self._renew(staying)
+            self._renew({name: self.earlier[name].origin for name in sorted(staying - self.placed.keys())})
             # A changed row keeps its sub-track, whatever the quota. Failing that, it has first choice.
             unlimited = dict.fromkeys(self.quota, len(staying))
             self._fill(lambda c: c.id in staying and c.track == self.earlier[c.id].track, unlimited)
@@ -127,6 +128,11 @@ class Placer:
     def _restore_withdrawn(self) -> None:
         """A sample whose rejection is withdrawn has its sub-track again, even if that is full by now."""
         names = self.review.taken_back()
+        home = layout.rejected_folder(self.out.path)
+        for name in sorted((names & self.surveys.keys()) - self.placed.keys()):
+            row = self.rows[name]
+            if is_legacy(row) or all(other.source != row.source for other in self.placed.values()):
+                self._renew({name: read_sample(self.out.path / home, name)[1]}, home)
         tracks = {name: seen.sub_track for name, seen in self._pinned.items()}
         unlimited = dict.fromkeys(self.quota, len(self.rows))
         self._fill(lambda c: c.id in names and tracks.get(c.id, c.track) == c.track, unlimited)
@@ -160,18 +166,17 @@ class Placer:
                 self.refusals.append(Rejection(decision.id, "the corpus gives no such sample", code=ABSENT))
                 self.rejected.remove(decision.id)
 
-    def _renew(self, names: set[str]) -> None:
-        """Place each sample whose inputs are what they were, with its sub-track and span."""
+    def _renew(self, origins: Mapping[str, Origin | None], home: str = ".") -> None:
+        """Place each of these samples whose inputs are what they were, with the edit that it had."""
         jobs = []
-        for name in sorted(names - self.placed.keys()):
-            origin = self.earlier[name].origin
+        for name, origin in origins.items():
             if origin is None or origin.settings != self.settings:
                 continue
-            with_new_row = replace(origin, row=stored_row(self.rows[name], self.base))
-            if with_new_row.public.row == origin.public.row:
+            row = self.rows[name]
+            if replace(origin, row=stored_row(row, self.base)).public.row == origin.public.row:
                 corrections = self.review.corrections(name)
                 jobs.append(
-                    BuildJob(self.rows[name], origin.sub_track, origin.span, corrections, origin, origin.aim)
+                    BuildJob(row, origin.sub_track, origin.span, corrections, origin, origin.aim, home)
                 )
         self._make(jobs)
 
@@ -294,6 +299,6 @@ class Placer:
         self.failed.append(Rejection(row.id, reason, code=failure.code))
 
 
-def _changes(corrections: Sequence[Decision]) -> object:
+def _changes(corrections: Sequence[Decision | None]) -> object:
     """Those that the review asks for."""
-    return corrections[0].effect if corrections else None
+    return corrections[0].effect if corrections[0] else None

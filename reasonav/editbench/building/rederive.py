@@ -168,8 +168,9 @@ class _Rederiver:
                 self._refuse(name, ABSENT, "the bench has no such sample")
         ids = sorted((present if named is None else present & named) - removed)
         if not _with_raw(self.bench):
-            for name in filter(review.corrections, review.new):
-                self._refuse(name, REFUSED, "the bench has no raw/ to derive it from")
+            for name in review.new:
+                if review.corrections(name)[0]:
+                    self._refuse(name, REFUSED, "the bench has no raw/ to derive it from")
             ids = []
         self._derive(ids, self.bench)
         self._derive(sorted(back), self.bench / layout.rejected_folder(self.bench))
@@ -253,7 +254,7 @@ def _annotation(bench: Path, name: str) -> Annotation | None:
 
 
 def _derive(
-    job: tuple[str, Sequence[Decision]], home: Path, whole: bool, scratch: Path | None
+    job: tuple[str, Sequence[Decision | None]], home: Path, whole: bool, scratch: Path | None
 ) -> tuple[Annotation, Path | None, Rejection | None]:
     """The annotation, the files if there is a `scratch` folder, and why the correction was not applied.
 

@@ -68,17 +68,25 @@ class Seen:
 
 
 def _fingerprint(bench: Path, annotation: Annotation) -> str | None:
-    """The page needs every sample's, so a long file counts by its size and its end. None if one is lost."""
-    media = []
-    for path in layout.media_paths(annotation).values():
-        try:
-            with (bench / path).open("rb") as file:
-                size = file.seek(0, os.SEEK_END)
-                file.seek(max(size - _FINGERPRINTED_BYTES, 0))
-                media.append((size, zlib.crc32(file.read())))
-        except OSError:
-            return None
-    return digest(media, annotation.edit_window, annotation.instruction)[:16]
+    """None if one of its media is lost."""
+    media = [_file_print(bench / path) for path in layout.media_paths(annotation).values()]
+    return None if None in media else digest(media, annotation.edit_window, annotation.instruction)[:16]
+
+
+def footage(bench: Path, sample_id: str) -> object:
+    """It stands for the sample's clip, which no correction changes."""
+    return [_file_print(bench / layout.MEDIA[column].format(sample_id)) for column in ("video", "audio")]
+
+
+def _file_print(path: Path) -> tuple[int, int] | None:
+    """The page needs every sample's, so a long file counts by its size and its end."""
+    try:
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - _FINGERPRINTED_BYTES, 0))
+            return size, zlib.crc32(file.read())
+    except OSError:
+        return None
 
 
 def withheld(sample_id: str) -> str:

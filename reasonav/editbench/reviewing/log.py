@@ -1,5 +1,6 @@
 """A bench's `decisions.json`: an append-only log of who decided what about which version of a sample."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,13 @@ from reasonav.core.errors import InputError, Rejection
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.reviewing.decisions import REJECTED, Decision, Seen, read_own
+
+
+def by_sample(log: Iterable[Decision]) -> defaultdict[str, list[Decision]]:
+    entries = defaultdict(list)
+    for decision in log:
+        entries[decision.id].append(decision)
+    return entries
 
 
 def fold(log: Iterable[Decision]) -> dict[str, Decision]:
@@ -24,22 +32,17 @@ def fold(log: Iterable[Decision]) -> dict[str, Decision]:
 def _followed(earlier: Decision, later: Decision) -> Decision:
     if earlier.action == "reject":
         return _seconded(earlier, later) if later.action == "reject" else earlier
-    if earlier.action != "correct" or later.action == "reject":
+    if earlier.action != "correct" or later.action == "reject" or earlier.outdated_by(later.sample):
         return later
-    is_outdated = earlier.outdated_by(later.sample)
-    if later.action == "accept":
-        return later if is_outdated else replace(earlier, sample=later.sample or earlier.sample)
-    both = later if is_outdated else _combined(earlier, later)
-    if both.effect == earlier.effect and not later.time and both.sample and earlier.sample:
-        # Giving the same file to another build does not mean that anyone has looked again.
-        return replace(both, sample=replace(both.sample, fingerprint=earlier.sample.fingerprint))
-    return both
+    if later.action == "accept":  # of the corrected sample
+        return replace(earlier, sample=later.sample or earlier.sample)
+    return _combined(earlier, later)
 
 
 def _seconded(earlier: Decision, later: Decision) -> Decision:
     """With both reviewers' names and notes. One reviewer's later note replaces the earlier."""
     later = replace(later, sample=later.sample or earlier.sample)
-    if not earlier.reviewer or earlier.reviewer == later.reviewer:
+    if earlier.reviewer and earlier.reviewer == later.reviewer:
         return later
     reviewers = _joined(earlier.reviewer, later.reviewer)
     return replace(later, reviewer=reviewers, note=_joined(earlier.note, later.note))
@@ -86,6 +89,20 @@ def reviewed(bench: Path, annotations: Sequence[Annotation]) -> dict[str, Decisi
     def holds(decision: Decision) -> bool:
         if decision.action == "reject":
             return decision.id not in present
-        return decision.id in present and not decision.lapsed_by(seen_now(bench, present[decision.id]))
+        if not (annotation := present.get(decision.id)):
+            return False
+        now = seen_now(bench, annotation)
+        return not decision.lapsed_by(now) and (
+            decision.action == "accept" or _is_made(decision, annotation, now)
+        )
 
     return {name: decision for name, decision in fold(log).items() if holds(decision)}
+
+
+def _is_made(correction: Decision, annotation: Annotation, now: Seen) -> bool:
+    """One that was written into the log by hand may be waiting, or have been refused."""
+    return (
+        correction.sample is not None
+        and correction.window in (None, annotation.edit_window)
+        and correction.instruction in (None, annotation.instruction, now.instruction)
+    )

@@ -3,7 +3,6 @@
 That is the case in a pulled bench, which names no rejected sample, and where the file was lost or replaced.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +20,7 @@ from reasonav.editbench.reviewing.decisions import (
     read_own,
     withheld,
 )
-from reasonav.editbench.reviewing.log import fold
+from reasonav.editbench.reviewing.log import by_sample, fold
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,7 @@ def open_log(bench: Path, offered: Collection[str] = (), only: str | None = None
     _, conflicts = merge([record.decisions], record.applied)
     for name, why in conflicts.items():
         raise InputError(f"{path}: {name}: {why}")
-    logged = defaultdict(list)
-    for decision in record.decisions:
-        logged[decision.id].append(decision)
+    logged = by_sample(record.decisions)
     named = {name for name in offered if withheld(name) in record.withheld}
     carried_out = [Decision(id=name, action="reject") for name in sorted(named | left_out(bench))]
     carried_out += _corrections(bench, only)

@@ -18,10 +18,13 @@ from reasonav.editbench.reviewing.decisions import (
     DecisionOutcome,
     Decisions,
     Seen,
+    footage,
     merge,
 )
-from reasonav.editbench.reviewing.log import fold, rejections
+from reasonav.editbench.reviewing.log import by_sample, fold, rejections
 from reasonav.editbench.reviewing.recovery import left_out, open_log
+
+_LAPSED = "the sample has changed since it was accepted; accept it again in the page, or by rederive"
 
 
 class ReviewRound:
@@ -45,55 +48,59 @@ class ReviewRound:
         """
         self._bench = bench
         self._record = open_log(bench, offered, only)
-        self._log: dict[str, list[Decision]] = defaultdict(list)
-        for decision in self._record.decisions:
-            self._log[decision.id].append(decision)
+        self._log = by_sample(self._record.decisions)
         self._applied_at = {name: time or "" for name, time in sorted(self._record.applied)}
         merged, conflicts = merge(files, self._record.applied)
         self._given = [*merged, *last]
         self._refusals = [Rejection(name, why, code=CONFLICT) for name, why in conflicts.items()]
         self.new: dict[str, list[Decision]] = {}
-        for decision in self._given:
-            self._admit(decision, is_built=decision.id in offered)
+        # Of each sample whose reviewer saw it as it is before this command.
+        self._footage: dict[str, object] = {}
+        for name, given in by_sample(self._given).items():
+            self._admit(name, given, is_built=name in offered)
         self.standing = fold([*self._record.decisions, *(d for new in self.new.values() for d in new)])
         self.rejections = rejections(self.standing)
         self._were_rejected = left_out(bench) | rejections(fold(self._record.decisions)).keys()
 
-    def _admit(self, decision: Decision, is_built: bool) -> None:
-        name = decision.id
-        is_logged = any(replace(entry, time=None) == decision for entry in self._log[name])
-        if is_logged and decision.sample:  # the file is a copy of the log
-            return
+    def _admit(self, name: str, given: list[Decision], is_built: bool) -> None:
         now = Seen.find(self._bench, name)
-        earlier = self._after(name, self.new.get(name, ()))
-        if reason := self._staleness(decision, earlier, now, is_built):
-            self._refusals.append(Rejection(name, reason, code=STALE))
-        elif earlier and earlier.action == "reject" and decision.action in ("accept", "correct"):
-            self._refusals.append(
-                Rejection(name, "the sample is rejected; withdraw that first", code=REFUSED)
-            )
-        else:
-            self.new.setdefault(name, []).append(decision.about(now))
+        if self._repeats(name, given):
+            # A build is given the same file again and again, and that does not mean that anyone looked again.
+            has_lapsed = self._log[name][-1].lapsed_by(now)
+            if is_built and has_lapsed and given[-1].action == "accept":
+                self._refusals.append(Rejection(name, _LAPSED, code=STALE))
+            if is_built or not has_lapsed:
+                return
+        self._footage[name] = footage(self._bench, name)
+        for decision in given:
+            earlier = self._after(name, self.new.get(name, ()))
+            if reason := self._staleness(decision, earlier, now):
+                self._refusals.append(Rejection(name, reason, code=STALE))
+            elif earlier and (reason := _clash(earlier, decision)):
+                self._refusals.append(Rejection(name, reason, code=REFUSED))
+            else:
+                self.new.setdefault(name, []).append(decision.about(now))
+                if decision.action == "correct" and decision.lapsed_by(now):
+                    self._footage.pop(name, None)
 
-    def _staleness(
-        self, decision: Decision, earlier: Decision | None, now: Seen | None, is_built: bool
-    ) -> str | None:
+    def _repeats(self, name: str, given: Sequence[Decision]) -> bool:
+        """Whether the sample's log ends with these very decisions."""
+        tail = self._log[name][-len(given) :]
+        if len(tail) != len(given):
+            return False
+        return all(
+            decision.about(entry.sample) == replace(entry, time=None)
+            for decision, entry in zip(given, tail, strict=True)
+        )
+
+    def _staleness(self, decision: Decision, earlier: Decision | None, now: Seen | None) -> str | None:
         """A correction is compared with its sample only when that is derived, as a build may change it."""
-        if decision.time and decision.time < self._applied_at.get(decision.id, ""):
+        is_seconding = earlier and earlier.action == decision.action == "reject"
+        if decision.time and decision.time < self._applied_at.get(decision.id, "") and not is_seconding:
             return "a later decision about the sample has been applied"
-        if decision.action != "accept":
-            return decision.outdated_by(now) if decision.action == "reject" else None
-        # A build is given the same file again and again, so this may be the very acceptance that has lapsed.
-        names_no_version = not (decision.sample and decision.sample.fingerprint)
-        if (
-            is_built
-            and names_no_version
-            and earlier
-            and earlier.action == "accept"
-            and earlier.lapsed_by(now)
-        ):
-            return "the sample has changed since it was accepted; accept it again in the page, or by rederive"
-        return decision.lapsed_by(now)
+        if decision.action == "accept":
+            return decision.lapsed_by(now)
+        return decision.outdated_by(now) if decision.action == "reject" else None
 
     def _after(self, name: str, new: Sequence[Decision]) -> Decision | None:
         return fold([*self._log[name], *new]).get(name)
@@ -124,25 +131,26 @@ class ReviewRound:
             if decision.sample and not decision.outdated_by(Seen.find(self._bench, name))
         }
 
-    def corrections(self, name: str) -> tuple[Decision, ...]:
-        """What to try on the sample, in turn: its whole correction, parts of that, and the one before."""
-        whole = self.standing.get(name)
-        if not (whole and whole.action == "correct"):
-            return ()
-        tried = [self._after(name, new) for new in (*self._parts(name), ())]
-        return tuple(dict.fromkeys(d for d in tried if d and d.action == "correct"))
+    def corrections(self, name: str) -> tuple[Decision | None, ...]:
+        """What to try on the sample, in turn: its whole correction, and then less and less. None is none."""
+        tried = (self._after(name, part) for part in self._parts(name))
+        return tuple(dict.fromkeys(d if d and d.action == "correct" else None for d in tried))
 
     def _parts(self, name: str) -> Iterator[list[Decision]]:
-        """The sample's new decisions; then without the struck instances, the window, and both.
+        """The sample's new decisions, and then with ever more left off their end.
 
-        A wording is not parted from a new target, which it may name.
+        A correction may lose its struck instances or its window. Its wording stays with its target.
         """
         new = self.new.get(name, [])
-        unstruck = [replace(decision, struck=()) for decision in new]
-        unmoved = [replace(decision, window=None) for decision in new]
-        neither = [replace(decision, window=None) for decision in unstruck]
-        for part in (new, unstruck, unmoved, neither):
-            yield [d for d in part if d.action != "correct" or any(d.effect)]
+        for end in range(len(new), 0, -1):
+            *earlier, last = new[:end]
+            yield [*earlier, last]
+            if last.action == "correct":
+                unmoved = replace(last, window=None)
+                for part in (replace(last, struck=()), unmoved, replace(unmoved, struck=())):
+                    if any(part.effect):
+                        yield [*earlier, part]
+        yield []
 
     def unapplied(self, refusals: Collection[Rejection]) -> tuple[Rejection, ...]:
         return tuple(sorted({*self._refusals, *refusals}))
@@ -150,28 +158,35 @@ class ReviewRound:
     def close(self, refusals: Collection[Rejection]) -> Decisions:
         """The log with what was applied, once the samples have been made."""
         refused = {why.id for why in refusals}
-        log = [self._as_made(decision) for decision in self._record.decisions]
+        log = [d if d.id in refused else self._with_version(d) for d in self._record.decisions]
         applied = {(decision.id, decision.time) for decision in log}
         for name in sorted(self.new):
             new = self._applied_part(name) if name in refused else self.new[name]
-            if any(decision.action in ("correct", "withdraw") for decision in new):
-                # They vouch for the sample that they have made.
-                new = [d if d.action == "reject" else replace(d, sample=None) for d in new]
-            new = [self._as_made(decision) for decision in new]
             applied |= {(name, decision.time) for decision in new}
-            if any(decision.time for decision in new) or self._after(name, new) != self._after(name, ()):
-                log += new
+            # What is refused in part is given again to the next build.
+            if name not in refused or not self._repeats(name, [replace(d, sample=None) for d in new]):
+                log += self._as_made(name, new)
         return replace(self._record, decisions=tuple(log), outcomes=self._outcomes(applied, refusals))
 
     def _applied_part(self, name: str) -> list[Decision]:
-        origin = peek(self._bench / layout.origin_path(name), Origin)
-        made = origin.correction.changes if origin and origin.correction else None
+        """The first that comes to the correction which the sample has now."""
+        if not (origin := peek(self._bench / layout.origin_path(name), Origin)):
+            return []
+        made = origin.correction.changes if origin.correction else None
         for part in self._parts(name):
-            if (decision := self._after(name, part)) and decision.effect == made:
+            decision = self._after(name, part)
+            if made == (decision.effect if decision and decision.action == "correct" else None):
                 return part
         return []
 
-    def _as_made(self, decision: Decision) -> Decision:
+    def _as_made(self, name: str, new: list[Decision]) -> list[Decision]:
+        """Decisions that change a sample are about what comes of it, if it has the footage that was seen."""
+        changes_it = any(decision.action in ("correct", "withdraw") for decision in new)
+        if changes_it and name in self._footage and self._footage[name] == footage(self._bench, name):
+            new = [d if d.action == "reject" else replace(d, sample=None) for d in new]
+        return [self._with_version(decision) for decision in new]
+
+    def _with_version(self, decision: Decision) -> Decision:
         is_known = decision.sample and decision.sample.fingerprint
         return decision if is_known else decision.about(Seen.find(self._bench, decision.id))
 
@@ -189,6 +204,16 @@ class ReviewRound:
                 key = decision.id, decision.time
                 outcomes[key] = DecisionOutcome(*key, key in applied, "; ".join(reasons[decision.id]) or None)
         return tuple(outcomes[key] for key in sorted(outcomes))
+
+
+def _clash(earlier: Decision, later: Decision) -> str | None:
+    """Why the one cannot follow the other."""
+    if earlier.action == "reject" and later.action in ("accept", "correct"):
+        return "the sample is rejected; withdraw that first"
+    is_retargeted = later.target not in (None, earlier.target) and not earlier.outdated_by(later.sample)
+    if is_retargeted and earlier.instruction and not later.instruction:
+        return "its wording was written for the old target; give the wording too, changed or not"
+    return None
 
 
 def save_log(bench: Path, log: Decisions) -> None:
