@@ -13,6 +13,7 @@ RATIOS = {
     "build": media_speed.build,
     "rebuild": media_speed.rebuild,
     "score": media_speed.score,
+    "ray": media_speed.ray_scaling,
     "shard": release_speed.shard,
     "validate": startup_speed.validate,
     "help": startup_speed.help_page,

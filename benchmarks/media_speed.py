@@ -14,13 +14,14 @@ import av
 import numpy as np
 
 import reasonav
-from benchmarks.harness import SHARED, Command, Figure, ffmpeg, on_all_cores, run, seconds, tool
+from benchmarks.harness import SHARED, Command, Figure, cost, ffmpeg, on_all_cores, run, seconds, tool
 from reasonav.core.runner import Runner
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.bench.origin import read_origin
 from reasonav.media.encode import MASK_ENCODER, Encoder
 from reasonav.media.video import decoded
+from tests.support.cluster import own_network, two_nodes
 
 CLIPS = 12
 _FOOTAGE = (("dog_walk_silent", "dog"), ("dog_walk_silent", "person"), ("three_cups_silent", "ball"))
@@ -146,6 +147,19 @@ def score(work: Path) -> Iterator[Figure]:
     ours = seconds(command, 2, lambda: shutil.rmtree(work / "results", ignore_errors=True))
     name = f"`score --models none`, {2 * CLIPS} clips"
     yield Figure(name, "only decoding source, output and mask", ours, seconds(decode, 2), 1.5)
+
+
+def ray_scaling(work: Path) -> Iterator[Figure]:
+    bench, method, _ = _edited(work, 2 * CLIPS)
+    with own_network() as inside, two_nodes(inside) as (environment, _):
+        times = []
+        for workers in (2, 1):
+            options = "--models", "none", "--engine", "ray", "--workers", workers
+            command = tool("reasonav", "score", bench, method, "-o", work / f"results{workers}", *options)
+            times.append(cost([*inside, *command], env=environment, cwd=work).seconds)
+    yield Figure(
+        f"`score --models none`, {2 * CLIPS} clips, on two Ray workers", "on one", times[0], times[1]
+    )
 
 
 def _bare_arrays(rows: list[dict[str, Any]]) -> list[np.ndarray]:
