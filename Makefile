@@ -31,9 +31,9 @@ docs: $(VENV)/test
 bench: $(VENV)/bench
 	$(BIN)/python -m benchmarks
 
-# After a change to the list of sub-tracks.
+# After a change to a stored record, or to the list of sub-tracks.
 schemas: $(VENV)/core
-	$(BIN)/python tools/sync_schemas.py
+	$(BIN)/python -m tools.sync_schemas
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -6,20 +6,19 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from importlib.metadata import distribution, requires
+from typing import Annotated, Literal
 
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
 from packaging.requirements import Requirement
 
-from reasonav.core.schemas import load_schema
-from reasonav.editbench.annotation import Annotation
-from reasonav.editbench.bench.origin import Origin
-from reasonav.editbench.inputs.corpus import CorpusRow
-from reasonav.editbench.inputs.recipe import Recipe, Thresholds
+from reasonav.core.fields import Always, Count, NonEmpty, Share, Text, versions
+from reasonav.core.schemas import plain
 from tests.support.paths import ROOT, edit_json, environment
+from tools.record_schema import record_schema
 from tools.sync_schemas import generated
 
 
@@ -33,21 +32,53 @@ def test_make_schemas_has_been_run():
     assert [path.name for path, text in generated().items() if path.read_text() != text] == []
 
 
+Side = Literal["left"]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A record.
+
+    For readers of the code alone.
+    """
+
+    share: Share | None
+    """Of the
+    whole."""
+    format_version: Annotated[int, versions(2)] = 2
+    names: Always[NonEmpty[tuple[Text, ...]]] = ("a",)
+    side: Side | Literal["right"] | None = None
+    box: tuple[Count, Count] = (0, 0)
+
+
 @pytest.mark.parametrize(
-    ("record", "schema"),
+    ("change", "is_valid"),
     [
-        (Annotation, load_schema("annotation")),
-        (CorpusRow, load_schema("corpus_row")),
-        (Origin, load_schema("origin")),
-        (Recipe, load_schema("recipe")),
-        (Thresholds, load_schema("recipe")["properties"]["thresholds"]),
+        ({}, True),
+        ({"share": None, "side": "left"}, True),
+        ({"format_version": 1, "side": "right"}, True),
+        ({"box": ..., "side": ...}, True),
+        ({"share": 1.1}, False),
+        ({"format_version": 3}, False),
+        ({"format_version": ...}, False),
+        ({"names": ...}, False),
+        ({"names": []}, False),
+        ({"names": [""]}, False),
+        ({"side": "up"}, False),
+        ({"box": [0]}, False),
+        ({"box": [0, -1]}, False),
+        ({"other": 1}, False),
     ],
 )
-def test_records_have_their_schemas_fields(record, schema):
-    assert {field.name for field in fields(record)} | {"format_version"} == {
-        *schema["properties"],
-        "format_version",
-    }
+def test_a_schema_holds_what_its_class_says(change, is_valid):
+    schema = record_schema(Example)
+    document = {name: value for name, value in (plain(Example(0.5)) | change).items() if value is not ...}
+    assert Draft202012Validator(schema).is_valid(document) == is_valid
+    assert list(schema["properties"]) == [field.name for field in fields(Example)]
+    assert (schema["description"], schema["properties"]["share"]["description"]) == (
+        "A record.",
+        "Of the whole.",
+    )
 
 
 def test_help_imports_nothing_heavy():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tarfile
 from contextlib import chdir
 from pathlib import Path
@@ -20,9 +21,12 @@ ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.xz"))
 
 
 @pytest.fixture(autouse=True, params=ARCHIVES, ids=lambda path: path.name.removesuffix(".tar.xz"))
-def stored(request, tmp_path):
-    with tarfile.open(request.param) as tar:
-        tar.extractall(tmp_path, filter="data")
+def stored(request, once, tmp_path):
+    def unpack(folder):
+        with tarfile.open(request.param) as tar:
+            tar.extractall(folder, filter="data")
+
+    shutil.copytree(once(request.param.name, unpack), tmp_path, dirs_exist_ok=True)
     with chdir(tmp_path):
         yield
 

@@ -1,7 +1,7 @@
-"""Write what follows from the list of sub-tracks into the schemas and the `datasets` builder.
+"""`make schemas`: write each record's schema from its class, and the sub-tracks into the `datasets` builder.
 
-Each of those files must stand alone, for tools that know nothing of this package. So what they share
-is copied by `make schemas`, and a test fails when a copy is out of date.
+Those files must stand alone, for tools that know nothing of this package. A test fails when one is out of
+date. The other schemas are of files that no class mirrors, such as users' tables, and are written by hand.
 """
 
 import json
@@ -9,15 +9,50 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
+from reasonav.agent.actions import ACTIONS
 from reasonav.core.text import short_name
+from reasonav.echoscout.episodes import SPLITS, TASKS
 from reasonav.editbench.annotation import LENGTHS, LONG_SIDE
 from reasonav.editbench.tracks import CATEGORIES, TRACKS
 from reasonav.editbench.tracks.track import Track
+from reasonav.report.clips import Playback
+from tools.record_schema import Schema, record_schema
 
 ROOT = Path(__file__).parents[1]
-Schema = dict[str, Any]
+# Each schema's title and class.
+RECORDS = {
+    "agent_plan": ("An agent's plan", "agent.plan:Plan"),
+    "agent_tools": ("An agent's tools file", "agent.generative.toolfile:ToolsFile"),
+    "agent_trace": ("The trace of one edit", "agent.trace:Trace"),
+    "annotate_report": ("Annotate report", "editbench.annotating.report:AnnotateReport"),
+    "annotation": ("Annotation", "editbench.annotation:Annotation"),
+    "build_report": ("Build report", "editbench.building.report:BuildReport"),
+    "corpus_row": ("Corpus row", "editbench.inputs.corpus:CorpusRow"),
+    "decisions": ("Decisions", "editbench.reviewing.decisions:Decisions"),
+    "echoscout_chat": ("EchoScout chat record", "echoscout.preparing.policy:ChatRecord"),
+    "echoscout_dry": ("EchoScout dry mixture", "echoscout.preparing.auxiliary:DryMixture"),
+    "echoscout_episode": ("EchoScout episode", "echoscout.episodes:Episode"),
+    "echoscout_index": ("EchoScout merged index", "echoscout.preparing.merge:Indexed"),
+    "echoscout_pair": ("EchoScout view pair", "echoscout.preparing.auxiliary:ViewPair"),
+    "echoscout_root": ("EchoScout root", "echoscout.building.report:RootReport"),
+    "echoscout_run": ("EchoScout training run", "echoscout.train.run:Training"),
+    "echoscout_training": ("EchoScout training", "echoscout.train.config:Config"),
+    "goals": ("Goals", "language.goals:Goals"),
+    "instances": ("Instances", "editbench.evidence.identities:Identities"),
+    "leaderboard": ("Leaderboard", "report.leaderboard:Leaderboard"),
+    "leakage_report": ("Leakage report", "editbench.leakage.report:LeakageReport"),
+    "manifest_archives": ("Release manifest", "release.manifest:ManifestHead"),
+    "manifest_file": ("Release file", "release.manifest:Entry"),
+    "origin": ("Origin", "editbench.bench.origin:Origin"),
+    "recipe": ("Recipe", "editbench.inputs.recipe:Recipe"),
+    "results_sample": ("Sample result", "report.results:SampleResult"),
+    "results_summary": ("Results summary", "report.results:Summary"),
+    "run_record": ("Run record", "editbench.running.records:Ending"),
+    "word": ("Word", "editbench.evidence.words:Word"),
+}
 _HAS_TARGET = {"contains": {"properties": {"is_target": {"const": True}}}}
 
 
@@ -76,27 +111,103 @@ def _rules() -> list[Schema]:
     ]
 
 
-def _or_null(field: Schema) -> Schema:
-    kinds = [field["type"]] if isinstance(field["type"], str) else field["type"]
-    field = {key: value for key, value in field.items() if key != "description"} | {"type": [*kinds, "null"]}
-    return field | {"enum": [*field["enum"], None]} if "enum" in field else field
+def _closed(properties: Schema, required: bool = True) -> Schema:
+    names = list(properties) if required else []
+    return {"required": names, "additionalProperties": False, "properties": properties}
 
 
-def _proposal(annotation: Schema, new_words: Schema) -> Schema:
-    """It shares most of its fields with the annotation."""
-    fields = {name: annotation[name] for name in ("instruction", "evidence", "speech", "referred_by", "timed_by")}
-    fields |= {
-        "strength": {"type": "number"},
-        "window": annotation["edit_window"],
-        "targets": {"type": "array", "items": {"type": "integer", "minimum": 0}},
-        "box": {"type": ["array", "null"], "minItems": 4, "maxItems": 4, "items": {"type": "number"}},
-        "new_words": _or_null(new_words),
-        "goals": {"type": "array", "items": annotation["goals"]["items"]},
-        "untimed": {"type": ["string", "null"], "minLength": 1},
-        "when": {"type": ["string", "null"], "minLength": 1},
-        "is_given": {"type": "boolean"},
+def _without_nulls(schema: Schema) -> None:
+    """For files that people write, in which a field that has no value is left out."""
+    for field in schema["properties"].values():
+        if isinstance(field["type"], list):
+            kinds = [kind for kind in field["type"] if kind != "null"]
+            field["type"] = kinds[0] if len(kinds) == 1 else kinds
+        if "enum" in field:
+            field["enum"] = [value for value in field["enum"] if value is not None]
+
+
+def _add_names(schemas: dict[str, Schema]) -> None:
+    """The lists of sub-tracks, actions and tasks, which the records' own modules cannot import."""
+    fields = {name: schema["properties"] for name, schema in schemas.items()}
+    operations = list(dict.fromkeys(track.operation for track in TRACKS.values()))
+    for name, values in (("sub_track", list(TRACKS)), ("operation", operations)):
+        fields["annotation"][name]["enum"] = values
+        fields["corpus_row"][name]["enum"] = values
+        fields["origin"]["row"]["properties"][name]["enum"] = [*values, None]
+    fields["origin"]["sub_track"]["enum"] = list(TRACKS)
+    fields["annotation"]["category"]["enum"] = list(CATEGORIES)
+    quota = fields["recipe"]["quota"]
+    quota |= _closed(dict.fromkeys(TRACKS, quota["additionalProperties"]), required=False)
+    fields["agent_plan"]["steps"]["items"]["properties"]["action"]["enum"] = list(ACTIONS)
+    by_split = {"type": "object", **_closed({split: {"type": "integer", "minimum": 0} for split in SPLITS})}
+    fields["echoscout_root"]["counts"] |= _closed(dict.fromkeys(TASKS, by_split))
+
+
+def _add_conditions(schemas: dict[str, Schema]) -> None:
+    """What ties one field to another."""
+    schemas["annotation"]["allOf"] = _rules()
+    schemas["corpus_row"]["dependentRequired"] = {
+        "operation": ["instruction"],
+        "modalities": ["instruction"],
+        "instances": ["mask"],
+        "goals": ["instruction"],
     }
-    return {"type": "object", "required": list(fields), "additionalProperties": False, "properties": fields}
+    schemas["origin"]["properties"]["files"]["contains"] = {"properties": {"role": {"const": "video"}}}
+    changes = {
+        "window": {"type": "object"},
+        "instruction": {"type": "string"},
+        "target": {"type": "object"},
+        "struck": {"minItems": 1},
+    }
+    schemas["decisions"]["properties"]["decisions"]["items"] |= {
+        "if": {"required": ["action"], "properties": {"action": {"const": "correct"}}},
+        "then": {
+            "anyOf": [{"required": [name], "properties": {name: given}} for name, given in changes.items()],
+            "$comment": "a correction needs a window, an instruction, a target or a struck instance",
+        },
+    }
+    schemas["manifest_file"] |= {
+        "if": {"properties": {"archive": {"type": "null"}}},
+        "then": {"properties": {"offset": {"type": "null"}}},
+        "else": {"properties": {"offset": {"type": "integer"}}},
+    }
+
+
+def _fit_to_files(schemas: dict[str, Schema]) -> None:
+    """Where a file holds more or less than its class."""
+    fields = {name: schema["properties"] for name, schema in schemas.items()}
+    for name in ("agent_tools", "corpus_row", "goals", "recipe"):
+        schemas[name]["properties"] = {"format_version": {"type": "integer", "const": 1}, **fields[name]}
+    tools = fields["agent_tools"]
+    for schema in (schemas["corpus_row"], tools["models"], tools["tools"]["additionalProperties"]):
+        _without_nulls(schema)
+    # A corpus may leave these out, but every annotation has them.
+    fields["annotation"]["mixed_in"]["required"] += ["credit", "license"]
+    # A trace keeps a plan as it was tried, valid or not.
+    plan = {"description": "See agent_plan.schema.json.", "type": "object"}
+    fields["agent_trace"]["rounds"]["items"]["properties"]["plan"] = plan
+    fields["results_sample"]["details"]["properties"] = {
+        "cause": {"description": "What cost the most, in one sentence.", "type": "string"},
+        "playback": record_schema(Playback),
+    }
+    notes = {"description": "Only before release 0.3.0.", "type": "array", "items": {"type": "string"}}
+    fields["leakage_report"]["notes"] = notes
+
+
+def _schemas() -> dict[str, Schema]:
+    schemas = {
+        name: {
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            "$id": f"urn:reasonav:{name}:1",
+            "title": title,
+            **record_schema(resolve_name(f"reasonav.{record}")),
+        }
+        for name, (title, record) in RECORDS.items()
+    }
+    _add_names(schemas)
+    _add_conditions(schemas)
+    _fit_to_files(schemas)
+    return schemas
 
 
 def _dumps(value: Any, indent: str = "", room: int = 110) -> str:
@@ -115,33 +226,11 @@ def _dumps(value: Any, indent: str = "", room: int = 110) -> str:
 
 def generated() -> dict[Path, str]:
     """The text that each file should have."""
-    paths = {path.name.split(".")[0]: path for path in (ROOT / "schemas").glob("*.schema.json")}
-    schemas = {name: json.loads(path.read_bytes()) for name, path in paths.items()}
-    row, recipe, annotation, origin = (
-        schemas[name]["properties"] for name in ("corpus_row", "recipe", "annotation", "origin")
-    )
-    goals = schemas["goals"]["properties"]["goals"]
-    row["goals"] = {"description": "What the row's own instruction asks for. It is then not read.", **goals}
-    annotation["goals"] = {"description": "What is asked, and what follows from it.", **_or_null(goals)}
-    for fields in (row, annotation, origin):
-        fields["sub_track"]["enum"] = list(TRACKS)
-    for fields in (row, annotation):
-        fields["operation"]["enum"] = list(dict.fromkeys(track.operation for track in TRACKS.values()))
-    annotation["category"]["enum"] = list(CATEGORIES)
-    schemas["annotation"]["allOf"] = _rules()
-    recipe["quota"]["properties"] = {name: {"type": "integer", "minimum": 0} for name in TRACKS}
-    closed = {"type": "object", "additionalProperties": False}
-    origin["row"] = {"description": "The corpus's row.", **closed, "required": ["id", "video"]}
-    origin["row"]["properties"] = {name: _or_null(f) for name, f in row.items() if name != "format_version"}
-    origin["settings"] = {"description": "The recipe, but for its quotas.", **closed}
-    origin["settings"]["properties"] = {
-        name: f for name, f in recipe.items() if name not in ("format_version", "quota")
-    }
-    schemas["origin"]["$defs"] = {"proposal": _proposal(annotation, origin["new_words"])}
-
     builder = ROOT / "ReasonAVEditBench.py"
     names = "SUB_TRACKS = (\n" + "".join(f'    "{name}",\n' for name in TRACKS) + ")"
-    texts = {paths[name]: _dumps(schema) + "\n" for name, schema in schemas.items()}
+    texts = {
+        ROOT / f"schemas/{name}.schema.json": _dumps(schema) + "\n" for name, schema in _schemas().items()
+    }
     return texts | {
         builder: re.sub(r"SUB_TRACKS = \(.*?\)", names, builder.read_text("utf-8"), flags=re.DOTALL)
     }

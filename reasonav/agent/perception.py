@@ -11,6 +11,9 @@ import numpy as np
 
 from reasonav.agent.clip import Span
 from reasonav.core.cache import Cache
+from reasonav.core.fields import (
+    Text,
+)
 from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
@@ -50,16 +53,16 @@ class Perception(Protocol):
 class AgentModels:
     """Hub names or folders. The `[models]` table of a tools file sets these."""
 
-    detector: str = "google/owlvit-base-patch32"
-    segmenter: str = "facebook/sam2.1-hiera-tiny"
-    whisper: str = "openai/whisper-base"
-    careful_whisper: str = "openai/whisper-small"
-    aligner: str = Aligner.name
-    low_voice: str = "en_US-john-medium"
-    high_voice: str = "en_US-ljspeech-medium"
-    device: str = "auto"
-    picture_checker: str | None = None
-    sound_checker: str | None = None
+    detector: Text = "google/owlvit-base-patch32"
+    segmenter: Text = "facebook/sam2.1-hiera-tiny"
+    whisper: Text = "openai/whisper-base"
+    careful_whisper: Text = "openai/whisper-small"
+    aligner: Text = Aligner.name
+    low_voice: Text = "en_US-john-medium"
+    high_voice: Text = "en_US-ljspeech-medium"
+    device: Text = "auto"
+    picture_checker: Text | None = None
+    sound_checker: Text | None = None
 
     @property
     def checkers(self) -> str | None:

@@ -1,7 +1,15 @@
 """A plan: subtasks, the order that they need, and what each must achieve."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from reasonav.core.fields import (
+    Amount,
+    Text,
+    one_of,
+    rule,
+    versions,
+)
 
 # Where a named place is, in 0..1 of the picture.
 PLACES = {
@@ -16,36 +24,52 @@ PLACES = {
     "bottom right": (0.8, 0.8),
 }
 
+_WHICH = (*PLACES, "largest", "smallest", "on screen", "off screen", "speaking")
+
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Criterion:
-    statement: str
-    measure: str | None = None
+    statement: Text
+    measure: Text | None = None
     """The measurement that decides it. Without one, only a judge can."""
 
 
 @dataclass(frozen=True)
 class Step:
-    """One subtask. `agent_plan.schema.json` explains each field."""
+    """One subtask."""
 
-    id: str
+    id: Text
     action: str
-    target: str | None = None
-    which: str | None = None
-    old: str | None = None
-    new: str | None = None
-    place: str | None = None
+    target: Text | None = None
+    """The object, source or speaker, as a short noun phrase."""
+    which: Annotated[str, one_of(_WHICH)] | None = None
+    """Which of several targets."""
+    old: Text | None = None
+    """Words that are spoken in the clip, or the colour that is to change."""
+    new: Text | None = None
+    """The new words, sound, colour, look or picture."""
+    place: Annotated[str, one_of([*PLACES, "before", "after"])] | None = None
+    """Where in the picture, or on which side of the old words."""
     amount: float | None = None
+    """A factor, decibels or semitones, as the action says."""
     occurrence: int | None = None
-    start: float | None = None
-    end: float | None = None
+    """Which event or saying: 1 is the first, -1 the last. Without it, all."""
+    start: Amount | None = None
+    """Seconds, in the clip as the earlier steps leave it."""
+    end: Amount | None = None
+    """Seconds."""
     implied: bool = False
+    """Not asked for, but follows from what is. It is left out if it cannot be done."""
     after: tuple[str, ...] = ()
+    """The ids of the steps that it waits for."""
     criteria: tuple[Criterion, ...] = ()
-    event: str | None = None
-    timing: str | None = None
+    """What must be true afterwards. The action's usual criteria are always added."""
+    event: Text | None = None
+    """A sound that gives the step its time, or spoken words in double quotes."""
+    timing: Annotated[str, one_of(["during", "before", "after", "from"])] | None = None
+    """Where the step lies beside its event. `from` runs from the event's start to the clip's end."""
 
     def __str__(self) -> str:
         names = (
@@ -73,12 +97,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Plan:
-    steps: tuple[Step, ...]
+    """The steps that carry out an instruction."""
+
+    steps: Annotated[tuple[Step, ...], rule(maxItems=24)]
     keep: tuple[str, ...] = ()
     """What the instruction says must stay."""
     cannot: tuple[str, ...] = ()
-    """The parts of the instruction that no action covers."""
-    format_version: int = 2
+    """Each part of the instruction that no action covers, and why."""
+    format_version: Annotated[int, versions(2, required=False)] = 2
 
 
 @dataclass(frozen=True)

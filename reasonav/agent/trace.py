@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from reasonav.agent.plan import Plan
+from reasonav.core.fields import (
+    Always,
+    Share,
+    versions,
+)
 from reasonav.core.files import write_file
 from reasonav.core.schemas import to_json
 from reasonav.core.templates import fill
@@ -20,7 +25,7 @@ class Check:
     statement: str
     passed: bool | None
     """None where the check could not run, which is never a pass."""
-    score: float
+    score: Share
     detail: str
 
     def __str__(self) -> str:
@@ -31,6 +36,7 @@ class Check:
 @dataclass(frozen=True)
 class Attempt:
     change: str
+    """What the improver changed."""
     notes: tuple[str, ...]
     verdicts: tuple[Check, ...]
 
@@ -38,10 +44,12 @@ class Attempt:
 @dataclass(frozen=True)
 class StepTrace:
     id: str
-    attempts: tuple[Attempt, ...] = ()
-    kept: int | None = None
-    reused: bool = False
-    left_out: str | None = None
+    attempts: Always[tuple[Attempt, ...]] = ()
+    kept: Always[int | None] = None
+    """The index of the best attempt."""
+    reused: Always[bool] = False
+    left_out: Always[str | None] = None
+    """Why the step was not done."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,8 @@ class Round:
 
 @dataclass(frozen=True)
 class Trace:
+    """Each plan, attempt, check and decision of one edit."""
+
     instruction: str
     planner: str
     judge: str | None
@@ -62,9 +72,10 @@ class Trace:
     reasons: tuple[str, ...]
     """Why the status is not `passed`."""
     rounds: tuple[Round, ...]
-    kept: int | None = None
-    notes: tuple[str, ...] = ()
-    format_version: int = 2
+    kept: Always[int | None] = None
+    """The index of the round that was delivered."""
+    notes: Always[tuple[str, ...]] = ()
+    format_version: Annotated[int, versions(2)] = 2
 
     @property
     def delivered(self) -> bool:

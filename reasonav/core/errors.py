@@ -6,6 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
+from reasonav.core.fields import (
+    Text,
+)
+
 
 @dataclass(frozen=True, order=True)
 class Finding:
@@ -24,8 +28,8 @@ class Rejection:
     """Why a row, a file or a sample was left out of a corpus or a bench."""
 
     id: str
-    code: str = field(kw_only=True)
-    reason: str
+    code: Text = field(kw_only=True)
+    reason: Text
 
 
 @dataclass(frozen=True, order=True)
@@ -33,7 +37,7 @@ class Omission:
     """A rejection in a format that has no codes, such as EchoScout's."""
 
     id: str
-    reason: str
+    reason: Text
 
     @classmethod
     def of(cls, name: str, message: str, file: Path) -> Self:

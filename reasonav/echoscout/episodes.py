@@ -1,15 +1,16 @@
-"""A root's episodes. `schemas/echoscout_episode.schema.json` defines one."""
+"""A root's episodes."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Always, Count, Text, between, rule, versions
 from reasonav.core.files import StrPath
 from reasonav.core.schemas import check, parse
 from reasonav.core.text import fold, parse_json, read_json, read_text, suggestion
@@ -25,19 +26,28 @@ FOLDERS = ("episodes", "panoramas", "audios", "sounds")
 # The `level` of a sound task, in a root that has echo, noise or other heads.
 CLEAN, HARD = "clean", "hard"
 STARTS = (0, 90, 180, 270)
-_MEDIA_PATH = re.compile(r"(panoramas|audios|sounds)/[^/\\:]*[^/\\:.]")
+_FILE_NAME = r"[^/\\:]*[^/\\:.]"
+_MEDIA_PATH = re.compile(f"(panoramas|audios|sounds)/{_FILE_NAME}")
+
+PanoramaPath = Annotated[str, rule(pattern=f"^panoramas/{_FILE_NAME}$")]
+AudioPath = Annotated[str, rule(pattern=f"^audios/{_FILE_NAME}$")]
+SoundPath = Annotated[str, rule(pattern=f"^sounds/{_FILE_NAME}$")]
+RecordingFrame = Annotated[int, between(0, 250)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cue:
     """A sound as it is scheduled: frames `start` to `end` of a recording play `sound` from `sound_start`."""
 
-    label: str
-    sound: str
-    source_id: str
-    sound_start: int
-    start: int
-    end: int
+    label: Text
+    sound: SoundPath
+    source_id: Text
+    """The recording that the sound was cut from."""
+    sound_start: Count
+    """The frame of the sound that plays first."""
+    start: RecordingFrame
+    """The first frame in which it is scheduled."""
+    end: RecordingFrame
     level_db: float
     box: Box
 
@@ -46,28 +56,37 @@ class Cue:
 class Event(Cue):
     """A cue as it is heard: from `onset` to `offset`, in which `audible` frames sound."""
 
-    onset: int
-    offset: int
-    audible: int
+    onset: RecordingFrame
+    """The first audible frame. A frame is 40 ms."""
+    offset: RecordingFrame
+    """The frame after the last audible one."""
+    audible: RecordingFrame
+    """How many frames between them are audible."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Episode:
-    """An instruction and a start pose, with the answer. Paths are relative to the root."""
+    """A line of `episodes/{split}/{task}.jsonl`: an instruction and a start pose, with the answer.
+    Paths are relative to the root.
+    """
 
-    format_version: Literal[1] = 1
-    id: str
+    format_version: Annotated[Literal[1], versions(1)] = 1
+    id: Text
     task: Task
     split: Split
-    scene: str
-    instruction: str
+    scene: Text
+    instruction: Text
     start: Pose
-    panorama: str
-    audio: str | None = None
+    panorama: PanoramaPath
+    audio: Always[AudioPath | None] = None
+    """Ten seconds of 16 kHz stereo, from a head that faces yaw 0."""
     target: Box
-    asks: str | None = None
-    level: str | None = None
-    events: tuple[Event, ...] = ()
+    asks: Always[Text | None] = None
+    """The label, duration or place in the order that is asked for."""
+    level: Always[Text | None] = None
+    """H*Bench's difficulty; or clean or hard, in a root with conditions."""
+    events: Always[tuple[Event, ...]] = ()
+    """The recording's sounds, in order."""
 
     @property
     def media(self) -> list[str]:

@@ -2,13 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from reasonav.core.fields import (
+    between,
+)
 
 VIEW_WIDTH, VIEW_HEIGHT, FIELD_OF_VIEW = 640, 360, 100
 FOCAL = VIEW_WIDTH / 2 / math.tan(math.radians(FIELD_OF_VIEW / 2))
 YAW_TOLERANCE, PITCH_TOLERANCE = 30, 20
 # Edges count as success, and decimal bounds such as 10.1 have no exact float.
 _EDGE = 1e-9
+
+_Yaw = Annotated[float, between(-720, 720)]
+_Pitch = Annotated[float, between(-90, 90)]
 
 
 def wrap180(degrees: Any) -> Any:
@@ -18,10 +25,10 @@ def wrap180(degrees: Any) -> Any:
 
 @dataclass(frozen=True)
 class Pose:
-    """Where the agent looks, in whole degrees: yaw in [0, 360), pitch in [-90, 90]."""
+    """Where the agent looks, in whole degrees."""
 
-    yaw: int
-    pitch: int
+    yaw: Annotated[int, between(0, 359)]
+    pitch: Annotated[int, between(-90, 90)]
 
     def turned(self, yaw: int, pitch: int) -> "Pose":
         return Pose((self.yaw + yaw) % 360, max(-90, min(90, self.pitch + pitch)))
@@ -53,10 +60,12 @@ class Pose:
 
 @dataclass(frozen=True)
 class Box:
-    """An object's extent: yaw as [left, right], which may cross 0°, and pitch as [low, high]."""
+    """An object's extent."""
 
-    yaw: tuple[float, float]
-    pitch: tuple[float, float]
+    yaw: tuple[_Yaw, _Yaw]
+    """[left, right] in degrees; left is the greater where the box crosses the seam."""
+    pitch: tuple[_Pitch, _Pitch]
+    """[low, high] in degrees."""
 
     @property
     def width(self) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reasonav.core.fields import Always, Count, Positive, Text, Wording
 from reasonav.editbench.annotation import Evidence, ReferredBy, Speech, TimedBy
 from reasonav.language.goals import Goal
 from reasonav.media.timeline import Window
@@ -11,10 +12,11 @@ from reasonav.media.timeline import Window
 class NewWords:
     """What a language model proposed for a scene's `words[first:last]`."""
 
-    first: int
-    last: int
-    text: str
-    writer: str
+    first: Count
+    last: Positive
+    text: Text
+    writer: Text
+    """The models and their revisions."""
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,21 @@ class Proposal:
 
     strength: float
     window: Window
-    instruction: str
-    evidence: tuple[Evidence, ...] = ()
-    targets: tuple[int, ...] = ()
+    instruction: Wording
+    evidence: Always[tuple[Evidence, ...]] = ()
+    targets: Always[tuple[Count, ...]] = ()
     """The instances that make the visual truth."""
-    box: tuple[float, float, float, float] | None = None
+    box: Always[tuple[float, float, float, float] | None] = None
     """Or where to add something, in 0..1 of the frame."""
-    speech: Speech | None = None
-    new_words: NewWords | None = None
-    goals: tuple[Goal, ...] = ()
+    speech: Always[Speech | None] = None
+    new_words: Always[NewWords | None] = None
+    goals: Always[tuple[Goal, ...]] = ()
     """What the instruction was made from. A user's wording has none."""
-    untimed: str | None = None
+    untimed: Always[Text | None] = None
     """The instruction without its times, if it needs them whenever its window is not the whole clip."""
-    when: str | None = None
+    when: Always[Text | None] = None
     """A clause that gives the window by an event."""
-    referred_by: ReferredBy | None = None
-    timed_by: TimedBy | None = None
-    is_given: bool = False
+    referred_by: Always[ReferredBy | None] = None
+    timed_by: Always[TimedBy | None] = None
+    is_given: Always[bool] = False
     """Whether the row or a reviewer wrote the instruction."""

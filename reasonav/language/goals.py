@@ -1,10 +1,12 @@
-"""An edit as data. `schemas/goals.schema.json` defines each field of a goal."""
+"""An edit as data."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Annotated, Literal, get_args
 
+from reasonav.core.fields import Amount, NonEmpty, Text, null, one_of
 from reasonav.language.lexicon import (
     ANIMAL_LABELS,
     CALLERS,
@@ -35,28 +37,37 @@ WAYS = {
 _SOUNDS = frozenset({"sound", "audio"})
 
 
-def _null() -> Any:
-    """msgspec does not write a plain default that it filled in itself, and a stored goal has every field."""
-    return field(default_factory=lambda: None)
-
-
 @dataclass(frozen=True)
 class Goal:
-    """`old` is to go and `new` is to come, while `target` stays and is changed. Times are in seconds.
+    """One change that an instruction asks for, or that follows from it.
 
-    One that `follows` was not asked for: it `must` or `may` come with the others, and is never damage. If it
-    is a sound that goes, its `target` is another that must stay.
+    Of a sound that follows and goes, `target` is another sound that must stay.
     """
 
     stream: Stream
     kind: Kind
-    target: str | None = _null()
-    old: str | None = _null()
-    new: str | None = _null()
-    way: str | None = _null()
-    start: float | None = _null()
-    end: float | None = _null()
-    follows: Literal["must", "may"] | None = _null()
+    """Of the video: a thing comes, goes or is replaced; a thing's colour, its look or action, or its place;
+    the background; the style of all; the camera; time; lips. Of the audio: words; a voice; the level; a sound
+    comes, goes or is replaced; an effect. Of either: a fade; or some other change.
+    """
+    target: Text | None = null()
+    """What stays and is changed, such as the cup to paint or who speaks. For the kind other, the wording that
+    is not understood.
+    """
+    old: Text | None = null()
+    """What is to go."""
+    new: Text | None = null()
+    """What is to come."""
+    way: Annotated[str, one_of(chain(*WAYS.values()))] | None = null()
+    """camera: closer, farther. time: faster, slower, reversed, shorter. fade: in, out. words: inserted, where
+    the old ones all stay. voice: higher, deeper. level: louder, quieter, silent.
+    """
+    start: Amount | None = null()
+    """In seconds; null for the clip's start."""
+    end: Amount | None = null()
+    """In seconds; null for its end."""
+    follows: Literal["must", "may"] | None = null()
+    """Null if it is asked for. Otherwise it must or may come with the other goals, and is never damage."""
 
     @property
     def removes(self) -> bool:
@@ -102,6 +113,13 @@ class Goal:
         return (
             f"{self.kind}{f': {said}' if said else ''}{f' ({self.follows} follow)' if self.follows else ''}"
         )
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What an instruction asks for, as data."""
+
+    goals: NonEmpty[tuple[Goal, ...]]
 
 
 def stream_of(kind: Kind) -> Stream:

@@ -5,26 +5,29 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import av
 import numpy as np
 
 from reasonav.core.errors import MediaError
+from reasonav.core.fields import between, one_of
 from reasonav.core.files import replacing
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from reasonav.media.video import BT601, LIMITED, Frame, Image
 
 _AAC_BIT_RATE = 64_000
+_PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 
 
 @dataclass(frozen=True)
 class Encoder:
     """x264's settings."""
 
-    preset: str = "veryfast"
-    crf: int = 18
+    preset: Annotated[str, one_of(_PRESETS)] = "veryfast"
+    crf: Annotated[int, between(1, 51)] = 18
+    """x264's quality for videos; lower is better."""
 
 
 # Two flat levels survive the quickest preset: cut in the middle, they come back as they were.

@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import (
+    Count,
+    Positive,
+)
 
 FPS = 25
 SAMPLE_RATE = 16_000
@@ -22,8 +26,8 @@ def to_frame(seconds: float) -> int:
 class Window:
     """The frames from `start_frame` up to, but not including, `end_frame`."""
 
-    start_frame: int
-    end_frame: int
+    start_frame: Count
+    end_frame: Positive
 
     @classmethod
     def covering(cls, start: float, end: float) -> "Window":

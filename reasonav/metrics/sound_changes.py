@@ -180,7 +180,7 @@ def _rest(pair: _Pair, among: Flags) -> _Rest:
 def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
     same = _same_unseparated(pair, rest) if pair.unknown else rest.same
     # Losing a loud sound upsets the matching of levels, and then what was left alone seems to have changed.
-    is_level_kept = falloff(pair.gain, SOUND.half_gain_db) > 0.75
+    is_level_kept = abs(pair.gain) < SOUND.half_gain_db / 2
     place = "elsewhen" if is_level_kept and rest.elsewhen > rest.beside else "beside"
     losses = {
         place: 1 - ramp(rest.damage, *SOUND.damage),

@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 
 from reasonav.core.errors import Finding, InputError, ReasonAVError
+from reasonav.core.fields import Always, Count, InnerPath, Sha256, Text, versions
 from reasonav.core.files import write_file
 from reasonav.core.schemas import parse, to_json, to_json_lines
 from reasonav.core.text import parse_json, read_bytes
@@ -44,15 +45,23 @@ _decode_line = msgspec.json.Decoder(_Line).decode
 
 @dataclass(frozen=True)
 class Entry:
-    """A member of a tar, whose bytes start at `offset`, or a loose file."""
+    """A line of `metadata/files.jsonl`: a member of a tar, or a loose file.
+    Its version is that of `metadata/archives.json`.
+    """
 
-    path: str
-    size: int
-    sha256: str
-    archive: str | None = None
-    offset: int | None = None
-    sample: str | None = None
-    group: str | None = None
+    path: InnerPath
+    """Its place once the release is unpacked."""
+    size: Count
+    """In bytes."""
+    sha256: Sha256
+    archive: Always[InnerPath | None] = None
+    """The tar that holds it; null for a loose file."""
+    offset: Always[Count | None] = None
+    """Where its bytes start in that tar."""
+    sample: Always[Text | None] = None
+    """The id of the sample that it belongs to."""
+    group: Always[Text | None] = None
+    """That sample's sub-track, branch or task."""
 
     @property
     def holder(self) -> str:
@@ -66,18 +75,25 @@ class Entry:
 
 @dataclass(frozen=True)
 class Archive:
-    path: str
-    size: int
-    sha256: str
-    members: int
+    path: InnerPath
+    """From the release's root."""
+    size: Count
+    """In bytes."""
+    sha256: Sha256
+    members: Count
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ManifestHead:
-    format_version: int = 1
-    kind: str
-    digest: str
-    files_sha256: str
+class ManifestHead:
+    """`metadata/archives.json`: what a release is, and its tars."""
+
+    format_version: Annotated[int, versions(1)] = 1
+    kind: Text
+    """What was sharded: reasonavedit, plain, ..."""
+    digest: Sha256
+    """Of the data. A new card does not change it."""
+    files_sha256: Sha256
+    """Of metadata/files.jsonl."""
     archives: tuple[Archive, ...]
 
 
@@ -105,7 +121,7 @@ class Manifest:
         """Its own two files."""
         lines = to_json_lines(self.files)
         sha256 = hashlib.sha256(lines).hexdigest()
-        head = _ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
+        head = ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
         return {FILES: lines, ARCHIVES: to_json(head, indent=2)}
 
     def write(self, release: Path) -> None:
@@ -127,7 +143,7 @@ def read_manifest(release: Path, shown_as: object = None) -> Manifest:
         raise InputError(f"{name}: not a release, as it has no {ARCHIVES}")
     where = f"{name}/{ARCHIVES}"
     text = read_bytes(release / ARCHIVES).decode(errors="replace")
-    head = parse(parse_json(text, where), "manifest_archives", _ManifestHead, where)
+    head = parse(parse_json(text, where), "manifest_archives", ManifestHead, where)
     lines = read_bytes(release / FILES)
     where = f"{name}/{FILES}"
     if hashlib.sha256(lines).hexdigest() != head.files_sha256:

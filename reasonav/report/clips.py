@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Annotated, Any
 
 from reasonav.core.errors import MediaError
+from reasonav.core.fields import Always, rule
 from reasonav.core.files import write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.output import OutputFolder
@@ -20,6 +21,8 @@ MEDIA, PREVIEWS = "media", "previews"
 # a method or anyone's disk.
 _NAME_LENGTH = 16
 OWN_NAMES = "[0-9a-f]" * _NAME_LENGTH + ".*"
+_OWN_PATH = rf"^({MEDIA}|{PREVIEWS})/[0-9a-f]{{{_NAME_LENGTH}}}\.[a-z0-9.]+$"
+_OwnClip = Annotated[str, rule(pattern=_OWN_PATH)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +30,9 @@ class Playback:
     """What a page shows of one result. Files are given by their paths within the results."""
 
     instruction: str
-    frames: int | None = None
+    frames: Always[int | None] = None
     window: tuple[int, int] | None = None
-    files: dict[str, str] = field(default_factory=dict)
+    files: Always[dict[str, _OwnClip]] = field(default_factory=dict)
     """Any of `source`, `region`, `reference`, the output's `video` and `audio`, `change` and `spectrum`."""
     changed: dict[str, str] = field(default_factory=dict)
     """For the `picture` and the `sound`, a digit for each frame: how surely it changed, from 0 to 9."""

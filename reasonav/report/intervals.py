@@ -6,6 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from reasonav.core.fields import (
+    Count,
+)
+
 RESAMPLES, SEED = 2000, 0
 _CELLS = 2**21
 _MANY_SOURCES, _GROUPS = 500, 40
@@ -19,7 +23,7 @@ class Estimate:
     mean: float | None
     low: float | None
     high: float | None
-    n: int
+    n: Count
 
 
 def estimate(values: Sequence[float | None], sources: Sequence[str]) -> Estimate:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
+from reasonav.core.fields import Count, NonEmpty, Positive, Sha256, Share, Text, versions
 from reasonav.report.intervals import Estimate
 from reasonav.report.results import SIDE_FILE, UNMEASURED, UNSCORED, Metric, Trivial
 
@@ -12,17 +13,24 @@ Verdict = Literal["differ", "cannot tell", "too few sources"]
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """Each `against` is a paired difference in the metric that ranks: overall, or by breakdown and group."""
+    """One method's place and figures."""
 
-    rank: int
-    method: str
+    rank: Positive
+    """Methods with equal means share one."""
+    method: Text
     metrics: dict[str, Estimate]
     against_first: Estimate | None
+    """The paired difference from the first method, in the metric that ranks."""
     against_next: Estimate | None
-    problems: dict[str, int]
+    """The same, from the next method down."""
+    problems: dict[str, Count]
+    """How many samples have each status but ok."""
     breakdowns: dict[str, dict[str, Estimate]]
+    """The metric that ranks, by breakdown and group."""
     breakdowns_against_first: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    """The paired differences from the first method, by breakdown and group."""
     breakdowns_against_next: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    """The same, from the next method down."""
 
     @property
     def missing(self) -> int:
@@ -37,38 +45,41 @@ class Standing:
 
 @dataclass(frozen=True, kw_only=True)
 class PairTest:
-    """Whether `first`, which ranks higher, leads `second` in the metric that ranks: overall, or in a group.
-
-    `corrected` is `p` after Holm's correction for all pairs, in all groups of the breakdown.
-    """
+    """Whether `first`, which ranks higher, leads `second` in the metric that ranks."""
 
     first: str
     second: str
     breakdown: str | None
     group: str | None
     lead: float | None
-    n: int
-    sources: int
-    p: float
-    corrected: float
+    n: Count
+    sources: Count
+    p: Share
+    corrected: Share
+    """`p` after Holm's correction, for all pairs in all groups of the breakdown."""
     verdict: Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
-    """The first of `metrics` ranks. Every method's figures are of the same `samples`."""
+    """`leaderboard.json`: methods that were scored on the same samples in the same way, best first."""
 
-    format_version: int = 3
-    protocol: str
-    protocol_digest: str
-    data_digest: str
-    samples: int
-    metrics: tuple[Metric, ...]
-    standings: tuple[Standing, ...]
+    format_version: Annotated[int, versions(3)] = 3
+    protocol: Text
+    protocol_digest: Sha256
+    data_digest: Sha256
+    samples: Count
+    metrics: NonEmpty[tuple[Metric, ...]]
+    """The first one ranks."""
+    standings: NonEmpty[tuple[Standing, ...]]
     trivial: dict[str, Trivial] = field(default_factory=dict)
+    """By metric, the best score of an answer that needs no thought."""
     notes: tuple[str, ...] = ()
     """What was left out, so that the methods are compared alike, and what each method's results note."""
     tests: tuple[PairTest, ...] = ()
+    """For each pair of methods, overall and in each group: a sign-flip test over sources, of the metric that
+    ranks.
+    """
 
     def test_of(
         self, one: str, other: str, breakdown: str | None = None, group: str | None = None

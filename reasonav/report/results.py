@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
 import reasonav
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Always, Count, NonEmpty, Sha256, Text, versions
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import digest
 from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
@@ -35,69 +36,77 @@ SIDE_FILE = "side_file"
 class Metric:
     """`top` is the end of its scale, or None for a metric without one, such as decibels."""
 
-    name: str
-    meaning: str
-    top: float | None = 1.0
-    lower_is_better: bool = False
+    name: Text
+    meaning: Text
+    top: Always[float | None] = 1.0
+    lower_is_better: Always[bool] = False
 
 
 @dataclass(frozen=True)
 class Protocol:
     """How scores are made. Results compare only if all of this is equal. The first metric ranks."""
 
-    name: str
-    version: int
-    metrics: tuple[Metric, ...]
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    name: Text
+    version: Count
+    metrics: NonEmpty[tuple[Metric, ...]]
+    settings: Always[Mapping[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SampleResult:
-    """A metric is None where it does not apply or could not be measured; a method's failure is 0."""
+    """A line of `samples.jsonl`. Its version is that of `summary.json`."""
 
-    id: str
-    status: str
+    id: Text
+    status: Text
     """`ok`, or one word for what went wrong, which `notes` explains."""
-    source: str
+    source: Text
     """Samples with one source are not independent, and are resampled together."""
     groups: Mapping[str, str]
     """Its place in each breakdown, such as `{"category": "where"}`."""
     metrics: Mapping[str, float | None]
-    notes: tuple[str, ...] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
+    """None where a metric does not apply or could not be measured. A method's failure is 0."""
+    notes: Always[tuple[str, ...]] = ()
+    details: Always[Mapping[str, Any]] = field(default_factory=dict)
+    """What the scorer adds."""
 
 
 @dataclass(frozen=True)
 class Trivial:
     """The best score of an answer that needs no thought, such as `a copy`."""
 
-    answer: str
+    answer: Text
     score: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    format_version: int = 2
-    method: str
+    """`summary.json`: one method's means with 95% intervals, and what they were measured on."""
+
+    format_version: Annotated[int, versions(2)] = 2
+    method: Text
     protocol: Protocol
-    protocol_digest: str
-    data_digest: str
-    samples_digest: str
-    seed: int
-    statuses: dict[str, int]
+    protocol_digest: Sha256
+    data_digest: Sha256
+    samples_digest: Sha256
+    """Of the scores in samples.jsonl."""
+    seed: Count
+    """Of the bootstrap."""
+    statuses: dict[str, Count]
     metrics: dict[str, Estimate]
     breakdowns: dict[str, dict[str, dict[str, Estimate]]]
     """By breakdown, group and metric."""
-    problems: dict[str, list[str]]
+    problems: dict[str, list[Text]]
     """The ids with each status but `ok`."""
-    unavailable: dict[str, str]
+    unavailable: dict[str, Text]
     """Why each metric that could not run did not."""
     notes: tuple[str, ...]
-    versions: dict[str, str]
+    versions: dict[str, Text]
+    """Of packages and models."""
     details: dict[str, Any]
+    """What the scorer adds."""
     trivial: dict[str, Trivial] = field(default_factory=dict)
-    """By metric, where the benchmark gives one."""
-    unchecked: dict[str, list[str]] = field(default_factory=dict)
+    """By metric, the best score of an answer that needs no thought, where the benchmark gives one."""
+    unchecked: dict[str, list[Text]] = field(default_factory=dict)
     """The ids of the samples, by what could not be checked in them."""
 
 

@@ -11,7 +11,7 @@ from reasonav.core.errors import InputError
 from reasonav.core.schemas import check, load_schema, plain
 from reasonav.core.templates import fill
 from reasonav.core.text import parse_json, read_json
-from reasonav.language.goals import Goal
+from reasonav.language.goals import Goal, Goals
 from reasonav.language.reader import completed, read_goals
 from reasonav.models.chat import Chat, Request, open_chat
 from reasonav.models.chat.metered import Metered
@@ -81,7 +81,7 @@ def given_goals(given: GivenGoals, modalities: Collection[str] | None) -> tuple[
         found = {"goals": found if isinstance(found, list) else [found]}
     if faults := [finding.message for finding in check(found, "goals", name)]:
         raise InputError(f"{name}: {'; '.join(faults)}")
-    read = msgspec.convert(found["goals"], tuple[Goal, ...])
+    read = msgspec.convert(found, Goals).goals
     if fault := next(filter(None, (goal.fault for goal in read)), None):
         raise InputError(f"{name}: {fault}")
     if all(goal.follows for goal in read):

@@ -243,7 +243,7 @@ COLUMNS = st.sampled_from(
 def test_any_cells_give_an_object_or_a_reason(tmp_path_factory, cells):
     row = {"panorama": "a.png", "label": "cup", "task": "Find it", "yaw": [1, 2], "pitch": [1, 2]} | cells
     file = write_lines(tmp_path_factory.getbasetemp() / "cells.json", [[row]])
-    scenes, rejected = read_scenes(file)
+    scenes, rejected = read_scenes(file, None)
     assert len(scenes) + len(rejected) == 1
     for scene in scenes:
         box = scene.objects[0].box(32, 16)

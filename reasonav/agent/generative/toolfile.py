@@ -3,34 +3,48 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from reasonav.agent.generative.command import CommandGenerator
 from reasonav.agent.generative.hosted import SERVED, HostedGenerator
-from reasonav.agent.generative.protocol import Generator
+from reasonav.agent.generative.protocol import CAPABILITIES, Generator
 from reasonav.agent.perception import AgentModels
 from reasonav.core.errors import InputError
+from reasonav.core.fields import (
+    Amount,
+    NonEmpty,
+    PositiveAmount,
+    Text,
+    one_of,
+)
 from reasonav.core.schemas import parse
 from reasonav.core.text import read_toml
 
 
 @dataclass(frozen=True)
 class _Entry:
-    command: tuple[str, ...] = ()
-    hosted: str | None = None
-    provider: str | None = None
-    key: str | None = None
-    cost: float | None = None
-    timeout: float = 1200.0
+    command: NonEmpty[tuple[str, ...]] = ()
+    """A program and its arguments."""
+    hosted: Text | None = None
+    """A Hub model, or the address of an inference endpoint."""
+    provider: Text | None = None
+    key: Text | None = None
+    """The environment variable that holds the token."""
+    cost: Amount | None = None
+    """Of one call."""
+    timeout: PositiveAmount = 1200.0
 
 
 @dataclass(frozen=True)
-class _File:
-    tools: dict[str, _Entry] = field(default_factory=dict)
+class ToolsFile:
+    """The generative tools by what they make, and the local models."""
+
+    tools: dict[Annotated[str, one_of(CAPABILITIES)], _Entry] = field(default_factory=dict)
     models: AgentModels = field(default_factory=AgentModels)
 
 
 def read_tools(path: Path) -> tuple[dict[str, Generator], AgentModels]:
-    file = parse(read_toml(path), "agent_tools", _File, path)
+    file = parse(read_toml(path), "agent_tools", ToolsFile, path)
     return {name: _generator(name, entry, path) for name, entry in file.tools.items()}, file.models
 
 

@@ -10,6 +10,9 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from reasonav.core.errors import InputError, require_extra
+from reasonav.core.fields import (
+    Share,
+)
 from reasonav.echoscout.episodes import Cue
 from reasonav.echoscout.sound.head import Head
 from reasonav.echoscout.sound.noise import diffuse_noise
@@ -22,12 +25,12 @@ _SNR_RANGE, _LEAST_SNR = 10, 6
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
-    """`echo` is the longest reverberation time, in seconds, and `snr` the least ratio to the noise, in dB."""
-
     echo: float | None = None
+    """The longest reverberation time, in seconds."""
     snr: float | None = None
+    """The least ratio of a sound's loudest frame to the noise, in dB."""
     vary_head: bool = False
-    clean_share: float = 0.0
+    clean_share: Share = 0.0
 
     @property
     def hard(self) -> bool:

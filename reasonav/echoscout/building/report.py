@@ -4,38 +4,50 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, Literal
 
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.errors import Omission, ReasonAVError, listing
+from reasonav.core.fields import (
+    Always,
+    Positive,
+    Text,
+    versions,
+)
 from reasonav.core.files import remove, walk, write_file
 from reasonav.core.names import public_path
 from reasonav.core.schemas import to_json, to_json_lines
 from reasonav.echoscout.building.conditions import Conditions
-from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, episodes_path
+from reasonav.echoscout.episodes import MARKER, SPLITS, TASKS, Episode, SoundPath, episodes_path
 
 
 @dataclass(frozen=True)
 class Credit:
-    path: str
-    file: str
-    license: str | None
+    path: SoundPath
+    file: Text
+    license: Text | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class RootReport:
-    """`counts` has the episodes by task and split. `conditions` need version 2, and `left_out` 3."""
+    """`echoscout.json`: where a root's episodes came from, and what became none."""
 
-    format_version: int = 1
-    origin: str
+    format_version: Annotated[int, versions(3)] = 1
+    """A root with conditions needs 2, and one with left_out 3."""
+    origin: Literal["built", "hstar"]
     seed: int
-    head: str | None = None
+    head: Always[Text | None] = None
+    """What the audio was rendered through."""
     counts: dict[str, dict[str, int]]
-    sounds: tuple[Credit, ...] = ()
+    """Episodes by task and split."""
+    sounds: Always[tuple[Credit, ...]] = ()
     rejected: tuple[Omission, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Text, ...]
     conditions: Conditions | UnsetType = UNSET
-    left_out: int | UnsetType = UNSET
+    """What the recordings of the level hard were made with."""
+    left_out: Positive | UnsetType = UNSET
+    """In a release, which names none of them: how many inputs were rejected."""
 
     @property
     def public(self) -> "RootReport":

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Annotated
 
 import numpy as np
 
 from reasonav.core.errors import Omission
+from reasonav.core.fields import Text, between, versions
 from reasonav.core.files import StrPath
 from reasonav.core.hashing import seeded
 from reasonav.core.runner import Runner
-from reasonav.echoscout.episodes import Cue, Episode, Event
+from reasonav.echoscout.episodes import Cue, Episode, Event, RecordingFrame, Task
 from reasonav.echoscout.geometry import Pose
 from reasonav.echoscout.preparing.expert import trajectory
 from reasonav.echoscout.preparing.job import Prepared, SceneWriter, prepare
@@ -22,36 +24,53 @@ from reasonav.media.audio import Samples, write_wav
 # A free turn stays within these, so that its two views overlap.
 _FREE_YAW, _FREE_PITCH = 60, 30
 
+_Turn = Annotated[int, between(-180, 180)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class ViewPair:
-    format_version: int = 1
-    id: str
-    episode: str
-    task: str
-    instruction: str
-    audio: str | None
+    """A line of `auxiliary/pairs/{split}.jsonl`: two views and the rotation between them."""
+
+    format_version: Annotated[int, versions(1)] = 1
+    id: Text
+    episode: Text
+    task: Task
+    instruction: Text
+    audio: Text | None
+    """From the output folder."""
     pose: Pose
-    before: str
-    after: str
-    rotation: tuple[int, int]
+    """Of the first view."""
+    before: Text
+    """From the output folder."""
+    after: Text
+    """From the output folder."""
+    rotation: tuple[_Turn, _Turn]
+    """[dyaw, dpitch] in degrees."""
     expert: bool
+    """Whether the expert made this turn; else it is random."""
 
 
 @dataclass(frozen=True)
 class DryEvent:
-    label: str
-    onset: int
-    offset: int
-    audible: int
+    label: Text
+    onset: RecordingFrame
+    """The first audible frame. A frame is 40 ms."""
+    offset: RecordingFrame
+    """The frame after the last audible one."""
+    audible: RecordingFrame
+    """How many frames between them are audible."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class DryMixture:
-    format_version: int = 1
-    id: str
-    audio: str
-    binaural: str | None
+    """A line of `auxiliary/dry/{split}.jsonl`: a recording without its head, and what sounds when."""
+
+    format_version: Annotated[int, versions(1)] = 1
+    id: Text
+    audio: Text
+    """The same in both channels."""
+    binaural: Text
+    """The recording that has these sounds."""
     events: tuple[DryEvent, ...]
 
 
@@ -124,7 +143,8 @@ def _write_pairs(episode: Episode, writer: SceneWriter, seed: int) -> None:
 
 
 def _write_dry(episode: Episode, writer: SceneWriter) -> None:
-    name, (samples, events) = Path(str(episode.audio)).stem, dry_mixture(episode.events, writer.root)
+    name = Path(str(episode.audio)).stem
+    samples, events = dry_mixture(episode.events, writer.root)
     if events is None:
         writer.skipped.append(Omission(name, "without the head, one of its sounds is not heard as one"))
         return
@@ -132,5 +152,5 @@ def _write_dry(episode: Episode, writer: SceneWriter) -> None:
     write_wav(writer.staged / path, samples)
     times = tuple(DryEvent(event.label, event.onset, event.offset, event.audible) for event in events)
     writer.lines[f"dry/{episode.split}"].append(
-        DryMixture(id=name, audio=path, binaural=writer.audio(episode), events=times)
+        DryMixture(id=name, audio=path, binaural=str(writer.audio(episode)), events=times)
     )

@@ -4,14 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
+from reasonav.core.fields import (
+    Text,
+    versions,
+)
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.core.schemas import to_json_lines
-from reasonav.echoscout.episodes import SPLITS, Episode, require_episodes
+from reasonav.echoscout.episodes import SPLITS, Episode, Task, require_episodes
 from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
 from reasonav.echoscout.isolation import leaks
@@ -20,15 +25,19 @@ from reasonav.echoscout.preparing.job import Prepared
 
 @dataclass(frozen=True, kw_only=True)
 class Indexed:
-    format_version: int = 1
-    id: str
-    task: str
-    scene: str
-    instruction: str
+    """A line of `merged/{split}.jsonl`."""
+
+    format_version: Annotated[int, versions(1)] = 1
+    id: Text
+    task: Task
+    scene: Text
+    instruction: Text
     start: Pose
     target: Box
-    panorama: str
-    audio: str | None
+    panorama: Text
+    """From the output folder."""
+    audio: Text | None
+    """From the output folder."""
 
 
 def prepare_merge(roots: Sequence[StrPath], folder: StrPath) -> Prepared:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 from reasonav.core.errors import Omission
+from reasonav.core.fields import Always, Text, one_of, rule, versions
 from reasonav.core.files import StrPath
 from reasonav.core.runner import Runner
-from reasonav.echoscout.episodes import Episode, choose
+from reasonav.echoscout.episodes import Episode, Task, choose
 from reasonav.echoscout.preparing.expert import Move, trajectory
 from reasonav.echoscout.preparing.job import Prepared, SceneWriter, prepare
 from reasonav.echoscout.prompt import SYSTEM, user_turn
@@ -21,25 +23,29 @@ STYLES = ("parts", "tags")
 class ContentPart:
     """Text, or the place of the next of a record's images or audios."""
 
-    type: str
-    text: str | None = None
+    type: Annotated[str, one_of(["text", "image", "audio"])]
+    text: Always[Text | None] = None
 
 
 @dataclass(frozen=True)
 class ChatTurn:
-    role: str
+    role: Annotated[str, one_of(["system", "user", "assistant"])]
     content: tuple[ContentPart, ...] | str
+    """Typed parts, or text with `<image>` and `<audio>` tags."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChatRecord:
-    format_version: int = 1
-    id: str
-    episode: str
-    task: str
-    messages: tuple[ChatTurn, ...]
-    images: tuple[str, ...]
-    audios: tuple[str, ...]
+    """A line of `policy/{split}.jsonl`: one decision of the expert."""
+
+    format_version: Annotated[int, versions(1)] = 1
+    id: Text
+    episode: Text
+    task: Task
+    messages: Annotated[tuple[ChatTurn, ...], rule(minItems=3, maxItems=3)]
+    images: tuple[Text, ...]
+    audios: tuple[Text, ...]
+    """Like the images, from the output folder."""
 
 
 def prepare_policy(

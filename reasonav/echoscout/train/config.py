@@ -1,10 +1,11 @@
-"""What to train, and in which stages. `schemas/echoscout_training.schema.json` defines the file."""
+"""What to train, and in which stages."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Amount, NonEmpty, Positive, PositiveAmount, Text, between, one_of, versions
 from reasonav.core.files import StrPath
 from reasonav.core.schemas import parse
 from reasonav.core.text import read_toml
@@ -19,31 +20,42 @@ OBJECTIVES: dict[str, tuple[Objective, ...]] = {
     "sft": ("imitate",),
     "av_idm": ("imitate", "invert", "describe_dry"),
 }
+StageName = Annotated[str, one_of(OBJECTIVES)]
 
 
 @dataclass(frozen=True)
 class StageConfig:
-    name: str
-    steps: int
-    learning_rate: float
+    name: StageName
+    steps: Positive
+    learning_rate: PositiveAmount
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """`model` is `compact`, or a vision-language model's Hub name or folder. `sound_model` names sounds."""
+    """What `reasonav echoscout train` trains, and in which stages."""
 
-    format_version: int = 1
-    model: str = COMPACT
-    sound_model: str | None = None
-    stages: tuple[StageConfig, ...]
+    format_version: Annotated[int, versions(1, required=False)] = 1
+    model: Text = COMPACT
+    """`compact`, or a vision-language model's Hub name or folder."""
+    sound_model: Text | None = None
+    """What tells the encoder what a sound is: yamnet.tflite or another tagger's file, or a Whisper."""
+    stages: NonEmpty[tuple[StageConfig, ...]]
     ablation: bool = False
+    """Give the steps of sft to av_idm."""
     tasks: tuple[Task, ...] = ()
-    seed: int = 0
-    batch_size: int = 16
-    checkpoint_every: int = 200
-    validation_examples: int = 256
-    auxiliary_weight: float = 0.3
-    lora_rank: int = 16
+    """Empty for all."""
+    seed: Annotated[int, between(0, 2**32 - 1)] = 0
+    """Of the first weights, the examples and the noise."""
+    batch_size: Positive = 16
+    """Examples of each objective, for each process and step."""
+    checkpoint_every: Positive = 200
+    """Steps between validations and checkpoints."""
+    validation_examples: Positive = 256
+    """How many examples a validation draws."""
+    auxiliary_weight: Amount = 0.3
+    """Of inverse dynamics and of dry audio, beside imitation."""
+    lora_rank: Positive = 16
+    """Of a vision-language model's adapters."""
 
     @property
     def schedule(self) -> tuple[StageConfig, ...]:

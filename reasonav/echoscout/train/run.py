@@ -3,16 +3,17 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Count, Positive, versions
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import digest
 from reasonav.core.output import FolderKind, if_marked, output_folder
-from reasonav.core.schemas import parse, plain, read_record, to_json
+from reasonav.core.schemas import read_record, to_json
 from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.observations import Policy
-from reasonav.echoscout.train.config import COMPACT, Config, read_config
+from reasonav.echoscout.train.config import COMPACT, Config, StageName, read_config
 from reasonav.echoscout.train.cues import Cues
 from reasonav.echoscout.train.examples import Examples
 from reasonav.models.loading import require_models, torch_device
@@ -30,22 +31,25 @@ _NEEDS = ("accelerate", "peft", "safetensors")
 class Losses:
     """`training` is the mean loss since the measure before. Step 0 is before the stage's first."""
 
-    stage: str
-    step: int
+    stage: StageName
+    step: Count
     training: float | None
     validation: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
-    """`schemas/echoscout_run.schema.json` defines it. `revision` is that of a pretrained model."""
+    """A finished run's `training.json`."""
 
-    format_version: int = 2
+    format_version: Annotated[int, versions(2)] = 2
     config: Config
     revision: str | None
-    processes: int
+    """Of the pretrained model."""
+    processes: Positive
+    """How many trained together."""
     history: tuple[Losses, ...]
     unreadable: tuple[str, ...]
+    """Why files were passed over."""
 
     def chosen(self, stage: str) -> Losses:
         """The checkpoint that the stage ended with."""
@@ -107,9 +111,7 @@ def read_training(run: StrPath) -> Training:
     path = Path(run, REPORT)
     if not path.is_file():
         raise InputError(f"{run}: has no {REPORT}, so it is no finished run of `reasonav echoscout train`")
-    training = read_record(path, "echoscout_run", Training)
-    parse(plain(training.config), "echoscout_training", Config, path)
-    return training
+    return read_record(path, "echoscout_run", Training)
 
 
 def load_policy(run: StrPath, device: str = "auto") -> Policy:

@@ -1,8 +1,10 @@
-"""`annotate_report.json`: what made a corpus, and what it lacks. Its schema explains each field."""
+"""`annotate_report.json`: what made a corpus, and what it lacks."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from reasonav.core.errors import Rejection
+from reasonav.core.fields import Count, NonEmpty, Positive, Text, rule, versions
 from reasonav.media.timeline import Window
 
 
@@ -14,13 +16,13 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    labels: tuple[str, ...]
+    labels: NonEmpty[tuple[str, ...]]
     threshold: float
-    stride: int
-    size: int
+    stride: Positive
+    size: Annotated[int, rule(minimum=256)]
     language: str | None
-    clip_frames: int
-    clips_per_video: int | None
+    clip_frames: Positive
+    clips_per_video: Positive | None
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,26 @@ class Made:
     id: str
     file: str
     span: Window
-    instances: int
+    instances: Count
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnnotateReport:
-    format_version: int = 1
+    """What made a corpus, and what it lacks."""
+
+    format_version: Annotated[int, versions(1)] = 1
     version: str
+    """The toolkit's version."""
     corpus: str
+    """The name of the table beside this file."""
     models: dict[str, Model]
+    """Each model by its role. A revision is a Hub commit, a package's version or a digest."""
     options: Options
     rows: tuple[Made, ...]
+    """For each row: its source's file, its frames there at 25 a second, and the instances followed."""
     rejected: tuple[Rejection, ...]
-    rows_with_stems: int
+    """Every video or clip that gave no row, by its source id."""
+    rows_with_stems: Count
     tracks_needing_stems: tuple[str, ...]
-    notes: tuple[str, ...]
+    """The sub-tracks that only rows with stems can fill."""
+    notes: tuple[Text, ...]

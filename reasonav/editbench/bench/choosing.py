@@ -11,6 +11,9 @@ from typing import Self, TypeVar
 
 import reasonav
 from reasonav.core.errors import InputError
+from reasonav.core.fields import (
+    Positive,
+)
 from reasonav.core.files import STATE, StrPath, write_file
 from reasonav.core.hashing import digest
 from reasonav.core.schemas import peek, to_json
@@ -64,7 +67,7 @@ class Choice:
 
     sub_tracks: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
-    limit: int | None = None
+    limit: Positive | None = None
 
     @classmethod
     def of(cls, sub_tracks: Collection[str], ids: Collection[str], limit: int | None) -> Self:

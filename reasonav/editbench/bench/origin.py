@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import UNSET, UnsetType
 
+from reasonav.core.fields import Always, Count, InnerPath, Share, Text, Wording, one_of, rule, versions
 from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
-from reasonav.editbench.inputs.corpus import CorpusRow
+from reasonav.editbench.inputs.corpus import FILE_COLUMNS, CorpusRow
 from reasonav.editbench.inputs.recipe import Settings, VoiceModel
 from reasonav.editbench.proposal import NewWords, Proposal
 from reasonav.media.timeline import Window
@@ -16,37 +17,47 @@ from reasonav.media.timeline import Window
 # The evidence in which a corrected sample keeps its first wording and window.
 BUILT_INSTRUCTION, BUILT_WINDOW = "built_instruction", "built_window"
 
+_RelativePath = Annotated[Text, rule("a release shows no one's disk", pattern=r"^(?![/\\]|[A-Za-z]:[/\\])")]
+
 
 @dataclass(frozen=True, kw_only=True)
 class RawFile:
     """One ingredient's copy. Times are in seconds from the source video's first picture."""
 
-    role: str
-    file: str
-    source: str | None
-    start: float = 0.0
-    end: float | None = None
-    first_picture: int = 0
-    sound_start: float | None = None
+    role: Annotated[str, one_of(FILE_COLUMNS)]
+    file: InnerPath
+    """The copy, beside this file."""
+    source: _RelativePath | None
+    """The original, relative to the corpus."""
+    start: Always[float] = 0.0
+    """When the copy starts, in seconds."""
+    end: Always[float | None] = None
+    """When it ends."""
+    first_picture: Always[Count] = 0
+    """Which of the original's pictures is the copy's first."""
+    sound_start: Always[float | None] = None
+    """When the video's sound starts."""
 
 
 @dataclass(frozen=True)
 class VoiceScore:
     """What a model made of a stem over the span. It is kept, so that deriving again needs no model."""
 
-    stem: str
+    stem: Annotated[str, one_of(["target", "residual"])]
     model: VoiceModel | Literal["rnnoise"]
-    score: float
-    weights: str
-    revision: str
+    score: Share
+    """Silero's score of speech, Whisper's of no speech, or the share of power that RNNoise keeps."""
+    weights: Text
+    revision: Text
 
 
 @dataclass(frozen=True, order=True)
 class InstanceBox:
     """The instance that has this box in this frame, as an annotation lists it at its anchor."""
 
-    frame: int
-    bbox: tuple[int, int, int, int]
+    frame: Count
+    bbox: tuple[Count, Count, Count, Count]
+    """Left, top, right and bottom in that frame, as the annotation lists them."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +65,14 @@ class Correction:
     """A reviewer's changes to the sample that was built with `built_instruction`."""
 
     window: Window | None
-    instruction: str | None
-    built_instruction: str | None
+    """The edit window, in frames of the sample; half-open."""
+    instruction: Wording | None
+    built_instruction: Wording | None
+    """The wording that the sample was built with."""
     target: InstanceBox | UnsetType = UNSET
+    """The instance that was made the target."""
     struck: tuple[InstanceBox, ...] | UnsetType = UNSET
+    """The instances that were struck as false."""
     proposal: Proposal | UnsetType = UNSET
     """The edit that came of them."""
 
@@ -68,20 +83,29 @@ class Correction:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """`proposal` is the edit as it was built. Before version 3, only the annotation has it."""
+    """All that a sample is derived from. Times count from the source video's first picture."""
 
-    format_version: int = 3
+    format_version: Annotated[int, versions(3)] = 3
+    """Before version 3 there is no proposal, and only the annotation has the wording, window and targets."""
     sub_track: str
     span: Window
+    """The frames taken from the source."""
     paired_mask: bool
+    """Whether the mask has a picture for each of the video's, rather than times of its own."""
     files: tuple[RawFile, ...]
     row: CorpusRow
     settings: Settings
+    """The recipe, but for its quotas."""
     voice: tuple[VoiceScore, ...] = ()
+    """What the models made of each stem whose kind was measured, over the span."""
     correction: Correction | None = None
+    """What a reviewer has corrected."""
     new_words: NewWords | UnsetType = UNSET
-    aim: int | None = None
+    """In version 2: what a language model proposed, for the words from first up to last among the span's."""
+    aim: Count | None = None
+    """The instance that the selection chose as the target, to balance the bench."""
     proposal: Proposal | UnsetType = UNSET
+    """The wording, window and targets that the sample was built with."""
 
     @property
     def public(self) -> "Origin":

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.errors import Rejection
+from reasonav.core.fields import Count, Positive, Text, versions
 from reasonav.core.text import short_name
 from reasonav.editbench.building.selection import Candidate
 from reasonav.editbench.building.survey import Survey
@@ -33,23 +35,26 @@ FOOTAGE = {
 
 @dataclass(frozen=True, kw_only=True)
 class BuildReport:
-    """`counts` and `shortfall` are by sub-track. `unfit` counts why rows failed each short track's test.
+    """What a build made, and what it could not."""
 
-    `wanted` says what footage would fill each short track.
-    `unapplied` has each reviewer's decision that could not be applied.
-    """
-
-    format_version: int = 2
-    samples: int
-    counts: dict[str, int]
-    shortfall: dict[str, int]
+    format_version: Annotated[int, versions(3)] = 2
+    """Only a release's report, which has left_out, needs 3."""
+    samples: Count
+    counts: dict[str, Count]
+    """Samples by sub-track."""
+    shortfall: dict[str, Count]
+    """By how many each sub-track misses its quota."""
     rejected: tuple[Rejection, ...]
-    unfit: dict[str, dict[str, int]]
-    notes: tuple[str, ...]
+    """Every row that became no sample."""
+    unfit: dict[str, dict[str, Count]]
+    """For each short sub-track, how many rows failed its test for each reason."""
+    notes: tuple[Text, ...]
     unapplied: tuple[Rejection, ...] = ()
+    """Each reviewer's decision that could not be applied."""
     wanted: dict[str, str] = field(default_factory=dict)
-    left_out: dict[str, int] | UnsetType = UNSET
-    """In a release, which names no rejected row: how many had each code. It came with version 3."""
+    """For each short sub-track, the footage that would fill it."""
+    left_out: dict[str, Positive] | UnsetType = UNSET
+    """In a release, which names no rejected row: how many had each code."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,53 +1,60 @@
-"""A tracker's instances in a clip, of every label. `schemas/instances.schema.json` defines the file."""
+"""A tracker's instances in a clip, of every label."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import UNSET, UnsetType
 from numpy.typing import NDArray
 
 from reasonav.core.errors import MediaError
+from reasonav.core.fields import Amount, Positive, Share, Text, rule, versions
 from reasonav.core.schemas import peek, read_record
 from reasonav.media.probe import MAX_PIXELS, VideoInfo
 from reasonav.media.timeline import Window
 from reasonav.media.video import Image
-from reasonav.models.detector import Box
 
-Turn = tuple[float, float]
+Turn = tuple[Amount, Amount]
 """When an instance starts and ends to speak or call, in seconds."""
 SPEECH = "speech"
 BLUR = 0.25
 """What is less `recognisable` than this is taken for nothing."""
+_RunLengths = Annotated[str, rule(pattern="^[0-o]+$")]
 TraitKind = Literal["noun", "looks", "action"]
 
 
 @dataclass(frozen=True)
 class Trait:
-    """How well a `noun` such as "woman", or what may follow one, suits an instance: from 0 to 1."""
+    """How well a phrase suits an instance."""
 
     kind: TraitKind
-    phrase: str
-    score: float
+    phrase: Text
+    """A noun such as woman, or what follows one: in the green sweater, playing the guitar."""
+    score: Share
 
 
 @dataclass(frozen=True)
 class Followed:
-    """One instance. `masks` has COCO's compressed run lengths for each picture, or None.
+    """One instance."""
 
-    Without `turns`, it is not known whether it sounds. With an empty list of them, it is known to be silent.
-    """
-
-    label: str
-    score: float
-    masks: tuple[str | None, ...]
-    recognisable: float | UnsetType = UNSET
+    label: Text
+    score: Share
+    """How sure it is that these masks are one instance of the label."""
+    masks: tuple[_RunLengths | None, ...]
+    """For each of the video's pictures, the counts of a compressed COCO run-length mask, or null."""
+    recognisable: Share | UnsetType = UNSET
+    """How plainly it shows: low for a blur, a lone hand or the back of a head at the frame's edge."""
     traits: tuple[Trait, ...] | UnsetType = UNSET
-    sound: str | UnsetType = UNSET
+    """How well each phrase suits it. A phrase names an instance only if each of the others has a low score
+    for it.
+    """
+    sound: Text | UnsetType = UNSET
+    """What it does in its turns: speech, or the name of a call, such as bark."""
     turns: tuple[Turn, ...] | UnsetType = UNSET
+    """When it sounds, as [start, end] in seconds. Empty if it is silent, and unset if unknown."""
 
     def suits(self, phrase: str) -> float | None:
         return next((trait.score for trait in self.traits or () if trait.phrase == phrase), None)
@@ -55,22 +62,31 @@ class Followed:
 
 @dataclass(frozen=True)
 class Sighting:
-    """Something that may be in these pictures, and was not followed. Its box is in 0..1."""
+    """Something that may be in these pictures, and was not followed."""
 
-    label: str
-    score: float
-    box: Box
+    label: Text
+    score: Share
+    box: tuple[Share, Share, Share, Share]
+    """[left, top, right, bottom] in 0..1."""
     pictures: Window
+    """When it may be there; half-open."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Identities:
-    format_version: int = 2
-    width: int
-    height: int
-    instances: tuple[Followed, ...]
+    """A tracker's instances in one clip, of every label, and what else may be in view, all upright."""
+
+    format_version: Annotated[int, versions(2)] = 2
+    """Version 2 added what an instance looks like and when it sounds."""
+    width: Positive
+    """Of the masks, in pixels."""
+    height: Positive
+    """Of the masks, in pixels."""
+    instances: Annotated[tuple[Followed, ...], rule(minItems=1, maxItems=254)]
     sightings: tuple[Sighting, ...] = ()
-    setting: str | UnsetType = UNSET
+    """What was seen and not followed: too small, doubtful, one too many, or of another class."""
+    setting: Text | UnsetType = UNSET
+    """The kind of place, which new things are chosen to suit: one of the lexicon's settings."""
 
     @property
     def is_described(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Protocol
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Share
 from reasonav.media.timeline import Window
 
 _PAUSE_SECONDS = 0.6
@@ -21,10 +22,15 @@ _NOT_SPOKEN = re.compile(r"sil|sp|spn|<.*>|\[.*\]")
 
 @dataclass(frozen=True)
 class Word:
+    """One spoken word and its time, counted from the start of the clip's sound."""
+
     word: str
     start: float
+    """In seconds."""
     end: float
-    agreement: float | UnsetType = UNSET
+    """In seconds."""
+    agreement: Share | UnsetType = UNSET
+    """How sure it is that this word is said, and said whole. `annotate` gives 0 where its passes differ."""
 
     @property
     def bare(self) -> str:

@@ -1,61 +1,99 @@
-"""The corpus: a table of clips and their ingredients. `schemas/corpus_row.schema.json` defines a row."""
+"""The corpus: a table of clips and their ingredients."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError, Rejection
+from reasonav.core.fields import Line, NonEmpty, PositiveShare, SampleId, Share, Text, rule
 from reasonav.core.names import collision_key, id_fault, portable_path, public_path, resolve
 from reasonav.core.schemas import check, load_schema, plain, to_json_lines
 from reasonav.core.tables import Row, read_table
 from reasonav.core.text import suggestion
-from reasonav.editbench.annotation import MixedIn, Modality, StemOrigin
+from reasonav.editbench.annotation import MixedIn, Modalities, StemOrigin
 from reasonav.editbench.evidence.words import Word
 from reasonav.language.goals import Goal
 from reasonav.media.folders import printable
 
 Kind = Literal["voice", "sound"]
+_Language = Annotated[str, rule("it must be a code such as en", pattern="^[a-z]{2,3}$")]
+
 TABLE = "corpus.jsonl"
 FILE_COLUMNS = ("video", "mask", "target_audio", "residual_audio", "words", "ref_image", "instances")
 
 
 @dataclass(frozen=True)
 class CorpusRow:
-    id: str
-    video: str
-    source_id: str | None = None
-    mask: str | None = None
-    label: str | None = None
-    target_point: tuple[float, float] | None = None
-    target_audio: str | None = None
-    residual_audio: str | None = None
+    """One source clip and its ingredients. Paths are absolute or relative to the table."""
+
+    id: SampleId
+    """Opaque text that names the sample's files."""
+    video: Text
+    """The clip."""
+    source_id: Line | None = None
+    """The footage that the clip was cut from; by default the id."""
+    mask: Text | None = None
+    """A video, a folder of PNGs, a .npy or COCO run lengths, over the instances of `label`. It starts with
+    the video and may end sooner.
+    """
+    label: Text | None = None
+    """What the mask shows."""
+    target_point: tuple[Share, Share] | None = None
+    """[x, y] of the upright picture, on the instance that makes the target's sound."""
+    target_audio: Text | None = None
+    """The visible target's sound."""
+    residual_audio: Text | None = None
+    """All other sound."""
     target_kind: Kind | None = None
+    """What the target stem is."""
     residual_kind: Kind | None = None
-    residual_label: str | None = None
+    """What the residual stem is."""
+    residual_label: Text | None = None
+    """What the residual is."""
     words: str | tuple[Word, ...] | None = None
-    ref_image: str | None = None
-    ref_label: str | None = None
+    """The target's words: a file, or the list itself."""
+    ref_image: Text | None = None
+    """A reference image."""
+    ref_label: Text | None = None
+    """What the reference image shows."""
     empty_scene: bool = False
+    """True where the clip holds no subject."""
     sub_track: str | None = None
-    instruction: str | None = None
-    edit_frac: tuple[float, float] | None = None
+    """Pins the row; legacy tracks take pinned rows only."""
+    instruction: Text | None = None
+    """Kept as given."""
+    edit_frac: tuple[Share, Share] | None = None
+    """[start, end] of the edit, as shares of the built clip."""
     operation: str | None = None
-    modalities: tuple[Modality, ...] | None = None
-    license: str | None = None
-    meta: str | None = None
+    """For a row with its own instruction, where its track's default is wrong."""
+    modalities: Modalities | None = None
+    """For a row with its own instruction, where its track's default is wrong."""
+    license: Text | None = None
+    """The source's terms; carried through."""
+    meta: Line | None = None
+    """The upstream metadata file; carried through."""
     stem_origin: StemOrigin | UnsetType | None = UNSET
+    """Where the stems came from: given (the default), mixed (exact by construction) or separated (a model's
+    estimate).
+    """
     mixed_in: MixedIn | UnsetType | None = UNSET
-    instances: str | UnsetType | None = UNSET
-    target_confidence: float | UnsetType | None = UNSET
-    ref_source_id: str | UnsetType | None = UNSET
-    language: str | UnsetType | None = UNSET
-    goals: tuple[Goal, ...] | UnsetType | None = UNSET
+    """The recording that was laid over the clip."""
+    instances: Text | UnsetType | None = UNSET
+    """A tracker's instances of all labels, which tell those in the mask apart: see instances.schema.json."""
+    target_confidence: PositiveShare | UnsetType | None = UNSET
+    """How sure the target_point is, where a model set it."""
+    ref_source_id: Line | UnsetType | None = UNSET
+    """The footage that the reference image was cut from."""
+    language: _Language | UnsetType | None = UNSET
+    """What is spoken, as a code such as en or de. By default, English."""
+    goals: NonEmpty[tuple[Goal, ...]] | UnsetType | None = UNSET
+    """What the row's own instruction asks for. It is then not read."""
 
     @property
     def source(self) -> str:

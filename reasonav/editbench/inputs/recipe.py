@@ -1,12 +1,13 @@
-"""The recipe: quotas, thresholds, encoder settings and the seed. Its schema explains each value."""
+"""The recipe: quotas, thresholds, encoder settings and the seed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError
+from reasonav.core.fields import Count, Positive, PositiveShare, Share, between, rule
 from reasonav.core.schemas import load_schema, parse
 from reasonav.core.text import fold, read_toml
 from reasonav.media.encode import Encoder
@@ -16,20 +17,36 @@ VoiceModel = Literal["silero", "whisper"]
 
 @dataclass(frozen=True)
 class Thresholds:
-    pair_area_ratio: float = 0.6
-    position_margin: float = 0.1
-    size_margin: float = 1.5
-    small_area: float = 0.02
-    busy_instances: int = 3
-    min_window_frames: int = 12
-    overlap: float = 0.3
-    level_db: float = 6.0
-    audible_db: float = 20.0
-    silence_db: float = -50.0
-    event_gap_frames: int = 7
-    stem_error_db: float = -10.0
-    least_area: float = 0.002
-    least_check: float = 0.5
+    pair_area_ratio: PositiveShare = 0.6
+    """W1: the least ratio of the smaller instance's area to the larger's."""
+    position_margin: PositiveShare = 0.1
+    """The least distance between centres for a position such as left or higher, as a share of the frame."""
+    size_margin: Annotated[float, rule(exclusiveMinimum=1)] = 1.5
+    """The least ratio of areas for larger or smaller."""
+    small_area: PositiveShare = 0.02
+    """W3: the target stays under this share of the frame."""
+    busy_instances: Annotated[int, rule(minimum=2)] = 3
+    """C5: the fewest instances in view."""
+    min_window_frames: Annotated[int, between(1, 121)] = 12
+    """The shortest window of a picture edit."""
+    overlap: Share = 0.3
+    """H1, C1: the least share of the target's active time in which the other voice is active."""
+    level_db: Annotated[float, rule(exclusiveMinimum=0, maximum=100)] = 6.0
+    """H2, C2: the largest difference in level between voice and ambience."""
+    audible_db: Annotated[float, rule(exclusiveMinimum=0, maximum=100)] = 20.0
+    """H1, H3, C1: how far the residual may lie below the target."""
+    silence_db: Annotated[float, between(-99, 0)] = -50.0
+    """A frame below this level, in dB of full scale, is silent."""
+    event_gap_frames: Positive = 7
+    """C3: the least silence between two events."""
+    stem_error_db: Annotated[float, between(-100, 100)] = -10.0
+    """The largest error between the stems' sum and the clip's sound, relative to that sound."""
+    least_area: Share = 0.002
+    """A target usually covers at least this share of the frame."""
+    least_check: Share = 0.5
+    """The least that a model's check must give: that a target is recognisable, that a second model finds it,
+    and that a word was heard twice. With 0, doubtful samples are built too, with a low confidence.
+    """
 
 
 @dataclass(frozen=True)
@@ -37,9 +54,13 @@ class Voice:
     """How a stem's kind is decided. `benchmarks/voice_accuracy.py` measures the errors."""
 
     model: VoiceModel = "silero"
-    silero_above: float = 0.78
-    whisper_below: float = 0.33
-    rnnoise_above: float = 0.05
+    """Which model decides. Both are recorded."""
+    silero_above: Share = 0.78
+    """A voice has a Silero score above this: the highest mean over 256 ms."""
+    whisper_below: Share = 0.33
+    """A voice has a no-speech posterior below this."""
+    rnnoise_above: Share = 0.05
+    """Where Silero decides, RNNoise must also keep more than this share of the power at that moment."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +68,19 @@ class Settings:
     """All of a recipe that one sample depends on."""
 
     seed: int = 0
+    """Chooses among equally good wordings and sources."""
     thresholds: Thresholds = field(default_factory=Thresholds)
     encoder: Encoder = field(default_factory=Encoder)
     voice: Voice = field(default_factory=Voice)
+    """How a stem's kind is decided where the corpus does not declare it."""
 
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    quota: Mapping[str, int] = field(default_factory=dict)
+    """Quotas, thresholds, encoder settings and the seed. Whatever is left out keeps its default."""
+
+    quota: Mapping[str, Count] = field(default_factory=dict)
+    """The most samples of each sub-track."""
 
     @property
     def settings(self) -> Settings:

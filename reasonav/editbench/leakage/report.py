@@ -1,8 +1,9 @@
-"""The leakage report: each match and why. Its schema explains each field."""
+"""The leakage report: each match and why."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
+from reasonav.core.fields import Always, Count, Positive, versions
 from reasonav.editbench.leakage.index import Hit
 from reasonav.media.timeline import Window
 
@@ -16,11 +17,14 @@ class Match:
     """A training row, or another sample, that has something of `sample`."""
 
     place: str
+    """The row's line or number, or the other sample's id."""
     name: str
+    """The id or path in the row that matched."""
     sample: str
     by: Literal["id", "path", "picture", "sound"]
     why: str
-    score: float | None = None
+    score: Always[float | None] = None
+    """How alike the motion or the phases are, up to 1."""
 
     @classmethod
     def of(cls, place: str, name: str, sample: str, hit: Hit) -> "Match":
@@ -42,11 +46,18 @@ class Unchecked:
 
 @dataclass(frozen=True, kw_only=True)
 class LeakageReport:
-    format_version: int = 2
-    samples: int
-    rows: int
-    compared: int
-    matched: int
+    """What a training set shares with a bench. With none, the rows are the bench's own samples."""
+
+    format_version: Annotated[int, versions(2)] = 2
+    samples: Positive
+    """The bench's samples."""
+    rows: Count
+    compared: Count
+    """The rows that name recordings, all of which were read."""
+    matched: Count
+    """The rows with a match, which are struck."""
     matches: tuple[Match, ...]
     unchecked: tuple[Unchecked, ...]
+    """What could not be read to its end. Its row is kept unless something else matched."""
     columns: tuple[str, ...] = ()
+    """The columns of the training table that were searched. A plain list has none."""

@@ -1,4 +1,4 @@
-"""Reviewers' decisions. `schemas/decisions.schema.json` defines the file."""
+"""Reviewers' decisions."""
 
 import os
 import zlib
@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from msgspec import UNSET
 
 from reasonav.core.errors import InputError
+from reasonav.core.fields import SampleId, Text, Wording, rule, versions
 from reasonav.core.files import StrPath, path_list
 from reasonav.core.hashing import digest
 from reasonav.core.output import holds_work
@@ -31,11 +32,13 @@ _FINGERPRINTED_BYTES = 2**18
 class Seen:
     """What a sample was when it was decided on. The instruction is as built, before any correction."""
 
-    sub_track: str
+    sub_track: Text
     span: Window | None = None
-    instruction: str | None = None
-    fingerprint: str | None = None
-    """Of the sample as it was shown, with any correction."""
+    """The frames taken from the source."""
+    instruction: Wording | None = None
+    """The wording that it was built with."""
+    fingerprint: Text | None = None
+    """Of its media, window and wording as shown. It counts as reviewed only while that stays the same."""
 
     @classmethod
     def of(cls, bench: Path, annotation: Annotation) -> Self:
@@ -96,21 +99,30 @@ def withheld(sample_id: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """Without `sample`, it is about the sample as it is. `withdraw` takes back all earlier decisions.
+    """What one reviewer decided about one sample."""
 
-    One that was made in the page has a `time`, by which it is known again, and applied only once.
-    """
-
-    id: str
+    id: SampleId
+    """The sample's id."""
     action: Literal["accept", "correct", "reject", "withdraw"]
+    """`withdraw` takes back all earlier decisions about the sample."""
     window: Window | None = None
-    instruction: str | None = None
+    """The corrected window, in frames of the sample; half-open. Without one, the window stays."""
+    instruction: Wording | None = None
+    """The corrected wording. Without one, the wording stays."""
     target: InstanceBox | None = None
+    """The instance that is to be the target."""
     struck: tuple[InstanceBox, ...] = ()
-    note: str | None = None
-    reviewer: str | None = None
-    time: str | None = None
+    """The instances that are false, and are not to be counted."""
+    note: Wording | None = None
+    """The reviewer's reason."""
+    reviewer: Wording | None = None
+    """Who decided."""
+    time: Wording | None = None
+    """When the page recorded it. A decision with a time is applied only once, and stands beside any other
+    about its sample instead of following it.
+    """
     sample: Seen | None = None
+    """What the sample was when it was decided on. By default, what it is now."""
 
     def outdated_by(self, now: Seen | None) -> str | None:
         return self.sample.change(now) if self.sample and now else None
@@ -146,15 +158,23 @@ class DecisionOutcome:
     id: str
     time: str
     applied: bool = True
+    """Whether all or a part of it was."""
     refusal: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decisions:
-    format_version: int = 3
+    """Reviewers' decisions, which apply in order. A bench's own file is the log of all that were applied."""
+
+    format_version: Annotated[int, versions(3, required=False)] = 3
+    """Version 1 has no acceptance, target, struck instance, reviewer or time. Version 2 has no fingerprint,
+    and nothing withheld.
+    """
     decisions: tuple[Decision, ...]
     outcomes: tuple[DecisionOutcome, ...] = ()
-    withheld: tuple[str, ...] = ()
+    """In a bench's own file: the page's decisions that were applied, or else why not."""
+    withheld: tuple[Annotated[str, rule(pattern="^[0-9a-f]{16}$")], ...] = ()
+    """From a release, which names no rejected sample: a digest of each one's id."""
 
     @property
     def applied(self) -> set[tuple[str, str | None]]:

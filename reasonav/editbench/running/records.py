@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Annotated
 
+from reasonav.core.fields import Always, Amount, Text, rule, versions
 from reasonav.core.files import walk
 from reasonav.core.hashing import content_digest, digest, sha256_file
 from reasonav.core.ownership import OwnershipRecord
@@ -14,22 +16,34 @@ from reasonav.editbench.running.tasks import EditTask
 LOGS = "logs"
 ERROR = "error"
 
+_OutputPath = Annotated[str, rule(pattern=r"^([a-z_]+/)?[^./\\:][^/\\:]*$")]
+
 
 @dataclass(frozen=True)
 class Ending:
-    """How one sample went. Unless it is `final`, the next run does it again. Its schema explains the rest."""
+    """`logs/{id}.json` among an editor's predictions: how its run went on one sample."""
 
-    status: str
-    reasons: tuple[str, ...] = ()
-    seconds: float | None = None
-    final: bool = True
-    editor: str = ""
-    format_version: int = 2
+    status: Text
+    """ok or error; for the agent, its trace's status."""
+    reasons: Always[tuple[str, ...]] = ()
+    seconds: Always[Amount | None] = None
+    """How long the edit took, without loading the editor; null if it failed."""
+    final: Always[bool] = True
+    """False if the next run does it again."""
+    editor: Always[str] = ""
+    """A digest of the editor's file, settings and weights."""
+    format_version: Annotated[int, versions(2)] = 2
+    """Version 1 has no field after `editor`."""
     code: str = ""
+    """A digest of the local scripts and modules that its code names."""
     read: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each local module that it imported, or small file that its command names."""
     inputs: str = ""
-    outputs: dict[str, str] = field(default_factory=dict)
+    """A digest of the instruction and the files that it was given."""
+    outputs: dict[_OutputPath, str] = field(default_factory=dict)
+    """The SHA-256 of each file that it made, by its path among the predictions."""
     choice: Choice | None = None
+    """The samples that the run was given, which `score` follows; null for the whole bench."""
 
     def answers(self, task: EditTask) -> bool:
         """Whether it was made for this instruction and these files, as far as it says."""
