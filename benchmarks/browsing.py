@@ -10,6 +10,7 @@ SAMPLES = 50
 if __name__ == "__main__":
     command, folder = sys.argv[1:]
     with getattr(reasonav, command)(folder, port=0) as server, visiting(server.url) as page:
+        page.wait_for_selector(".screen")
         page.keyboard.press("Escape")
         for _ in range(SAMPLES):
             shown_frames(page)

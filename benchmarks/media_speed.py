@@ -4,7 +4,7 @@ import io
 import json
 import shutil
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, islice, product
 from pathlib import Path
@@ -173,6 +173,12 @@ def _bare_arrays(rows: list[dict[str, Any]]) -> list[np.ndarray]:
     return arrays
 
 
+def _as_tensors(collate: Callable[[Any], Any], rows: list[dict[str, Any]]) -> Any:
+    from torch.utils.data import default_convert
+
+    return default_convert(collate(rows))
+
+
 def data_loader(work: Path) -> Iterator[Figure]:
     """Ours also decodes the sounds and the pictures."""
     from datasets import load_dataset
@@ -184,6 +190,6 @@ def data_loader(work: Path) -> Iterator[Figure]:
     for workers in (0, 2):
         ours, theirs = (
             seconds(partial(deque, DataLoader(rows, collate_fn=collate, num_workers=workers), 0), 2)
-            for collate in (reasonav.collate_rows, _bare_arrays)
+            for collate in (partial(_as_tensors, reasonav.collate_rows), partial(_as_tensors, _bare_arrays))
         )
         yield Figure(f"`DataLoader`, {CLIPS} rows, {workers} workers", "plain PyAV", ours, theirs, 1)

@@ -10,6 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 from reasonav.core.devices import DEVICE, Needs
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import CANNOT_WRITE
+from reasonav.core.garbage import collect_recent
 from reasonav.core.progress import progress
 
 T = TypeVar("T")
@@ -42,6 +43,8 @@ def attempt(work: Callable[[T], R], item: T) -> R | Failure:
         if isinstance(error, OSError) and error.errno in CANNOT_WRITE:
             raise
         return Failure(ERROR, f"{type(error).__name__}: {error}")
+    finally:
+        collect_recent()
 
 
 def _on_device(device: str, work: Callable[[T], R], item: T) -> R:

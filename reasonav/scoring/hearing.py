@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from reasonav.scoring.models import ScoringModels, rounded_as_cached
 from reasonav.scoring.output import OutputSound
 from reasonav.scoring.task import ScoringTask
 
+_Probabilities = tuple[Floats, Floats, Floats, Floats]
+
 
 class Hearing:
     """Each thing is worked out when first asked for."""
@@ -33,7 +35,7 @@ class Hearing:
         self.task = task
         self.models = models
         self.track = track or OutputSound(task.sound, Window(0, task.frames), task.sound)
-        self._heard = cache(self._log_probabilities)
+        self._heard: dict[tuple[str, bool], _Probabilities] = {}
 
     @cached_property
     def language(self) -> str:
@@ -142,8 +144,10 @@ class Hearing:
     def speech_gone(self) -> float:
         return float(ramp(1 - len(self.speech[1]) / len(self.speech[0]), *SPEECH.speech_gone))
 
-    def _log_probabilities(self, name: str, gone: bool) -> tuple[Floats, Floats, Floats, Floats]:
+    def _log_probabilities(self, name: str, gone: bool) -> _Probabilities:
         """As `sound_match` takes them, of the window."""
+        if (name, gone) in self._heard:
+            return self._heard[name, gone]
         part = self.task.window_of_at_least(FPS).samples
         model = self.models.sound
         without, within = self.task.sound[part], self.track.aligned[part]
@@ -152,15 +156,16 @@ class Hearing:
         names = [name, *(other for other in OTHER_SOUNDS if not stems(other) & stems(name))]
         heard = model.log_probabilities([without, within, at_usual_level(excess(within, without))], names)
         usual = self.models.once("sound", model.log_probabilities, probes(), names).mean(axis=0)
-        return heard[0], heard[1], heard[2], usual
+        self._heard[name, gone] = heard[0], heard[1], heard[2], usual
+        return self._heard[name, gone]
 
     def is_named(self, name: str, gone: bool) -> float:
         """How surely the sound that came, or that is `gone`, is this one and no other."""
-        return sound_match(*self._heard(name, gone))
+        return sound_match(*self._log_probabilities(name, gone))
 
     def still_heard(self, name: str) -> float:
         """Of its probability in the source. Where that was low, it is no evidence."""
-        after, before, *_ = (np.exp(heard[0]) for heard in self._heard(name, True))
+        after, before, *_ = (np.exp(heard[0]) for heard in self._log_probabilities(name, True))
         return float(min(after / max(before, CONTENT.heard), 1))
 
     def can_check(self, role: str, what: str, found: Findings) -> bool:

@@ -3,6 +3,7 @@ import os
 import signal
 import time
 
+import numpy as np
 import psutil
 import pytest
 
@@ -41,6 +42,17 @@ def test_a_full_disk_stops_the_run(workers):
 
     with Runner(workers) as runner, pytest.raises(OSError, match="No space"):
         list(runner.map(work, range(100), ""))
+
+
+def test_what_a_sample_leaves_in_a_cycle_is_freed_before_the_next():
+    def work(_):
+        cycle = [np.ones(2**22)]
+        cycle.append(cycle)
+        return psutil.Process().memory_info().rss / cycle[0].nbytes
+
+    with Runner(1) as runner:
+        held = [size for _, size in runner.map(work, range(12), "")]
+    assert held[-1] - held[0] < 3
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
