@@ -110,7 +110,6 @@ def video_stream(container: Any, path: Path) -> Any:
     if (stream := main_stream(container, "video")) is None:
         raise MediaError(f"{path}: has no video stream", "no_video")
     _check_size(stream.width, stream.height, path)
-    _check_size(stream.width * float(stream.sample_aspect_ratio or 1), stream.height, path)
     # The decoder is told too, as the size may change along the way.
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     stream.codec_context.thread_count = 1
@@ -165,7 +164,7 @@ class VideoInfo:
 
 
 def probe(path: Path) -> VideoInfo:
-    with opened(path) as container:
+    with opened(path, quickly=True) as container:
         stream = video_stream(container, path)
         first = None
         stamps = []
@@ -184,6 +183,9 @@ def probe(path: Path) -> VideoInfo:
             raise MediaError(
                 f"{path}: its colours are stored as {space}, which cannot be read; convert it to BT.709"
             )
+        # The header may lack it. The decoder knows it by now.
+        pixel_aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+        _check_size(first.width * pixel_aspect, first.height, path)
         tick = float(stream.time_base)
         period = 1 / float(stream.guessed_rate or 25)
         if None in stamps:
@@ -200,7 +202,7 @@ def probe(path: Path) -> VideoInfo:
             path=path,
             width=first.width,
             height=first.height,
-            pixel_aspect=float(stream.sample_aspect_ratio or 1),
+            pixel_aspect=pixel_aspect,
             orientation=_orientation(first),
             start=float(times[0]),
             times=times - times[0],

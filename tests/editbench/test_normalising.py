@@ -11,6 +11,7 @@ import reasonav
 from reasonav.editbench.annotation import read_annotation
 from reasonav.media.audio import frame_power, read_sound, read_wav
 from reasonav.media.images import write_image
+from reasonav.media.probe import probe
 from reasonav.media.video import decoded, luma, to_rgb
 from tests.support.clips import BACKDROP, SQUARE, picture, write_clip, write_stem
 from tests.support.paths import write_lines
@@ -142,3 +143,13 @@ def test_a_large_picture_is_shrunk_and_cropped_but_never_stretched(tmp_path):
     assert cv2.boundingRect((frame[..., 0] > 145).astype(np.uint8)) == pytest.approx(
         (160, 21, 480, 75), abs=1
     )
+
+
+def test_wide_pixels_are_found_where_only_the_stream_says_so(tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", pixel_aspect=2)
+    content = bytearray(clip.read_bytes().replace(b"pasp", b"free"))
+    track_width = content.index(b"tkhd") + 80
+    assert content[track_width : track_width + 2] == (128).to_bytes(2)
+    content[track_width : track_width + 2] = (64).to_bytes(2)
+    clip.write_bytes(content)
+    assert probe(clip).display_size == (128, 64)
