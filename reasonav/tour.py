@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.files import StrPath
 from reasonav.core.output import FolderKind, if_marked, output_folder
-from reasonav.core.runner import Runner
+from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import csv_text
 from reasonav.editbench.bench.layout import read_annotations
 from reasonav.editbench.building.build import build
 from reasonav.editbench.demo.corpus import draw_corpus
 from reasonav.editbench.publishing.rows import decode_row
-from reasonav.editbench.scoring.reference import rank_baselines
+from reasonav.editbench.scoring.baselines import METHODS, baseline
+from reasonav.editbench.scoring.score import score
 from reasonav.folders import shard, validate
+from reasonav.report.compare import compare
 from reasonav.report.leaderboard import Leaderboard
 
 _SHOWN = "W1_same_class_pair"
@@ -100,3 +103,18 @@ def _quiet_datasets() -> Iterator[None]:
         if bars:
             enable_progress_bars()
         config.HF_UPDATE_DOWNLOAD_COUNTS = before
+
+
+def rank_baselines(bench: Path, out: Path, runner: Runner) -> Leaderboard:
+    """Write `predictions/`, `results/` and `leaderboard/` in `out`, without any model."""
+    for method, outcome in runner.map(
+        partial(_score_baseline, bench=bench, out=out), list(METHODS), "Scoring methods"
+    ):
+        if isinstance(outcome, Failure):
+            raise ReasonAVError(f"{bench}: {method} could not be scored: {outcome.message}")
+    return compare([out / "results" / method for method in METHODS], out / "leaderboard")
+
+
+def _score_baseline(method: str, bench: Path, out: Path) -> None:
+    baseline(bench, method, out / "predictions" / method, workers=0)
+    score(bench, out / "predictions" / method, out / "results" / method, models=None, workers=0)

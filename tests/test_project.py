@@ -145,7 +145,7 @@ def test_the_demo_runs_from_a_git_url_with_the_core_alone_and_no_other_program(t
     subprocess.run(commit, shell=True, cwd=tmp_path / "clone", check=True)
     installed = environment(tmp_path / "env", f"git+{(tmp_path / 'clone').as_uri()}")
     # One reference method shows what all nine would, in a fraction of the time.
-    code = "import reasonav.cli, reasonav.editbench.scoring.reference as r; r.METHODS = ['blind']\n"
+    code = "import reasonav.cli, reasonav.tour as r; r.METHODS = ['blind']\n"
     code += "reasonav.cli.main(['demo'])"
     bare = {"cwd": tmp_path, "env": {"PATH": "", "HOME": str(tmp_path)}, "timeout": 300}
     out = subprocess.check_output([installed / "python", "-c", code], text=True, **bare)

@@ -77,3 +77,7 @@ Judge = Annotated[str | None, JUDGE]
 Concurrency = Annotated[int, option("N", "The most calls to have in flight at once.", "--concurrency", min=1)]
 MaxCalls = Annotated[int | None, option("N", "The most calls to make to a chat model.", "--max-calls", min=0)]
 AllowEmptying = Annotated[bool, flag("--allow-emptying", "Go on even if most of the bench would be removed.")]
+
+
+Root = Annotated[Path, argument("ROOT", "An EchoScout root.")]
+Tasks = Annotated[list[str] | None, option("NAME", "Only this task; may be repeated.", "--task")]

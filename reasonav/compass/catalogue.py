@@ -6,7 +6,7 @@ One carries upstream's name only if it is upstream's model and formula. A stand-
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reasonav.compass.taxonomy import BRANCHES
+from reasonav.compass.records import BRANCHES
 from reasonav.core.devices import Needs
 from reasonav.core.errors import InputError, MissingExtra, MissingModel
 from reasonav.core.text import fold

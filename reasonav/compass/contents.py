@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from reasonav.compass.records import BRANCHES, DIFFICULTY
 from reasonav.compass.sets import (
     CHECKLISTS,
     VIDEOS,
@@ -15,7 +16,6 @@ from reasonav.compass.sets import (
     set_digest,
     set_files,
 )
-from reasonav.compass.taxonomy import BRANCHES, DIFFICULTY
 from reasonav.core.errors import Finding
 from reasonav.core.schemas import load_schema, plain, schema_path, to_json
 from reasonav.core.templates import fill

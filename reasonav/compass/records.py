@@ -6,13 +6,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reasonav.compass.taxonomy import BRANCHES, DIFFICULTY
 from reasonav.core.errors import Finding
 from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.core.text import fold
 from reasonav.models.chat.spec import without_address
 
+# An operation's code starts with its branch's letter.
+BRANCHES = {"J": "joint", "S": "speech", "V": "video_only", "A": "audio_only"}
+DIFFICULTY = {
+    "localization": ("Easy", "Hard"),
+    "audio_complexity": ("Simple", "Moderate", "Complex"),
+    "linkage": ("Explicit", "Implicit", "Others"),
+}
 Subdimension = Literal[
     "edit_response", "instruction_correctness", "non_edit_preservation", "hallucination_control"
 ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reasonav.compass.contents import row
+from reasonav.compass.records import BRANCHES
 from reasonav.compass.sets import (
     CHECKLISTS,
     INSTRUCTIONS,
@@ -13,7 +14,6 @@ from reasonav.compass.sets import (
     samples_of,
     set_files,
 )
-from reasonav.compass.taxonomy import BRANCHES
 from reasonav.core.errors import Finding
 from reasonav.core.files import temporary_folder
 from reasonav.core.names import collisions, id_fault

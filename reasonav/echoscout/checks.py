@@ -1,7 +1,7 @@
 """The checks of a root, in its own folder or as a release."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,6 @@ from reasonav.core.errors import Finding
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import plain
 from reasonav.echoscout.episodes import HARD, MARKER, SPLITS, TASKS, Episode, episodes_path
-from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.questions import clear_questions
 from reasonav.echoscout.sound.recording import RMS, SAMPLES, channel_rms, heard, stand_out
 from reasonav.media.audio import read_wav
@@ -106,3 +105,24 @@ def _media_fault(job: tuple[Stored, Episode]) -> str | None:
     events = episode.events
     as_said = stand_out(events, samples) if episode.level == HARD else heard(events, samples) == events
     return None if as_said else "its sounds are not heard when its events say"
+
+
+def leaks(*roots: tuple[Sequence[Episode], Mapping[str, str]]) -> list[str]:
+    """Each scene, panorama and sound in two splits. A root is its episodes and its panoramas' SHA-256s."""
+    splits, names = defaultdict(set), defaultdict(set)
+    for episodes, sha256 in roots:
+        for episode in episodes:
+            held = {
+                ("scene", episode.scene): episode.scene,
+                ("panorama", sha256.get(episode.panorama, episode.panorama)): episode.panorama,
+                **{("sound", event.sound): event.sound for event in episode.events},
+                **{("source of sounds", event.source_id): event.source_id for event in episode.events},
+            }
+            for key, name in held.items():
+                splits[key].add(episode.split)
+                names[key].add(name)
+    return sorted(
+        f"the {key[0]} {' = '.join(sorted(names[key]))} is in {' and '.join(sorted(found))}"
+        for key, found in splits.items()
+        if len(found) > 1
+    )

@@ -2,7 +2,7 @@
 
 from reasonav.editbench.bench import indexes, layout
 from reasonav.editbench.publishing import contents, public
-from reasonav.editbench.validation.folder import check_folder
+from reasonav.editbench.validation.bench import check_folder
 from reasonav.release.kind import Kind
 
 KIND = Kind(

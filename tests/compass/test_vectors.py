@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from reasonav import compass
-from reasonav.compass.taxonomy import BRANCHES
+from reasonav.compass.records import BRANCHES
 from reasonav.core.schemas import load_schema
 from reasonav.report.results import read_results
 from reasonav.scoring.clips.sound import audio_similarity

@@ -8,9 +8,9 @@ from scipy.signal import resample
 
 from reasonav.core.runner import Runner
 from reasonav.editbench.bench.layout import read_annotations
-from reasonav.editbench.scoring.reference import rank_baselines
 from reasonav.media.audio import read_wav
 from reasonav.report.results import read_results
+from reasonav.tour import rank_baselines
 from tests.support.editors import load, save
 
 NOTHING = "Nothing cost it much"

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import reasonav
-from reasonav.cli.echoscout.options import Root, Tasks
 from reasonav.cli.options import (
     Concurrency,
     Engine,
@@ -13,8 +12,10 @@ from reasonav.cli.options import (
     MaxCalls,
     Method,
     Results,
+    Root,
     Seed,
     Strict,
+    Tasks,
     Workers,
     argument,
     flag,

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 import reasonav
-from reasonav.cli.echoscout.options import Root, Tasks
-from reasonav.cli.options import Engine, Json, Seed, Strict, Workers, argument, option, output
+from reasonav.cli.options import Engine, Json, Root, Seed, Strict, Tasks, Workers, argument, option, output
 from reasonav.cli.printing import counted, finish, reasons
 
 if TYPE_CHECKING:

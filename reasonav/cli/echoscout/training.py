@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import reasonav
-from reasonav.cli.echoscout.options import Root
-from reasonav.cli.options import Json, Strict, flag, option, output
+from reasonav.cli.options import Json, Root, Strict, flag, option, output
 from reasonav.cli.printing import finish, listed
 
 if TYPE_CHECKING:

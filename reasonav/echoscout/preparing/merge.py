@@ -7,19 +7,16 @@ from pathlib import Path
 from typing import Annotated
 
 from reasonav.core.errors import InputError, ReasonAVError, listing
-from reasonav.core.fields import (
-    Text,
-    versions,
-)
+from reasonav.core.fields import Text, versions
 from reasonav.core.files import StrPath, write_file
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import way_to
 from reasonav.core.output import FolderKind
 from reasonav.core.schemas import to_json_lines
+from reasonav.echoscout.checks import leaks
 from reasonav.echoscout.episodes import SPLITS, Episode, Task, require_episodes
 from reasonav.echoscout.files import staging
 from reasonav.echoscout.geometry import Box, Pose
-from reasonav.echoscout.isolation import leaks
 from reasonav.echoscout.preparing.job import Prepared
 
 

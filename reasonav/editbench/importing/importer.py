@@ -31,7 +31,7 @@ from reasonav.editbench.importing.published import PublishedSample, read_list, r
 from reasonav.editbench.importing.sample import Converted, convert, published_fields
 from reasonav.editbench.reviewing.round import ReviewRound
 from reasonav.editbench.tracks import TRACKS
-from reasonav.editbench.validation.folder import check_folder
+from reasonav.editbench.validation.bench import check_folder
 
 
 @dataclass(frozen=True, kw_only=True)

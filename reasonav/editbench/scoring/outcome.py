@@ -1,15 +1,19 @@
-"""A sample's line of the results: what was measured, and 0 for what the method should have given."""
+"""The results of each sample and of the whole set: what was measured, and 0 for what the method left out."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from reasonav.core.runner import Failure
 from reasonav.editbench.scoring.sample import Added, ScoreJob
+from reasonav.models.frechet import frechet_distance
+from reasonav.report.intervals import Estimate
 from reasonav.report.results import SIDE_FILE, UNMEASURED, UNSCORED, SampleResult
 from reasonav.scoring.edit import MeasuredEdit
 from reasonav.scoring.protocol import measures_for
-from reasonav.scoring.registry import in_groups
+from reasonav.scoring.registry import Measure, in_groups
 
 _STREAMS = {"video": "picture", "audio": "sound track"}
 _CAUSES = {
@@ -98,3 +102,21 @@ def _strip_folders(folders: Iterable[Path], note: str) -> str:
     for folder in folders:
         note = note.replace(f"{folder}{os.sep}", "")
     return note
+
+
+def whole_sets(
+    measures: Iterable[Measure], found: Sequence[Mapping[str, Added]], unavailable: MutableMapping[str, str]
+) -> dict[str, Estimate]:
+    """One that lacks an output is entered in `unavailable`, as leaving out must not bring a set nearer."""
+    distances = {}
+    for name in (measure.name for measure in measures if measure.of_set):
+        pairs = [pair for values in found if isinstance(pair := values.get(name), tuple)]
+        lacking = sum(values.get(name, False) is not None for values in found) - len(pairs)
+        if lacking or len(pairs) < 2:
+            unavailable[name] = (
+                f"{lacking} outputs are missing or broken" if lacking else "it takes two outputs"
+            )
+        else:
+            sources, outputs = map(np.vstack, zip(*pairs, strict=True))
+            distances[name] = Estimate(round(frechet_distance(sources, outputs), 6), None, None, len(pairs))
+    return distances

@@ -15,11 +15,10 @@ from reasonav.editbench.bench.choosing import Choice, on_disk
 from reasonav.editbench.running.records import Ending, outdated, read_endings
 from reasonav.editbench.running.tasks import read_tasks
 from reasonav.editbench.scoring.cases import Case, read_cases
-from reasonav.editbench.scoring.outcome import sample_result, unavailable_metrics
+from reasonav.editbench.scoring.outcome import sample_result, unavailable_metrics, whole_sets
 from reasonav.editbench.scoring.page import playback
 from reasonav.editbench.scoring.predictions import Predictions, read_predictions
 from reasonav.editbench.scoring.sample import Added, ScoreJob, decode_clip, measure, measure_added
-from reasonav.editbench.scoring.sets import whole_sets
 from reasonav.media.animations import as_video, is_animation
 from reasonav.metrics.constants import constants_digest
 from reasonav.models.chat import Chat

@@ -4,19 +4,22 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
 from reasonav.core.errors import Finding
 from reasonav.core.names import collisions
 from reasonav.core.runner import Failure, Runner
+from reasonav.core.schemas import load_schema, plain
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.indexes import exclusions, metadata_csv
 from reasonav.editbench.bench.origin import Origin
 from reasonav.editbench.validation.records import check_annotation
-from reasonav.release.checks import checked
-from reasonav.release.stored import Stored
+from reasonav.release.checks import check_rows, checked
+from reasonav.release.manifest import Manifest
+from reasonav.release.stored import Stored, folder_files, release_files
 
 Files = Mapping[str, Stored]
 
@@ -144,3 +147,12 @@ def _decode_all(
             yield Finding(layout.annotation_path(sample.annotation.id), outcome.code, outcome.message)
         else:
             yield from outcome
+
+
+def check_folder(folder: Path, manifest: Manifest | None, deep: bool, runner: Runner) -> list[Finding]:
+    if manifest is None:
+        return check_bench(folder_files(folder), deep, runner)[1]
+    annotations, findings = check_bench(release_files(folder, manifest), deep, runner)
+    empty = dict.fromkeys(load_schema("annotation")["properties"])
+    wanted = {(table, a.id): empty | plain(a) for a in annotations for table in (a.sub_track, "annotations")}
+    return findings or list(check_rows(folder, manifest, wanted, "annotations", derived=["goals"]))
