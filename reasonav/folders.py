@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from reasonav.core.errors import Finding, InputError, ReasonAVError, listing
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.release.kind import Kind
 from reasonav.release.manifest import ARCHIVES, FILES, Manifest, is_release, read_manifest

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from reasonav.core.errors import ReasonAVError, listing
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind, if_marked, output_folder
+from reasonav.core.folder_kinds import FolderKind, if_marked
+from reasonav.core.output import output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.tables import csv_text
 from reasonav.editbench.bench.layout import read_annotations
@@ -94,7 +95,8 @@ def _quiet_datasets() -> Iterator[None]:
     """`datasets` draws bars, and reports each load to a counter on the network, even of a local folder."""
     from datasets import config, disable_progress_bars, enable_progress_bars, is_progress_bar_enabled
 
-    before, config.HF_UPDATE_DOWNLOAD_COUNTS = config.HF_UPDATE_DOWNLOAD_COUNTS, False
+    before = config.HF_UPDATE_DOWNLOAD_COUNTS
+    config.HF_UPDATE_DOWNLOAD_COUNTS = False
     bars = is_progress_bar_enabled()
     disable_progress_bars()
     try:

@@ -10,7 +10,8 @@ from reasonav.agent.reasoning import reasoning_paths, write_reasoning
 from reasonav.agent.trace import write_trace
 from reasonav.compass import sets
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind, is_ours, output_folder
+from reasonav.core.folder_kinds import FolderKind, is_ours
+from reasonav.core.output import output_folder
 from reasonav.core.runner import Runner
 from reasonav.editbench.bench.choosing import on_disk
 from reasonav.editbench.bench.layout import MEDIA

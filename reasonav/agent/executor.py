@@ -45,10 +45,11 @@ class Work:
     def next_try(self) -> tuple[str, Tuning] | None:
         if not self.tried:
             return "", Tuning()
-        last, best = self.tried[-1], self.best
+        last = self.tried[-1]
+        best = self.best
         if not attempt_rank(best.attempt.verdicts)[0]:
             return None
-        # The last attempt shows what is still wrong, unless it is the best that the evaluator faulted.
+        # Improve on the last attempt, or on the best if the evaluator found a fault in that.
         found = improve(self.step, last.tuning, (*last.attempt.verdicts, *best.attempt.verdicts))
         return found if found and all(found[1] != one.tuning for one in self.tried) else None
 

@@ -22,7 +22,8 @@ def improve(step: Step, tuning: Tuning, verdicts: Sequence[Check]) -> tuple[str,
 
 
 def _remedy(step: Step, now: Tuning, verdict: Check) -> tuple[str, dict[str, Any]] | None:
-    check, action = verdict.check, ACTIONS[step.action]
+    check = verdict.check
+    action = ACTIONS[step.action]
     made = action.capability or step.action in ("add_sound", "replace_sound")
     if check == "generator" or (made and check in ("judge", "picture_changed", "sound_named")):
         guidance = now.guidance

@@ -121,7 +121,8 @@ class Session:
         for step, work in now.run.works.items():
             # A step that failed only its own checks has had its attempts.
             if not work.redone and any(fault.step == step for fault in faults) and work.next_try:
-                work.redone, work.allowed = True, len(work.tried) + 1
+                work.redone = True
+                work.allowed = len(work.tried) + 1
                 return "redo", f"{step} is at fault"
         return self._replan(now, faults)
 

@@ -36,9 +36,9 @@ def reasoning_paths(name: str) -> list[str]:
 def write_reasoning(
     folder: Path, name: str, source: WorkingClip, result: Result, resources: Resources
 ) -> None:
-    """Of the first step that was asked for. If it was not done, its target is looked for all the same.
+    """Write the region, source and window of the first step that was asked for.
 
-    What is not found gets no file.
+    If that step was not done, its target is still looked for. What is not found gets no file.
     """
     step = next((step for step in result.plan.steps if not step.implied), None)
     if step is None:

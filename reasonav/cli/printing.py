@@ -83,9 +83,11 @@ def finish_scoring(
     short = bool(summary.problems or summary.notes or summary.unavailable.keys() & summary.metrics.keys())
     empty = not any(estimate.n for estimate in summary.metrics.values())
     if summary.details.keys() & {FAILED_SAMPLES, FAILED_CALLS}:
-        done, failed = f"Not every sample could be scored; see {folder / 'report.html'}.", True
+        done = f"Not every sample could be scored; see {folder / 'report.html'}."
+        failed = True
     if NOTHING_JUDGED in summary.details:
-        done, failed = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}.", True
+        done = f"The judge gave no answer at all; see the notes, and {folder / 'report.html'}."
+        failed = True
     if lacking := lacking_previews(results, folder):
         done += (
             f"\nA browser cannot play {counted(len(lacking), 'clip')} as given. "

@@ -54,7 +54,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run your editor on a bench, and write its predictions."""
-    tracks, names = sub_tracks or (), ids or ()
+    tracks = sub_tracks or ()
+    names = ids or ()
     if score:
         from reasonav.editbench.scoring.score import prepare_models
 

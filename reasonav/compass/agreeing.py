@@ -56,7 +56,8 @@ def agree(first: StrPath, second: StrPath) -> JudgeAgreement:
         >>> compass.agree("answers.jsonl", "answers.jsonl").checklist.agreement.mean
         1.0
     """
-    (ours, our_faults), (theirs, their_faults) = _read(Path(first)), _read(Path(second))
+    ours, our_faults = _read(Path(first))
+    theirs, their_faults = _read(Path(second))
     checklist, realism = (
         _agreement(
             *({(a.id, k): v for a in side for k, v in getattr(a, part).items()} for side in (ours, theirs))

@@ -29,7 +29,8 @@ _SCHEMAS = ("compass_instruction", "compass_checklist", "compass_answers", "comp
 
 
 def row(sample: CompassSample) -> dict[str, Any]:
-    asked, checklist = sample.instruction, sample.checklist
+    asked = sample.instruction
+    checklist = sample.checklist
     assert asked and checklist
     return {
         "format_version": 1,

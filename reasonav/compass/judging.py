@@ -76,7 +76,8 @@ def judge_all(
 def _score_fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     if fault and fault.code == REFUSED:
         return Judged(REFUSED, {}, (fault.message,))
-    questions, said = case.checklist.questions, verdict.answers
+    questions = case.checklist.questions
+    said = verdict.answers
     found = scores(questions, said.answers, said.realism)
     worst, best = bounds(questions, said.answers, said.realism if rates else None)
     if fault:
@@ -92,7 +93,8 @@ def _score_fairly(case: Case, fault: Failure | None, verdict: Verdict[Answers], 
 
 def _score_as_upstream(case: Case, fault: Failure | None, verdict: Verdict[Answers], rates: bool) -> Judged:
     """The checklist, and realism, each count whole or not at all."""
-    questions, said = case.checklist.questions, verdict.answers
+    questions = case.checklist.questions
+    said = verdict.answers
     whole = not fault and all(question.question_id in said.answers for question in questions)
     ratings = dict(said.realism) if all(name in said.realism for name in RATINGS["video"]) else {}
     if fault:

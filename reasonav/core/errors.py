@@ -6,9 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from reasonav.core.fields import (
-    Text,
-)
+from reasonav.core.fields import Text
 
 
 @dataclass(frozen=True, order=True)
@@ -41,7 +39,7 @@ class Omission:
 
     @classmethod
     def of(cls, name: str, message: str, file: Path) -> Self:
-        """Without the way to `file`, so that a report is the same wherever its inputs lie."""
+        """With `file` given by its name alone, so that a report is the same wherever its inputs lie."""
         return cls(name, message.replace(str(file), file.name))
 
 

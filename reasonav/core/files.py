@@ -20,7 +20,7 @@ StrPath = str | os.PathLike[str]
 STATE = ".reasonav"
 # In an output folder, this holds each file that someone had changed and a command then replaced.
 EDITED = "edited"
-# What no sample is to blame for: a full disk or quota, a cap on a file's size, a disk that is read-only.
+# Errors that stop the whole run: a full disk or quota, a cap on a file's size, a read-only disk.
 CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 PARTIAL = re.compile(r"\.[0-9a-f]{8}-[0-9a-f]{32}\.partial(\.[^.]*)?")
 
@@ -161,7 +161,7 @@ def walk(root: Path) -> list[str]:
 
 @contextmanager
 def temporary_folder(within: Path | None = None) -> Iterator[Path]:
-    """If it fills, the error names it, and is not taken for the output's."""
+    """A temporary folder. If its disk fills, the error names this folder and not the output."""
     try:
         with tempfile.TemporaryDirectory(prefix=f"{STATE}-", dir=within) as folder:
             yield Path(folder)

@@ -50,7 +50,7 @@ def _lock(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        # While it is still ours: a moment later it could be the next run's.
+        # Clean up while the lock is held, as afterwards the folder could be the next run's.
         with suppress(OSError):
             (state / "lock").unlink()
         lock.release()

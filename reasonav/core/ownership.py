@@ -4,7 +4,7 @@ Its first line gives the folder's kind. Each other line is a part, and replaces 
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -82,7 +82,7 @@ class OwnershipRecord:
         self.set(replace(part, files={path: part.files[path] for path in inside}))
 
     def set(self, part: FileGroup) -> None:
-        """A file has one part, so any other loses it, and with it its key."""
+        """Add or replace a part. A file belongs to one part, so any other loses that file, and its key."""
         for path in self.parts.pop(part.name, replace(part, files={})).files:
             del self.owners[path]
         for path in part.files.keys() & self.owners.keys():
@@ -93,6 +93,14 @@ class OwnershipRecord:
         if part.files:
             self.parts[part.name] = replace(part, files=dict(part.files))
             self.owners |= dict.fromkeys(part.files, part.name)
+
+    def adopt(self, parts: Mapping[str, Iterable[str]]) -> None:
+        """Take over those of these files that exist, and that no recorded part has."""
+        for name, paths in parts.items():
+            if name not in self.parts:
+                found = (path for path in paths if path not in self.owners and (self._folder / path).exists())
+                hashes = paths if isinstance(paths, Mapping) else {}
+                self.set(FileGroup(name, {path: OwnFile(hashes.get(path, "")) for path in found}))
 
     def open(self) -> None:
         """Make the file hold what is known so far, and no torn line."""

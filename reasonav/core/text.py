@@ -21,7 +21,7 @@ MAX_SETTINGS_BYTES = 2**20
 MAX_NESTING = 100
 
 _log = logging.getLogger(__name__)
-# It complains of every empty file.
+# Beautiful Soup logs a warning for every empty file.
 logging.getLogger("bs4.dammit").disabled = True
 _TOO_DEEP = f"nested too deeply; the limit is {MAX_NESTING} levels"
 _KEY = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
@@ -88,7 +88,7 @@ class TextFile:
         self.path = path
         self._piped = None if os.path.isfile(path) else read_bytes(path)  # noqa: PTH113
         with self._open() as file:
-            # It may not fit in memory, so its first block of lines that is more than ASCII stands for it.
+            # The file may not fit in memory, so its encoding is read from the first block that is not ASCII.
             blocks = map(b"".join, iter(partial(file.readlines, 2**24), []))
             first = next(blocks, b"")
             block = next((block for block in chain([first], blocks) if not block.isascii()), first)

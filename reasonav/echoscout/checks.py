@@ -109,7 +109,8 @@ def _media_fault(job: tuple[Stored, Episode]) -> str | None:
 
 def leaks(*roots: tuple[Sequence[Episode], Mapping[str, str]]) -> list[str]:
     """Each scene, panorama and sound in two splits. A root is its episodes and its panoramas' SHA-256s."""
-    splits, names = defaultdict(set), defaultdict(set)
+    splits = defaultdict(set)
+    names = defaultdict(set)
     for episodes, sha256 in roots:
         for episode in episodes:
             held = {

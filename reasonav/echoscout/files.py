@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.folder_kinds import FolderKind
+from reasonav.core.output import output_folder
 
 
 @contextmanager

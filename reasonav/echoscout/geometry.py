@@ -102,12 +102,14 @@ class Box:
 
     def chance(self, pitch: int) -> float:
         """The share of the 360 yaws that face the box at this pitch."""
-        (yaw, middle), (aside, upward) = self.centre, self.reach
+        yaw, middle = self.centre
+        aside, upward = self.reach
         yaws = math.floor(yaw + aside + _EDGE) - math.ceil(yaw - aside - _EDGE) + 1
         return min(yaws / 360, 1.0) if abs(pitch - middle) <= upward + _EDGE else 0.0
 
     def _near(self, direction: tuple[float, float], slack: tuple[float, float]) -> bool:
-        (yaw, pitch), (aside, upward) = self.centre, self.reach
+        yaw, pitch = self.centre
+        aside, upward = self.reach
         return (
             abs(wrap180(direction[0] - yaw)) <= aside + slack[0] + _EDGE
             and abs(direction[1] - pitch) <= upward + slack[1] + _EDGE

@@ -102,7 +102,8 @@ def _with_antecedent(request: Request, earlier: Sequence[Request]) -> Request:
     named = [other for other in earlier if other.thing and other.thing.name]
     if not (named and request.thing):
         return request
-    goal, last = request.goal, named[-1]
+    goal = request.goal
+    last = named[-1]
     is_someone = is_a(last.thing.name.rpartition("-")[2] if last.thing else None, PEOPLE, CALLERS)
     if request.thing.name in ("it", "them", *(("him", "her") if is_someone else ())):
         name = last.goal.target or last.goal.old

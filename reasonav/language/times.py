@@ -26,7 +26,8 @@ def number(text: str) -> float:
 
 def split_time(text: str, whole: float) -> tuple[str, Span]:
     """The text without its first time, and that time in a clip of `whole` seconds."""
-    start, end = None, None
+    start = None
+    end = None
 
     def take(pattern: str) -> list[float] | None:
         nonlocal text
@@ -40,11 +41,13 @@ def split_time(text: str, whole: float) -> tuple[str, Span]:
     ) or take(rf"(?:(?:from|between|to) )?seconds? {_N} ?(?:to|and|through|-) ?(?:second )?{_N}"):
         start, end = times
     elif times := take(rf"{_IN}(?:first|opening) (?:{_N} ?)?(?:seconds?|secs?|s)\b(?: of {FRAME})?"):
-        start, end = 0.0, times[0]
+        start = 0.0
+        end = times[0]
     elif times := take(rf"{_IN}(?:last|final) (?:{_N} ?)?(?:seconds?|secs?|s)\b(?: of {FRAME})?"):
         start = max(whole - times[0], 0.0)
     elif take(rf"{_IN}first half(?: of {FRAME})?"):
-        start, end = 0.0, whole / 2
+        start = 0.0
+        end = whole / 2
     elif take(rf"{_IN}(?:second|last) half(?: of {FRAME})?") or take(r"halfway(?: through)?"):
         start = whole / 2
     else:

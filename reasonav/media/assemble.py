@@ -99,7 +99,8 @@ def _pictures(out: Any, picture: NewPicture, lossless: bool) -> Iterator[Any]:
     first = next(frames)
     quality = {"preset": "ultrafast", "qp": "0"} if lossless else {"preset": "veryfast", "crf": "16"}
     stream = out.add_stream("libx264rgb" if lossless else "libx264", rate=picture.rate, options=quality)
-    (stream.height, stream.width), stream.pix_fmt = first.shape[:2], "rgb24" if lossless else "yuv420p"
+    stream.height, stream.width = first.shape[:2]
+    stream.pix_fmt = "rgb24" if lossless else "yuv420p"
     codec = stream.codec_context
     codec.thread_count = 1  # x264's bytes depend on its number of threads
     matrix, tag = ("ITU709", BT709) if min(first.shape[:2]) > 576 else ("ITU601", BT601)
@@ -118,7 +119,8 @@ def _pictures(out: Any, picture: NewPicture, lossless: bool) -> Iterator[Any]:
                     interpolation=EXACT,
                     threads=1,
                 )
-            frame.pts, frame.time_base = index, 1 / picture.rate
+            frame.pts = index
+            frame.time_base = 1 / picture.rate
             yield from stream.encode(frame)
         yield from stream.encode(None)
 
@@ -141,7 +143,9 @@ def _sound(out: Any, sound: NewSound, lossless: bool) -> Iterator[Any]:
         for first in range(0, len(samples), 4096):
             packed = np.ascontiguousarray(samples[first : first + 4096], np.float32).reshape(1, -1)
             frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=layout)
-            frame.sample_rate, frame.pts, frame.time_base = rate, first, Fraction(1, rate)
+            frame.sample_rate = rate
+            frame.pts = first
+            frame.time_base = Fraction(1, rate)
             yield from stream.encode(frame)
         yield from stream.encode(None)
 

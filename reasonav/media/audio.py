@@ -89,7 +89,8 @@ class _Agreement:
 def _decoded(path: Path, rate: int, agreement: _Agreement, opposed: bool) -> Sound:
     with opened(path, quickly=True) as container:
         parts: list[Samples] = []
-        start, length = None, 0
+        start = None
+        length = 0
         for time, chunks in _stretches(agreement.watching(sound_frames(container, path)), rate, opposed):
             start = time if start is None else start
             late = round((time - start) * rate) - length
@@ -126,7 +127,8 @@ def _stretches(frames: Iterator[Any], rate: int, opposed: bool) -> Iterator[tupl
     def stretch(frame: Any) -> float:
         nonlocal start, end, form
         time = max(end, 0.0) if frame.time is None else frame.time
-        before, form = form, (frame.format.name, frame.layout.name, frame.sample_rate)
+        before = form
+        form = (frame.format.name, frame.layout.name, frame.sample_rate)
         if form != before or abs(time - end) > GAP_SECONDS:
             start = end = time
         end += frame.samples / frame.sample_rate
@@ -157,7 +159,8 @@ def _downmix(frame: Any, rate: int, opposed: bool) -> Any:
     """A graph that weighs known speakers as `ffmpeg -ac 1` does, and unnamed channels equally."""
     graph = av.filter.Graph()
     graph.threads = 1
-    layout, channels = frame.layout.name, frame.layout.nb_channels
+    layout = frame.layout.name
+    channels = frame.layout.nb_channels
     nodes = [graph.add_abuffer(sample_rate=frame.sample_rate, format=frame.format.name, layout=layout)]
     if opposed and channels == 2:
         nodes.append(graph.add("pan", "mono|c0=0.5*c0-0.5*c1"))

@@ -37,7 +37,8 @@ MASK_ENCODER = Encoder("ultrafast", 18)
 def from_rgb(image: Image) -> Frame:
     frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
     frame = frame.reformat(format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1)
-    frame.colorspace, frame.color_range = BT601, LIMITED
+    frame.colorspace = BT601
+    frame.color_range = LIMITED
     return frame
 
 
@@ -46,7 +47,8 @@ def from_planes(planes: Iterable[Image], matrix: int) -> Frame:
     y, u, v = planes
     packed = np.concatenate([y.ravel(), u.ravel(), v.ravel()]).reshape(-1, y.shape[1])
     frame = av.VideoFrame.from_numpy_buffer(packed, format="yuv420p")
-    frame.colorspace, frame.color_range = matrix, LIMITED
+    frame.colorspace = matrix
+    frame.color_range = LIMITED
     return frame
 
 
@@ -56,7 +58,8 @@ def from_mask(mask: Image) -> Frame:
     planes = np.full((height * 3 // 2, width), 128, np.uint8)
     np.clip(mask, 16, 235, out=planes[:height])
     frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
-    frame.colorspace, frame.color_range = BT601, LIMITED
+    frame.colorspace = BT601
+    frame.color_range = LIMITED
     return frame
 
 
@@ -77,7 +80,9 @@ def write_video(
             audio.codec_context.options = {"aac_coder": "fast", "flags": "+bitexact"}
         for index, frame in enumerate(chain([first], frames)):
             # A decoded frame remembers its type, which x264 would take as an order.
-            frame.pts, frame.time_base, frame.pict_type = index, Fraction(1, FPS), 0
+            frame.pts = index
+            frame.time_base = Fraction(1, FPS)
+            frame.pict_type = 0
             container.mux(video.encode(frame))
             if audio is not None and sound is not None:
                 _encode_sound(container, audio, sound, index * SAMPLES_PER_FRAME)
@@ -89,10 +94,13 @@ def _video_stream(container: Any, first: Frame, encoder: Encoder) -> Any:
     # x264 would otherwise take shortcuts that depend on the processor.
     options = {"preset": encoder.preset, "crf": str(encoder.crf), "x264-params": "cpu-independent=1"}
     stream = container.add_stream("libx264", rate=FPS, options=options)
-    stream.width, stream.height, stream.pix_fmt = first.width, first.height, "yuv420p"
+    stream.width = first.width
+    stream.height = first.height
+    stream.pix_fmt = "yuv420p"
     codec = stream.codec_context
     codec.thread_count = 1  # x264's bytes depend on its number of threads
-    codec.colorspace, codec.color_range = first.colorspace, LIMITED
+    codec.colorspace = first.colorspace
+    codec.color_range = LIMITED
     codec.color_primaries = codec.color_trc = first.colorspace if first.colorspace == BT601 else 1
     return stream
 
@@ -101,5 +109,7 @@ def _encode_sound(container: Any, stream: Any, sound: Samples, first: int) -> No
     chunk = np.ascontiguousarray(sound[None, first : first + SAMPLES_PER_FRAME], np.float32)
     if chunk.size:
         frame = av.AudioFrame.from_ndarray(chunk, format="fltp", layout="mono")
-        frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, first, Fraction(1, SAMPLE_RATE)
+        frame.sample_rate = SAMPLE_RATE
+        frame.pts = first
+        frame.time_base = Fraction(1, SAMPLE_RATE)
         container.mux(stream.encode(frame))

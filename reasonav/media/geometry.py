@@ -52,5 +52,6 @@ class Framing:
             image = cv2.flip(image, 0)
         if image.shape[1::-1] != self.scaled:
             image = cv2.resize(image, self.scaled, interpolation=cv2.INTER_LINEAR)
-        (left, top), (width, height) = self.corner, self.size
+        left, top = self.corner
+        width, height = self.size
         return image[top : top + height, left : left + width]

@@ -36,7 +36,8 @@ class Mask:
     def read(self, indices: NDArray[np.intp], framing: Framing) -> Iterator[Image]:
         """These pictures as 0 or 255, with the transform that their video gets."""
         framing = replace(framing, orientation=self.orientation)
-        stored, reading = self.stored, self.reading
+        stored = self.stored
+        reading = self.reading
         if isinstance(stored, Stills):
             return (
                 to_mask(framing.apply((reading or foreground)(stored.picture(index)))) for index in indices
@@ -49,7 +50,8 @@ class Mask:
 
     def plain_pictures(self, indices: NDArray[np.intp]) -> Iterator[Image]:
         """As they are stored, in a form whose `foreground` is the mask."""
-        stored, reading = self.stored, self.reading or foreground
+        stored = self.stored
+        reading = self.reading or foreground
         if isinstance(stored, VideoInfo):
             turn = Framing.fit(stored.display_size, self.orientation, max(stored.width, stored.height), 1)
             yield from self.read(indices, turn)
@@ -65,7 +67,8 @@ def open_mask(path: Path, video: VideoInfo, *, plain: bool = False) -> Mask:
     """
     stored: VideoInfo | Stills = open_stills(path) or probe(path)
     if isinstance(stored, Stills):
-        (height, width), own = stored.picture(0).shape[:2], Orientation()
+        height, width = stored.picture(0).shape[:2]
+        own = Orientation()
     else:
         width = stored.width
         height = stored.height
@@ -108,10 +111,12 @@ def _reading(stored: VideoInfo | Stills, path: Path) -> Reading | None:
     if isinstance(stored, Stills):
         some = np.unique(np.linspace(0, len(stored) - 1, _SAMPLED).astype(int))
         return still_reading([stored.picture(index) for index in some], path)
-    brightest, peak = None, 0
+    brightest = None
+    peak = 0
     for frame in decoded(path):
         if (level := int(luma(frame).max())) > peak:
-            brightest, peak = frame, level
+            brightest = frame
+            peak = level
         if peak > 200:
             break
     # Pure blue is only 25 levels above black.

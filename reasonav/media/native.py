@@ -25,9 +25,11 @@ EXACT: Any = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.
 def frame_array(frames: Iterable[Image]) -> Image:
     """Pictures of one shape as one read-only array, uncompressed in a temporary file that has no name."""
     with tempfile.TemporaryFile() as file:
-        count, shape = 0, ()
+        count = 0
+        shape = ()
         for frame in frames:
-            count, shape = count + 1, frame.shape
+            count = count + 1
+            shape = frame.shape
             if count * frame.size > MAX_FRAME_BYTES:
                 limit = f"{MAX_FRAME_BYTES >> 30} GiB of pictures"
                 raise MediaError(f"the clip is over {limit}; edit a shorter part", "too_long")

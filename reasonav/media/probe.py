@@ -126,9 +126,11 @@ def sound_frames(container: Any, path: Path) -> Iterator[Any]:
             packets = again.demux(main_stream(again, "audio"))
             for ticks in accumulate(packet.duration or 0 for packet in packets):
                 check_length(ticks * float(stream.time_base), path)
-    start, seconds = None, 0.0
+    start = None
+    seconds = 0.0
     for frame in container.decode(stream):
-        time, length = frame.time, frame.samples / frame.sample_rate
+        time = frame.time
+        length = frame.samples / frame.sample_rate
         start = time if start is None else start
         seconds = seconds + length
         check_length(max(seconds, 0 if time is None else time - start + length), path)

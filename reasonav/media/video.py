@@ -88,13 +88,15 @@ class Normaliser:
                 self._graphs[kind] = self._graph(frame, self._matrix, folder)
         self._graphs[kind].push(frame)
         result: Frame = self._graphs[kind].pull()
-        result.colorspace, result.color_range = self._matrix, LIMITED
+        result.colorspace = self._matrix
+        result.color_range = LIMITED
         if frame.color_trc in _HDR:
             result.color_trc = result.color_primaries = BT709
         return result
 
     def _graph(self, frame: Frame, matrix: int, folder: Path) -> Any:
-        turn, (left, top) = self.framing.orientation, self.framing.corner
+        turn = self.framing.orientation
+        left, top = self.framing.corner
         width, height = self.framing.scaled[:: -1 if turn.transposed else 1]
         scale = f"{width}:{height}:flags=bicubic:out_range=tv"
         if frame.format.is_rgb or frame.colorspace != _UNTAGGED or matrix != BT601:

@@ -92,7 +92,7 @@ def edit_metrics(
         return float(ramp(change.changed.sum() / inside.sum(), *EDIT.acted))
 
     def aim(name: str) -> float:
-        if name in keep:  # leaving a stream alone is an answer only from a method that edits
+        if name in keep:  # an untouched stream earns credit only if the method edits at all
             return float(ramp(streams[name].preservation, *EDIT.left_alone)) * max(map(acted, asked))
         return streams[name].aim * acted(streams[name])
 

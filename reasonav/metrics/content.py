@@ -54,7 +54,7 @@ def content_match(
 
 
 def beats_near_misses(source: Floats, output: Floats, wanted: Floats, misses: Floats) -> float:
-    """How far the output has come as much nearer to `wanted` as to any of the `misses`. All are texts."""
+    """Whether the output gained as much likeness to `wanted` as to any of the `misses`. All are texts."""
     moved = (output - source).reshape(-1, len(wanted)).mean(axis=0)
     return float(ramp((moved @ wanted - (misses @ moved).max()) / CONTENT.text_scale, *CONTENT.near_miss))
 
@@ -121,7 +121,8 @@ def view_change(source: Floats, output: Floats) -> tuple[float, float]:
     if mutual.sum() < 8:
         return 1.0, 0.0
     places = np.indices((rows, columns), np.float32).reshape(2, -1).T
-    before, after = places[found[mutual]], places[mutual]
+    before = places[found[mutual]]
+    after = places[mutual]
     move, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=CONTENT.patch_error)
     zoom = 1.0 if move is None else float(np.hypot(move[0, 0], move[1, 0]))
     return zoom, float(

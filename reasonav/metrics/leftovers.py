@@ -43,7 +43,7 @@ def nothing_went(source: Samples, output: Samples) -> float:
 
 
 def speech_is_clean(source: Samples, output: Samples) -> float:
-    """Less what is new behind the speech, as each band's quiet moments show it, and less any clipping."""
+    """1, less any new noise behind the speech, heard in each band's quiet moments, and less any clipping."""
 
     def background(sound: Samples) -> float:
         cells = power(spectra(sound[: len(sound) // SAMPLES_PER_FRAME * SAMPLES_PER_FRAME]))

@@ -158,7 +158,7 @@ def cell_change(
     else:
         target, allowed = _regions(cover, output)
     rest = (allowed == 0) | ~near[:, None, None]
-    unknown = not rest.any()  # then most of the picture is taken to stay
+    unknown = not rest.any()  # assume that most of the picture stays
     changed, colour, noise = _changed_cells(seen, output, rest | unknown)
 
     if cover is None:  # grain and blur change scattered cells and lines, and an edit changes an area
@@ -220,7 +220,8 @@ def cell_change(
 
 def _framing_kept(output: Registered, source: Image) -> float:
     """What is left after a crop, a shift, dropped or misplaced pictures and a missing end."""
-    count, (height, width) = len(source), source.shape[2:]
+    count = len(source)
+    height, width = source.shape[2:]
     rows, columns = output.cells.shape[2:]
     lasts = sum(run.length for run in runs(np.bincount(output.frames, minlength=count), bridge=12))
     return (

@@ -170,7 +170,8 @@ def _layout(wider: float, source: Image, fit: Callable[[Floats, Any], float]) ->
     if abs(max(wider, 1 / wider) - 2) < ALIGNMENT.two_panels:
         axis = int(wider < 1)
         halves = [_scaling(*np.roll((0.5, 1), axis)) for _ in range(2)]
-        halves[0][axis, 2], halves[1][axis, 2] = 0, 0.5
+        halves[0][axis, 2] = 0
+        halves[1][axis, 2] = 0.5
         fits = [fit(half, ...) for half in halves]
         if max(fits) > max(fit(placement, centre), ALIGNMENT.source_panel):
             edit = int(fits[1] <= fits[0] + 1e-3)  # the other is the source

@@ -100,7 +100,7 @@ class _Pair:
         self.roles = roles
         self.ask = ask
         self.removing = ask in ("remove", "silence")
-        # With nothing that is known to stay, most of the sound is taken to.
+        # If nothing is known to stay, assume that most of the sound does.
         self.unknown = not roles.separable and (ask == "keep" or not roles.known.any())
         self.rest = roles.known | roles.target if self.unknown else roles.known
         gains = equaliser(mix, out, self.rest, roles.target & ~self.rest, self.removing)
@@ -117,7 +117,7 @@ class _Pair:
 
     @cached_property
     def least(self) -> float:
-        """What the rest's loudness counts as at least: beside a loud target, near silence matters little."""
+        """A floor for the rest's loudness, as near silence beside a loud target matters little."""
         target = self.levels.weight.sum(where=self.roles.target)
         return float(SOUND.least_rest * target) if self.roles.separable else 0
 
@@ -128,7 +128,7 @@ class _Pair:
     def part(
         self, moved: Floats, among: Flags | Floats, weight: Floats | None = None, least: float = 0
     ) -> float:
-        """Of the loudness of these cells, counted as `least` if it is less."""
+        """The `moved` share of these cells' loudness. That loudness counts as at least `least`."""
         weight = self.levels.weight if weight is None else weight
         return share((weight * moved * among).sum(), max((weight * among).sum(), least))
 
@@ -143,7 +143,7 @@ class _Pair:
 
 @dataclass(frozen=True)
 class _Rest:
-    """The cells that are `spoilt`, the share `beside` the target and `elsewhen`; if it is the `same`."""
+    """Damage to the rest: the `spoilt` cells, and their share in (`beside`) and outside the window."""
 
     spoilt: Floats
     beside: float
@@ -196,7 +196,7 @@ def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
 def _same_unseparated(pair: _Pair, rest: _Rest) -> float:
     """How far the sound is the source's, where the edit itself is among its cells."""
     same = rest.same if pair.ask == "keep" else ramp(rest.same, *SOUND.edited_likeness)
-    if pair.ask == "silence":  # all may go, and nothing may come
+    if pair.ask == "silence":  # anything may be removed, but nothing added
         left = loudness(pair.after, noise_floor(pair.before, pair.after))
         new = left * (1 - only_scaled(pair.mix, pair.out))
         return float(max(same, 1 - ramp(share(new.sum(), pair.levels.weight.sum()), *SOUND.damage)))
@@ -261,7 +261,8 @@ def _peak_response(pair: _Pair, edit: _Edit, inside: Flags, outside: Flags) -> f
         asked = down - up if pair.removing else up - down if pair.ask == "add" else either
         return asked.max(initial=0), min(up.max(), down.max())
 
-    (found, noise), (elsewhen, _) = peaks(inside), peaks(outside)
+    found, noise = peaks(inside)
+    elsewhen, _ = peaks(outside)
     needed = np.interp(max(noise, elsewhen), (0, SOUND.noisy_moment), (SOUND.exact_moment, 1))
     return float(ramp(beyond(found, elsewhen) / needed, *SOUND.of_moment))
 

@@ -36,7 +36,8 @@ def steadiness(
     source: Image, output: Registered, changed: Image, cover: Image | None, window: Frames, moves: Moves
 ) -> Steadiness:
     """`changed` and `cover` are indexed as the source's cells are. `moves` is how what is new must move."""
-    before, after = source[output.shows][..., *output.box], output.cells
+    before = source[output.shows][..., *output.box]
+    after = output.cells
     inside = window_flags(window, len(source))[output.frames]
     ours, theirs = _small(before), _small(after)
     amounts = _distance(theirs, ours).mean(axis=(1, 2))
@@ -93,7 +94,7 @@ def _is_within(inside: Flags) -> Flags:
 
 
 def _lasting(amounts: Floats, target: Floats, least: float) -> float:
-    """Less the share of the pictures that lack an edit that is there both before and after them."""
+    """1, less the share of pictures in which an edit vanishes and later returns."""
     shown = target > target.max(initial=0) / 4
     if shown.sum() < 3:
         return 1.0
@@ -116,7 +117,8 @@ def _moving(before: Image, after: Image, changed: Image, frames: Indices, moves:
         in_time = np.abs(np.subtract(lumas[starts + step], lumas[starts], dtype=np.float32))
         return (in_time - 1).clip(0), _each(cv2.MORPH_GRADIENT, lumas[starts]) / np.float32(2) + 1
 
-    (ours, contrast), (theirs, own_contrast) = changes(before), changes(after)
+    ours, contrast = changes(before)
+    theirs, own_contrast = changes(after)
     moved = share(theirs[region].sum(), own_contrast[region].sum())
     if moves == "as the source":
         expected = share(ours[region].sum(), contrast[region].sum())

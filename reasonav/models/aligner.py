@@ -38,7 +38,8 @@ class Aligner(Pretrained):
         peaks = letter_steps(chances[:, letters].T, chances[:, tokenizer.pad_token_id]) * _STEP_SECONDS
         lengths = np.array([len(spelling) for spelling in spellings])
         ends = np.cumsum(lengths + 1) - 2
-        first, last = peaks[ends - lengths + 1], peaks[ends]
+        first = peaks[ends - lengths + 1]
+        last = peaks[ends]
         between = [0, *(last[:-1] + first[1:]) / 2, len(samples) / SAMPLE_RATE]
         starts = np.maximum(first - _ONSET, between[:-1]).round(3)
         stops = np.minimum(last + _DECAY, between[1:]).round(3)

@@ -38,8 +38,10 @@ def carry(
     if not (before.logits > 0).any() and not (after.logits > 0).any():
         return after.logits.copy(), np.ones(len(after.logits))
     here = _shrunk(frame)
-    (earlier, early_error), (later, late_error) = _warp(before, here), _warp(after, here)
-    early, late = (1 - share) / (early_error + _NOISE) ** 2, share / (late_error + _NOISE) ** 2
+    earlier, early_error = _warp(before, here)
+    later, late_error = _warp(after, here)
+    early = (1 - share) / (early_error + _NOISE) ** 2
+    late = share / (late_error + _NOISE) ** 2
     blend = (early * earlier + late * later) / (early + late)
     both, either = (join(earlier > 0, later > 0).sum(axis=(1, 2)) for join in (np.logical_and, np.logical_or))
     return blend.astype(np.float32), (both + 1) / (either + 1)

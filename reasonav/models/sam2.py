@@ -125,7 +125,9 @@ class _Session:
         self._states: list[Any] = []
 
     def show(self, frame: Image) -> None:
-        self._step, self._frame, self._picture = self._step + 1, frame, _Picture(self._sam, frame)
+        self._step = self._step + 1
+        self._frame = frame
+        self._picture = _Picture(self._sam, frame)
 
     def add(self, box: Box) -> Logits:
         model, processor = self._picture.network
@@ -138,7 +140,8 @@ class _Session:
 
     def find(self, number: int) -> Logits:
         """It forgets what the model no longer reads, so that it does not grow."""
-        state, (model, _) = self._states[number], self._picture.network
+        state = self._states[number]
+        model, _ = self._picture.network
         _memories(state).pop(self._step - model.config.max_object_pointers_in_encoder, None)
         return self._picture.find(state, self._step)
 
@@ -178,7 +181,8 @@ class _Picture:
         else:
             state.cache.cache_vision_features(step, self._encoding)
         output = model(state, step, self._pixels, **options)
-        self._encoding, state.processed_frames = state.cache.get_vision_features(step), None
+        self._encoding = state.cache.get_vision_features(step)
+        state.processed_frames = None
         state.cache.clear_all()
         return cv2.resize(output.pred_masks[0, 0].clamp(-_SURE, _SURE).float().cpu().numpy(), SIDE)
 

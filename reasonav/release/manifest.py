@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -24,23 +23,6 @@ CARD = "README.md"
 GENERATED_CARD = "metadata/card.md"
 CROISSANT = "croissant.json"
 _ADDED = re.compile(rf"{CARD}|{GENERATED_CARD}|{CROISSANT}|data/.*\.parquet|schemas/.*|[^/]*\.py")
-
-_Path = Annotated[str, msgspec.Meta(pattern=r"^(?!/|[A-Za-z]:)(?!([\s\S]*/)?\.{0,2}(/|$))[^\\\x00]+$")]
-_Count = Annotated[int, msgspec.Meta(ge=0)]
-_Name = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class _Line(msgspec.Struct, forbid_unknown_fields=True):
-    path: _Path
-    size: _Count
-    sha256: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
-    archive: _Path | None
-    offset: _Count | None
-    sample: _Name | None
-    group: _Name | None
-
-
-_decode_line = msgspec.json.Decoder(_Line).decode
 
 
 @dataclass(frozen=True)
@@ -118,7 +100,7 @@ class Manifest:
         return [entry for entry in self.files if entry.archive or not _ADDED.fullmatch(entry.path)]
 
     def contents(self) -> dict[str, bytes]:
-        """Its own two files."""
+        """The content of the manifest's two files, by path."""
         lines = to_json_lines(self.files)
         sha256 = hashlib.sha256(lines).hexdigest()
         head = ManifestHead(kind=self.kind, digest=self.digest, files_sha256=sha256, archives=self.archives)
@@ -156,17 +138,12 @@ def read_manifest(release: Path, shown_as: object = None) -> Manifest:
 
 
 def parse_entry(line: bytes, file: object, number: int) -> Entry:
-    """The schema is far slower than its copy in `_Line`, so it sees only what that turns down."""
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        entry = Entry(*msgspec.structs.astuple(_decode_line(line)))
-        if (entry.archive is None) == (entry.offset is None):
-            return entry
     place = f"{file}, line {number}"
-    document = parse_json(line.decode(errors="replace"), place)
     try:
-        return parse(document, "manifest_file", Entry, place)
-    except (UnicodeError, msgspec.ValidationError) as error:
-        raise InputError(f"{place}: {error}") from error
+        document = msgspec.json.decode(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: is not valid JSON: {error}") from error
+    return parse(document, "manifest_file", Entry, place)
 
 
 def _contradictions(manifest: Manifest) -> Iterator[str]:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import HASHING_THREADS
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.output import output_folder
 from reasonav.core.progress import progress
 from reasonav.core.text import read_bytes
 from reasonav.release.contents import Contents

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, write_file
-from reasonav.core.output import FolderKind, if_marked, output_folder
+from reasonav.core.folder_kinds import FolderKind, if_marked
+from reasonav.core.output import output_folder
 from reasonav.core.schemas import to_json
 from reasonav.core.text import split_names
 from reasonav.report import latex, tables

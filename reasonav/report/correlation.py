@@ -58,7 +58,8 @@ def _pairwise(rated: Sequence[Rated], scores: np.ndarray, ratings: np.ndarray, m
     right = np.zeros(len(names))
     counts = np.zeros(len(names), int)
     for apart in range(1, np.bincount(samples).max()):
-        a, b = order[:-apart], order[apart:]
+        a = order[:-apart]
+        b = order[apart:]
         is_pair = (samples[a] == samples[b]) & (abs(ratings[a] - ratings[b]) > max(min_gap - 1e-9, 1e-9))
         a, b = a[is_pair], b[is_pair]
         agrees = np.sign(scores[a] - scores[b]) * np.sign(ratings[a] - ratings[b])

@@ -147,7 +147,8 @@ def _trade_off(board: Leaderboard, methods: Mapping[str, Results]) -> Any:
     names = next((pair for pair in _FOLLOWING_AND_PRESERVING if set(pair) <= metrics.keys()), None)
     if names is None:
         return None
-    (following, preserving), figure = map(metrics.__getitem__, names), _figure(2.6, 2.4)
+    following, preserving = map(metrics.__getitem__, names)
+    figure = _figure(2.6, 2.4)
     axes = figure.subplots()
     for number, summary in enumerate(summaries):
         (y, up), (x, across) = (_with_bounds(summary.metrics[name]) for name in names)

@@ -56,7 +56,8 @@ def _cell(cell: Cell) -> str:
     shown = re.sub(r"^-(?=\d+\.\d+$)", "$-$", text(cell.text))
     shown = rf"\textbf{{{shown}}}" if cell.is_best else shown
     bounds = rf" {{\scriptsize {text(cell.bounds)}}}" if cell.bounds else ""
-    return shown + r"\rlap{*}\," * cell.leads + bounds
+    star = r"\rlap{*}\," if cell.leads else ""
+    return shown + star + bounds
 
 
 def _tabular(header: Sequence[str], *blocks: Sequence[Sequence[Cell]], notes: Sequence[str] = ()) -> str:

@@ -12,8 +12,9 @@ import reasonav
 from reasonav.core.errors import InputError
 from reasonav.core.fields import Always, Count, NonEmpty, Sha256, Text, versions
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind, if_marked
 from reasonav.core.hashing import digest
-from reasonav.core.output import FolderKind, OutputFolder, if_marked, output_folder
+from reasonav.core.output import OutputFolder, output_folder
 from reasonav.core.schemas import parse, peek, read_record, to_json, to_json_lines
 from reasonav.core.text import parse_json, read_text
 from reasonav.report.clips import MEDIA, OWN_NAMES, PREVIEWS, ClipCopier, files_of
@@ -138,7 +139,8 @@ def summarise(
         return {m.name: estimate([s.metrics.get(m.name) for s in held], sources) for m in protocol.metrics}
 
     groups: dict[str, dict[str, list[SampleResult]]] = defaultdict(lambda: defaultdict(list))
-    problems, unchecked = defaultdict(list), defaultdict(list)
+    problems = defaultdict(list)
+    unchecked = defaultdict(list)
     for sample in samples:
         for breakdown, group in sample.groups.items():
             groups[breakdown][group].append(sample)

@@ -31,7 +31,8 @@ def cells(found: Sequence[Estimate], metric: Metric) -> list[Cell]:
 
 def main_rows(board: Leaderboard) -> list[list[Cell]]:
     """Under the headings: method, each metric, n, missing and broken."""
-    first, standings = board.metrics[0], board.standings
+    first = board.metrics[0]
+    standings = board.standings
     columns = [cells([standing.metrics[m.name] for standing in standings], m) for m in board.metrics]
     rows = []
     for standing, below, (ranked, *others) in zip(

@@ -43,7 +43,8 @@ def steadiness_of(task: ScoringTask, output: Output, change: Change) -> Steadine
         return Steadiness(1, 1, 1)
     cover = task.footage.cover if goals else None
     moves = _moves(goals)
-    registered, cells = output.picture.registered, task.footage.reduced.cells
+    registered = output.picture.registered
+    cells = task.footage.reduced.cells
     found = steadiness(cells, registered, change.cells, cover, task.window.bounds, moves)
     return found if goals else replace(found, lasting=1)  # what was not asked for need not last
 
@@ -79,7 +80,7 @@ def sound_change(task: ScoringTask, output: Output) -> Change:
         ask=_asked_of_sound(goals, task),
         covers=track.covers.bounds,
     )
-    return replace(change, response=0.0) if track.lost else change  # a lost track is no edit of it
+    return replace(change, response=0.0) if track.lost else change  # dropping the sound track is no edit
 
 
 def _played_back(track: OutputSound, goal: Goal, task: ScoringTask) -> OutputSound:

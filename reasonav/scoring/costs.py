@@ -42,8 +42,8 @@ _PART_OF_WINDOW = {
     "audio": "the sound changed for only part of the window",
 }
 _ABSENT = {"video": "The output has no picture.", "audio": "The output has no sound track."}
-# These choose the words, and move no score. A factor above the first is no loss to speak of. One below the
-# second is named even if another is smaller, and those below the third are alike in leaving nothing.
+# These choose how a cause is worded, and move no score. A factor above the first is no loss. One below the
+# second is named even if a later one is smaller. Below the third, all count as a total loss.
 _SLIGHT, _GRAVE, _RUINOUS = 0.95, 0.8, 0.2
 # A change in the wrong place is noticed from this factor on.
 _MISPLACED = 0.995

@@ -113,7 +113,10 @@ class Comparison:
         self.seen = frame_pairs(self.task, output.picture, models) if models.check_content else None
 
     def _applies(self, goal: Goal) -> bool:
-        """Nothing follows for a silent source, nor for someone who is not heard to speak in it."""
+        """Whether an implied goal applies.
+
+        None does to a silent source, or to someone who is not heard to speak.
+        """
         if not (goal.follows and goal.stream == "audio"):
             return True
         speaks = goal.kind == "voice" or is_speech(goal.old)
@@ -158,7 +161,8 @@ class Comparison:
 
     def _followed(self, change: Change) -> float:
         """The factor for whether what is removed has fallen silent."""
-        task, track = self.task, self.output.track
+        task = self.task
+        track = self.output.track
         owed = [goal for goal in task.following("audio") if goal.follows == "must" and goal.removes]
         if not owed:
             return 1
@@ -173,7 +177,8 @@ class Comparison:
         return at_least(EDIT.unfollowed, gone)
 
     def _lacks(self, owes_silence: bool) -> str | None:
-        task, track = self.task, self.output.track
+        task = self.task
+        track = self.output.track
         if (track.lost and not is_silent(task.sound)) if track else owes_silence:
             return "audio"
         absent = {"video": self.output.picture is None, "audio": track is None or track.lost}

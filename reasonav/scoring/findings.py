@@ -36,7 +36,10 @@ class Findings:
         self.goals[goal] = value
 
     def leave_unchecked(self, goal: Goal, response: float, why: str) -> None:
-        """It earns nothing, and costs only if its stream did not change."""
+        """Note a goal that no model can check.
+
+        It adds no credit, and scores 0 if its stream did not change.
+        """
         changed = self.note(
             f"{_name(goal)} (only that something changed)", ramp(response, *CONTENT.unchanged)
         )

@@ -46,7 +46,10 @@ class Hearing:
 
     @cached_property
     def is_dubbed(self) -> bool:
-        """Told to hear the source's language, Whisper would translate a dub back into it."""
+        """Whether the output is in another language.
+
+        Whisper, if told the source's, would translate it back.
+        """
         name, probability = self.models.whisper.spoken_language(self.track.whole)
         return probability >= 0.5 and name != self.language
 
@@ -79,7 +82,7 @@ class Hearing:
 
     @cached_property
     def source_speech(self) -> Samples:
-        """The target's, if there are stems. No output has a say in it."""
+        """The source's speech: the target's stem if there is one. It does not depend on the output."""
         return self.models.once(
             "speech", speech_only, self.task.stem if self.task.has_stem else self.task.sound
         )
@@ -164,7 +167,10 @@ class Hearing:
         return sound_match(*self._log_probabilities(name, gone))
 
     def still_heard(self, name: str) -> float:
-        """Of its probability in the source. Where that was low, it is no evidence."""
+        """How much of the sound's probability in the source remains.
+
+        A sound that was barely heard proves nothing.
+        """
         after, before, *_ = (np.exp(heard[0]) for heard in self._log_probabilities(name, True))
         return float(min(after / max(before, CONTENT.heard), 1))
 

@@ -26,7 +26,10 @@ class Intent:
     says_other_words: bool
 
     def response(self, stream: str) -> float:
-        """It counts if the stream has a truth, and by its root, as the content has counted it too."""
+        """The factor for whether the stream changed where it should, if that is known.
+
+        It enters by its square root, as the check of content also rewards a change.
+        """
         task = self.task
         counts = stream in task.modalities and task.has_truth(stream)
         if (
@@ -34,15 +37,16 @@ class Intent:
             and task.has_stem
             and all(_removes_sound(goal) for goal in task.goals_of(stream))
         ):
-            counts = False  # how far the stem has gone is its response
+            counts = False  # the check of content already measures how far the stem has gone
         least = EDIT.unresponsive if stream == "video" else 0
         return at_least(least, self.changes[stream].response ** 0.5) if counts else 1.0
 
     @property
     def picture_kept(self) -> float:
-        """Where it is known what must stay, the pixels have a say beside the model.
+        """How far the rest of the picture is kept: by the model and, with a mask or window, by the pixels
+        too.
 
-        The two measure one thing, so their geometric mean is taken. A redrawn picture fails the pixels alone.
+        Both measure the same thing, so this is their geometric mean. A redrawn picture fails only the pixels.
         """
         seen = self.found.kept.get("video", 1.0)
         if not self.task.has_truth("video"):

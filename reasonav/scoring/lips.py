@@ -48,7 +48,7 @@ class _Face:
 
 
 def _follow(grays: Iterable[Image], count: int, found: dict[int, list[Box]]) -> list[_Face]:
-    """A box that is `found` goes on with the face that lies in it, or else starts another."""
+    """Track faces. A newly `found` box continues the face that lies in it, or else starts another."""
     faces = list[_Face]()
     before = None
     for index, gray in enumerate(grays):
@@ -59,7 +59,8 @@ def _follow(grays: Iterable[Image], count: int, found: dict[int, list[Box]]) -> 
             known = next((face for face in faces if face.mouth and face.mouth.is_in(box)), None)
             if known is None:
                 faces.append(known := _Face(np.zeros(count)))
-            known.boxes[index], known.mouth = box, Mouth(box)
+            known.boxes[index] = box
+            known.mouth = Mouth(box)
         before = gray
     return faces
 
@@ -86,7 +87,8 @@ class Lips:
     @cached_property
     def speaker(self) -> _Face | None:
         """None where no face is seen to speak, or where it is not meant to in the output."""
-        task, footage = self.task, self.task.footage
+        task = self.task
+        footage = self.task.footage
         if footage is None or "face" not in self.models.names or any(map(_hides_speech, task.goals)):
             return None
         if not len(self.heard.source_speech):
@@ -145,12 +147,13 @@ class Lips:
         before, after = (loudness(voice)[self.span.frames] for voice in self.heard.voices)
         fits = found.note("lips with the speech", correlation(new, after))
         usual = found.note("the source's lips with its speech", correlation(speaker.opening, before))
-        window, other_words = self.task.window, 0.0
+        window = self.task.window
+        other_words = 0.0
         if sound_kept(*(voice[window.samples] for voice in self.heard.voices)) < LIPS.same_speech:
             other_words = self._other_words(found)
             usual = max(usual, LIPS.usual[0] * other_words)
         found.lip_sync = in_sync(fits, usual) * face_kept
-        if other_words:  # a word is too short to correlate, but it cannot be said by the old movements
+        if other_words:  # one word is too short to correlate, so check only that the lips have changed
             part = window.shifted(-self.span.start_frame).frames
             moved = found.note("lips moved anew", new_lips(movement(old)[part], movement(new)[part]))
             found.lip_sync *= at_least(1 - other_words, moved)

@@ -109,7 +109,8 @@ def _track(task: ScoringTask, path: Path, sound: Sound, steps: list[str]) -> Out
 
 
 def _picture(source: Footage, info: VideoInfo, steps: list[str]) -> OutputPicture:
-    (width, height), count = info.display_size, len(source.indices)
+    width, height = info.display_size
+    count = len(source.indices)
     if (width, height) != source.info.display_size:
         steps.append(f"scaled from {width:.0f}x{height:.0f}")
     rate, own_rate = (len(clip.times) / clip.duration for clip in (info, source.info))

@@ -53,7 +53,7 @@ def pair_task(
     stem: StrPath | None = None,
     ref_image: StrPath | None = None,
 ) -> ScoringTask:
-    """It has no goals yet."""
+    """The task of one source and its ground truth. The caller adds the goals."""
     info = probe(source) if has_stream(source, "video") else None
     if info:
         if info.duration > MOST_SECONDS:

@@ -73,7 +73,8 @@ def check_picture(task: ScoringTask, pair: Moments | None, change: Change, found
         else:
             found.verify(goal, _shown(goal, task, pair, found) * _not_laid_over(task, pair, found))
     kept = scene_kept(*pair.patches, stays=pair.stays, target=pair.target_patches)
-    if pair.stays == "most" and any(goal.removes for goal in goals):  # what went may have filled the picture
+    # The removed thing may have filled the picture.
+    if pair.stays == "most" and any(goal.removes for goal in goals):
         kept = max(kept, CONTENT.little_left * scene_kept(*pair.patches, stays="foreground"))
     kept *= pair.length_kept**0.5
     if pair.stays in ("all", "most", "contents"):  # DINOv2 takes little notice of colour
@@ -99,7 +100,7 @@ def _shown(goal: Goal, task: ScoringTask, pair: Moments, found: Findings) -> flo
 
 
 def _not_laid_over(task: ScoringTask, pair: Moments, found: Findings) -> float:
-    """A thing's name or its picture is not the thing, unless writing or a picture was asked for."""
+    """Penalises a caption or a pasted picture in place of the thing, unless that is what was asked for."""
     asked = [text for goal in task.goals_of("video") for text in (goal.target, goal.new) if text]
     captioned = 0 if any(map(is_written, asked)) else found.note("writing laid over it", pair.captioned)
     pasted = 0 if any(map(is_flat, asked)) else found.note("a picture laid over it", pair.pasted)
@@ -116,7 +117,7 @@ def _timing_match(goal: Goal, speed: float) -> float:
 
 
 def _view_moved(pair: Moments) -> float:
-    """A move may build up through the clip, so the two moments that moved most speak for it."""
+    """How far the camera moved as asked. A move may build up, so the two moments that moved most are used."""
     shifts = [view_change(*moment)[1] for moment in zip(*pair.patches, strict=True)]
     return float(ramp(np.sort(shifts)[-2:].mean(), *CONTENT.view_moved))
 

@@ -91,7 +91,8 @@ def _changed_at_all(heard: Hearing, change: Change) -> float:
 
 
 def _match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float:
-    task, track = heard.task, heard.track
+    task = heard.task
+    track = heard.track
     match check_for(goal, task.has_stem, task.partial):
         case "words":
             said = words_match(heard.said_before, heard.said_after, goal.new, goal.old)
@@ -113,12 +114,13 @@ def _match(goal: Goal, heard: Hearing, change: Change, found: Findings) -> float
         case "speech gone":
             return heard.speech_gone
         case _:
-            # With a truth, the response is a factor of the score already.
+            # With a stem or window, the score already has a factor for whether the sound changed.
             return (1 if task.has_truth("audio") else change.response) * _sound_match(goal, heard)
 
 
 def _old_voice_gone(heard: Hearing, found: Findings) -> float:
-    task, part = heard.task, heard.task.window.samples
+    task = heard.task
+    part = heard.task.window.samples
     old = task.stem if task.stem is not None and task.has_stem else task.sound
     left = found.note("the old voice is still there", voice_left(old[part], heard.track.aligned[part]))
     return at_least(LEFTOVERS.least, 1 - left)

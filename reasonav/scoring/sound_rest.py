@@ -71,7 +71,8 @@ def _or_fitting(kept: float, heard: Hearing) -> float:
 
 
 def _kept_beside_removal(heard: Hearing, change: Change) -> float:
-    task, output = heard.task, heard.track.aligned
+    task = heard.task
+    output = heard.track.aligned
     if task.has_stem:
         return heard.removal.kept * change.losses["length"]
     if "video" in task.modalities or task.partial:  # what goes may be all that is heard

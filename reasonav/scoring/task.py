@@ -71,7 +71,7 @@ class ScoringTask:
         return self.stem is not None and not is_silent(self.stem)
 
     def goals_of(self, stream: str) -> list[Goal]:
-        """Those that are asked for."""
+        """The stream's goals that the instruction asks for, without those that only follow."""
         return [goal for goal in self.goals if goal.stream == stream and not goal.follows]
 
     def following(self, stream: str) -> list[Goal]:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import write_file
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.folder_kinds import FolderKind
+from reasonav.core.output import output_folder
 from reasonav.core.ownership import RECORD, FileGroup, OwnershipRecord, OwnFile
 
 parts = st.builds(

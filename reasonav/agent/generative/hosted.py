@@ -46,7 +46,8 @@ class HostedGenerator:
                 if provider not in (None, "auto", "hf-inference"):
                     raise GeneratorError(f"{model}: the Hub's client cannot ask {provider} for a sound")
                 router = constants.INFERENCE_PROXY_TEMPLATE.format(provider="hf-inference")
-                model, provider = f"{router}/models/{model}", "hf-inference"
+                model = f"{router}/models/{model}"
+                provider = "hf-inference"
             with InferenceClient(model, provider=provider, token=token, timeout=self.timeout) as client:
                 output.write_bytes(_ask(client, order))
         except (HTTPError, InferenceTimeoutError, ValueError) as error:

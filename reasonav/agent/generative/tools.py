@@ -49,7 +49,8 @@ class GenerativeTools:
 
     def make(self, order: Order) -> Path:
         """The result's file. A call is charged before it is made, as a failed one may be billed too."""
-        generator, suffix = self.generators[order.capability], CAPABILITIES[order.capability]
+        generator = self.generators[order.capability]
+        suffix = CAPABILITIES[order.capability]
         given = {k: content_digest(v) if isinstance(v, Path) else v for k, v in asdict(order).items()}
         path = self.cache / "made" / (digest(generator.identity, given) + suffix)
         if not path.exists():

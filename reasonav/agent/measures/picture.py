@@ -6,13 +6,7 @@ import cv2
 import numpy as np
 
 from reasonav.agent.measures.presence import looks_like, region_crops
-from reasonav.agent.measures.reading import (
-    Reading,
-    at_least,
-    at_most,
-    moments,
-    new_picture,
-)
+from reasonav.agent.measures.reading import Reading, at_least, at_most, moments, new_picture
 from reasonav.agent.measures.scoring import content
 from reasonav.agent.tools.call import ToolCall, ToolResult
 from reasonav.agent.tools.colouring import is_coloured
@@ -122,7 +116,7 @@ def colour_even(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def colour_stays(call: ToolCall, outcome: ToolResult) -> Reading:
-    """What has a colour that was mostly changed, and kept it, slipped out of the outline."""
+    """Finds parts that the mask missed: places that still have a colour which was changed elsewhere."""
     assert outcome.found is not None
     if outcome.found.others:
         return True, 1.0, "others of its kind may have its old colour"
@@ -154,7 +148,10 @@ def _own_colours(images: Sequence[Image], masks: Sequence[Image]) -> list[Image]
 
 
 def detail_gone(call: ToolCall, outcome: ToolResult) -> Reading:
-    """Where it was blurred, and for a face in more pictures: one that slips out is given away."""
+    """Whether detail is gone where it was blurred.
+
+    A face is checked in more pictures, as one miss reveals it.
+    """
     seen = moments(call, outcome, outcome.track, count=6)
     kept = []
     for before, after, mask in zip(seen.before, seen.after, seen.masks, strict=True):
@@ -224,7 +221,8 @@ def look_reached(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def view_closer(call: ToolCall, outcome: ToolResult) -> Reading:
     """At its closest, the new picture is a part of the old, enlarged."""
-    picture, step = call.clip.picture, call.step
+    picture = call.clip.picture
+    step = call.step
     index = range(picture.length)[call.span.at(picture.rate)][-1 if step.new == "in" else 0]
     before, after = (small(held.frames[index]) for held in (picture, new_picture(outcome)))
     scale = 1 / (step.amount or 1.5)
@@ -234,7 +232,8 @@ def view_closer(call: ToolCall, outcome: ToolResult) -> Reading:
 
 
 def shape_right(call: ToolCall, outcome: ToolResult) -> Reading:
-    (height, width), old = new_picture(outcome).frames.shape[1:3], call.clip.picture.frames.shape[1:3]
+    height, width = new_picture(outcome).frames.shape[1:3]
+    old = call.clip.picture.frames.shape[1:3]
     right = abs(width / height / call.step.amount - 1) < 0.03 if call.step.amount else (height, width) != old
     return right, float(right), f"the picture is {width}x{height}"
 

@@ -51,7 +51,8 @@ def looks_like(call: ToolCall, crops: list[Image], name: str) -> Reading:
 
 
 def object_seen(call: ToolCall, outcome: ToolResult) -> Reading:
-    found, step = outcome.found, call.step
+    found = outcome.found
+    step = call.step
     assert found is not None and step.target
     seen = moments(call, outcome, found)
     name = "person's face" if found.name == FACE else step.target
@@ -70,7 +71,8 @@ def sounds_like(call: ToolCall, samples: Samples, name: str) -> Reading:
 
 
 def source_heard(call: ToolCall, outcome: ToolResult) -> Reading:
-    sound, name = call.clip.sound, call.step.target or "voice"
+    sound = call.clip.sound
+    name = call.step.target or "voice"
     if outcome.stem:
         return True, 1.0, f"it was given as the stem {outcome.stem!r}"
     if is_a(name, PEOPLE, VOICES):

@@ -95,7 +95,8 @@ def _score(call: ToolCall, outcome: ToolResult) -> Mapping[str, float]:
     if goal.stream == "audio":
         assert checker
         return checker.score(*_heard(goal, call.clip.sound, new_sound(outcome), outcome.spans))
-    picture, track = call.clip.picture, outcome.found
+    picture = call.clip.picture
+    track = outcome.found
     frames = max(to_frame(call.clip.seconds), 1)
     with temporary_folder() as folder:
         masks = (track.masks[picture.index(frame / FPS)] for frame in range(frames)) if track else None

@@ -15,7 +15,7 @@ from reasonav.models.whisper import TimedWord
 
 
 def transcribe_again(call: ToolCall, sound: Soundtrack) -> list[TimedWord]:
-    """By the careful Whisper, so that every attempt is held to the same ear."""
+    """Transcribe with the careful Whisper, so that all attempts are judged by the same model."""
     return call.resources.perception.words(sound.for_models(sound.mixed), careful=True)
 
 
@@ -59,7 +59,8 @@ def words_gone(call: ToolCall, outcome: ToolResult) -> Reading:
 
 def other_words_kept(call: ToolCall, outcome: ToolResult) -> Reading:
     """A word that is now heard as another is no loss, as Whisper guesses from its neighbours."""
-    step, (before, after) = call.step, _transcripts(call, outcome)
+    step = call.step
+    before, after = _transcripts(call, outcome)
     old = None if step.action == "insert_words" else step.old
     for _ in outcome.spans:
         before = with_words(before, old, step.new, after)

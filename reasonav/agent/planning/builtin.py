@@ -93,7 +93,7 @@ def _keeping(step: Step, kept: str, facts: ClipFacts) -> Step:
 
 
 def _implied(following: Sequence[Goal], steps: Sequence[Step], kept: str, facts: ClipFacts) -> list[Step]:
-    """Of what follows, it makes the silence of what is removed, and the lips of new words."""
+    """The implied steps: silencing what is removed, and new lips for new words."""
     implied = []
     for goal in following if facts.has_sound else ():
         if goal.kind == "sound" and goal.removes and any(step.action == "remove_object" for step in steps):

@@ -46,7 +46,9 @@ class Planner:
         return plan_by_rules(self.instruction, self.facts)
 
     def replan(self, tried: Plan, faults: Faults) -> Plan:
-        """Its one other way: hand the picture steps at fault to the video tool."""
+        """Hand the picture steps that failed to the video tool, which is the only alternative that the rules
+        have.
+        """
 
         def handed_over(step: Step) -> Step:
             local = ACTIONS[step.action].stream == "video" and not ACTIONS[step.action].capability

@@ -28,7 +28,8 @@ def steps_for(request: Request) -> list[Step]:
 
 
 def _generative(request: Request) -> Iterator[Action]:
-    goal, clause = request.goal, request.clause
+    goal = request.goal
+    clause = request.clause
     if goal.kind == "voice":
         yield "generate_voice", {"new": clause.written}
     elif goal.stream == "video" and goal.kind != "time":
@@ -39,7 +40,8 @@ def _generative(request: Request) -> Iterator[Action]:
 
 
 def _exact(request: Request) -> Iterator[Action]:
-    goal, manner = request.goal, request.manner
+    goal = request.goal
+    manner = request.manner
     amount = {"amount": request.amount}
     place = {"place": request.place}
     match goal.kind:

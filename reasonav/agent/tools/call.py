@@ -66,7 +66,8 @@ class ToolCall:
     @property
     def spans(self) -> tuple[Span, ...]:
         """The step's stretches of the clip. Only an event that recurs gives several."""
-        step, seconds = self.step, self.clip.seconds
+        step = self.step
+        seconds = self.clip.seconds
         asked = Span(step.start or 0.0, seconds if step.end is None else step.end)
         wanted = [span & asked for span in self.event.edited] if self.event else [asked]
         spans = [span & Span(0.0, seconds) for span in wanted]

@@ -61,7 +61,8 @@ def _polar(colours: np.ndarray) -> tuple[Floats, Floats, Floats]:
 
 def _likeness(colours: np.ndarray, colour: np.ndarray) -> Floats:
     """From 0 to 1: how far each is that colour, in light or in shade."""
-    (lightness, chroma, hue), (own_lightness, own_chroma, own_hue) = _polar(colours), _polar(colour)
+    lightness, chroma, hue = _polar(colours)
+    own_lightness, own_chroma, own_hue = _polar(colour)
     if own_chroma < _HUED:
         return (1 - ramp(chroma, _HUED, 1.6 * _HUED)) * (
             1 - ramp(abs(lightness - own_lightness), *_SAME_LIGHTNESS)
@@ -81,7 +82,7 @@ def is_coloured(pixels: Image, colour: str) -> Floats:
 
 
 def _passes_for(call: ToolCall, track: ObjectTrack, colour: str) -> bool:
-    """Coloured light turns every pixel, and people still name the thing's own colour. So does the checker."""
+    """Whether the checker names this colour. It allows for coloured light, as people do."""
     checker = call.resources.checker
     index = int(np.count_nonzero(track.masks, axis=(1, 2)).argmax())
     return bool(
@@ -95,7 +96,8 @@ def _passes_for(call: ToolCall, track: ObjectTrack, colour: str) -> bool:
 
 def _old_colour(call: ToolCall, track: ObjectTrack) -> np.ndarray:
     """The mean of the object's pixels that have the colour which is to go."""
-    frames, step = call.clip.picture.frames, call.step
+    frames = call.clip.picture.frames
+    step = call.step
     shown = [index for index, mask in enumerate(track.masks) if mask.any()]
     pixels = np.concatenate(
         [

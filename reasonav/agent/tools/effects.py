@@ -28,7 +28,8 @@ _ECHO_SECONDS, _ECHO_GAIN, _REVERB_SECONDS = 0.25, 0.45, 1.5
 
 def _fading(call: ToolCall) -> Span:
     """The step's stretch. One that has none takes the first or the last second."""
-    span, step = call.span, call.step
+    span = call.span
+    step = call.step
     length = min(step.amount or _FADE_SECONDS, span.seconds)
     if step.new == "in":
         return span if step.end else Span(span.start, span.start + length)

@@ -69,7 +69,7 @@ class Background:
         """The largest share of a picture that had to be painted in."""
 
     def _stays_in_place(self) -> bool:
-        """Then little of what is behind it ever shows: where it seems gone, something stands before it."""
+        """Whether the object keeps its place. If so, other pictures hardly ever show what is behind it."""
         largest = int(np.count_nonzero(self._holes, axis=(1, 2)).argmax())
         hole = self._holes[largest]
         shown = [

@@ -49,7 +49,8 @@ def grade(call: ToolCall) -> ToolResult:
 
 def zoom(call: ToolCall) -> ToolResult:
     """A closer view at the same size, of a place or following an object."""
-    factor, (centres, found) = call.step.amount or 1.5, _centres(call)
+    factor = call.step.amount or 1.5
+    centres, found = _centres(call)
     height, width = call.clip.picture.frames.shape[1:3]
     inside = call.span.at(call.clip.picture.rate)
 
@@ -65,7 +66,8 @@ def zoom(call: ToolCall) -> ToolResult:
 
 def crop(call: ToolCall) -> ToolResult:
     """A smaller picture: the largest of the aspect ratio `amount`, or else the part at a place."""
-    picture, step = call.clip.picture, call.step
+    picture = call.clip.picture
+    step = call.step
     height, width = picture.frames.shape[1:3]
     if step.amount:
         wanted = np.array([min(width, height * step.amount), min(height, width / step.amount)])

@@ -42,7 +42,8 @@ def _pasted(call: ToolCall, track: ObjectTrack, under: Background | Image) -> To
     """The object, with its own motion, at another place. The outcome's track is where it now is."""
     shape = np.array(track.masks.shape[:0:-1])
     left_top, right_bottom = bounds(next(mask for mask in track.masks if mask.any())).reshape(2, 2) / shape
-    middle, half = (left_top + right_bottom) / 2, (right_bottom - left_top) / 2
+    middle = (left_top + right_bottom) / 2
+    half = (right_bottom - left_top) / 2
     place = np.array(PLACES[call.step.place or ("left" if middle[0] > 0.5 else "right")])
     # A thing sent left or right stays on its ground, and one already there still moves that way.
     named = place != 0.5 if (place != 0.5).any() else np.array([True, False])

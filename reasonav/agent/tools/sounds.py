@@ -71,7 +71,8 @@ def denoise(call: ToolCall) -> ToolResult:
         noise = spectrum.part(mask)
         how = "the steady background"
     else:
-        noise, how = sound.bed - voice, "all but the voice"
+        noise = sound.bed - voice
+        how = "all but the voice"
     source = Source(noise * gates(call.spans, len(noise), sound.rate), call.spans, how)
     return _swapped(sound, source, np.zeros_like(noise))
 
@@ -146,7 +147,8 @@ def change_voice(call: ToolCall) -> ToolResult:
     """A pitch shift of `amount` semitones, or the voice's harmonics flattened or replaced by breath."""
     sound = call.clip.sound
     source = find_source(call.with_step(target=call.step.target or "voice"))
-    voice, kind = source.samples, call.step.new
+    voice = source.samples
+    kind = call.step.new
     if kind in ("higher", "deeper"):
         semitones = (call.step.amount or 4) * call.tuning.strength * (1 if kind == "higher" else -1)
         new = transposed(voice, sound.rate, semitones)

@@ -52,7 +52,7 @@ def stem_named(step: Step, names: list[str]) -> str | None:
 
 
 def separated_voice(call: ToolCall) -> Samples | None:
-    """By the separator that ships. It leaves a little of each side in the other, so a retry does without."""
+    """The voice, by the built-in separator. It leaks a little, so a second attempt does without it."""
     sound = call.clip.sound
     if call.resources.separate is None or call.tuning.strength != 1:
         return None
@@ -76,7 +76,8 @@ def separated(call: ToolCall) -> Source | None:
     step = call.step
     is_voice = is_a(call.step.target, PEOPLE, VOICES)
     if name := stem_named(step, list(sound.stems)):
-        samples, how = sound.stems[name], f"the stem {name!r}"
+        samples = sound.stems[name]
+        how = f"the stem {name!r}"
     elif "separation" in call.resources.generative:
         prompt = f"{step.target or 'voice'} ({step.which})" if step.which else step.target or "voice"
         samples = fitted(ordered_sound(call, "separation", prompt, call.clip.seconds), len(sound.bed))
@@ -85,7 +86,8 @@ def separated(call: ToolCall) -> Source | None:
     elif not needs_separation(step) and (voice := separated_voice(call)) is not None:
         if is_voice:
             return Source(voice, tuple(speech_spans(call)), "the separated voice")
-        samples, how = sound.bed - voice, "all but the voice"
+        samples = sound.bed - voice
+        how = "all but the voice"
         if is_a(step.target, HUMMERS, HUMS):
             return Source(samples, (Span(0, call.clip.seconds),), how)
     else:
@@ -97,7 +99,8 @@ def separated(call: ToolCall) -> Source | None:
 
 def find_source(call: ToolCall) -> Source:
     """The step's target within its span, or that occurrence of it which the step names."""
-    step, sound = call.step, call.clip.sound
+    step = call.step
+    sound = call.clip.sound
     if level(sound.bed) < _SILENCE_DB:
         raise Missed("silent", "the clip is silent")
     if not (stem_named(step, list(sound.stems)) or "separation" in call.resources.generative):
@@ -133,7 +136,8 @@ def _require_only_source(call: ToolCall) -> None:
 
 
 def _estimated(call: ToolCall) -> Source:
-    step, sound = call.step, call.clip.sound
+    step = call.step
+    sound = call.clip.sound
     spectrum = Spectrum(sound.bed, sound.rate)
     spoken = speech_spans(call)
     speech = spectrum.within(span.padded(0.06 * call.tuning.margin, call.clip.seconds) for span in spoken)

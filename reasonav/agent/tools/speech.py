@@ -54,7 +54,8 @@ class _Speaker:
 
     def find(self, phrase: str | None) -> list[Span]:
         """Where the phrase is said within the step's span; without one, all that is said there."""
-        call, step = self.call, self.call.step
+        call = self.call
+        step = self.call.step
         words = [word for word in self.words if (Span(word.start, word.end) & call.span).seconds]
         if not words:
             raise Missed("words", "no speech was heard")
@@ -74,7 +75,8 @@ class _Speaker:
 
     def taken(self, spans: Sequence[Span]) -> Samples:
         """The voice in these spans. The background stays."""
-        call, voice = self.call, self.samples
+        call = self.call
+        voice = self.samples
         if not self._apart:
             spectrum = Spectrum(voice, self.sound.rate)
             voice = spectrum.part(spectrum.above(spectrum.background(spectrum.within(speech_spans(call)))))
@@ -86,7 +88,8 @@ class _Speaker:
 
     def say(self, text: str, seconds: float, style: str = "") -> Samples:
         """As loud as the speaker, in the voice nearer to theirs."""
-        call, rate = self.call, self.sound.rate
+        call = self.call
+        rate = self.sound.rate
         if style or "voice" in call.resources.generative:
             said = ordered_sound(call, "voice", text, seconds, style)
         else:
@@ -175,7 +178,8 @@ def generate_voice(call: ToolCall) -> ToolResult:
 
 def _respoken(speaker: _Speaker, spans: list[Span], text: str, style: str = "") -> ToolResult:
     """New words take the old ones' time. They spill into a pause only where they would be rushed."""
-    call, sound = speaker.call, speaker.sound
+    call = speaker.call
+    sound = speaker.sound
     said = speaker.say(text, spans[0].seconds, style)
     layer = np.zeros_like(sound.bed)
     filled = []

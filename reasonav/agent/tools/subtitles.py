@@ -20,7 +20,8 @@ _LETTERS, _LINGERS = 0.065, 0.6
 
 
 def add_subtitles(call: ToolCall) -> ToolResult:
-    sound, picture = call.clip.sound, call.clip.picture
+    sound = call.clip.sound
+    picture = call.clip.picture
     # What is read must be right, so here the careful Whisper comes first.
     heard = call.resources.perception.words(sound.for_models(sound.mixed), careful=not call.tuning.search)
     if not (words := [Word(one.word, one.start, one.end) for one in heard]):

@@ -49,7 +49,8 @@ def _retimed(
     seconds: float,
     keep_rest: bool = True,
 ) -> ToolResult:
-    picture, sound = call.clip.picture, call.clip.sound
+    picture = call.clip.picture
+    sound = call.clip.sound
     inside = call.span.at(picture.rate)
     every = np.arange(picture.length)
     middle = reorder(every[inside])

@@ -10,8 +10,8 @@ from typing import Any
 
 from reasonav.core.errors import InputError, MediaError, Omission
 from reasonav.core.files import StrPath
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import seeded
-from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.echoscout.building.conditions import Conditions, Surroundings
 from reasonav.echoscout.building.library import Library, LibrarySound, take_sounds
@@ -214,7 +214,8 @@ def _add_sound(
         if composed is None:
             made.rejected.append(Omission(name, f"recording {take}: no schedule had clear answers"))
             continue
-        audio, (samples, events) = f"audios/{name}-{take}.wav", composed
+        audio = f"audios/{name}-{take}.wav"
+        samples, events = composed
         write_wav(root / audio, samples)
         # Shuffled, or a question's number would tell its answer's place in the recording.
         questions = clear_questions(events)

@@ -9,7 +9,7 @@ from typing import Any
 from reasonav.core.cells import typed
 from reasonav.core.errors import InputError, Omission
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import load_schema, parse
 from reasonav.core.text import read_json

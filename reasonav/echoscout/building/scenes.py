@@ -80,7 +80,8 @@ def read_scenes(table: Path, encoding: str | None) -> tuple[list[PanoramaScene],
         raise InputError(f"{table}: has no rows")
     base = table.absolute().parent
     rejected = []
-    objects, unboxed = defaultdict(list), defaultdict(list)
+    objects = defaultdict(list)
+    unboxed = defaultdict(list)
     for row in rows:
         found = parse_row(row, table, "echoscout_object", ObjectRow)
         if isinstance(found, Omission):

@@ -131,7 +131,9 @@ def evaluate(
         head = load_head(hrtf)
         tasks_played = {episode.task for episode in episodes}
         chosen, details["models"] = scout_for(Locator(head), seed, tasks_played)
-        name, details["assumed_head"], workers = f"scout ({head.name})", head.name, workers or 0
+        name = f"scout ({head.name})"
+        details["assumed_head"] = head.name
+        workers = workers or 0
     elif policy in BASELINES:
         chosen = RandomTurn(seed) if policy == "random" else None
         name = str(policy)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, Omission, ReasonAVError
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.names import way_to
-from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.episodes import Episode, by_scene, read_episodes
@@ -39,7 +39,8 @@ class SceneWriter:
     skipped: list[Omission] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._observer, self._way = Observer(self.root), way_to(self.root, self.out)
+        self._observer = Observer(self.root)
+        self._way = way_to(self.root, self.out)
 
     def view(self, episode: Episode, pose: Pose) -> str:
         """A view is written once, however many records show it."""

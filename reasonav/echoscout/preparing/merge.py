@@ -9,9 +9,9 @@ from typing import Annotated
 from reasonav.core.errors import InputError, ReasonAVError, listing
 from reasonav.core.fields import Text, versions
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import sha256_file
 from reasonav.core.names import way_to
-from reasonav.core.output import FolderKind
 from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.checks import leaks
 from reasonav.echoscout.episodes import SPLITS, Episode, Task, require_episodes

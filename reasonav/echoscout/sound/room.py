@@ -57,7 +57,8 @@ class Room:
         )
         room.add_source(listener + distance * way).add_microphone(listener).image_source_model()
         (source,) = room.sources
-        paths, damping = source.images.T[source.orders > 0] - listener, source.damping[0, source.orders > 0]
+        paths = source.images.T[source.orders > 0] - listener
+        damping = source.damping[0, source.orders > 0]
         lengths = np.linalg.norm(paths, axis=1)
         turn = np.radians(self.heading)
         to_room = np.array([[np.cos(turn), -np.sin(turn), 0], [np.sin(turn), np.cos(turn), 0], [0, 0, 1]])

@@ -35,7 +35,8 @@ def draw_scene(chance: Random) -> tuple[Image, dict[str, Box]]:
     boxes = {}
     kinds = chance.sample(list(product(_COLOURS, _SHAPES)), _OBJECTS)
     for (colour, shape), (yaw, pitch) in zip(kinds, _places(chance), strict=True):
-        radius, (reaches, turn) = chance.randint(6, 10), _SHAPES[shape]
+        radius = chance.randint(6, 10)
+        reaches, turn = _SHAPES[shape]
         angles = 2 * np.pi * (turn + np.arange(len(reaches)) / len(reaches))
         corners = radius * np.array(reaches)[:, None] * np.stack([np.sin(angles), -np.cos(angles)], axis=1)
         for x in (yaw + 180, yaw - 180):  # the picture's edges are one line

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import seeded
-from reasonav.core.output import FolderKind
 from reasonav.core.schemas import to_json_lines
 from reasonav.echoscout.building.build import build
 from reasonav.echoscout.building.report import RootReport
@@ -38,7 +38,8 @@ def draw_sources(folder: Path, scenes: int, takes: int = 3, seed: int = 0) -> No
     with staging(folder, FolderKind.SOURCES, (OBJECTS, "panoramas", SOUNDS)) as staged:
         rows = []
         for number in range(scenes):
-            path, (image, boxes) = f"panoramas/synthetic_{number}.jpg", draw_scene(seeded(seed, number))
+            path = f"panoramas/synthetic_{number}.jpg"
+            image, boxes = draw_scene(seeded(seed, number))
             write_image(staged / path, image)
             rows += [{"panorama": path, "label": label, **vars(box)} for label, box in boxes.items()]
         write_file(staged / OBJECTS, to_json_lines(rows))

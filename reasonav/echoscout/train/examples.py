@@ -131,7 +131,8 @@ class Examples:
         if objective == "imitate":
             return Imitation(self._situation(episode, move.before), move.action, move.thought)
         # In place of the submission comes a turn that only the views can tell.
-        pose, turn = move.before.pose, (move.action.yaw, move.action.pitch)
+        pose = move.before.pose
+        turn = (move.action.yaw, move.action.pitch)
         if move.action.verb == "submit":
             pose = episode.start
             turn = free_turn(seeded(episode.scene, episode.start))

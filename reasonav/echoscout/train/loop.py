@@ -73,7 +73,8 @@ class Loop:
         self.learner.restore(self.checkpoint.best, self.path)
 
     def _stage(self, stage: StageConfig, done: int) -> None:
-        accelerator, config = self.accelerator, self.config
+        accelerator = self.accelerator
+        config = self.config
         weights = self.learner.unfreeze(hearing_only=stage.name == "alignment")
         optimizer = torch.optim.AdamW(weights, stage.learning_rate, betas=(0.9, 0.98), fused=True)
         if done:
@@ -128,7 +129,8 @@ class Loop:
         validation = self._validate(stage)
         if not math.isfinite(loss + validation):
             raise ReasonAVError(f"{stage.name} diverged by step {step}; lower its learning_rate")
-        kept.weights, kept.optimizer = self.learner.weights(), optimizer.state_dict()
+        kept.weights = self.learner.weights()
+        kept.optimizer = optimizer.state_dict()
         if all(validation < other for name, at, _, other in kept.history if name == stage.name and at):
             kept.best = kept.weights
         kept.history.append((stage.name, step, loss, validation))

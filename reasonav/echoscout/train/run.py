@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from reasonav.core.errors import InputError
 from reasonav.core.fields import Count, Positive, versions
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind, if_marked
 from reasonav.core.hashing import digest
-from reasonav.core.output import FolderKind, if_marked, output_folder
+from reasonav.core.output import output_folder
 from reasonav.core.schemas import read_record, to_json
 from reasonav.echoscout.episodes import require_episodes
 from reasonav.echoscout.observations import Policy
@@ -82,7 +83,8 @@ def train_policy(
     from reasonav.echoscout.train.loop import Checkpoint, Loop, new_accelerator
 
     accelerator = new_accelerator()
-    kind, names = FolderKind.TRAINING, (REPORT, CHECKPOINT, ENCODER, POLICY)
+    kind = FolderKind.TRAINING
+    names = (REPORT, CHECKPOINT, ENCODER, POLICY)
     held = output_folder(folder, kind, names, [root], adopt=if_marked(kind, *names))
     with held if accelerator.is_main_process else nullcontext() as out:
         if out:

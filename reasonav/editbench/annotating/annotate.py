@@ -9,8 +9,9 @@ from typing import Any
 import reasonav
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
+from reasonav.core.folder_kinds import FolderKind, if_marked
 from reasonav.core.hashing import sha256_file
-from reasonav.core.output import FolderKind, OutputFolder, holds_work, if_marked, output_folder
+from reasonav.core.output import OutputFolder, holds_work, output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.tables import SUFFIXES
@@ -121,7 +122,8 @@ def annotate(
     speech = Transcriber.of(Whisper(whisper, device, language))
     listener, notes = _listener(sound_model, device)
     stems = None if separator == "none" else Plugin(separator) if separator else VoiceSeparator()
-    kind, names = FolderKind.CORPUS, (REPORT, table.name, FOLDER)
+    kind = FolderKind.CORPUS
+    names = (REPORT, table.name, FOLDER)
     inputs = [references, *(path for row in sources.rows for path in row.files(sources.base).values())]
     with output_folder(table.parent, kind, names, inputs, adopt=if_marked(kind, REPORT, FOLDER)) as out:
         used = _models(masker, speech) | ({"sound": listener} if listener else {})

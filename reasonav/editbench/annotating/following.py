@@ -20,7 +20,7 @@ from reasonav.models.sam2 import Masks, Sam2, Tracker
 
 Mask = NDArray[np.bool_]
 
-# Each adds about a quarter to the time of a frame with one.
+# Each further instance takes about a quarter as long as the first.
 MOST_INSTANCES = 12
 _SEARCH_FRAMES = FPS - 2
 # A newcomer is followed back this far, to where it came in.
@@ -58,7 +58,9 @@ class Follower:
     def follow(self, frames: Iterable[Image]) -> Identities:
         frames = iter(frames)
         self._recent.append(first := next(frames))
-        self._shape, self._tracker, searched = first.shape[:2], Tracker(self._sam, first), 0
+        self._shape = first.shape[:2]
+        self._tracker = Tracker(self._sam, first)
+        searched = 0
         self._search()
         while batch := list(islice(frames, self._stride)):
             self._recent.extend(batch)

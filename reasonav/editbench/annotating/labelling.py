@@ -66,7 +66,8 @@ class Labeller:
     def __call__(self, job: tuple[str, CorpusClip]) -> Labelled:
         """A row for each label that the clip shows and for each further speaker, or one without a mask."""
         source, clip = job
-        finder, tracker = self.masker.finder, self.masker.tracker
+        finder = self.masker.finder
+        tracker = self.masker.tracker
         models = [self.models[role] for role in ("detector", "common_detector", "matcher", "tracker")]
         video = sha256_file(self.cache.corpus / clip.video)
         inputs = (video, models, finder.labels, finder.threshold, self.masker.stride, tracker.size)
@@ -105,7 +106,10 @@ class _Clip:
     def _stage(
         self, kind: str, roles: list[str], inputs: object, record: type[P], make: Callable[[str], P]
     ) -> P:
-        """The name of the instances' file stands for the clip, and for the models that see."""
+        """A cached stage.
+
+        The instances' file name is in its key, as it covers the clip and the vision models.
+        """
         models = [self.labeller.models.get(role) for role in roles]
         return self.labeller.cache.fetch(kind, (self.instances, models, inputs), record, make)
 
@@ -192,7 +196,8 @@ class _Clip:
         return replace(row, target_audio=files[0], residual_audio=files[1], stem_origin="separated")
 
     def _speaking(self, row: CorpusRow, subject: Subject) -> Iterator[CorpusRow]:
-        sound, transcriber = row.target_audio or self.clip.video, self.labeller.transcriber
+        sound = row.target_audio or self.clip.video
+        transcriber = self.labeller.transcriber
         models = [self.labeller.models[role] for role in ("whisper", "second_whisper", "vad")]
         inputs = (sha256_file(self.corpus / sound), models, transcriber.first.language)
         spoken = self.labeller.cache.fetch(
@@ -239,7 +244,8 @@ class _Clip:
         )
 
     def _with_voice(self, row: CorpusRow) -> CorpusRow:
-        separator, listener = self.labeller.separator, self.labeller.listener
+        separator = self.labeller.separator
+        listener = self.labeller.listener
         if row.target_audio or not isinstance(separator, VoiceSeparator):
             return row
         if not (rest := (row := self._separated(row, separator, SPEECH)).residual_audio):
@@ -249,7 +255,9 @@ class _Clip:
 
     def _calling(self, row: CorpusRow, subject: Subject) -> CorpusRow:
         """With a second of its kind in view, even one without a mask, it is not known which calls."""
-        listener, label, (number, *others) = self.labeller.listener, plain(subject.label), subject.numbers
+        listener = self.labeller.listener
+        label = plain(subject.label)
+        number, *others = subject.numbers
         if not (listener and self.labeller.separator and call_of(label)) or others:
             return row
         if any(seen.label == subject.label for seen in self.known.sightings):

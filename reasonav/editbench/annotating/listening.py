@@ -63,7 +63,7 @@ def name_of(sound: Samples, model: SoundModel) -> str | None:
 def find_calls(
     video: Path, mix: Samples, known: Identities, number: int, label: str, model: SoundModel
 ) -> Calls:
-    """None at all if any sound may be a call and is not surely one, as they could then not be counted."""
+    """The animal's calls. None if any sound is doubtful, as the calls could then not be counted."""
     call = call_of(label)
     heard = Stem.measure(mix, Thresholds().silence_db)
     if not call or not (events := heard.events(_GAP_FRAMES)):

@@ -103,7 +103,8 @@ def face_fault(image: Image, box: Box | None, matcher: Siglip) -> str | None:
     if box is None or box[3] - box[1] < _LEAST_FACE:
         return f"it shows no face of {_LEAST_FACE} pixels or more"
     left, top, right, bottom = map(round, box)
-    face, (height, width) = image[top:bottom, left:right], image.shape[:2]
+    face = image[top:bottom, left:right]
+    height, width = image.shape[:2]
     is_covered = face.shape[2] < 4 or face[..., 3].mean() >= 255 * _COVERED
     if not (is_covered and left > 0 and top > 0 and right < width and bottom < height):
         return "its face is not whole"

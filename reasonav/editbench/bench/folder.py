@@ -6,7 +6,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import StrPath, walk
-from reasonav.core.output import FolderKind, OutputFolder, output_folder
+from reasonav.core.folder_kinds import FolderKind
+from reasonav.core.output import OutputFolder, output_folder
 from reasonav.core.ownership import OwnFile
 from reasonav.core.schemas import peek
 from reasonav.editbench.annotation import Annotation

@@ -110,7 +110,8 @@ class Origin:
     @property
     def public(self) -> "Origin":
         """As a release has it. A reference that it does not use may be of a clip that was left out."""
-        row, ids = self.row.public, (self.row.id, self.row.source)
+        row = self.row.public
+        ids = (self.row.id, self.row.source)
         if row.ref_source_id and all(file.role != "ref_image" for file in self.files):
             row = replace(row, ref_image=None, ref_label=None, ref_source_id="unused")
         files = tuple(

@@ -7,9 +7,9 @@ from itertools import islice
 from reasonav.editbench.building.selection import Candidate
 from reasonav.editbench.tracks import TRACKS
 
-# A rule may be this far from chance for free, as a share of the samples that it applies to.
+# A shortcut may beat chance by this share of its samples at no cost.
 _TOLERANCE = 0.05
-# In the unit of one more right guess: a repeated wording or reference, and a whole unit of strength.
+# What a repeated wording or reference costs, and what strength earns. A shortcut's right guess costs 1.
 _REPEAT, _STRENGTH = 0.2, 0.3
 _MOST_TRIED, _MOST_ROUNDS = 40, 5
 
@@ -45,8 +45,12 @@ class _Tally:
 def balanced(
     chosen: Collection[Candidate], options: Iterable[Candidate], placed: Collection[Candidate]
 ) -> list[Candidate]:
-    """As many samples of each sub-track. Those that are pinned or `placed` stay."""
-    by_track, by_source = defaultdict(list), defaultdict(list)
+    """Swap samples to weaken the shortcuts.
+
+    Each sub-track keeps its count, and pinned or `placed` samples stay.
+    """
+    by_track = defaultdict(list)
+    by_source = defaultdict(list)
     for option in sorted(options, key=lambda option: (-option.strength, option.id, option.aim or 0)):
         by_track[option.track].append(option)
         by_source[option.track, option.source].append(option)

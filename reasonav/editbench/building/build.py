@@ -7,7 +7,7 @@ from pathlib import Path
 from reasonav.core.devices import Needs
 from reasonav.core.errors import ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.runner import Runner
 from reasonav.core.schemas import to_json
 from reasonav.editbench.annotation import FROZEN, read_annotation

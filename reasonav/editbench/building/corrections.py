@@ -36,7 +36,10 @@ def corrected(scene: Scene, track: Track, built: Proposal, correction: Correctio
 
 
 def reworded(scene: Scene, track: Track, proposal: Proposal, instruction: str, built: Window) -> Proposal:
-    """With this wording, and the change of words that it quotes in the proposal's or the `built` window."""
+    """The proposal with a reviewer's wording.
+
+    Words that it quotes must lie in the proposal's or the `built` window.
+    """
     if instruction == proposal.instruction:
         return proposal
     proposal = replace(proposal, instruction=instruction, goals=(), referred_by=None, timed_by=None)

@@ -71,7 +71,7 @@ def derive(
     if not (origin.proposal or (origin.correction and origin.correction.proposal)):
         origin = replace(origin, proposal=_proposed(scene, track))
     correction, refusal = _first_that_applies(corrections, origin, scene, masks)
-    if not (origin.proposal or correction):  # an earlier version's new target is withdrawn
+    if not (origin.proposal or correction):  # a retargeting from before version 3 was withdrawn
         origin = replace(origin, proposal=_proposed(scene, track))
     proposal = correction.proposal if correction else origin.proposal
     assert proposal
@@ -99,7 +99,7 @@ def _with_confidence(scene: Scene, proposal: Proposal) -> Proposal:
 def _first_that_applies(
     corrections: Sequence[Decision | None], origin: Origin, scene: Scene, masks: list[Image]
 ) -> tuple[Correction | None, Rejection | None]:
-    """And why the very first does not, if it does not."""
+    """The first correction that can be applied, and why the first in the list was refused, if it was."""
     refusal = None
     for decision in corrections:
         try:
@@ -133,7 +133,10 @@ def _applied(decision: Decision, origin: Origin, scene: Scene, masks: list[Image
 
 
 def is_checked(ingredients: Ingredients) -> bool:
-    """What models found is checked by another. A weak detector does not overrule a user's own masks."""
+    """Whether a second model checks the target.
+
+    It does so only for masks that a model made, not a user's own.
+    """
     return bool(ingredients.identities and ingredients.identities.is_described and can_measure())
 
 

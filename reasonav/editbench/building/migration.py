@@ -21,8 +21,12 @@ _TIMES = re.compile(r"\AFrom [\d.]+ to [\d.]+ seconds, ")
 
 
 def migrated(origin: Origin, annotation: Annotation, scene: Scene, masks: Sequence[Image]) -> Origin:
-    """Where a reviewer changed the instances, nothing says what the target was built as."""
-    track, correction = TRACKS[origin.sub_track], origin.correction
+    """The origin with its proposal, read from the annotation.
+
+    If a reviewer changed the instances, the built target is unknown.
+    """
+    track = TRACKS[origin.sub_track]
+    correction = origin.correction
     has_other_instances = bool(correction and (correction.target or correction.struck))
     scene = without_struck(scene, correction, masks)
     if track.legacy and not has_other_instances:  # some of its targets may not show at the anchor

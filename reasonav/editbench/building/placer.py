@@ -47,7 +47,7 @@ class _Earlier:
 
     @property
     def changes(self) -> object:
-        """Those of the correction that it has."""
+        """What its present correction changes, if it has one."""
         return self.origin.correction.changes if self.origin and self.origin.correction else None
 
 
@@ -142,7 +142,10 @@ class Placer:
                 self.refusals.append(Rejection(name, source_taken(holder), code=REFUSED))
 
     def forget_other_surveys(self) -> None:
-        """None is dropped while a source is out of reach, as its survey will be wanted again."""
+        """Drop cached surveys of rows that are gone.
+
+        While any source is unreadable, all are kept for its return.
+        """
         if not self.kept:
             self._known.keep({found.key for found in self.surveys.values()})
 
@@ -222,7 +225,8 @@ class Placer:
         ]
 
     def _job(self, candidate: Candidate) -> BuildJob:
-        name, track = candidate.id, candidate.track
+        name = candidate.id
+        track = candidate.track
         span = self.surveys[name].fits[track].span
         return BuildJob(self.rows[name], track, span, self.review.corrections(name), aim=candidate.aim)
 
@@ -300,5 +304,5 @@ class Placer:
 
 
 def _changes(corrections: Sequence[Decision | None]) -> object:
-    """Those that the review asks for."""
+    """What the review's whole correction changes, if there is one."""
     return corrections[0].effect if corrections[0] else None

@@ -103,7 +103,8 @@ def _video(
 
 def _mask(ingredients: Ingredients, kept: Window, folder: Path) -> RawFile:
     assert ingredients.mask is not None
-    mask, (first, last) = ingredients.mask, ingredients.mask_indices(kept)[[0, -1]].tolist()
+    mask = ingredients.mask
+    first, last = ingredients.mask_indices(kept)[[0, -1]].tolist()
     if isinstance(stored := mask.stored, VideoInfo) and not mask.reading:
         return _video(stored, "mask", ("video",), (stored.times[first], stored.times[last]), folder)[0]
     if ingredients.video.duration <= WHOLE_SECONDS:
@@ -116,7 +117,8 @@ def _mask(ingredients: Ingredients, kept: Window, folder: Path) -> RawFile:
 
 
 def _stem(path: Path, role: str, stem: Sound, kept: Window, folder: Path) -> RawFile:
-    part, clock = None, 0.0
+    part = None
+    clock = 0.0
     if len(stem.samples) > WHOLE_SECONDS * SAMPLE_RATE:
         clock = read_sound(path).start - stem.start
         part = (kept.seconds[0] + clock, kept.seconds[1] + clock)

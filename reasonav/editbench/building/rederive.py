@@ -10,7 +10,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath
-from reasonav.core.output import FolderKind, OutputFolder
+from reasonav.core.folder_kinds import FolderKind
+from reasonav.core.output import OutputFolder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import check, peek, plain, read_record, to_json
 from reasonav.core.text import suggestion
@@ -40,7 +41,10 @@ __all__ = ["Rederived", "rederive"]
 
 @dataclass(frozen=True)
 class Rederived:
-    """Of the `samples` made again, those `changed` came out otherwise. Those `failed` are as they were."""
+    """`samples` counts those made again.
+
+    `changed` now differ from before, and `failed` were left untouched.
+    """
 
     samples: int
     changed: tuple[str, ...]
@@ -156,7 +160,7 @@ class _Rederiver:
     refusals: list[Rejection] = field(default_factory=list)
 
     def apply(self, named: set[str] | None) -> Rederived:
-        """Derive these samples, or all, by the decisions that can stand."""
+        """Derive these samples, or all, with the decisions that are not refused."""
         review = self.review
         present = _present(self.bench)
         removed = review.rejections.keys() & present
@@ -275,7 +279,7 @@ def _derive(
 
 
 def _readable(bench: Path, failed: Collection[str]) -> list[Annotation] | None:
-    """Every annotation; or None if a failed sample's is lost too, as the indexes still know its source."""
+    """Every annotation, to write the indexes from. None if one is lost, so that the old indexes stay."""
     try:
         for name in failed:
             read_annotation(bench / layout.annotation_path(name))
@@ -287,7 +291,7 @@ def _readable(bench: Path, failed: Collection[str]) -> list[Annotation] | None:
 def _revised_report(
     bench: Path, annotations: Sequence[Annotation], rejections: Iterable[Rejection], decided: Collection[str]
 ) -> dict[str, bytes]:
-    """What the report said of the samples just `decided` on gives way to their `rejections`."""
+    """The build report, with its entries for the `decided` samples replaced by their `rejections`."""
     if not (path := bench / layout.REPORT).is_file() or not path.stat().st_size:
         return {}
     old = read_record(path, "build_report", BuildReport)

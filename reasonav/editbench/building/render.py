@@ -91,7 +91,8 @@ def _regions(scene: Scene, proposal: Proposal, annotation: Annotation, masks: li
 
 
 def _acoustic_truth(scene: Scene, annotation: Annotation) -> Samples:
-    kind, window = annotation.acoustic_reasoning_kind, annotation.edit_window.samples
+    kind = annotation.acoustic_reasoning_kind
+    window = annotation.edit_window.samples
     truth = np.zeros_like(scene.mix)
     if kind != "null_anchor":
         truth[window] = scene.sound(kind)[window]

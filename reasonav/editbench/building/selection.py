@@ -42,7 +42,7 @@ class Candidate:
 def fill(
     candidates: Collection[Candidate], placed: Collection[Candidate], quota: Mapping[str, int], seed: int
 ) -> list[Candidate]:
-    """The best for the places that are vacant. Legacy samples may share a source, but not with a new one."""
+    """Choose samples for the places that are still free. Only legacy samples may share a source."""
     counts = Counter(candidate.track for candidate in placed)
     vacant = {track: wanted - counts[track] for track, wanted in quota.items()}
     sources = {candidate.id: candidate.source for candidate in candidates}

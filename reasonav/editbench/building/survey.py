@@ -43,7 +43,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Fit:
-    """The first option is the test's own choice of target."""
+    """A span that passes a sub-track's test. The first of its options has the target that the test chose."""
 
     span: Window
     options: tuple[Option, ...]
@@ -68,7 +68,10 @@ def survey(
     writer: Writer | None,
     known: Cache[Survey],
 ) -> Survey:
-    """A writer is not asked yet: only the rows that are chosen pay for it."""
+    """Measure a row against each sub-track's test.
+
+    The slow writer of new words runs later, for chosen rows only.
+    """
     stand_in = AnyWords(writer.any_language) if writer else None
     contents = {column: content_digest(path) for column, path in row.files(base).items()}
     unaligned = contents.get("words") and read_transcript(row.files(base)["words"], encoding).cues
@@ -166,7 +169,7 @@ def spans_of(row: CorpusRow, ingredients: Ingredients) -> list[Window]:
             f"(the shortest is the {shortest}), and a sample needs {lengths[-1]}",
             "too_short",
         )
-    # An author can give a share of the built clip only if it is known which span that will be.
+    # `edit_frac` is relative to the built clip, so such a row must have one predictable span.
     spare = 0 if row.edit_frac else covered.length - length
     step = min(max(math.ceil(spare / _SPANS), 4), length // 2)
     starts = sorted({*range(0, spare, step), spare})

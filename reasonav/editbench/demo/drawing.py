@@ -23,7 +23,8 @@ class Figure:
 
 
 def landscape(size: tuple[int, int], seed: int) -> Image:
-    (width, height), chance = size, np.random.default_rng(seed)
+    width, height = size
+    chance = np.random.default_rng(seed)
     sky = chance.uniform((110, 160, 200), (190, 210, 250))
     ground = chance.uniform((50, 110, 50), (130, 160, 90))
     image = np.empty((height, width, 3), np.uint8)

@@ -127,7 +127,8 @@ def _cells(mask: Image) -> Image:
 
 def _split(mask: Image) -> tuple[Image, tuple[Body, ...]]:
     cover = _cells(mask)
-    labels, (x0, y0, across, down) = np.zeros_like(cover), cv2.boundingRect(cover)
+    labels = np.zeros_like(cover)
+    x0, y0, across, down = cv2.boundingRect(cover)
     if not across:
         return labels, ()
     used = np.s_[y0 : y0 + down, x0 : x0 + across]  # most of a mask is empty

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from reasonav.core.errors import Finding, InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.names import collisions, id_fault
-from reasonav.core.output import FolderKind
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.editbench.annotation import Annotation

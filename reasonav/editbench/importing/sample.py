@@ -109,7 +109,8 @@ class _Converter:
         return value
 
     def run(self) -> Annotation:
-        take, sample_id = self.fields.take, self.sample.id
+        take = self.fields.take
+        sample_id = self.sample.id
         track = self.track()
         if (instruction := take("instruction", _text)) is None:
             raise self.unnamed("instruction")

@@ -50,7 +50,8 @@ def blocks(video: VideoInfo) -> Iterator[tuple[int, Image]]:
     while (more := list(islice(frames, HOP))) or not start:
         held += more
         yield start, thumbnails(np.array(held))
-        start, held = start + HOP, held[HOP:]
+        start = start + HOP
+        held = held[HOP:]
 
 
 def thumbnails(frames: Image) -> Image:

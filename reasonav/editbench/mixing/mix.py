@@ -12,9 +12,10 @@ import numpy as np
 
 from reasonav.core.errors import InputError, ReasonAVError, Rejection, listing
 from reasonav.core.files import StrPath, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import code_digest, content_digest, digest
 from reasonav.core.names import way_to
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.output import output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.editbench.annotating.sources import safe_name
 from reasonav.editbench.evidence.scene import Unfit, need

@@ -7,7 +7,7 @@ def differences(before: Annotation | None, after: Annotation) -> tuple[str, ...]
     if before is None:
         return ("it comes back",)
     old, new = _facts(before), _facts(after)
-    # The boxes are those at the anchor, and so move with it.
+    # Instances are listed at the anchor frame, so their boxes change whenever the window's start does.
     moved = before.anchor_frame != after.anchor_frame and _by_review(before) == _by_review(after)
     names = ("window", "wording") if moved else old
     return tuple(f"{name}: {old[name]} → {new[name]}" for name in names if old[name] != new[name])

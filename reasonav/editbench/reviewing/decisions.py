@@ -77,7 +77,7 @@ def _fingerprint(bench: Path, annotation: Annotation) -> str | None:
 
 
 def footage(bench: Path, sample_id: str) -> object:
-    """It stands for the sample's clip, which no correction changes."""
+    """A fingerprint of the sample's clip alone, which no correction changes."""
     return [_file_print(bench / layout.MEDIA[column].format(sample_id)) for column in ("video", "audio")]
 
 
@@ -134,7 +134,7 @@ class Decision:
         return self.outdated_by(now) or other
 
     def about(self, now: Seen | None) -> Self:
-        """What it does not say of its sample is taken to be as it is `now`."""
+        """The decision, with what it leaves unsaid about its sample filled in from `now`."""
         if self.sample is None:
             return replace(self, sample=now)
         if self.sample.fingerprint or now is None or self.outdated_by(now):
@@ -182,7 +182,10 @@ class Decisions:
 
 
 def read_decisions(paths: StrPath | Sequence[StrPath] | None) -> list[tuple[Decision, ...]]:
-    """Those of each file. What a bench's log has applied loses its time, and so follows what came before."""
+    """The decisions of each file.
+
+    Those that a bench's log has applied lose their time, so they apply in sequence.
+    """
     files = []
     for path in path_list(paths):
         record = read_record(path, "decisions", Decisions)
@@ -194,7 +197,7 @@ def read_decisions(paths: StrPath | Sequence[StrPath] | None) -> list[tuple[Deci
 
 
 def read_own(path: Path) -> Decisions:
-    """One of a bench's own two files, which is there only once it has something to hold."""
+    """Read a bench's `decisions.json` or `review.json`. A file that is absent or empty holds no decisions."""
     return read_record(path, "decisions", Decisions) if holds_work(path) else Decisions(decisions=())
 
 

@@ -34,7 +34,7 @@ def _followed(earlier: Decision, later: Decision) -> Decision:
         return _seconded(earlier, later) if later.action == "reject" else earlier
     if earlier.action != "correct" or later.action == "reject" or earlier.outdated_by(later.sample):
         return later
-    if later.action == "accept":  # of the corrected sample
+    if later.action == "accept":  # an acceptance of a corrected sample keeps the correction
         return replace(earlier, sample=later.sample or earlier.sample)
     return _combined(earlier, later)
 
@@ -100,7 +100,10 @@ def reviewed(bench: Path, annotations: Sequence[Annotation]) -> dict[str, Decisi
 
 
 def _is_made(correction: Decision, annotation: Annotation, now: Seen) -> bool:
-    """One that was written into the log by hand may be waiting, or have been refused."""
+    """Whether the sample has this correction.
+
+    One that was added to the log by hand may not be applied yet.
+    """
     return (
         correction.sample is not None
         and correction.window in (None, annotation.edit_window)

@@ -64,7 +64,7 @@ def review_page(
 
 
 def folder_name(bench: Path) -> str:
-    """By which a page that was left open knows its own bench from another on the same port."""
+    """Identifies the bench, so that a page left open notices when its port serves another."""
     return digest(str(bench))[:16]
 
 

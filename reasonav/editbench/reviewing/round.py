@@ -28,9 +28,9 @@ _LAPSED = "the sample has changed since it was accepted; accept it again in the 
 
 
 class ReviewRound:
-    """It does not change once it is made. The command notes what it cannot apply, and gives that to `close`.
+    """The review as one command sees it. The command passes what it could not apply to `close`.
 
-    `new` are the decisions that follow the log, by sample. `standing` is what the two come to together.
+    `new` has the decisions that are not in the log yet, by sample. `standing` folds the log and those.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class ReviewRound:
         self._given = [*merged, *last]
         self._refusals = [Rejection(name, why, code=CONFLICT) for name, why in conflicts.items()]
         self.new: dict[str, list[Decision]] = {}
-        # Of each sample whose reviewer saw it as it is before this command.
+        # The clip's fingerprint, for each sample whose reviewer saw its present version.
         self._footage: dict[str, object] = {}
         for name, given in by_sample(self._given).items():
             self._admit(name, given, is_built=name in offered)
@@ -65,7 +65,7 @@ class ReviewRound:
     def _admit(self, name: str, given: list[Decision], is_built: bool) -> None:
         now = Seen.find(self._bench, name)
         if self._repeats(name, given):
-            # A build is given the same file again and again, and that does not mean that anyone looked again.
+            # Passing the same file to another build does not renew its reviews.
             has_lapsed = self._log[name][-1].lapsed_by(now)
             if is_built and has_lapsed and given[-1].action == "accept":
                 self._refusals.append(Rejection(name, _LAPSED, code=STALE))
@@ -94,7 +94,10 @@ class ReviewRound:
         )
 
     def _staleness(self, decision: Decision, earlier: Decision | None, now: Seen | None) -> str | None:
-        """A correction is compared with its sample only when that is derived, as a build may change it."""
+        """Why the decision is out of date.
+
+        A correction is checked later, against the sample that is derived.
+        """
         is_seconding = earlier and earlier.action == decision.action == "reject"
         if decision.time and decision.time < self._applied_at.get(decision.id, "") and not is_seconding:
             return "a later decision about the sample has been applied"
@@ -106,7 +109,7 @@ class ReviewRound:
         return fold([*self._log[name], *new]).get(name)
 
     def needing_samples(self) -> set[str]:
-        """Those with a correction or a new acceptance, which cannot apply to a sample that is not there."""
+        """The ids that the bench must have for their correction or new acceptance to apply."""
         return {
             name
             for name, decision in self.standing.items()
@@ -132,14 +135,18 @@ class ReviewRound:
         }
 
     def corrections(self, name: str) -> tuple[Decision | None, ...]:
-        """What to try on the sample, in turn: its whole correction, and then less and less. None is none."""
+        """The corrections to try in turn: the whole, and then smaller parts.
+
+        None stands for no correction.
+        """
         tried = (self._after(name, part) for part in self._parts(name))
         return tuple(dict.fromkeys(d if d and d.action == "correct" else None for d in tried))
 
     def _parts(self, name: str) -> Iterator[list[Decision]]:
-        """The sample's new decisions, and then with ever more left off their end.
+        """The sample's new decisions, and then ever shorter prefixes of them.
 
-        A correction may lose its struck instances or its window. Its wording stays with its target.
+        The last correction is also tried without its struck instances or window, but never without its
+        wording.
         """
         new = self.new.get(name, [])
         for end in range(len(new), 0, -1):
@@ -163,13 +170,13 @@ class ReviewRound:
         for name in sorted(self.new):
             new = self._applied_part(name) if name in refused else self.new[name]
             applied |= {(name, decision.time) for decision in new}
-            # What is refused in part is given again to the next build.
+            # A decision that was partly refused may be passed to every build, and must be logged only once.
             if name not in refused or not self._repeats(name, [replace(d, sample=None) for d in new]):
                 log += self._as_made(name, new)
         return replace(self._record, decisions=tuple(log), outcomes=self._outcomes(applied, refusals))
 
     def _applied_part(self, name: str) -> list[Decision]:
-        """The first that comes to the correction which the sample has now."""
+        """The longest part of the new decisions that gives the correction which the sample now has."""
         if not (origin := peek(self._bench / layout.origin_path(name), Origin)):
             return []
         made = origin.correction.changes if origin.correction else None
@@ -180,7 +187,7 @@ class ReviewRound:
         return []
 
     def _as_made(self, name: str, new: list[Decision]) -> list[Decision]:
-        """Decisions that change a sample are about what comes of it, if it has the footage that was seen."""
+        """Tie a correction or withdrawal to the sample that it produced, unless the clip has changed too."""
         changes_it = any(decision.action in ("correct", "withdraw") for decision in new)
         if changes_it and name in self._footage and self._footage[name] == footage(self._bench, name):
             new = [d if d.action == "reject" else replace(d, sample=None) for d in new]
@@ -207,7 +214,7 @@ class ReviewRound:
 
 
 def _clash(earlier: Decision, later: Decision) -> str | None:
-    """Why the one cannot follow the other."""
+    """Why `later` cannot be applied after `earlier`, or None."""
     if earlier.action == "reject" and later.action in ("accept", "correct"):
         return "the sample is rejected; withdraw that first"
     is_retargeted = later.target not in (None, earlier.target) and not earlier.outdated_by(later.sample)

@@ -8,8 +8,9 @@ from pathlib import Path
 from reasonav.core.devices import VISIBLE, Needs
 from reasonav.core.errors import InputError
 from reasonav.core.files import StrPath, path_list
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import content_digest, digest
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.output import output_folder
 from reasonav.core.runner import TIMEOUT_SECONDS, Runner
 from reasonav.editbench.bench.choosing import Choice, on_disk
 from reasonav.editbench.running.batch import Batch

@@ -12,8 +12,9 @@ import scipy
 
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.files import StrPath, temporary_folder, write_file
+from reasonav.core.folder_kinds import FolderKind
 from reasonav.core.hashing import seeded
-from reasonav.core.output import FolderKind, output_folder
+from reasonav.core.output import output_folder
 from reasonav.core.runner import Failure, Runner
 from reasonav.core.schemas import to_json
 from reasonav.core.text import read_text, suggestion
@@ -42,7 +43,7 @@ _MAGENTA = (106, 202, 222)
 
 @dataclass(frozen=True)
 class _Edit:
-    """Repaint `region(mask)` in the frames `when`, and there put a tone in the place of `source`."""
+    """Repaint `region(mask)` in the frames `when`, and replace `source` there with a tone."""
 
     when: Flags
     region: Callable[[Image], Image]
@@ -93,7 +94,7 @@ def _wrong_source(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
 
 
 def _wrong_time(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
-    """All but the window, and a fifth of it, so that where and which can still be read."""
+    """Edits outside the window, and only a fifth of it, which still shows the right region and source."""
     when = ~_window(a)
     window = a.edit_window
     length = max(window.length // 5, 2)
@@ -109,7 +110,7 @@ def _whole_clip(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
 
 
 def _paint(a: Annotation, mix: Samples, truth: Samples) -> _Edit:
-    """Where picture and sound are both asked for, it has the oracle's tone, so that neither is missing."""
+    """Paints the region. If the sound is to change too, it has the oracle's tone."""
     return replace(_oracle(a, mix, truth), flat=True, sound=len(a.modalities) == 2)
 
 

@@ -40,7 +40,7 @@ class Case:
 
     @property
     def sample(self) -> Sample | None:
-        """Only a bench's has a truth of reasoning."""
+        """The bench's sample; None for a table's row, which has no ground truth of reasoning."""
         return self.origin if isinstance(self.origin, Sample) else None
 
     @property

@@ -33,7 +33,7 @@ def unavailable_metrics(parts: Collection[str]) -> dict[str, str]:
 
 
 def _worst_values(job: ScoreJob, parts: Collection[str], unmeasurable: Collection[str]) -> dict[str, float]:
-    """The worst value of each metric that this sample should have."""
+    """The worst value of each metric that applies to this sample."""
     optional = {
         *unavailable_metrics(parts),
         *(() if "whisper" in job.models.names else ("word_error_rate",)),
@@ -107,7 +107,10 @@ def _strip_folders(folders: Iterable[Path], note: str) -> str:
 def whole_sets(
     measures: Iterable[Measure], found: Sequence[Mapping[str, Added]], unavailable: MutableMapping[str, str]
 ) -> dict[str, Estimate]:
-    """One that lacks an output is entered in `unavailable`, as leaving out must not bring a set nearer."""
+    """The metrics of the whole set.
+
+    With an output missing, one is `unavailable`, as leaving out could improve it.
+    """
     distances = {}
     for name in (measure.name for measure in measures if measure.of_set):
         pairs = [pair for values in found if isinstance(pair := values.get(name), tuple)]

@@ -35,7 +35,7 @@ def playback(job: ScoreJob, outcome: MeasuredEdit | Failure, clips: ClipCopier |
 
 
 def _of_source(case: Case, clips: ClipCopier) -> dict[str, str | None]:
-    """A bench's files all play. A table's mask is shown only if it is a video."""
+    """The source's files for the page. A table's mask is shown only if it is a video."""
     files: dict[str, str | None] = {}
     for name, column in {"source": "video", "region": "mask", "reference": "ref_image"}.items():
         if (stored := case.files.get(column)) is None:

@@ -75,7 +75,9 @@ def measure(job: ScoreJob) -> MeasuredEdit:
             result.faults.append(str(error))
         if not result.metrics:
             result.unmeasurable = unmeasurable(task, job.models)
-    result.frames, result.window, result.goals = task.frames, task.window.bounds, task.goals
+    result.frames = task.frames
+    result.window = task.window.bounds
+    result.goals = task.goals
     result.unmeasurable += [name for name in MEASURES if not case.applies(name, task)]
     result.trivial = {"a copy": scores_of_a_copy()}
     if truth:
@@ -105,8 +107,9 @@ Added = float | tuple[Floats, Floats] | Failure | None
 
 
 def measure_added(given: tuple[ScoreJob, MeasuredEdit]) -> dict[str, Added]:
-    """A built-in one gives its worst value to an output that lacks the stream it measures."""
-    (job, measured), values = given, dict[str, Added]()
+    """The metrics that `--metrics` adds. A built-in one scores its worst if the output lacks the stream."""
+    job, measured = given
+    values = dict[str, Added]()
     with temporary_folder() as scratch:
         files = job.case.files
         source, mask, stem = (

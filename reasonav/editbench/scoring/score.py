@@ -201,7 +201,10 @@ def _roles(samples: Sequence[Case]) -> set[str]:
 
 
 def _given(sample: Case, found: Predictions) -> dict[str, Path]:
-    """A sound stands for the whole edit only in a row of sound alone, or if there are no videos."""
+    """The prediction's files.
+
+    A sound without a video counts only for a row of sound, or if the method gives no videos.
+    """
     files = dict(found.files.get(sample.id, {}))
     if not sample.has_picture:
         sound = files.get("audio") or files.get("video")
@@ -269,7 +272,7 @@ def _measure_all(
         if job.id not in outcomes and not job.clip_fault and (known := cache.get(keys[job.id])):
             outcomes[job.id] = known
     for job, outcome in _measured([job for job in jobs if job.id not in outcomes], runner):
-        # A fault names its file's place, and may be a passing one, so only clean results are kept.
+        # A fault may be temporary, and its message holds a path, so only results without one are cached.
         if isinstance(outcome, MeasuredEdit) and not (outcome.faults or outcome.side_faults):
             outcome = cache.put(keys[job.id], outcome)
         outcomes[job.id] = outcome
@@ -280,7 +283,7 @@ def _measure_all(
 def _measure_added(
     jobs: Sequence[ScoreJob], outcomes: Sequence[MeasuredEdit | Failure], runner: Runner
 ) -> dict[str, Mapping[str, Added]]:
-    """These are never cached, as a user's function may depend on anything."""
+    """Run the added metrics. They are never cached, as a user's function may depend on anything."""
     readable = [
         (job, outcome)
         for job, outcome in zip(jobs, outcomes, strict=True)

@@ -41,7 +41,8 @@ def sample_task(sample: Sample, scratch: Path, with_picture: bool) -> ScoringTas
 
 def applies(metric: str, annotation: Annotation) -> bool:
     """Whether the sample has a truth to hold this metric against."""
-    visual, acoustic = annotation.visual_reasoning_kind, annotation.acoustic_reasoning_kind
+    visual = annotation.visual_reasoning_kind
+    acoustic = annotation.acoustic_reasoning_kind
     stems = acoustic in ("target", "residual")
     return {
         "visual_iou": visual != "unavailable",

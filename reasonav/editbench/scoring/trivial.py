@@ -20,7 +20,7 @@ from reasonav.scoring.registry import in_groups
 PARTS = ("visual_iou", "acoustic_score", "temporal_iou")
 # Above this, a trivial answer is as good as right.
 _RIGHT = 0.95
-# As shares of a length, from and to.
+# The start and end of each trivial window or box, as shares of the whole.
 _Part = tuple[float, float]
 _WHOLE, _HALVES, _MIDDLES = (0, 1), ((0, 1 / 2), (1 / 2, 1)), ((1 / 4, 3 / 4), (1 / 3, 2 / 3))
 _REGIONS: dict[str, list[tuple[_Part, _Part]]] = {
@@ -32,7 +32,7 @@ _REGIONS: dict[str, list[tuple[_Part, _Part]]] = {
 
 
 def scores_of_a_copy() -> dict[str, float]:
-    """They follow from the metrics' definitions."""
+    """What an unchanged copy scores, which follows from the metrics' definitions."""
     kept = ("scene_kept", "preservation", "lip_sync", "steadiness")
     return {metric.name: float(metric.name in kept) for metric in in_groups("content", "edit")}
 

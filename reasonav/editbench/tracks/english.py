@@ -138,10 +138,13 @@ def offscreen_removal(scene: Scene) -> tuple[Goal, str]:
     row = scene.row
     kept = f"the {'voice' if row.target_kind == 'voice' else 'sound'} of the {noun_for(scene, [0])} on screen"
     if label := _residual(row):
-        name, old = "offscreen", f"the sound of the off-screen {label}"
+        name = "offscreen"
+        old = f"the sound of the off-screen {label}"
     elif row.residual_kind == "voice":
-        name, old = "offscreen", "the off-screen voice"
+        name = "offscreen"
+        old = "the off-screen voice"
     else:
-        name, old = "all_but", f"every sound except {kept}"
+        name = "all_but"
+        old = f"every sound except {kept}"
     goal = Goal("audio", "sound", old=old)
     return goal, phrase(scene, name, goal, kept=kept)

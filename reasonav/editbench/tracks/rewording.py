@@ -80,7 +80,8 @@ def _keeping_phrases(words: Sequence[Word], changes: Iterable[WordChange]) -> It
     """A word for a word touches no fixed phrase. A new ending may take one whole."""
     fixed = fixed_phrases(words)
     for change in changes:
-        start, stop = change.place.start, change.place.stop
+        start = change.place.start
+        stop = change.place.stop
         if change.length < (LEAST_REWRITE if change.new else 2):
             broken = any(start < phrase.stop and phrase.start < stop for phrase in fixed)
         else:

@@ -61,7 +61,8 @@ def _need_sound_words(scene: Scene, change: WordChange) -> None:
 
 
 def _propose(scene: Scene, change: WordChange, rivalry: Rivalry | None) -> Proposal:
-    said, heard = scene.words[change.place], scene.heard
+    said = scene.words[change.place]
+    heard = scene.heard
     need(heard.start <= change.place.start and change.place.stop <= heard.stop, "the words are cut off")
     spoken = window_of(said) & scene.whole
     window = scene.given_window or spoken

@@ -41,7 +41,8 @@ class Track:
             shows = scene.need_instances().shows[proposal.targets, proposal.window.start_frame]
             need(shows.any(), "the target does not show where the edit starts")
         if scene.row.instruction:
-            instruction, goals = scene.row.instruction, scene.row.goals or ()
+            instruction = scene.row.instruction
+            goals = scene.row.goals or ()
             return replace(proposal, instruction=instruction, goals=goals, referred_by=None, is_given=True)
         if timed_by := self.own_timing(scene):
             return replace(proposal, timed_by=timed_by)

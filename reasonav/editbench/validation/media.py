@@ -112,7 +112,8 @@ class _Checker:
         yield from self._wav("truth", path)
         if (truth := self.sounds.get("truth")) is None:
             return
-        kind, window = self.a.acoustic_reasoning_kind, self.a.edit_window.samples
+        kind = self.a.acoustic_reasoning_kind
+        window = self.a.edit_window.samples
         if truth[: window.start].any() or truth[window.stop :].any():
             yield "silence", "is not zero outside the edit window"
         source = self.sounds.get("audio") if kind == "mixture" else None
@@ -162,7 +163,8 @@ class _Checker:
         yield from self._png("grayed", path, 3)
         if not {"grayed", "region"} <= self.anchors.keys():
             return
-        picture, inside = self.anchors["grayed"], self.anchors["region"] > 0
+        picture = self.anchors["grayed"]
+        inside = self.anchors["region"] > 0
         gray = cv2.inRange(picture, (GRAY,) * 3, (GRAY,) * 3) > 0
         if missed := int((inside & ~gray).sum()):
             yield "gray", f"{missed} pixels of the region are not gray {GRAY}"

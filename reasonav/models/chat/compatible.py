@@ -46,7 +46,8 @@ class CompatibleChat:
     def ask(self, request: Request) -> Reply:
         self.traits.admit(request)
         messages = [self._message(message) for message in request.messages]
-        thinks, spent = self._thinks, (0, 0)
+        thinks = self._thinks
+        spent = (0, 0)
         while True:
             choice, tokens = self._complete(messages, request, self._spec.thinking if thinks else 0)
             spent = (spent[0] + tokens[0], spent[1] + tokens[1])

@@ -122,7 +122,8 @@ def _spans(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
     for first, *others in by_archive(entries).values():
         span = [first]
         for entry in others:
-            gap, length = entry.start - span[-1].start - span[-1].size, entry.start - span[0].start
+            gap = entry.start - span[-1].start - span[-1].size
+            length = entry.start - span[0].start
             if gap > _GAP_BYTES or length > _SPAN_BYTES:
                 yield span
                 span = []

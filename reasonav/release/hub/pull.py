@@ -8,7 +8,8 @@ from pathlib import Path
 
 from reasonav.core.errors import InputError, listing
 from reasonav.core.files import STATE, write_file
-from reasonav.core.output import FolderKind, OutputFolder, output_folder, refuse_taken
+from reasonav.core.folder_kinds import FolderKind
+from reasonav.core.output import OutputFolder, output_folder, refuse_taken
 from reasonav.core.text import fold, short_name, suggestion
 from reasonav.release.hub.download import Download
 from reasonav.release.hub.repo import Repo, Snapshot
@@ -98,7 +99,10 @@ def _chosen(
 
 
 def _users_own(out: OutputFolder, wanted: Sequence[Entry], kind: Kind | None) -> set[str]:
-    """The files that the user has gone on writing. They stay, so the Hub's must not have changed too."""
+    """The files that the user has changed since the last pull.
+
+    They are kept, unless the Hub's changed too, which is an error.
+    """
     named = (entry for entry in wanted if kind and entry.path in kind.users_own)
     mine = [entry for entry in named if out.is_edited(entry.path) and not out.has(entry.path, entry.sha256)]
     for entry in mine:

@@ -147,7 +147,8 @@ def speaker_similarity(model: SpeakerEncoder, edit: EditFiles) -> float:
 
 def output_si_sdr(edit: EditFiles) -> float:
     """Against the source or, where a known stem is to go, against the rest."""
-    (before, after), stem = _sounds(edit), _aligned(edit)[0].stem
+    before, after = _sounds(edit)
+    stem = _aligned(edit)[0].stem
     goes = any(goal.kind == "sound" and goal.removes for goal in edit.goals)
     return si_sdr(after, before - stem if goes and stem is not None else before)
 
