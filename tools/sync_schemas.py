@@ -152,11 +152,15 @@ def _add_conditions(schemas: dict[str, Schema]) -> None:
         "instances": ["mask"],
         "goals": ["instruction"],
     }
-    schemas["origin"]["properties"]["files"]["contains"] = {"properties": {"role": {"const": "video"}}}
+    schemas["origin"]["properties"]["files"] |= {
+        "contains": {"properties": {"role": {"const": "video"}}},
+        "$comment": "one must have the role video",
+    }
+    is_given = {"not": {"type": "null"}}
     changes = {
-        "window": {"type": "object"},
-        "instruction": {"type": "string"},
-        "target": {"type": "object"},
+        "window": is_given,
+        "instruction": is_given,
+        "target": is_given,
         "struck": {"minItems": 1},
     }
     schemas["decisions"]["properties"]["decisions"]["items"] |= {

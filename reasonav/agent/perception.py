@@ -11,9 +11,7 @@ import numpy as np
 
 from reasonav.agent.clip import Span
 from reasonav.core.cache import Cache
-from reasonav.core.fields import (
-    Text,
-)
+from reasonav.core.fields import Text
 from reasonav.core.hashing import code_digest, digest
 from reasonav.media.audio import Samples
 from reasonav.media.timeline import SAMPLE_RATE
@@ -54,15 +52,25 @@ class AgentModels:
     """Hub names or folders. The `[models]` table of a tools file sets these."""
 
     detector: Text = "google/owlvit-base-patch32"
+    """Finds objects by name."""
     segmenter: Text = "facebook/sam2.1-hiera-tiny"
+    """Outlines and tracks them."""
     whisper: Text = "openai/whisper-base"
+    """Transcribes speech."""
     careful_whisper: Text = "openai/whisper-small"
+    """Transcribes where the first is not enough, and for subtitles."""
     aligner: Text = Aligner.name
+    """Times each word."""
     low_voice: Text = "en_US-john-medium"
+    """The Piper voice that says new words for a low-pitched speaker."""
     high_voice: Text = "en_US-ljspeech-medium"
+    """And for a high-pitched one."""
     device: Text = "auto"
+    """Where models run, such as `cpu` or `cuda:1`."""
     picture_checker: Text | None = None
+    """The scorer's `picture` model."""
     sound_checker: Text | None = None
+    """The scorer's `sound` model."""
 
     @property
     def checkers(self) -> str | None:

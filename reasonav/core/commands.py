@@ -1,8 +1,11 @@
 """Filling in a user's command."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+from reasonav.core.errors import InputError
+from reasonav.core.text import suggestion
 
 _SENTENCES = ("{instruction}", "{prompt}")
 
@@ -21,3 +24,10 @@ def filled(arguments: Sequence[str], values: Mapping[str, object]) -> list[str]:
         is_like_option = argument in _SENTENCES and value.startswith("-") and "--" not in line
         line.append(f" {value}" if is_like_option else value)
     return line
+
+
+def check_fields(arguments: Sequence[str], known: Collection[str], where: str) -> None:
+    """Refuse a `{name}` that would not be filled in. `${name}` is a shell's, and is left alone."""
+    for name in re.findall(r"(?<!\$)\{([a-z_]+)\}", " ".join(arguments)):
+        if name not in known:
+            raise InputError(f"{where} names {{{name}}}, which is no field{suggestion(name, known)}")

@@ -83,6 +83,17 @@ def _explain(error: "ValidationError") -> Iterator[str]:
         yield f"{place}{error.instance!r:.80} is unknown{hint}"
     elif error.validator == "type" and re.fullmatch(r"-?\d+,\d{3}", str(error.instance)):
         yield f"{place}{error.instance!r} can be read in two ways; write decimals with a point"
+    elif error.validator == "type" and "properties" in rule:
+        names = ", ".join(rule.get("required") or rule["properties"])
+        yield f"{place}{error.instance!r:.80} is not an object with the fields {names}"
+    elif error.validator == "dependentRequired":
+        given: Any = error.instance
+        for name, needed in rule["dependentRequired"].items():
+            yield from (f"{place}{name} needs {one}" for one in needed if name in given and one not in given)
+    elif error.validator in ("anyOf", "contains") and "$comment" in rule:
+        yield place + rule["$comment"]
+    elif error.validator == "pattern" and "$comment" in rule:
+        yield f"{place}{error.instance!r:.80}: {rule['$comment']}"
     else:
         message = error.message.replace(repr(error.instance), f"{error.instance!r:.80}")
         yield place + message + (f" ({rule['$comment']})" if "$comment" in rule else "")

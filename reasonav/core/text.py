@@ -204,7 +204,8 @@ def short_name(name: str) -> str:
 
 def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """` (did you mean 'x'?)` for the nearest known name, or nothing."""
-    near = get_close_matches(name, list(known), n=1, cutoff=cutoff)
+    names = list(known)
+    near = [one for one in names if one.startswith(f"{name}_")] or get_close_matches(name, names, 1, cutoff)
     return f" (did you mean {near[0]!r}?)" if near else ""
 
 

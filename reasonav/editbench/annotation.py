@@ -67,9 +67,11 @@ class Evidence:
     """A number or a text that the choice of sub-track, window or wording rests on."""
 
     name: Text
+    """`confidence` is from 0 to 1. Each `doubt` has the factor by which it lowers that, and its reason."""
     value: int | float | None
     text: Text | None
     basis: Literal["measured", "declared", "derived"]
+    """Measured in the media, declared by the corpus or a reviewer, or derived from other fields."""
 
     @classmethod
     def measured(cls, name: str, found: float | str) -> Self:

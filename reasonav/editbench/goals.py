@@ -1,9 +1,9 @@
 """The goals of a sample whose wording is a user's, or that was stored without any."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from reasonav.editbench.annotation import Annotation
+from reasonav.editbench.annotation import Annotation, Modality
 from reasonav.language.goals import Goal, Kind, stream_of
 from reasonav.language.reader import completed, read_goals
 from reasonav.media.timeline import FPS
@@ -40,3 +40,14 @@ def in_window(goals: Sequence[Goal], a: Annotation) -> tuple[Goal, ...]:
         return tuple(goals)
     start, end = a.edit_window.seconds
     return tuple(replace(goal, start=start, end=end) for goal in goals)
+
+
+def streams_asked(instruction: str, usual: Collection[Modality], seconds: float) -> set[Modality]:
+    """The streams that a user's wording changes, where the sample's own wording would change the `usual`.
+
+    One of those stays if its change follows from the wording. All stay if the wording is not understood.
+    """
+    goals = read_goals(instruction, None, seconds)
+    if not goals or any(goal.kind == "other" for goal in goals):
+        return set(usual)
+    return {goal.stream for goal in goals if not goal.follows or goal.stream in usual}

@@ -21,16 +21,17 @@ class NewWords:
 
 @dataclass(frozen=True)
 class Proposal:
-    """An edit that is true of its scene. `strength`, in 0..1, is how well the evidence shows the track."""
+    """An edit that is true of its scene."""
 
     strength: float
+    """From 0 to 1: how well the evidence shows what the sub-track tests."""
     window: Window
     instruction: Wording
     evidence: Always[tuple[Evidence, ...]] = ()
     targets: Always[tuple[Count, ...]] = ()
     """The instances that make the visual truth."""
     box: Always[tuple[float, float, float, float] | None] = None
-    """Or where to add something, in 0..1 of the frame."""
+    """Where something is to be added: [left, top, right, bottom] in 0..1 of the frame."""
     speech: Always[Speech | None] = None
     new_words: Always[NewWords | None] = None
     goals: Always[tuple[Goal, ...]] = ()

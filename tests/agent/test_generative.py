@@ -199,6 +199,7 @@ def test_a_hosted_error_is_reported(edited, tmp_path):
         ("lip_sync", {"hosted": "a/b", "cost": 1}, "no such task"),
         ("video", {"command": ["edit"]}, "no argument with"),
         ("video", {"command": "edit {output}"}, "not of type 'array'"),
+        ("video", {"command": ["edit", "{promt}", "{output}"]}, "did you mean 'prompt'"),
         ("vidoe", {"command": ["edit", "{output}"]}, "vidoe"),
     ],
 )

@@ -97,7 +97,7 @@ def test_ids_that_are_one_file_are_both_refused(pair, tmp_path):
         ({"target_point": "0,25; 0,7"}, "target_point"),
         ({"sub_track": "W1_same_class"}, "did you mean 'W1_same_class_pair'"),
         ({"empty_scene": "maybe"}, "empty_scene"),
-        ({"operation": "free_form"}, "'instruction' is a dependency"),
+        ({"operation": "free_form"}, "operation needs instruction"),
         ({"label": "\ud800"}, "surrogate"),
         ({"format_version": 2}, "upgrade reasonav"),
     ],

@@ -344,3 +344,64 @@ def test_no_note_is_lost(bench, decide):
         "fine",
         "dark",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "wording", "modalities"),
+    [
+        (W1, "Make the left one blue.", ("video",)),
+        (W1, "Replace the person on the left with a robot.", ("video", "audio")),
+        (W1, "Frobnicate it.", ("video", "audio")),
+        (H3, "Mute the sound and make the wall blue.", ("video", "audio")),
+    ],
+)
+def test_a_new_wording_decides_which_streams_must_change(bench, decide, name, wording, modalities):
+    decide([{"id": name, "action": "correct", "instruction": wording}])
+    corrected = sample(bench, name)
+    assert corrected.modalities == modalities
+    assert {goal.stream for goal in corrected.goals if not goal.follows} == set(modalities)
+    assert reasonav.validate(bench, workers=0) == []
+
+
+def test_an_acceptance_with_a_change_is_refused(bench, decide):
+    result = decide([{"id": W2, "action": "accept", "instruction": "Make it red."}])
+    assert [(why.id, why.code) for why in result.unapplied] == [(W2, "refused")]
+    assert not (bench / "decisions.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "is_found_by_validate"),
+    [
+        ("proposal", {"window": {"start_frame": 0, "end_frame": 500}}, True),
+        ("proposal", {"targets": [7]}, False),
+        ("span", {"end_frame": 30}, True),
+    ],
+)
+def test_a_damaged_origin_is_named_and_spoils_no_sample(bench, part, change, is_found_by_validate):
+    file = bench / f"raw/{W1}/origin.json"
+    origin = json.loads(file.read_text())
+    origin[part] |= change
+    file.write_text(json.dumps(origin))
+    before = sample(bench, W1)
+    with pytest.raises(reasonav.ReasonAVError, match=f"raw/{W1}/origin.json"):
+        reasonav.rederive(bench, id=W1, workers=0)
+    assert sample(bench, W1) == before
+    assert bool(reasonav.validate(bench, workers=0)) == is_found_by_validate
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("mine.json", '{"decisions": [{"id": "a", "action": "reject"}]}', None),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "correct", "window": "2:9"}]}', "end_frame"),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "correct"}]}', "needs a window"),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "reject", "note": " "}]}', "blank"),
+        ("mine.toml", '[tools.video]\ncommand = ["edit", "{output}"]', None),
+        ("mine.toml", "[tools.video]\ncost = -1", "cost"),
+        ("mine.toml", "[quota]\nW1 = 5", "W1_same_class_pair"),
+    ],
+)
+def test_a_file_is_validated_as_what_it_is_whatever_its_name(tmp_path, name, text, fault):
+    (tmp_path / name).write_text(text)
+    findings = reasonav.validate(tmp_path / name)
+    assert [fault in finding.message for finding in findings] == ([True] if fault else [])

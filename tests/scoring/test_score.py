@@ -8,6 +8,7 @@ import soundfile
 import reasonav
 from reasonav.core.errors import MissingExtra
 from reasonav.editbench.scoring import score as module
+from reasonav.editbench.scoring.predictions import read_predictions
 from reasonav.release.manifest import read_manifest
 from reasonav.report.results import read_results
 from tests.support.chat import ChatServer
@@ -31,6 +32,13 @@ def test_missing_and_undecodable_predictions_score_0_and_strays_are_named(scored
     assert [sample.metrics["temporal_iou"] for sample in samples.values()] == [1, 1, 0, 1]
     assert samples["W2"].notes[0].startswith("videos/synthetic_W2.mp4: cannot be decoded")
     assert summary.notes == ("videos/synthetic-W1.mp4 matches no sample (did you mean 'synthetic_W1'?)",)
+
+
+def test_outputs_that_no_sample_lacks_are_counted_in_one_note(tmp_path):
+    for name in ("a", "b", "c", "d"):
+        (tmp_path / f"{name}.mp4").touch()
+    (note,) = read_predictions(tmp_path, ["a"]).strays
+    assert note.startswith("3 files") and "did you mean" not in note
 
 
 def test_an_absurd_sound_is_the_methods_fault(scored, oracle):

@@ -9,6 +9,7 @@ from msgspec import UNSET, UnsetType
 from reasonav.core.fields import Always, Count, InnerPath, Share, Text, Wording, one_of, rule, versions
 from reasonav.core.names import public_path
 from reasonav.core.schemas import read_record
+from reasonav.editbench.annotation import LEGACY_LENGTHS
 from reasonav.editbench.inputs.corpus import FILE_COLUMNS, CorpusRow
 from reasonav.editbench.inputs.recipe import Settings, VoiceModel
 from reasonav.editbench.proposal import NewWords, Proposal
@@ -56,6 +57,7 @@ class InstanceBox:
     """The instance that has this box in this frame, as an annotation lists it at its anchor."""
 
     frame: Count
+    """The annotation's `anchor_frame`."""
     bbox: tuple[Count, Count, Count, Count]
     """Left, top, right and bottom in that frame, as the annotation lists them."""
 
@@ -74,7 +76,7 @@ class Correction:
     struck: tuple[InstanceBox, ...] | UnsetType = UNSET
     """The instances that were struck as false."""
     proposal: Proposal | UnsetType = UNSET
-    """The edit that came of them."""
+    """The wording, window and targets that the sample has with this correction."""
 
     @property
     def changes(self) -> tuple[object, ...]:
@@ -106,6 +108,17 @@ class Origin:
     """The instance that the selection chose as the target, to balance the bench."""
     proposal: Proposal | UnsetType = UNSET
     """The wording, window and targets that the sample was built with."""
+
+    @property
+    def fault(self) -> str | None:
+        """What its schema cannot check."""
+        if self.span.length not in LEGACY_LENGTHS:
+            return f"span: no sample is {self.span.length} frames long"
+        proposals = (self.proposal, self.correction.proposal if self.correction else None)
+        for start, end in (proposal.window.bounds for proposal in proposals if proposal):
+            if not start < end <= self.span.length:
+                return f"proposal: the window {start}:{end} is empty or ends after the clip"
+        return None
 
     @property
     def public(self) -> "Origin":

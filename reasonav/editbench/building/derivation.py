@@ -1,15 +1,15 @@
 """A sample's annotation, from its `raw/` folder: the edit as it was proposed, and a reviewer's correction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 
-from reasonav.core.errors import ReasonAVError, Rejection
+from reasonav.core.errors import InputError, ReasonAVError, Rejection
 from reasonav.core.schemas import peek
-from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Instance
+from reasonav.editbench.annotation import REF_SOURCE, Annotation, Evidence, Instance, Modality
 from reasonav.editbench.bench import layout
 from reasonav.editbench.bench.origin import BUILT_INSTRUCTION, Correction, Origin
 from reasonav.editbench.building.corrections import corrected
@@ -20,14 +20,14 @@ from reasonav.editbench.evidence.confidence import confidence
 from reasonav.editbench.evidence.scene import Scene
 from reasonav.editbench.evidence.voice import can_measure, evidence_of
 from reasonav.editbench.evidence.words import Writer
-from reasonav.editbench.goals import goals_of, in_window
+from reasonav.editbench.goals import goals_of, in_window, streams_asked
 from reasonav.editbench.inputs.ingredients import Ingredients, open_raw
 from reasonav.editbench.proposal import Proposal
 from reasonav.editbench.reviewing.decisions import REFUSED, STALE, Decision, Seen
 from reasonav.editbench.tracks import TRACKS
 from reasonav.editbench.tracks.track import Track
 from reasonav.language.reader import completed
-from reasonav.media.timeline import Window
+from reasonav.media.timeline import FPS, Window
 from reasonav.media.video import Image, to_rgb
 
 
@@ -55,6 +55,8 @@ def derive(
 
     `home` is the bench that has the sample already. Only a new one is checked by a model, or has a `writer`.
     """
+    if fault := stored.fault:
+        raise InputError(f"{layout.origin_path(stored.row.id)}: {fault}")
     ingredients = open_raw(raw, stored)
     masks = list(ingredients.masks(stored.span))
     bodies = list(ingredients.bodies(masks, stored.span))
@@ -76,6 +78,10 @@ def derive(
     proposal = correction.proposal if correction else origin.proposal
     assert proposal
     scene = without_struck(scene, correction, masks)
+    if max(proposal.targets, default=-1) >= len(scene.instances or ()):
+        raise InputError(
+            f"{layout.origin_path(stored.row.id)}: its mask has no instance {max(proposal.targets)}"
+        )
     if older and correction is origin.correction:  # its records keep their bytes
         return Derived(older, stored, ingredients, masks, scene, proposal, refusal)
     origin = replace(
@@ -157,7 +163,6 @@ def _annotate(
     if has_reference and row.ref_source_id:
         given.append(Evidence.declared(REF_SOURCE, row.ref_source_id))
     visual = "unavailable" if track.visual == "region" and not has_region else track.visual
-    streams = {goal.stream for goal in row.goals or () if not goal.follows}
     annotation = Annotation(
         format_version=3,
         id=row.id,
@@ -172,7 +177,7 @@ def _annotate(
         edit_window=proposal.window,
         anchor_frame=anchor,
         operation=row.operation or track.operation,
-        modalities=tuple(sorted(row.modalities or streams or track.asks(has_stems), reverse=True)),
+        modalities=tuple(sorted(_modalities(scene, track, proposal), reverse=True)),
         visual_reasoning_kind=visual,
         acoustic_reasoning_kind=track.acoustic_kind(has_stems),
         has_reference=has_reference,
@@ -191,6 +196,17 @@ def _annotate(
     if not proposal.goals:
         return replace(annotation, goals=goals_of(annotation))
     return replace(annotation, goals=in_window(completed(proposal.goals, annotation.modalities), annotation))
+
+
+def _modalities(scene: Scene, track: Track, proposal: Proposal) -> Collection[Modality]:
+    """As the row declares. A user's wording outranks the sub-track, unless that is a legacy one."""
+    row = scene.row
+    declared = row.modalities or {goal.stream for goal in row.goals or () if not goal.follows}
+    usual = declared or track.asks(scene.stems is not None)
+    is_declared = bool(declared) and proposal.instruction == row.instruction
+    if is_declared or track.legacy or not proposal.is_given:
+        return usual
+    return streams_asked(proposal.instruction, usual, scene.span.length / FPS)
 
 
 def _instances(scene: Scene, proposal: Proposal, masks: list[Image]) -> Iterator[Instance]:

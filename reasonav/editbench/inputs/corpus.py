@@ -71,9 +71,9 @@ class CorpusRow:
     edit_frac: tuple[Share, Share] | None = None
     """[start, end] of the edit, as shares of the built clip."""
     operation: str | None = None
-    """For a row with its own instruction, where its track's default is wrong."""
+    """The kind of edit that the row's own instruction asks for; by default, the sub-track's."""
     modalities: Modalities | None = None
-    """For a row with its own instruction, where its track's default is wrong."""
+    """The streams that it changes. By default the wording decides or, in a legacy row, the sub-track."""
     license: Text | None = None
     """The source's terms; carried through."""
     meta: Line | None = None
@@ -93,7 +93,7 @@ class CorpusRow:
     language: _Language | UnsetType | None = UNSET
     """What is spoken, as a code such as en or de. By default, English."""
     goals: NonEmpty[tuple[Goal, ...]] | UnsetType | None = UNSET
-    """What the row's own instruction asks for. It is then not read."""
+    """What the row's own instruction asks for, in place of what the reader makes of its wording."""
 
     @property
     def source(self) -> str:

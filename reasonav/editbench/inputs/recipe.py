@@ -42,7 +42,7 @@ class Thresholds:
     stem_error_db: Annotated[float, between(-100, 100)] = -10.0
     """The largest error between the stems' sum and the clip's sound, relative to that sound."""
     least_area: Share = 0.002
-    """A target usually covers at least this share of the frame."""
+    """An instance that usually covers less of the frame than this is no target."""
     least_check: Share = 0.5
     """The least that a model's check must give: that a target is recognisable, that a second model finds it,
     and that a word was heard twice. With 0, doubtful samples are built too, with a low confidence.

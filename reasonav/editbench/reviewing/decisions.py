@@ -38,7 +38,7 @@ class Seen:
     instruction: Wording | None = None
     """The wording that it was built with."""
     fingerprint: Text | None = None
-    """Of its media, window and wording as shown. It counts as reviewed only while that stays the same."""
+    """A digest of its media, window and wording. It counts as reviewed only while that stays the same."""
 
     @classmethod
     def of(cls, bench: Path, annotation: Annotation) -> Self:
@@ -118,8 +118,8 @@ class Decision:
     reviewer: Wording | None = None
     """Who decided."""
     time: Wording | None = None
-    """When the page recorded it. A decision with a time is applied only once, and stands beside any other
-    about its sample instead of following it.
+    """When the page recorded it. Such a decision is applied only once, and is a conflict if another
+    reviewer's disagrees. Leave it out of a file that you write.
     """
     sample: Seen | None = None
     """What the sample was when it was decided on. By default, what it is now."""

@@ -25,6 +25,7 @@ from reasonav.editbench.reviewing.log import by_sample, fold, rejections
 from reasonav.editbench.reviewing.recovery import left_out, open_log
 
 _LAPSED = "the sample has changed since it was accepted; accept it again in the page, or by rederive"
+_NO_CORRECTION = "an acceptance cannot change a sample; give the action correct"
 
 
 class ReviewRound:
@@ -76,6 +77,8 @@ class ReviewRound:
             earlier = self._after(name, self.new.get(name, ()))
             if reason := self._staleness(decision, earlier, now):
                 self._refusals.append(Rejection(name, reason, code=STALE))
+            elif decision.action == "accept" and any(decision.correction.changes):
+                self._refusals.append(Rejection(name, _NO_CORRECTION, code=REFUSED))
             elif earlier and (reason := _clash(earlier, decision)):
                 self._refusals.append(Rejection(name, reason, code=REFUSED))
             else:

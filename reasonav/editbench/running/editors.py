@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -17,11 +16,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from reasonav.core.commands import filled
+from reasonav.core.commands import check_fields, filled
 from reasonav.core.errors import InputError, ReasonAVError
 from reasonav.core.hashing import content_digest, digest, sha256_file
 from reasonav.core.plugins import import_file
-from reasonav.core.text import suggestion
 from reasonav.editbench.running.identity import file_of, files_of, settings_of, unwrapped
 from reasonav.editbench.running.local_code import (
     code_digest_of,
@@ -160,9 +158,7 @@ class CommandEditor:
         if not any("{output}" in argument for argument in arguments):
             raise InputError("the command must write its edit to {output}, and does not name that")
         known = [*(field.name for field in fields(EditInput)), "output", "region", "sound", "window"]
-        for name in re.findall(r"(?<!\$)\{([a-z_]+)\}", template):
-            if name not in known:
-                raise InputError(f"the command names {{{name}}}, which is no field{suggestion(name, known)}")
+        check_fields(arguments, known, "the command")
         named = (part for argument in arguments[1:] for part in (argument, argument.partition("=")[2]))
         files = (Path(name).absolute() for name in named if is_small_file(name) and not is_script(name))
         return cls(tuple(arguments), {str(file): sha256_file(file) for file in files})

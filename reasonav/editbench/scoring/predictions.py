@@ -81,20 +81,21 @@ def read_predictions(
         ]
     files: dict[str, dict[str, Path]] = {}
     strays: list[str] = []
+    unknown: list[_Output] = []
     for path, part, stem in outputs:
         if part is None:
             strays.append(
                 f"{path} is not read: predictions have no such folder, or no such kind of file there"
             )
         elif (name := known.get(normalize("NFC", stem))) is None:
-            hint = suggestion(stem, ids, cutoff=0) if len(strays) < _MOST_HINTS else ""
-            strays.append(f"{path} matches no sample{hint}")
+            unknown.append((path, part, stem))
         elif (taken := files.setdefault(name, {}).setdefault(part, folder / path)) != folder / path:
             if pattern:
                 raise InputError(
                     f"--pattern {pattern}: names both {path} and {taken.relative_to(folder).as_posix()}"
                 )
             strays.append(f"{path} is passed over for {taken.relative_to(folder).as_posix()}")
+    strays += _unmatched(unknown, files, ids)
     found = sum(bool(parts.keys() & {"video", "audio"}) for parts in files.values())
     if 2 * found < len(ids):
         clips = (path for path in paths if _is_clip(path) and str(path.parent) != "reason_audio")
@@ -107,6 +108,23 @@ def read_predictions(
             raise InputError(f"{folder}: --pattern {pattern} matches no output")
         strays[:0] = [f"Most outputs are missing; {offer}"] if offer else []
     return Predictions(files, frozenset(part for parts in files.values() for part in parts), tuple(strays))
+
+
+def _unmatched(
+    outputs: Sequence[_Output], files: Mapping[str, Mapping[str, Path]], ids: Collection[str]
+) -> Iterator[str]:
+    """A file may be a misnamed output of a sample that lacks one. The other files are only counted."""
+    lacking = {part: [name for name in ids if part not in files.get(name, ())] for part in _PARTS}
+    spare = []
+    for number, (path, part, stem) in enumerate(outputs):
+        if number < _MOST_HINTS and (hint := suggestion(stem, lacking[str(part)], cutoff=0)):
+            yield f"{path} matches no sample{hint}"
+        else:
+            spare.append(path)
+    if len(spare) == 1:
+        yield f"{spare[0]} matches no sample"
+    elif spare:
+        yield f"{len(spare):,} files match no sample, such as {spare[0]}"
 
 
 def _is_clip(path: PurePosixPath) -> bool:

@@ -97,6 +97,8 @@ def _origins(files: Files, annotations: Sequence[Annotation], findings: list[Fin
                 findings.append(
                     Finding(path, "origin", "its id, sub-track or length is not the annotation's")
                 )
+            elif origin.fault:
+                findings.append(Finding(path, "origin", origin.fault))
             if (made := origin.correction) and (
                 made.window not in (None, a.edit_window) or made.instruction not in (None, a.instruction)
             ):

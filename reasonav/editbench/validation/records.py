@@ -9,11 +9,20 @@ from reasonav.core.errors import Finding, InputError
 from reasonav.core.names import id_fault
 from reasonav.core.records import schema_of, unreadable
 from reasonav.core.schemas import check
-from reasonav.core.text import read_text
+from reasonav.core.text import read_text, read_toml
 from reasonav.editbench.annotation import Annotation
 from reasonav.editbench.inputs.recipe import recipe_document
 from reasonav.release.checks import checked
 from reasonav.release.stored import Stored
+
+# Users name these files as they like, so each is known by a field that only it has.
+_RECORDS = {
+    "edit_window": "annotation",
+    "anchor_frame": "annotation",
+    "visual_reasoning_kind": "annotation",
+    "decisions": "decisions",
+}
+_SETTINGS = {"tools": "agent_tools", "models": "agent_tools", "stages": "echoscout_training"}
 
 
 def check_annotation(stored: Stored) -> tuple[Annotation | None, list[Finding]]:
@@ -42,19 +51,28 @@ def _faults(a: Annotation, path: PurePath) -> Iterator[tuple[str, str]]:
 
 
 def check_file(path: Path) -> list[Finding] | None:
-    """The findings of a recipe or of a record that we store; None for any other file."""
+    """The findings of a file of settings or of a record that we store; None for any other file."""
     stored = Stored(str(path), path)
-    schema = schema_of(path)
     try:
         if path.suffix.lower() == ".toml":
-            return check(recipe_document(path), "recipe", path)
-        if path.parent.name == "annotations" or (not schema and _is_annotation(path)):
+            return _check_settings(path)
+        schema = (
+            "annotation" if path.parent.name == "annotations" else schema_of(path) or _schema_by_field(path)
+        )
+        if schema == "annotation":
             return check_annotation(stored)[1]
         return checked(stored, schema)[1] if schema else None
     except InputError as error:
         return [unreadable(path, error)]
 
 
-def _is_annotation(path: Path) -> bool:
+def _check_settings(path: Path) -> list[Finding]:
+    document = read_toml(path)
+    if schema := next((_SETTINGS[name] for name in document if name in _SETTINGS), None):
+        return check(document, schema, path)
+    return check(recipe_document(path), "recipe", path)
+
+
+def _schema_by_field(path: Path) -> str | None:
     text = read_text(path) if path.suffix.lower() == ".json" else ""
-    return any(f'"{field}"' in text for field in ("edit_window", "anchor_frame", "visual_reasoning_kind"))
+    return next((schema for field, schema in _RECORDS.items() if f'"{field}"' in text), None)
