@@ -179,11 +179,8 @@ def _rest(pair: _Pair, among: Flags) -> _Rest:
 
 def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
     same = _same_unseparated(pair, rest) if pair.unknown else rest.same
-    # Losing a loud sound upsets the matching of levels, and then what was left alone seems to have changed.
-    is_level_kept = abs(pair.gain) < SOUND.half_gain_db / 2
-    place = "elsewhen" if is_level_kept and rest.elsewhen > rest.beside else "beside"
     losses = {
-        place: 1 - ramp(rest.damage, *SOUND.damage),
+        _place_of_damage(pair, rest): 1 - ramp(rest.damage, *SOUND.damage),
         "detail": 1 - pair.heard(pair.rest) * (1 - same),
     }
     if not has_stem and pair.ask == "keep":  # only part of the window can belong to what is edited
@@ -191,6 +188,16 @@ def _losses(pair: _Pair, rest: _Rest, has_stem: bool) -> dict[str, float]:
     if pair.ask != "filter":
         losses["level"] = falloff(pair.gain, SOUND.half_gain_db)
     return {name: float(factor) for name, factor in losses.items()}
+
+
+def _place_of_damage(pair: _Pair, rest: _Rest) -> str:
+    """Losing a loud sound upsets the matching of levels, and then what was left alone seems to have changed.
+
+    So the damage is said to be outside the window only if it is there before the levels are matched, too.
+    """
+    unmatched = Levels.compare(pair.before, power(pair.out), pair.rest)
+    outside = pair.part(unmatched.louder + unmatched.quieter, pair.roles.outside, least=pair.least)
+    return "elsewhen" if min(rest.elsewhen, outside) > rest.beside else "beside"
 
 
 def _same_unseparated(pair: _Pair, rest: _Rest) -> float:

@@ -52,6 +52,13 @@ def test_gain_hides_no_edit_and_costs_by_degrees():
     assert kept[0] > 0.99 and kept[8] > 0.7 and np.all((np.diff(kept) < 0) & (np.diff(kept) > -0.05))
 
 
+@pytest.mark.parametrize("gain", [-14, 0, 14])
+def test_damage_outside_the_window_is_named_so_at_any_gain(gain):
+    output = (REST + 0.1 * ~DURING * np.sin(2 * np.pi * 5000 * TIME) * (TIME % 0.4 < 0.3)) * 10 ** (gain / 20)
+    change = sound_change(REST + WHISTLE, output, window=WINDOW, target=WHISTLE, ask="remove")
+    assert change.losses["elsewhen"] < 0.95 and "beside" not in change.losses
+
+
 def test_gain_is_a_response_where_it_was_asked_for():
     assert sound_change(REST, 2 * REST, ask="filter").response == 1
 
