@@ -126,6 +126,10 @@ def parse_json(text: str, where: object, **hooks: Any) -> Any:
         document = json.loads(text, **{"parse_constant": _finite, "parse_float": _finite, **hooks})
     except RecursionError as error:
         raise InputError(f"{where}: {_TOO_DEEP}") from error
+    except json.JSONDecodeError as error:
+        # In JSON Lines the caller knows the line, and the parser would always say 1.
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        raise InputError(f"{where}: not valid JSON: {error.msg} ({line}column {error.colno})") from error
     except ValueError as error:
         raise InputError(f"{where}: not valid JSON: {error}") from error
     if text.count("[") + text.count("{") > MAX_NESTING:

@@ -206,7 +206,7 @@ def test_a_rejection_is_taken_back_without_the_corpus(demo, bench, decide):
     decide([{"id": W1, "action": "correct", "instruction": "Wave."}, {"id": C3, "action": "reject"}])
     decide([{"id": W1, "action": "reject"}])
     done = decide([{"id": name, "action": "withdraw"} for name in (W1, C3)])
-    assert done.changes == dict.fromkeys((C3, W1), ("it comes back",))
+    assert done.changes == dict.fromkeys((C3, W1), ("it is restored",))
     assert product(bench) == product(demo / "bench") and not tree(bench / ".reasonav/rejected")
 
 

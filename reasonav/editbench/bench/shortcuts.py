@@ -56,8 +56,8 @@ class Shortcuts:
             found = (f"{r.rule} {r.right:.0%} of {r.samples} (chance {r.chance:.0%})" for r in own)
             yield f"- {category}: {', '.join(found)}"
         yield (
-            f"- Of {self.samples} samples, {self.repeated_wordings} repeat another's wording, "
-            f"and {self.reused_references} reuse a reference."
+            f"- repeated wordings: {self.repeated_wordings} of {self.samples}; "
+            f"reused references: {self.reused_references} of {self.samples}"
         )
 
 

@@ -5,7 +5,7 @@ from reasonav.editbench.annotation import Annotation
 
 def differences(before: Annotation | None, after: Annotation) -> tuple[str, ...]:
     if before is None:
-        return ("it comes back",)
+        return ("it is restored",)
     old, new = _facts(before), _facts(after)
     # Instances are listed at the anchor frame, so their boxes change whenever the window's start does.
     moved = before.anchor_frame != after.anchor_frame and _by_review(before) == _by_review(after)
