@@ -49,7 +49,9 @@ def _whole_way(work: Path, share: float) -> dict[str, Cost]:
             "`shard`": tool("reasonav", "shard", bench, "-o", release),
             "`push` to the loopback Hub": tool("reasonav", "push", release, "me/bench"),
             "`load_dataset` from it": [sys.executable, "-c", _LOAD.format(count)],
-            "`score`": tool("reasonav", "score", release, bench, "-o", work / "results", "--models", "none"),
+            "`score --models none`": tool(
+                "reasonav", "score", release, bench, "-o", work / "results", "--models", "none"
+            ),
             "`review`, accepting 50 samples in Chromium": [*_BROWSE, "review", bench],
             "`view`, opening 50 samples in Chromium": [*_BROWSE, "view", work / "results"],
         }
