@@ -195,9 +195,11 @@ def _place_of_damage(pair: _Pair, rest: _Rest) -> str:
 
     So the damage is said to be outside the window only if it is there before the levels are matched, too.
     """
+    if rest.elsewhen <= rest.beside:
+        return "beside"
     unmatched = Levels.compare(pair.before, power(pair.out), pair.rest)
     outside = pair.part(unmatched.louder + unmatched.quieter, pair.roles.outside, least=pair.least)
-    return "elsewhen" if min(rest.elsewhen, outside) > rest.beside else "beside"
+    return "elsewhen" if outside > rest.beside else "beside"
 
 
 def _same_unseparated(pair: _Pair, rest: _Rest) -> float:
