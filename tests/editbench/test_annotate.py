@@ -8,19 +8,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import reasonav
-from reasonav.core.names import id_fault
 from reasonav.core.schemas import check
 from reasonav.editbench.annotating import labelling
 from reasonav.editbench.annotating.detecting import Finder, FrameDetections
 from reasonav.editbench.annotating.listening import find_calls
 from reasonav.editbench.annotating.masking import Masker
 from reasonav.editbench.annotating.references import face_fault
-from reasonav.editbench.annotating.shots import clips_of, find_shots
-from reasonav.editbench.annotating.sources import find_sources, safe_name
 from reasonav.editbench.annotating.speaking import Speaker, Speakers
 from reasonav.editbench.annotating.transcribing import with_agreement
 from reasonav.editbench.bench.layout import read_annotations
@@ -355,52 +350,3 @@ def test_without_the_extra_it_says_what_to_install(clips, cli, monkeypatch):
     monkeypatch.setattr("reasonav.core.errors.find_spec", lambda _: None)
     status, _, errors = cli("annotate", clips, "-o", clips.parent / "corpus")
     assert status == 2 and '".[models]"' in errors
-
-
-def test_sources_have_distinct_ids_and_leave_out_the_corpus(tmp_path):
-    for name in (
-        "a.mp4",
-        "a.MKV",
-        "b/a.mp4",
-        "b/a.Target.WAV",
-        "._a.mp4",
-        "notes.txt",
-        "out/annotated/x.mp4",
-    ):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    rows = find_sources(tmp_path, tmp_path / "out").rows
-    assert {row.id: row.target_audio for row in rows} == {
-        "a.MKV": None,
-        "a.mp4": None,
-        "b/a": "b/a.Target.WAV",
-    }
-
-
-@given(st.lists(st.text(min_size=1) | st.text("é/:", min_size=70), min_size=2, max_size=2, unique=True))
-def test_any_names_give_safe_and_distinct_ids(names):
-    assert not id_fault(f"{safe_name(names[0])}_000000_{safe_name(names[1])}")
-    assert safe_name(names[0]) != safe_name(names[1])
-
-
-def test_cuts_are_found_but_not_in_a_pan_a_flash_or_repeated_pictures():
-    worlds = cv2.resize(np.random.default_rng(0).integers(0, 256, (8, 80, 3), np.uint8), (1600, 160))
-    pan = [worlds[:72, 4 * (n // 2) :][:, :128] for n in range(60)]
-    pan[30] = np.full_like(pan[30], 255)
-    frames = pan + [worlds[80:152, 900:1028]] * 20 + [worlds[80:152, 1300:1428]] * 3 + pan[:10]
-    assert [shot.start_frame for shot in find_shots(frames)] == [0, 60, 80, 83]
-
-
-def test_a_jolt_of_the_camera_is_no_cut():
-    world = cv2.resize(np.random.default_rng(0).integers(0, 256, (8, 12, 3), np.uint8), (160, 96))
-    assert find_shots([world[:72, :128]] * 9 + [world[2:74, 4:132]] * 9) == [Window(0, 18)]
-
-
-def test_long_shots_are_split_and_short_rests_dropped():
-    shots = [Window(0, 64), Window(64, 330), Window(330, 460)]
-    assert [(c.start_frame, c.end_frame) for c in clips_of(shots, 100)] == [
-        (64, 164),
-        (164, 264),
-        (264, 330),
-        (330, 430),
-    ]

@@ -387,21 +387,3 @@ def test_a_damaged_origin_is_named_and_spoils_no_sample(bench, part, change, is_
         reasonav.rederive(bench, id=W1, workers=0)
     assert sample(bench, W1) == before
     assert bool(reasonav.validate(bench, workers=0)) == is_found_by_validate
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "fault"),
-    [
-        ("mine.json", '{"decisions": [{"id": "a", "action": "reject"}]}', None),
-        ("mine.json", '{"decisions": [{"id": "a", "action": "correct", "window": "2:9"}]}', "end_frame"),
-        ("mine.json", '{"decisions": [{"id": "a", "action": "correct"}]}', "needs a window"),
-        ("mine.json", '{"decisions": [{"id": "a", "action": "reject", "note": " "}]}', "blank"),
-        ("mine.toml", '[tools.video]\ncommand = ["edit", "{output}"]', None),
-        ("mine.toml", "[tools.video]\ncost = -1", "cost"),
-        ("mine.toml", "[quota]\nW1 = 5", "W1_same_class_pair"),
-    ],
-)
-def test_a_file_is_validated_as_what_it_is_whatever_its_name(tmp_path, name, text, fault):
-    (tmp_path / name).write_text(text)
-    findings = reasonav.validate(tmp_path / name)
-    assert [fault in finding.message for finding in findings] == ([True] if fault else [])

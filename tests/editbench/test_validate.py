@@ -223,3 +223,21 @@ def test_a_valid_bench_is_told_its_shortcuts(demo, cli):
     (rule,) = [one for one in found["rules"] if (one["category"], one["rule"]) == ("where", "largest")]
     assert (rule["samples"], rule["right"]) == (len(pairs), pytest.approx(np.mean(largest), abs=1e-3))
     assert f"largest {rule['right']:.0%} of {len(pairs)}" in (demo / "release/README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("mine.json", '{"decisions": [{"id": "a", "action": "reject"}]}', None),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "correct", "window": "2:9"}]}', "end_frame"),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "correct"}]}', "needs a window"),
+        ("mine.json", '{"decisions": [{"id": "a", "action": "reject", "note": " "}]}', "blank"),
+        ("mine.toml", '[tools.video]\ncommand = ["edit", "{output}"]', None),
+        ("mine.toml", "[tools.video]\ncost = -1", "cost"),
+        ("mine.toml", "[quota]\nW1 = 5", "W1_same_class_pair"),
+    ],
+)
+def test_a_file_is_validated_as_what_it_is_whatever_its_name(tmp_path, name, text, fault):
+    (tmp_path / name).write_text(text)
+    findings = reasonav.validate(tmp_path / name)
+    assert [fault in finding.message for finding in findings] == ([True] if fault else [])
